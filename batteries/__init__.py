@@ -1,0 +1,1 @@
+"""Design, measure and ship batteries of typed questions."""

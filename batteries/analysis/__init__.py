@@ -1,0 +1,1 @@
+"""Measuring a run: right and wrong, metrics, comparison and tuning."""

@@ -1,0 +1,70 @@
+"""Answers from a recording. A record that has none stays unanswered."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from batteries.answers import BY_HAND, SCRIPTED, Reply, Source
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.formats.recording import Line, LineReader, parse_line, parse_lines
+from batteries.questions import Question
+from batteries.request import Request
+from batteries.values import to_json
+
+
+class Script:
+    """A recording's lines, looked up by exact state."""
+
+    def __init__(self, texts: Iterable[str], stamps: Mapping[str, str] | None = None) -> None:
+        #: The wording that each key is taken to answer, on lines that carry no fingerprints.
+        self.stamps = dict(stamps or {})
+        self.lines: list[str] = []
+        self._by_state: dict[str, str] = {}
+        self._by_state_and_id: dict[tuple[str, str], str] = {}
+        self._examples: dict[str, Line] = {}
+        for _, text, line in parse_lines(texts):
+            self.lines.append(text)
+            state = to_json(line.state)
+            if self._by_state.setdefault(state, text) is not text:
+                self._by_state_and_id.setdefault((state, str(line.id)), text)
+            if line.answers and not line.fingerprints and not line.answers.keys() <= self._examples.keys():
+                self._examples = dict.fromkeys(line.answers, line) | self._examples
+        if not self.lines:
+            raise BadInput("The recording is empty.")
+
+    def stamp(self, battery: Battery) -> None:
+        """Tie each key to the first wording that it fits, so that a later rewording makes its answers stale."""
+        for question in battery.questions:
+            example = self._examples.get(question.key)
+            if example and question.key not in self.stamps and not LineReader([question]).read(example)[1]:
+                self.stamps[question.key] = question.fingerprint
+
+    def find(self, state: str, record_id: str) -> Line | None:
+        text = self._by_state_and_id.get((state, record_id)) or self._by_state.get(state)
+        return parse_line(text) if text else None
+
+
+class Scripted:
+    """Of several scripts, the first that has a record answers it."""
+
+    name = SCRIPTED
+
+    def __init__(self, *scripts: Script) -> None:
+        self._scripts = scripts
+        self._questions: tuple[Question, ...] = ()
+        self._readers: list[LineReader] = []
+
+    async def answer(self, request: Request) -> Reply:
+        if request.questions is not self._questions:
+            self._questions = request.questions
+            self._readers = [LineReader(request.questions, script.stamps) for script in self._scripts]
+        reply = Reply(request, Source(SCRIPTED))
+        for script, reader in zip(self._scripts, self._readers, strict=True):
+            if line := script.find(request.state, request.record_id):
+                answers, stale, error = reader.read(line)
+                source = Source(BY_HAND if line.backend == BY_HAND else SCRIPTED, line.model or "")
+                return replace(reply, source=source, answers=answers, stale=stale, error=error)
+        return reply
+
+    async def aclose(self) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""Plotly figures, built from bins and counts rather than rows."""

@@ -1,0 +1,54 @@
+"""The command line. Each command is a module with `add_arguments` and `run`, imported only when it is used."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from batteries.errors import BadInput, BatteriesError
+
+DONE, FELL_SHORT, BAD_INPUT = 0, 1, 2
+
+_COMMANDS = {
+    "app": "open the designer in a browser",
+    "new": "start a battery from a pattern",
+    "compile": "print the request that a battery sends",
+    "lint": "point out weak wording and faults in the policy",
+    "records": "print a file as record lines",
+    "run": "ask a battery about records, and write a recording",
+    "report": "measure a battery on a recording",
+    "compare": "compare two runs on the same records",
+    "tune": "find and certify thresholds",
+    "export": "write a battery as code or in another format",
+    "share": "write a page for a reviewer",
+    "check": "fail if a battery or recording no longer matches an experiment",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(prog="batteries", description="Design, measure and ship batteries for Jev.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if list(arguments[:1]) == [name]:
+            module = import_module(f"batteries.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(command=module.run)
+    options = parser.parse_args(arguments)
+    try:
+        code: int = options.command(options)
+        sys.stdout.flush()
+    except BatteriesError as error:
+        print(f"batteries: {error}", file=sys.stderr)
+        return BAD_INPUT if isinstance(error, BadInput) else FELL_SHORT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return DONE
+    except OSError as error:
+        print(f"batteries: {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
+    return code

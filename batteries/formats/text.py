@@ -1,0 +1,37 @@
+"""JSON files as text. JSON is always Unicode, and its first bytes say which form."""
+
+import io
+import json
+from typing import Any, BinaryIO
+
+from batteries.errors import BadInput
+from batteries.values import repeated
+
+
+def json_lines(stream: BinaryIO) -> io.TextIOWrapper:
+    """The lines of a file of any size, read as they are needed."""
+    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]))
+
+
+def parse_json(data: str | bytes) -> Any:
+    """A small document that a person may have edited. A repeated key would silently lose one of its values."""
+    try:
+        return json.loads(data, object_pairs_hook=_object, parse_constant=_not_a_number)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise BadInput("The file is not Unicode text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise BadInput("The JSON is nested too deeply.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise BadInput(f"The key “{repeated(key for key, _ in pairs)}” appears twice in one JSON object.")
+    return found
+
+
+def _not_a_number(word: str) -> None:
+    raise BadInput(f"{word} is not a JSON number.")

@@ -1,0 +1,195 @@
+"""Labels stay as typed. This maps them onto the options and outcomes of one battery version."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from batteries.arrays import Codes, Mask, Rows
+from batteries.battery import Battery
+from batteries.policy import Decision
+from batteries.questions import Choice, Noul, Question, Score, answer_names
+from batteries.records import Records, as_number
+from batteries.values import Value, as_text, as_truth, loose, to_json
+
+#: What a label is about.
+Subject = Question | Decision
+#: How to read a Score's numeric labels: as the rungs' names, or as positions counted from 0 or from 1.
+Numbering = Literal["names", "from-0", "from-1"]
+
+
+class Binding(Value):
+    """What a label column means. It is kept by id, so it follows a rename, a move or an inserted rung."""
+
+    column: str
+    #: A typed label, as JSON, to the id of its option or outcome, or to "true" or "false".
+    meanings: Mapping[str, str] = {}
+
+
+#: By the id of a question or decision.
+Bindings = Mapping[str, Binding]
+
+
+@dataclass(frozen=True, eq=False)
+class Unmatched:
+    """A label that means nothing yet. Its records count as unlabelled, never as the model's mistakes."""
+
+    subject: Subject
+    typed: Any
+    rows: Rows
+    #: It is a number that could stand for either of two rungs.
+    ambiguous: bool
+
+    def __str__(self) -> str:
+        label, name = as_text(self.typed), subject_name(self.subject)
+        if self.ambiguous:
+            return f"The label “{label}” of “{name}” could be a rung's name or its position, counted from 0 or 1."
+        return f"The label “{label}” matches nothing in “{name}”."
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    #: By the id of every question and decision: each record's position in `member_names`, or -1.
+    codes: Mapping[str, Codes]
+    bindings: Bindings
+    unmatched: tuple[Unmatched, ...] = ()
+
+    def only(self, visible: Mask) -> "Labels":
+        """The same labels, with those of all other records hidden."""
+        codes = {subject: np.where(visible, found, np.int16(-1)) for subject, found in self.codes.items()}
+        unmatched = (replace(label, rows=label.rows[visible[label.rows]]) for label in self.unmatched)
+        return Labels(codes, self.bindings, tuple(label for label in unmatched if len(label.rows)))
+
+    def take(self, rows: Rows) -> "Labels":
+        return Labels({subject: found[rows] for subject, found in self.codes.items()}, self.bindings)
+
+
+def subjects(battery: Battery) -> tuple[Subject, ...]:
+    return (*battery.questions, *battery.policy.decisions)
+
+
+def subject_name(subject: Subject) -> str:
+    return subject.name if isinstance(subject, Decision) else subject.key
+
+
+def member_names(subject: Subject) -> tuple[str, ...]:
+    return subject.names if isinstance(subject, Decision) else answer_names(subject)
+
+
+def member_ids(subject: Subject) -> tuple[str, ...]:
+    return answer_names(subject) if isinstance(subject, Noul) else tuple(subject.positions)
+
+
+def plain_label(subject: Subject, code: int) -> Any:
+    """A spelling that reads back as this member with no bindings to go by."""
+    if isinstance(subject, Noul):
+        return bool(code)
+    name = subject.names[code]
+    return {"name": name} if isinstance(subject, Score) and as_number(name) is not None else name
+
+
+def match_labels(
+    battery: Battery, records: Records, known: Bindings | None = None, numbering: Numbering | None = None
+) -> Labels:
+    bindings = bind(battery, {name: column.values for name, column in records.labels.items()}, known, numbering)
+    codes: dict[str, Codes] = {}
+    unmatched = []
+    for subject in subjects(battery):
+        binding = bindings.get(subject.id)
+        if binding is None or binding.column not in records.labels:
+            codes[subject.id] = np.full(len(records), -1, np.int16)
+            continue
+        column = records.labels[binding.column]
+        positions = {member: position for position, member in enumerate(member_ids(subject))}
+        table = [positions.get(binding.meanings.get(to_json(typed), ""), -1) for typed in column.values]
+        codes[subject.id] = np.array([*table, -1], np.int16)[column.codes]
+        if -1 in table:
+            unsure = isinstance(subject, Score) and not binding.meanings.keys() & map(to_json, _numbers(column.values))
+            rows = np.flatnonzero((codes[subject.id] < 0) & (column.codes >= 0))
+            rows = rows[np.argsort(column.codes[rows], kind="stable")]
+            for group in np.split(rows, np.flatnonzero(np.diff(column.codes[rows])) + 1):
+                typed = column.values[column.codes[group[0]]]
+                unmatched.append(Unmatched(subject, typed, group, unsure and bool(_numbers([typed]))))
+    return Labels(codes, bindings, tuple(unmatched))
+
+
+def bind(
+    battery: Battery,
+    typed: Mapping[str, Sequence[Any]],
+    known: Bindings | None = None,
+    numbering: Numbering | None = None,
+) -> dict[str, Binding]:
+    """Extend what is known by whatever else matches. `typed` has each column's distinct labels."""
+    bindings = dict(known or {})
+    taken = {bindings[subject.id].column for subject in subjects(battery) if subject.id in bindings}
+    names = {subject_name(subject) for subject in subjects(battery)}
+    loosely = {loose(column): column for column in typed if column not in names}
+    for subject in subjects(battery):
+        name = subject_name(subject)
+        if subject.id not in bindings:
+            column = name if name in typed else loosely.get(loose(name))
+            if column is None or column in taken:
+                continue
+            bindings[subject.id] = Binding(column=column)
+        binding, members = bindings[subject.id], set(member_ids(subject))
+        meanings = dict(binding.meanings)
+        for label, member, by_position in _guess(subject, typed.get(binding.column, ()), numbering):
+            # A deleted rung's position now belongs to its neighbour, which must not inherit its labels.
+            earlier = meanings.get(to_json(label))
+            if earlier is None or not (earlier in members or by_position):
+                meanings[to_json(label)] = member
+        bindings[subject.id] = Binding(column=binding.column, meanings=meanings)
+    return bindings
+
+
+def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None) -> Iterator[tuple[Any, str, bool]]:
+    """Each label that has a clear meaning, that meaning, and whether it was read as a position."""
+    if isinstance(subject, Noul):
+        for label in labels:
+            if (truth := as_truth(label)) is not None:
+                yield label, to_json(truth), False
+        return
+    members, spellings = member_ids(subject), _spellings(subject)
+
+    def by_name(label: Any) -> int | None:
+        text = as_text(label.get("name", label) if isinstance(label, dict) else label)
+        whole = str(int(float(text))) if _numbers([label]) else text  # spreadsheets save 3 as 3.0
+        return next((spellings[key] for key in (text, loose(text), whole) if key in spellings), None)
+
+    numbers = _numbers(labels) if isinstance(subject, Score) else []
+    if numbers and numbering is None:
+        numbering = _numbering([(int(float(label)), by_name(label)) for label in numbers], len(members))
+    for label in labels:
+        if numbering == "names" or not (numbers and _numbers([label])):
+            if (position := by_name(label)) is not None:
+                yield label, members[position], False
+        elif numbering and 0 <= (rung := int(float(label)) - (numbering == "from-1")) < len(members):
+            yield label, members[rung], True
+
+
+def _numbers(labels: Sequence[Any]) -> list[Any]:
+    return [label for label in labels if (number := as_number(label)) is not None and number.is_integer()]
+
+
+def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering | None:
+    """Given each number and the rung that it names, if any: the one plausible way to read them, or None."""
+    numbers = {number for number, _ in readings}
+    as_positions = all(0 <= number < rungs for number in numbers)
+    if any(named is not None for _, named in readings):
+        return None if as_positions and any(number != named for number, named in readings) else "names"
+    return None if rungs in numbers and 0 not in numbers else "from-0"
+
+
+def _spellings(subject: Choice | Score | Decision) -> dict[str, int | None]:
+    """Every spelling of a member, to its position; or to None if two members share it."""
+    tiers: list[Sequence[str]] = [subject.names]
+    if isinstance(subject, Choice):
+        tiers.append([str(option.python_value) for option in subject.options])
+    tiers += [[loose(text) for text in tier] for tier in tiers]
+    if not isinstance(subject, Decision):
+        tiers.append([loose(as_text(option.description or "")) for option in subject.options])
+    spellings: dict[str, int | None] = {}
+    for tier in reversed(tiers):
+        spellings |= {text: position if tier.count(text) == 1 else None for position, text in enumerate(tier) if text}
+    return spellings

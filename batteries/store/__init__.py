@@ -1,0 +1,1 @@
+"""The workspace: one DuckDB file that holds batteries, records, runs and experiments."""

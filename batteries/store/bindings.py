@@ -1,0 +1,44 @@
+"""What each record set's labels mean for each battery that uses it."""
+
+import json
+
+from batteries.battery import Battery
+from batteries.labels import Binding, Bindings, bind
+from batteries.store.workspace import Workspace
+from batteries.values import to_json
+
+
+def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Binding]:
+    query = "SELECT bindings FROM label_bindings WHERE battery = ? AND record_set = ?"
+    found = workspace.rows(query, battery_id, record_set)
+    return _parse(found[0][0]) if found else {}
+
+
+def save(workspace: Workspace, battery_id: str, record_set: str, bindings: Bindings) -> None:
+    workspace.execute("INSERT OR REPLACE INTO label_bindings VALUES (?, ?, ?)", battery_id, record_set, dump(bindings))
+
+
+def attach(workspace: Workspace, battery_id: str, battery: Battery, record_set: str) -> None:
+    """Start keeping a set's labels in step with a battery's edits."""
+    with workspace.writing():
+        workspace.execute("INSERT OR IGNORE INTO label_bindings VALUES (?, ?, '{}')", battery_id, record_set)
+        refresh(workspace, battery_id, battery)
+
+
+def refresh(workspace: Workspace, battery_id: str, battery: Battery) -> None:
+    """Bind whatever matches this version now, before a later edit renames or moves it."""
+    query = (
+        "SELECT id, label_values, bindings FROM label_bindings JOIN record_sets ON id = record_set WHERE battery = ?"
+    )
+    for record_set, typed, known in workspace.rows(query, battery_id):
+        bindings = bind(battery, json.loads(typed), _parse(known))
+        if dump(bindings) != known:
+            save(workspace, battery_id, record_set, bindings)
+
+
+def dump(bindings: Bindings) -> str:
+    return to_json({subject: binding.model_dump() for subject, binding in bindings.items()})
+
+
+def _parse(text: str) -> dict[str, Binding]:
+    return {subject: Binding.parse(binding) for subject, binding in json.loads(text).items()}

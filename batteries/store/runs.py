@@ -1,0 +1,152 @@
+"""Runs in the workspace: replies go in as they arrive, and come out as columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+
+from batteries.answers import Column, Reply, Run, Source, width
+from batteries.questions import Question
+from batteries.records import Records
+from batteries.request import MAIN_STAGE
+from batteries.store import versions
+from batteries.store.versions import Saved
+from batteries.store.workspace import Workspace, now
+from batteries.values import new_id
+
+_BATCH = 100_000
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    id: str
+    battery: str
+    version: int
+    record_set: str
+    backend: str
+    revision: int
+    started_at: datetime
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What is known of one reply beside its answers."""
+
+    input_tokens: int | None
+    output_tokens: int | None
+    seconds: float | None
+    request_id: str | None
+    body: str | None
+
+
+def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
+    """By id, newest first."""
+    query = (
+        "SELECT id, battery, version, record_set, backend, revision, started_at FROM runs WHERE battery = ? "
+        "ORDER BY started_at DESC"
+    )
+    return {row[0]: RunInfo(*row) for row in workspace.rows(query, battery_id)}
+
+
+def start(workspace: Workspace, saved: Saved, record_set: str, backend: str) -> str:
+    run_id = new_id()
+    workspace.execute(
+        "INSERT INTO runs (id, battery, version, record_set, backend, revision, started_at) "
+        "VALUES (?, ?, ?, ?, ?, 0, ?)",
+        *(run_id, saved.id, saved.version, record_set, backend, now()),
+    )
+    return run_id
+
+
+def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> None:
+    """Store a batch whole or not at all."""
+    columns = {
+        "row": [reply.request.row for reply in replies],
+        "stage": [reply.request.stage for reply in replies],
+        "backend": [reply.source.backend for reply in replies],
+        "model": [reply.source.model for reply in replies],
+        "answered": [bool(reply.answers) for reply in replies],
+    } | {
+        name: [getattr(reply, name) for reply in replies]
+        for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body")
+    }
+    answers = [
+        (reply.request.row, reply.request.stage, question, reply.answers.get(question))
+        for reply in replies
+        for question in (*reply.answers, *reply.stale)
+    ]
+    with workspace.writing():
+        workspace.append("replies", columns, run=run_id)
+        if answers:
+            rows, stages, questions, numbers = zip(*answers, strict=True)
+            listed = pa.array(numbers, pa.list_(pa.float64()))
+            batch = {"row": rows, "stage": stages, "question": questions, "numbers": listed}
+            workspace.append("answers", batch, run=run_id)
+        workspace.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run_id)
+
+
+def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
+    """Store a run that already exists as columns, such as a recording brought in for analysis."""
+    sources = [*run.sources, Source("")]
+    errors = [run.errors.get(row) for row in range(len(run))] if run.errors else pa.nulls(len(run), pa.string())
+    replies = {
+        "row": np.arange(len(run)),
+        "backend": pa.array([source.backend for source in sources]).take(run.source_codes % len(sources)),
+        "model": pa.array([source.model for source in sources]).take(run.source_codes % len(sources)),
+        "answered": run.source_codes >= 0,
+        "error": errors,
+    }
+    with workspace.writing():
+        run_id = start(workspace, saved, record_set, sources[0].backend)
+        workspace.append("replies", replies, run=run_id, stage=MAIN_STAGE)
+        for question, column in run.columns.items():
+            rows = np.flatnonzero(column.answered | column.stale)
+            for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
+                flat, stale = pa.array(column.matrix[batch].ravel()), pa.array(column.stale[batch])
+                numbers = pa.FixedSizeListArray.from_arrays(flat, width(column.question), mask=stale)
+                workspace.append(
+                    "answers", {"row": batch, "numbers": numbers}, run=run_id, stage=MAIN_STAGE, question=question
+                )
+    return run_id
+
+
+def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
+    with workspace.reading():
+        battery = versions.load(workspace, info.battery, info.version).battery
+        columns = {q.id: _column(workspace, info.id, q, len(records)) for q in battery.questions}
+        codes, sources = np.full(len(records), -1, np.int16), []
+        query = (
+            "SELECT backend, model, list(row) FROM replies WHERE run = ? AND stage = ? AND answered "
+            "GROUP BY backend, model ORDER BY min(row)"
+        )
+        with workspace.batches(query, info.id, MAIN_STAGE) as batches:
+            groups = batches.read_all()
+        for code, (backend, model, rows) in enumerate(zip(*groups.columns, strict=True)):
+            sources.append(Source(backend.as_py(), model.as_py()))
+            codes[rows.values.to_numpy()] = code
+        query = "SELECT row, error FROM replies WHERE run = ? AND stage = ? AND error IS NOT NULL ORDER BY row"
+        errors = dict(workspace.rows(query, info.id, MAIN_STAGE))
+    return Run(battery, records, columns, tuple(sources), codes, errors)
+
+
+def _column(workspace: Workspace, run_id: str, question: Question, size: int) -> Column:
+    matrix, stale = np.full((size, width(question)), np.nan), np.zeros(size, bool)
+    query = "SELECT row, numbers FROM answers WHERE run = ? AND stage = ? AND question = ?"
+    with workspace.batches(query, run_id, MAIN_STAGE, question.id) as batches:
+        for batch in batches:
+            rows, numbers = batch["row"].to_numpy(), batch["numbers"]
+            current = numbers.is_valid().to_numpy(zero_copy_only=False)
+            matrix[rows[current]] = numbers.flatten().to_numpy().reshape(-1, matrix.shape[1])
+            stale[rows[~current]] = True
+    return Column(question, matrix, stale)
+
+
+def exchange(workspace: Workspace, run_id: str, row: int) -> Exchange | None:
+    query = (
+        "SELECT input_tokens, output_tokens, seconds, request_id, body FROM replies "
+        "WHERE run = ? AND row = ? AND stage = ?"
+    )
+    found = workspace.rows(query, run_id, row, MAIN_STAGE)
+    return Exchange(*found[0]) if found else None

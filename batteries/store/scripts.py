@@ -1,0 +1,59 @@
+"""Scripts in the workspace: recordings that were loaded, and answers that were set by hand."""
+
+import json
+
+import numpy as np
+
+from batteries.backends.scripted import Script
+from batteries.store.versions import Saved
+from batteries.store.workspace import Workspace, now
+from batteries.values import new_id, to_json
+
+
+def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
+    """Names by id, newest first."""
+    return dict(workspace.rows("SELECT id, name FROM scripts WHERE battery = ? ORDER BY saved_at DESC", battery_id))
+
+
+def save(workspace: Workspace, saved: Saved, name: str, script: Script) -> str:
+    script.stamp(saved.battery)
+    script_id = new_id()
+    with workspace.writing():
+        row = script_id, saved.id, name, to_json(script.stamps), now()
+        workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)
+        workspace.append("script_lines", {"row": np.arange(len(script.lines)), "line": script.lines}, script=script_id)
+    return script_id
+
+
+def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
+    """Questions that the script fits for the first time are stamped now."""
+    [(stamps,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
+    script = Script(_lines(workspace, script_id), json.loads(stamps))
+    script.stamp(saved.battery)
+    if to_json(script.stamps) != stamps:
+        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(script.stamps), script_id)
+    return script
+
+
+def by_hand(workspace: Workspace, battery_id: str) -> Script | None:
+    lines = _lines(workspace, _hand_script(battery_id))
+    return Script(reversed(lines)) if lines else None  # newest first, since the first match wins
+
+
+def add_by_hand(workspace: Workspace, battery_id: str, line: str) -> None:
+    statement = "INSERT INTO script_lines SELECT $1, coalesce(max(row) + 1, 0), $2 FROM script_lines WHERE script = $1"
+    workspace.execute(statement, _hand_script(battery_id), line)
+
+
+def forget_by_hand(workspace: Workspace, battery_id: str) -> None:
+    workspace.execute("DELETE FROM script_lines WHERE script = ?", _hand_script(battery_id))
+
+
+def _hand_script(battery_id: str) -> str:
+    return f"hand:{battery_id}"
+
+
+def _lines(workspace: Workspace, script_id: str) -> list[str]:
+    return [
+        line for (line,) in workspace.rows("SELECT line FROM script_lines WHERE script = ? ORDER BY row", script_id)
+    ]

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from batteries.cli import main
+from batteries.store.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the user's workspace, key or endpoint."""
+    for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "BATTERIES_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("BATTERIES_WORKSPACE", str(tmp_path / "workspace.duckdb"))
+
+
+@pytest.fixture
+def workspace(isolated):
+    opened = Workspace.at()
+    yield opened
+    opened.release()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reference data that the project may read but not contain."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process; gives its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return run
