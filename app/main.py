@@ -1,0 +1,59 @@
+"""Battery Designer. Start it with `streamlit run app/main.py`, or `batteries app`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from batteries.errors import BatteriesError
+from batteries.samples import install_first_sample
+from ui import fields, session, sidebar
+from ui.text import problem
+
+HERE = Path(__file__).parent
+FIRST_PAGE = "thresholds"
+PAGES = {
+    "Design": {"questions": "edit_note", "rules": "alt_route", "records": "table_rows"},
+    "Measure": {
+        "run": "play_arrow",
+        "results": "bar_chart",
+        "mistakes": "troubleshoot",
+        "labels": "label",
+        "compare": "difference",
+    },
+    "Decide": {"thresholds": "tune", "tune": "verified"},
+    "Ship": {"share": "share", "export": "code"},
+    "Manage": {"new": "add", "workspace": "database"},
+}
+TITLES = {"new": "New battery", "tune": "Tune and certify"}
+
+
+def main() -> None:
+    # A Material icon here would be fetched from Google.
+    st.set_page_config("Battery Designer", str(HERE / "ui" / "icon.svg"), layout="wide", initial_sidebar_state=240)
+    st.html(HERE / "ui" / "style.css")
+    sections = {
+        section: [
+            st.Page(
+                f"views/{view}.py",
+                title=TITLES.get(view, view.capitalize()),
+                icon=f":material/{icon}:",
+                default=view == FIRST_PAGE,
+            )
+            for view, icon in views.items()
+        ]
+        for section, views in PAGES.items()
+    }
+    page = st.navigation(sections, expanded=True)
+    try:
+        session.refresh()
+        fields.commit_pending()
+        if not session.current().batteries:
+            install_first_sample(session.workspace())
+            session.refresh()
+        sidebar.draw()
+        page.run()
+    except BatteriesError as error:
+        problem(error)
+
+
+main()

@@ -1,0 +1,1 @@
+"""What the views share: the session, fields that save themselves, and small widgets."""

@@ -1,0 +1,95 @@
+"""The frame of a page: its question, what it needs before it can answer, and the next step."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from batteries.analysis.study import Study
+from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
+from batteries.policy import Decision
+from batteries.records import Records
+from batteries.values import counted
+from ui import fields, session
+from ui.text import plain
+
+_CAVEATS = {
+    SCRIPTED: "These answers were replayed from a script, not asked for now.",
+    BY_HAND: "These answers were set by hand.",
+    LOCAL: "A local model gave these answers. It is not Jev, and its thresholds do not carry over.",
+}
+
+
+def start(title: str, question: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(title, anchor=False, width="content")
+        st.caption(question)
+    with st.container():  # always there, so that a message does not shift the page's other elements
+        fields.refusal()
+
+
+def next_step(view: str, label: str) -> None:
+    st.page_link(f"views/{view}.py", label=label, icon=":material/arrow_forward:")
+
+
+def empty(message: str, view: str, label: str) -> NoReturn:
+    """Say what to do first, and draw no more."""
+    st.info(plain(message))
+    next_step(view, label)
+    st.stop()
+
+
+def need_records() -> Records:
+    records = session.current().records
+    return records if records is not None else empty("This battery has no records yet.", "records", "Add records")
+
+
+def need_study() -> Study:
+    """The chosen run, under a line that says where its answers came from and what is wrong with them."""
+    need_records()
+    study = session.current().study
+    if study is None:
+        empty("The battery has not been run on these records yet.", "run", "Run it")
+    with st.container():
+        origin(study.run)
+        if study.stale:
+            keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
+            st.warning(
+                plain(f"Stale: the answers to {keys} are for other wording, and are left out of every figure."),
+                icon=":material/history:",
+            )
+            next_step("run", "Ask the present wording")
+    return study
+
+
+def origin(run: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        for source in run.sources:
+            caveat = _CAVEATS.get(source.backend)
+            st.badge(plain(source), color="orange" if caveat else "green", help=caveat)
+        unanswered = int((run.source_codes < 0).sum()) - len(run.errors)
+        notes = [counted(len(run), "record")]
+        notes += [f"{len(run.errors):,} failed"] * bool(run.errors) + [f"{unanswered:,} unanswered"] * (unanswered > 0)
+        notes += ["more than one model answered"] * (len({source.model for source in run.sources} - {""}) > 1)
+        st.caption(" · ".join(notes), width="content")
+
+
+def need_decision(study: Study) -> Decision:
+    """The decision to look at, chosen once for all pages."""
+    decisions = {decision.id: decision for decision in study.battery.policy.decisions}
+    if not decisions:
+        empty("This battery has no rules yet, so nothing is decided.", "rules", "Write the rules")
+    if len(decisions) == 1:
+        return next(iter(decisions.values()))
+    key = f"decision:{session.current().saved.id}"
+    if st.session_state.get(key) not in decisions:
+        st.session_state[key] = next(iter(decisions))
+    chosen = st.segmented_control(
+        "Decision",
+        decisions,
+        format_func=lambda decision: plain(decisions[decision].name),
+        key=key,
+        required=True,
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    return decisions[chosen or next(iter(decisions))]

@@ -1,0 +1,28 @@
+"""Users' text stays text. Streamlit reads labels, captions and messages as Markdown, so it goes through `plain`."""
+
+import re
+from datetime import UTC, datetime
+
+import streamlit as st
+
+# Streamlit finds emoji codes, links and arrows after escapes are resolved; a word joiner breaks them up unseen.
+_SHORTCUTS = re.compile(r"(:(?=[\w/+-]+:|//)|www(?=\.)|@|(?<!\S)[<>~-](?=[=>-]))")
+
+
+def plain(text: object) -> str:
+    joined = _SHORTCUTS.sub("\\1\u2060", " ".join(str(text).splitlines()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def problem(error: object) -> None:
+    st.error(plain(error), icon=":material/error:")
+
+
+def shortened(text: str, length: int = 160) -> str:
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
+def when(moment: datetime) -> str:
+    """A time from the workspace, in this machine's zone."""
+    return f"{moment.replace(tzinfo=UTC).astimezone():%d %b %H:%M:%S}"
