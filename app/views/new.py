@@ -1,3 +1,33 @@
+"""New battery: where does it start from?"""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from panels.new import from_file, simple
 from ui import page
 
-page.start("new", "")
+WAYS: dict[str, Callable[[], None]] = {
+    "Your code or file": from_file.draw,
+    "From nothing": simple.blank,
+    "A copy": simple.copy,
+    "A sample": simple.sample,
+}
+
+
+def draw() -> None:
+    page.start("New battery", "Where does it start from?")
+    first = next(iter(WAYS))
+    way = st.segmented_control(
+        "Start from",
+        WAYS,
+        default=first,
+        required=True,
+        key="new:way",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    WAYS[way or first]()
+
+
+draw()

@@ -18,6 +18,8 @@ class Imported:
     battery: Battery
     #: What was left out or guessed, as sentences for the user.
     notes: list[str] = field(default_factory=list)
+    #: The text of the Python module that it was read from.
+    source: str | None = None
 
 
 @contextmanager

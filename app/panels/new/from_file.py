@@ -1,0 +1,62 @@
+"""Starting from a pasted or uploaded battery file."""
+
+import streamlit as st
+
+from batteries.errors import BadInput
+from batteries.formats.load import Imported, read_batteries
+from batteries.values import fingerprint
+from panels.new import create, preview
+from ui.text import problem
+
+_PASTED = "battery"
+
+
+def draw() -> None:
+    given, result = st.columns([2, 3], gap="large")
+    with given:
+        upload = st.file_uploader("Battery file", key="new:upload")
+        pasted = st.text_area(
+            "Or paste it",
+            key="new:pasted",
+            height=280,
+            placeholder="@dataclass\nclass Triage:\n    intent: Choice[Intent]\n    …",
+            disabled=upload is not None,
+            persist_state="session",
+        )
+        st.button("Read it", disabled=upload is not None)  # leaving the box is what sends its text
+    data, name = (upload.getvalue(), upload.name) if upload else (pasted.encode(), _PASTED)
+    with result:
+        if not upload and not pasted.strip():
+            st.info(
+                "Upload or paste a Python module, a request or its questions as JSON, a Siftline recipe, or a battery "
+                "saved from here. Python is read, never run. You see the result before anything is saved."
+            )
+            return
+        try:
+            found = _read(data, name)
+        except BadInput as error:
+            problem(error)
+            return
+        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name]))
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading…")
+def _read(data: bytes, name: str) -> list[Imported]:
+    return read_batteries(data, name)
+
+
+def _offer(found: list[Imported], file_name: str, key: str) -> None:
+    index = 0
+    if len(found) > 1:
+        index = st.selectbox(
+            f"The file has {len(found)} batteries. Which one?",
+            range(len(found)),
+            format_func=lambda position: found[position].battery.name,
+            key=f"new:which:{key}",
+        )
+    imported, key = found[index], f"{key}:{index}"
+    saving = st.container()  # above the preview, which may be long
+    battery = preview.draw(imported, key)
+    with saving:
+        source = (file_name, imported.source) if imported.source else None
+        create.form(battery, f"Imported from {file_name}", key=key, source=source)

@@ -1,0 +1,45 @@
+"""Starting from nothing, from the current battery, or from a sample."""
+
+import streamlit as st
+
+from batteries.battery import Battery
+from batteries.edits import blank_question
+from batteries.formats.load import load_battery
+from batteries.paths import shipped
+from batteries.request import NEWEST_MODEL
+from batteries.samples import install_sample
+from batteries.store import sources
+from batteries.values import counted
+from panels.new import create
+from ui import session
+from ui.text import plain
+
+
+def blank() -> None:
+    st.caption("It starts with one question, for you to reword.")
+    battery = Battery(name="My battery", model=NEWEST_MODEL, questions=(blank_question("noul", "question"),))
+    create.form(battery, "Created", key="blank")
+
+
+def copy() -> None:
+    saved = session.current().saved
+    name = saved.battery.name
+    st.caption(plain(f"The questions, rules and thresholds of “{name}” as they are now. Its runs stay with it."))
+    create.form(
+        saved.battery.replace(name=f"{name} copy"),
+        f"Copied from {name}",
+        key=f"copy:{saved.id}",
+        source=sources.load(session.workspace(), saved.id),
+    )
+
+
+def sample() -> None:
+    st.caption("Each comes with records and scripted answers, so it needs no key.")
+    for path in sorted(shipped("sample_data").glob("*/battery.json")):
+        battery = load_battery(path)
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container(gap=None):
+                st.markdown(f"**{plain(battery.name)}**")
+                st.caption(plain(f"{counted(len(battery.questions), 'question')}: {', '.join(battery.by_key)}"))
+            if st.button("Add this sample", key=f"new:sample:{path.parent.name}"):
+                create.go_to(install_sample(session.workspace(), path.parent.name).id)
