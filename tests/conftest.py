@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from batteries.cli import main
 from batteries.store.workspace import Workspace
+from tests.standin import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -24,6 +25,15 @@ def workspace(isolated):
     opened = Workspace.at()
     yield opened
     opened.release()
+
+
+@pytest.fixture
+def standin(isolated, monkeypatch):
+    """A loopback System One server, which the environment names along with its key."""
+    with StandIn() as server:
+        monkeypatch.setenv("TYPESAFE_BASE_URL", server.url)
+        monkeypatch.setenv("TYPESAFE_API_KEY", server.key)
+        yield server
 
 
 @pytest.fixture(scope="session")
