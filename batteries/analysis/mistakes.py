@@ -1,0 +1,65 @@
+"""Which records a question or decision got right and wrong. Reports count these, and pages open them."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from batteries.analysis.study import Study
+from batteries.arrays import Codes, Floats, Mask, Rows
+from batteries.evaluate import outcome_names
+from batteries.labels import Subject, member_names
+from batteries.policy import Answer, Decision, find
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """One question's answers, or one decision's outcomes, beside what they should have been."""
+
+    study: Study
+    subject: Subject
+    #: What `right` and `actual` index into.
+    names: tuple[str, ...]
+    right: Codes
+    actual: Codes
+    #: Records with a current answer or an outcome, and those of them that have the labels to judge it by.
+    given: Mask
+    judged: Mask
+    #: Among the judged. For a decision these are automated records alone.
+    wrong: Mask
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """For a decision, that of the least confident answer that it reads."""
+        subject, columns = self.subject, self.study.columns
+        if not isinstance(subject, Decision):
+            return columns[subject.id].confidence
+        read = {answer.question for answer in find(Answer, subject.conditions)}
+        return reduce(np.fmin, (columns[question].confidence for question in read), np.ones(len(self.study)))
+
+    def worst_first(self, chosen: Mask) -> Rows:
+        """The chosen rows: wrong before right, and then from the most confident down."""
+        rows = np.flatnonzero(chosen)
+        return rows[np.argsort(-self.confidence[rows] - 2 * self.wrong[rows], kind="stable")]
+
+
+def mark(study: Study, subject: Subject, within: Mask | None = None) -> Marked:
+    """`within` narrows it to a slice of the records."""
+    inside = np.True_ if within is None else within
+    if isinstance(subject, Decision):
+        routed, truth = study.routed[subject.id], study.truth[subject.id]
+        given = ~study.inputs.lacking(subject) & inside
+        judged, wrong = given & truth.scorable, given & truth.wrong(routed)
+        return Marked(study, subject, outcome_names(subject), truth.right, routed.outcome, given, judged, wrong)
+    column, labels = study.columns[subject.id], study.labels.codes[subject.id]
+    given = column.answered & inside
+    judged = given & (labels >= 0)
+    wrong = judged & (labels != column.picked)
+    return Marked(study, subject, member_names(subject), labels, column.picked, given, judged, wrong)
+
+
+def scored(marked: Marked) -> Mask:
+    """The records that an error rate is a share of. A decision is judged on those that it automates."""
+    if isinstance(marked.subject, Decision):
+        return marked.judged & marked.study.routed[marked.subject.id].automated
+    return marked.judged

@@ -1,0 +1,16 @@
+"""Figures as they are written, the same on the command line and in the app."""
+
+
+def percent(rate: float | None) -> str:
+    """Never rounded to a false 0% or 100%."""
+    if rate is None:
+        return "–"
+    return "<0.1%" if 0 < rate < 0.0005 else ">99.9%" if 0.9995 <= rate < 1 else f"{rate:.1%}"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return " to ".join(map(percent, interval)) if interval else "–"
+
+
+def out_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,} ({percent(part / whole)})" if whole else "–"

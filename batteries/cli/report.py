@@ -1,0 +1,110 @@
+"""`batteries report`: where a battery is wrong on a recording."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from batteries.analysis.mistakes import mark
+from batteries.analysis.report import Confusion, DecisionReport, QuestionReport, Report, report
+from batteries.analysis.slices import SliceReport, slice_by, slice_reports
+from batteries.analysis.study import Study
+from batteries.analysis.words import out_of, percent, span
+from batteries.cli import DONE, FELL_SHORT
+from batteries.cli.common import open_battery, tell
+from batteries.cli.layout import aligned, show
+from batteries.describe import wrong_words
+from batteries.formats.load import load_run
+from batteries.labels import subject_name, subjects
+from batteries.values import counted, pretty_json
+
+#: Longer tables keep their worst rows. The JSON has them all.
+_MOST_ROWS = 12
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("battery", type=Path, metavar="BATTERY")
+    parser.add_argument("recording", type=Path, metavar="RECORDING")
+    parser.add_argument("--by", metavar="COLUMN", help="also give the errors for each value of a record column")
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+
+
+def open_study(battery_path: Path, recording: Path) -> Study:
+    battery = open_battery(battery_path)
+    return Study.of(battery, load_run(battery, recording))
+
+
+def run(options: Namespace) -> int:
+    study = open_study(options.battery, options.recording)
+    found, slices = report(study), {}
+    if options.by:
+        slicing = slice_by(study, options.by)
+        slices = {subject_name(s): slice_reports(mark(study, s), slicing) for s in subjects(study.battery)}
+    if options.json:
+        print(pretty_json(asdict(found) | ({"slices": slices} if slices else {})))
+    else:
+        show(_lines(found, options.by, slices))
+    if found.complete:
+        return DONE
+    tell(f"batteries: left out of the figures: {found.failed:,} failed and {found.stale:,} stale records.")
+    return FELL_SHORT
+
+
+def _lines(found: Report, column: str, slices: dict[str, dict[str, SliceReport]]) -> Iterator[str]:
+    yield f"{found.battery}: {counted(found.records, 'record')} ({found.origin})"
+    yield from found.notes
+    parts: dict[str, QuestionReport | DecisionReport] = {**found.questions, **found.decisions}
+    for name, part in parts.items():
+        yield ""
+        yield from _question(name, part) if isinstance(part, QuestionReport) else _decision(name, part)
+        if part.worst:
+            yield f"  Most confidently wrong: {', '.join(part.worst)}"
+        yield from (f"  {note}" for note in part.notes)
+        if slices:
+            rows = [(v, s.records, out_of(s.wrong, s.scored), span(s.error_interval)) for v, s in slices[name].items()]
+            yield from aligned([(column, "records", "wrong", "95% interval"), *rows])
+
+
+def _question(key: str, found: QuestionReport) -> Iterator[str]:
+    title = f"{key} ({found.kind.capitalize()})"
+    if not found.labelled:
+        yield title
+        return
+    right = out_of(found.labelled - found.wrong, found.labelled)
+    yield f"{title}: {right} right, 95% interval {span(found.accuracy_interval)}"
+    if found.accuracy_most_probable is not None:
+        yield f"  That is by rounded position. By the most probable rung: {percent(found.accuracy_most_probable)}"
+    yield f"  ECE {found.ece:.4f}, Brier {found.brier:.4f}"
+    options = list(found.options.items())
+    if len(options) > _MOST_ROWS:
+        yield f"  The {_MOST_ROWS} most missed of {len(options)} options:"
+        options = sorted(options, key=lambda item: item[1].right - item[1].labelled)[:_MOST_ROWS]
+    rows = [
+        (name, out_of(o.right, o.labelled), "–" if o.precision is None else out_of(o.right, o.picked), taken_for)
+        for name, o in options
+        for taken_for in [_others(found.confusion, name)]
+    ]
+    yield from aligned([("label", "recall", "precision", "taken for"), *rows])
+
+
+def _decision(name: str, found: DecisionReport) -> Iterator[str]:
+    yield f"{name} (decision): {wrong_words(found.wrong, found.scored, found.automated)}"
+    if found.scored:
+        yield f"  95% interval of the error: {span(found.error_interval)}"
+    if found.misread:
+        yield f"  Right outcome, but acting on a wrong answer: {counted(found.misread, 'record')}"
+    outcomes = [
+        (outcome, records, sum(found.confusion.get(outcome, {}).values()), _others(found.confusion, outcome))
+        for outcome, records in found.outcomes.items()
+    ]
+    yield from aligned([("outcome", "records", "right for", "of those, sent elsewhere"), *outcomes])
+    if found.not_applicable:
+        yield f"  It does not apply to {counted(found.not_applicable, 'record')}."
+    rules = [(r.name, r.outcome, r.records, out_of(r.wrong, r.scored), r.condition) for r in found.rules]
+    yield from aligned([("rule", "outcome", "records", "wrong", "when"), *rules])
+
+
+def _others(confusion: Confusion, right: str) -> str:
+    others = sorted((item for item in confusion.get(right, {}).items() if item[0] != right), key=lambda item: -item[1])
+    return ", ".join([f"{name} {records:,}" for name, records in others[:3]] + ["…"] * (len(others) > 3))
