@@ -9,7 +9,7 @@ from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
-from ui import fields, session
+from ui import fields, sealing, session
 from ui.text import plain
 
 _CAVEATS = {
@@ -50,7 +50,9 @@ def need_study() -> Study:
     if study is None:
         empty("The battery has not been run on these records yet.", "run", "Run it")
     with st.container():
-        origin(study.run)
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            origin(study.run)
+            sealing.notice()
         if study.stale:
             keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
             st.warning(
@@ -62,7 +64,7 @@ def need_study() -> Study:
 
 
 def origin(run: Run) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="small", width="content"):
         for source in run.sources:
             caveat = _CAVEATS.get(source.backend)
             st.badge(plain(source), color="orange" if caveat else "green", help=caveat)

@@ -68,7 +68,15 @@ class Current:
 
     @cached_property
     def study(self) -> Study | None:
+        """With sealed labels hidden."""
         return data.study(self.saved, self.run_info, self.record_set) if self.run_info and self.record_set else None
+
+    @cached_property
+    def whole_study(self) -> Study | None:
+        """With sealed labels too. Whoever shows a figure made from them calls `sealing.mark_seen`."""
+        if not (self.run_info and self.record_set):
+            return None
+        return data.whole_study(self.saved, self.run_info, self.record_set)
 
 
 def current() -> Current:

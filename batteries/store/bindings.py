@@ -4,8 +4,12 @@ import json
 
 from batteries.battery import Battery
 from batteries.labels import Binding, Bindings, bind
+from batteries.provenance import design
+from batteries.store import seals
 from batteries.store.workspace import Workspace
 from batteries.values import to_json
+
+_INSERT = "INSERT INTO label_bindings (battery, record_set, bindings) VALUES (?, ?, ?) ON CONFLICT"
 
 
 def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Binding]:
@@ -15,14 +19,15 @@ def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Bi
 
 
 def save(workspace: Workspace, battery_id: str, record_set: str, bindings: Bindings) -> None:
-    workspace.execute("INSERT OR REPLACE INTO label_bindings VALUES (?, ?, ?)", battery_id, record_set, dump(bindings))
+    workspace.execute(f"{_INSERT} DO UPDATE SET bindings = excluded.bindings", battery_id, record_set, dump(bindings))
 
 
 def attach(workspace: Workspace, battery_id: str, battery: Battery, record_set: str) -> None:
     """Start keeping a set's labels in step with a battery's edits."""
     with workspace.writing():
-        workspace.execute("INSERT OR IGNORE INTO label_bindings VALUES (?, ?, '{}')", battery_id, record_set)
+        workspace.execute(f"{_INSERT} DO NOTHING", battery_id, record_set, "{}")
         refresh(workspace, battery_id, battery)
+        seals.see_unsealed(workspace, record_set, design(battery))
 
 
 def refresh(workspace: Workspace, battery_id: str, battery: Battery) -> None:
@@ -34,6 +39,16 @@ def refresh(workspace: Workspace, battery_id: str, battery: Battery) -> None:
         bindings = bind(battery, json.loads(typed), _parse(known))
         if dump(bindings) != known:
             save(workspace, battery_id, record_set, bindings)
+    _follow_design(workspace, battery_id, design(battery))
+
+
+def _follow_design(workspace: Workspace, battery_id: str, now: str) -> None:
+    """Labels that were in view when the wording or rules changed can no longer certify anything."""
+    changed = "battery = $1 AND design IS DISTINCT FROM $2"
+    for (before,) in workspace.rows(f"SELECT DISTINCT design FROM label_bindings WHERE {changed}", battery_id, now):
+        if before:
+            seals.spend(workspace, before)
+        workspace.execute(f"UPDATE label_bindings SET design = $2 WHERE {changed}", battery_id, now)
 
 
 def dump(bindings: Bindings) -> str:

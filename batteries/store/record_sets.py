@@ -1,13 +1,18 @@
 """Sets of records in the workspace. Ids, states and meta never change once saved; labels may."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from sys import intern
 from typing import Any
 
 import numpy as np
 
+from batteries import provenance
+from batteries.provenance import Provenance
 from batteries.records import Records
+from batteries.split import FEWEST_TO_SEAL, Hashes, Split, held_out
+from batteries.store import seals
 from batteries.store.workspace import Workspace, now
 from batteries.values import new_id, to_json
 
@@ -31,6 +36,8 @@ def listing(workspace: Workspace) -> dict[str, RecordSet]:
 
 
 def save(workspace: Workspace, name: str, records: Records) -> RecordSet:
+    """Half of a labelled set is sealed. Records that come with provenance keep it."""
+    split = Split.of(records)
     saved = RecordSet(new_id(), name, len(records), list(records.fields), 0, now())
     typed = to_json({column: labels.values for column, labels in records.labels.items()})
     columns: dict[str, Any] = {
@@ -39,7 +46,9 @@ def save(workspace: Workspace, name: str, records: Records) -> RecordSet:
         "state": records.states,
         "expect": records.expect,
         "meta": records.meta,
-        "provenance": records.provenance,
+        "provenance": _stamped(records, split),
+        "twin": split.twins,
+        "family": split.families,
     }
     with workspace.writing():
         row = saved.id, name, saved.size, saved.fields, typed, saved.revision, saved.saved_at
@@ -47,7 +56,18 @@ def save(workspace: Workspace, name: str, records: Records) -> RecordSet:
         for start in range(0, len(records), _BATCH):
             batch = {column: values[start : start + _BATCH] for column, values in columns.items()}
             workspace.append("records", batch, record_set=saved.id)
-    return saved
+        seals.inherit(workspace, saved.id)
+        return listing(workspace)[saved.id]
+
+
+def _stamped(records: Records, split: Split) -> list[str]:
+    labelled = provenance.labelled(records)
+    fresh = labelled & provenance.where(records, lambda each: each == Provenance())
+    in_view = split.families[labelled & ~fresh & ~provenance.sealed(records)]
+    sealed = held_out(split.families) & ~np.isin(split.families, in_view) & (labelled.sum() >= FEWEST_TO_SEAL)
+    stamp = cache(lambda text, seal: Provenance(seal).over(text))
+    rows = zip(records.provenance, fresh.tolist(), sealed.tolist(), strict=True)
+    return [stamp(text, seal) if new else text for text, new, seal in rows]
 
 
 def load(workspace: Workspace, record_set: RecordSet) -> Records:
@@ -63,3 +83,23 @@ def load(workspace: Workspace, record_set: RecordSet) -> Records:
             records.meta.extend(map(intern, meta))
             records.provenance.extend(map(intern, provenance))
     return records
+
+
+def catch_up(workspace: Workspace, record_set: str, records: Records, since: int) -> Records:
+    """`records`, read at an earlier revision, with the labels of now. Only the changed rows are read."""
+    expect, stamps = records.expect.copy(), records.provenance.copy()
+    query = "SELECT row, expect, provenance FROM records WHERE record_set = ? AND revised > ?"
+    with workspace.batches(query, record_set, since) as batches:
+        for batch in batches:
+            for row, labels, stamp in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                expect[row], stamps[row] = intern(labels), intern(stamp)
+    newer = replace(records, expect=expect, provenance=stamps)
+    # Columns that were decoded from states and meta still hold.
+    vars(newer).update({name: value for name, value in vars(records).items() if name not in {*vars(newer), "labels"}})
+    return newer
+
+
+def families(workspace: Workspace, record_set: str) -> Hashes:
+    with workspace.batches("SELECT family FROM records WHERE record_set = ? ORDER BY row", record_set) as batches:
+        found: Hashes = batches.read_all()["family"].to_numpy()
+    return found
