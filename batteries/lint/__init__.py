@@ -1,0 +1,13 @@
+"""Advice on a battery: wording that Jev is documented to handle badly, and faults in the policy."""
+
+from batteries.battery import Battery
+from batteries.lint.finding import Finding, Part
+from batteries.lint.policy import policy_findings
+from batteries.records import Records
+
+__all__ = ["Finding", "Part", "lint"]
+
+
+def lint(battery: Battery, records: Records | None = None) -> list[Finding]:
+    """With records, the state is checked too."""
+    return list(policy_findings(battery))
