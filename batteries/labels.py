@@ -1,9 +1,12 @@
 """Labels stay as typed. This maps them onto the options and outcomes of one battery version."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from sys import intern
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 
 from batteries.arrays import Codes, Mask, Rows
@@ -23,7 +26,8 @@ class Binding(Value):
     """What a label column means. It is kept by id, so it follows a rename, a move or an inserted rung."""
 
     column: str
-    #: A typed label, as JSON, to the id of its option or outcome, or to "true" or "false".
+    #: A typed label, as JSON, to the id of its option or outcome, or to "true" or "false". Empty text
+    #: marks a label that is not to be guessed: it was ambiguous, or the user said that it means nothing.
     meanings: Mapping[str, str] = {}
 
 
@@ -89,6 +93,31 @@ def plain_label(subject: Subject, code: int) -> Any:
     return {"name": name} if isinstance(subject, Score) and as_number(name) is not None else name
 
 
+def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Records:
+    """The records with each matched label under its subject's name, spelled so that it needs no bindings."""
+    bound = [subject for subject in subjects(battery) if subject.id in labels.bindings]
+    written: dict[tuple[Any, ...], str] = {}
+
+    def rewritten(row: tuple[Any, ...]) -> str:
+        typed = msgspec.json.decode(row[0])
+        columns = [labels.bindings[subject.id].column for subject in bound]
+        expect = {name: label for name, label in typed.items() if name not in columns}
+        for subject, column, code in zip(bound, columns, row[1:], strict=True):
+            expect.pop(subject_name(subject), None)
+            if code >= 0 or column in typed:
+                expect[subject_name(subject)] = plain_label(subject, code) if code >= 0 else typed[column]
+        return written.setdefault(row, intern(to_json(expect)))
+
+    rows = zip(records.expect, *(labels.codes[subject.id].tolist() for subject in bound), strict=True)
+    return replace(records, expect=[written.get(row) or rewritten(row) for row in rows])
+
+
+def listed(label: Any) -> frozenset[str]:
+    """The names in a list, or in a cell such as `pin; new` or `['pin', 'new']`, spelled loosely."""
+    items = map(as_text, label) if isinstance(label, list) else re.split(r"[,;|\n]", as_text(label))
+    return frozenset(loose(item.strip("[]{}'\" ")) for item in items) - {""}
+
+
 def match_labels(
     battery: Battery, records: Records, known: Bindings | None = None, numbering: Numbering | None = None
 ) -> Labels:
@@ -105,7 +134,8 @@ def match_labels(
         table = [positions.get(binding.meanings.get(to_json(typed), ""), -1) for typed in column.values]
         codes[subject.id] = np.array([*table, -1], np.int16)[column.codes]
         if -1 in table:
-            unsure = isinstance(subject, Score) and not binding.meanings.keys() & map(to_json, _numbers(column.values))
+            numbers = _numbers(column.values) if isinstance(subject, Score) else []
+            unsure = {binding.meanings.get(to_json(number)) for number in numbers} == {""}
             rows = np.flatnonzero((codes[subject.id] < 0) & (column.codes >= 0))
             rows = rows[np.argsort(column.codes[rows], kind="stable")]
             for group in np.split(rows, np.flatnonzero(np.diff(column.codes[rows])) + 1):
@@ -132,28 +162,45 @@ def bind(
             if column is None or column in taken:
                 continue
             bindings[subject.id] = Binding(column=column)
-        binding, members = bindings[subject.id], set(member_ids(subject))
-        meanings = dict(binding.meanings)
-        for label, member, by_position in _guess(subject, typed.get(binding.column, ()), numbering):
-            # A deleted rung's position now belongs to its neighbour, which must not inherit its labels.
-            earlier = meanings.get(to_json(label))
-            if earlier is None or not (earlier in members or by_position):
-                meanings[to_json(label)] = member
+        binding = bindings[subject.id]
+        meanings = _extended(subject, binding.meanings, typed.get(binding.column, ()), numbering)
         bindings[subject.id] = Binding(column=binding.column, meanings=meanings)
     return bindings
 
 
+def _extended(
+    subject: Subject, known: Mapping[str, str], labels: Sequence[Any], numbering: Numbering | None
+) -> dict[str, str]:
+    meanings, members = dict(known), set(member_ids(subject))
+    guesses = [
+        (to_json(label), member, by_position) for label, member, by_position in _guess(subject, labels, numbering)
+    ]
+    # Once rungs have moved, a number's position is no longer the one that the labeller saw.
+    moved = not numbering and any(known.get(key, member) != member for key, member, counted in guesses if counted)
+    for key, member, by_position in guesses:
+        earlier = known.get(key)
+        if earlier is None:
+            if not (by_position and moved):
+                meanings[key] = member
+        elif earlier == "":
+            if numbering and by_position:
+                meanings[key] = member
+        # A deleted rung's position now belongs to its neighbour, which must not inherit its labels.
+        elif earlier not in members and not by_position:
+            meanings[key] = member
+    return meanings
+
+
 def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None) -> Iterator[tuple[Any, str, bool]]:
-    """Each label that has a clear meaning, that meaning, and whether it was read as a position."""
+    """Each label that has a clear meaning or is ambiguous, that meaning or none, and whether it is a rung's number."""
     if isinstance(subject, Noul):
-        for label in labels:
-            if (truth := as_truth(label)) is not None:
-                yield label, to_json(truth), False
+        yield from ((label, to_json(truth), False) for label, truth in _truths(subject, labels) if truth is not None)
         return
     members, spellings = member_ids(subject), _spellings(subject)
 
     def by_name(label: Any) -> int | None:
-        text = as_text(label.get("name", label) if isinstance(label, dict) else label)
+        label = label.get("name", label) if isinstance(label, dict) else label
+        text = as_text(label[0] if isinstance(label, list) and len(label) == 1 else label)
         whole = str(int(float(text))) if _numbers([label]) else text  # spreadsheets save 3 as 3.0
         return next((spellings[key] for key in (text, loose(text), whole) if key in spellings), None)
 
@@ -161,11 +208,31 @@ def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None)
     if numbers and numbering is None:
         numbering = _numbering([(int(float(label)), by_name(label)) for label in numbers], len(members))
     for label in labels:
-        if numbering == "names" or not (numbers and _numbers([label])):
+        is_number = bool(numbers and _numbers([label]))
+        if numbering == "names" or not is_number:
             if (position := by_name(label)) is not None:
-                yield label, members[position], False
-        elif numbering and 0 <= (rung := int(float(label)) - (numbering == "from-1")) < len(members):
+                yield label, members[position], is_number
+        elif numbering is None:
+            yield label, "", True
+        elif 0 <= (rung := int(float(label)) - (numbering == "from-1")) < len(members):
             yield label, members[rung], True
+
+
+def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | None]]:
+    """Besides yes and no: lists of the Nouls that hold, and the key against one other word, as in spam and ham."""
+    key = loose(noul.key)
+    words = {loose(label) for label in labels if isinstance(label, str)}
+    in_lists = any(isinstance(label, list) and key in listed(label) for label in labels)
+    opposites = {f"not {key}", f"non {key}", f"no {key}"} | (
+        words - {key} if key in words and len(words) == 2 else set()
+    )
+    for label in labels:
+        if isinstance(label, list):
+            yield label, key in listed(label) if in_lists else None
+        elif (truth := as_truth(label)) is not None:
+            yield label, truth
+        elif (word := loose(as_text(label))) == key or word in opposites:
+            yield label, word == key
 
 
 def _numbers(labels: Sequence[Any]) -> list[Any]:
@@ -177,6 +244,8 @@ def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering 
     numbers = {number for number, _ in readings}
     as_positions = all(0 <= number < rungs for number in numbers)
     if any(named is not None for _, named in readings):
+        if as_positions and (0, None) in readings:
+            return "from-0"
         return None if as_positions and any(number != named for number, named in readings) else "names"
     return None if rungs in numbers and 0 not in numbers else "from-0"
 
@@ -189,6 +258,9 @@ def _spellings(subject: Choice | Score | Decision) -> dict[str, int | None]:
     tiers += [[loose(text) for text in tier] for tier in tiers]
     if not isinstance(subject, Decision):
         tiers.append([loose(as_text(option.description or "")) for option in subject.options])
+    if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3
+        digits = [re.findall(r"\d+", name) for name in subject.names]
+        tiers += [[found[0] for found in digits]] if all(len(found) == 1 for found in digits) else []
     spellings: dict[str, int | None] = {}
     for tier in reversed(tiers):
         spellings |= {text: position if tier.count(text) == 1 else None for position, text in enumerate(tier) if text}

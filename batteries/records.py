@@ -36,6 +36,14 @@ class Coded:
         """Convert each distinct value once. NaN stands for None and for missing values."""
         return np.array([*map(convert, self.values), None], dtype=np.float64)[self.codes]
 
+    def at(self, rows: Rows | Sequence[int]) -> list[Any]:
+        """The values of some rows, with None where there is none."""
+        return [self.values[code] if code >= 0 else None for code in self.codes[np.asarray(rows, np.intp)].tolist()]
+
+    @property
+    def holds_lists(self) -> bool:
+        return any(isinstance(value, list) for value in self.values)
+
 
 def encode(texts: Sequence[str]) -> tuple[list[str], Rows]:
     distinct = {text: code for code, text in enumerate(dict.fromkeys(texts))}
@@ -81,6 +89,13 @@ class Records:
     def __iter__(self) -> Iterator[Record]:
         return map(self.__getitem__, range(len(self)))
 
+    def lines(self) -> Iterator[str]:
+        """Each record as a line of JSON."""
+        for name, state, *rest in zip(self.ids, *self._json_columns, strict=True):
+            parts = zip(("expect", "meta", "provenance"), rest, strict=True)
+            more = "".join([f',"{key}":{part}' for key, part in parts if part != "{}"])
+            yield f'{{"id":{to_json(name)},"state":{state}{more}}}\n'
+
     def take(self, rows: Rows | Sequence[int]) -> "Records":
         chosen = np.asarray(rows, np.intp).tolist()
         ids, states, expect, meta, provenance = ([c[row] for row in chosen] for c in (self.ids, *self._json_columns))
@@ -118,7 +133,7 @@ def lookup(path: str, *sources: Any) -> Any:
     for value in sources:
         for step in [path] if isinstance(value, dict) and path in value else path.split("."):
             value = value.get(step) if isinstance(value, dict) else None
-        if not _blank(value):
+        if not is_blank(value):
             return value
     return None
 
@@ -133,14 +148,14 @@ def as_number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _blank(value: object) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _coded(values: Iterable[Any]) -> Coded:
     # Keyed by JSON, because 1, 1.0 and True are one dictionary key but three spellings.
     seen: dict[bytes, int] = {}
-    codes = [-1 if _blank(v) else seen.setdefault(msgspec.json.encode(v), len(seen)) for v in values]
+    codes = [-1 if is_blank(v) else seen.setdefault(msgspec.json.encode(v), len(seen)) for v in values]
     return Coded([msgspec.json.decode(text) for text in seen], np.array(codes, np.intp))
 
 

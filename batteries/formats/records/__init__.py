@@ -1,0 +1,42 @@
+"""Records from the files that people save: bytes to a source, a role for each column, then records."""
+
+from pathlib import Path
+
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.formats.load import reading
+from batteries.formats.records.build import Read, from_lines, from_table
+from batteries.formats.records.options import MOST_BYTES, ReadOptions, Unclear, check_size
+from batteries.formats.records.resolve import resolve_labels
+from batteries.formats.records.roles import assign_roles
+from batteries.formats.records.source import read_source
+from batteries.formats.records.table import Table
+from batteries.records import Records
+
+__all__ = ["Read", "ReadOptions", "load_records", "read_file", "read_records"]
+
+_DEFAULTS = ReadOptions()
+
+
+def read_records(data: bytes, name: str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
+    """With nobody to look at a preview, whatever is in doubt is refused, with the option that settles it."""
+    try:
+        content = read_source(data, name, battery, options).content
+        if isinstance(content, Table):
+            read = from_table(content, assign_roles(content, battery, options), battery)
+        else:
+            read = from_lines(content, battery, options)
+        return resolve_labels(read, battery, options)
+    except Unclear as error:
+        raise BadInput(f"{error} Use {error.flags}.") from None
+
+
+def read_file(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
+    path = Path(path)
+    with reading(path), path.open("rb") as stream:
+        check_size(path.stat().st_size)
+        return read_records(stream.read(MOST_BYTES + 1), path.name, battery, options)
+
+
+def load_records(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Records:
+    return read_file(path, battery, options).records

@@ -1,0 +1,90 @@
+"""What a column's name and values suggest about it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from batteries.battery import Battery
+from batteries.labels import subject_name, subjects
+from batteries.questions import Noul
+from batteries.values import as_text, loose
+
+#: How many rows a guess looks at.
+SAMPLE = 1_000
+
+TEXT_NAMES = re.compile(
+    r"(text|message|body|content|sentence|utterance|comment|description|prompt|query|input|ticket|subject|state)s?"
+)
+LABEL_NAMES = re.compile(
+    r"(label|intent|target|tag|topic|sentiment|annotation)s?|categor(y|ies)|class(es)?|gold|(ground )?truth|expect(ed)?"
+)
+_LABEL_AFFIX = re.compile(r"^(label|expect|expected|true|gold|correct|actual)[ .:]+|[ .:]+(label|expected|gold|truth)$")
+
+
+def filled(values: Sequence[Any]) -> list[str]:
+    """A sample of a column from top to bottom, as text and without its blanks."""
+    spread = values[:: len(values) // SAMPLE + 1]
+    return [text for value in spread if value is not None and (text := as_text(value).strip())]
+
+
+def is_prose(text: str) -> bool:
+    # Chinese and Japanese put no spaces between words.
+    return len(text.split(maxsplit=3)) > 3 or bool(re.search(r"\s\S+[.?!]$|[\u3040-\u9fff]{6}", text))
+
+
+def is_free_text(values: Sequence[Any]) -> bool:
+    texts = [text for text in filled(values) if text[0] not in "[{" or text[-1] not in "]}"]
+    return sum(map(is_prose, texts)) * 3 > len(texts) and not repeats(texts)
+
+
+def repeats(texts: Sequence[str]) -> bool:
+    """Whether they are a few short values over and over, as labels are."""
+    return len(set(texts)) * 2 <= len(texts) and all(len(text) <= 60 for text in texts)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """The words of a battery that may turn up in a file."""
+
+    battery: Battery | None
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        return self.battery.fields if self.battery else ()
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        return [subject_name(subject) for subject in subjects(self.battery)] if self.battery else []
+
+    @cached_property
+    def nouls(self) -> dict[str, str]:
+        """Keys by their loose spelling."""
+        questions = self.battery.questions if self.battery else ()
+        return {loose(question.key): question.key for question in questions if isinstance(question, Noul)}
+
+    @cached_property
+    def members(self) -> set[str]:
+        """The names of all options and outcomes, spelled loosely."""
+        found = subjects(self.battery) if self.battery else ()
+        return {loose(name) for subject in found if not isinstance(subject, Noul) for name in subject.names}
+
+    def subject(self, column: str) -> str | None:
+        """The question or decision that a column is named after, as `Queue` and `expected_queue` are."""
+        if column in self.subjects:
+            return column
+        by_spelling = {loose(name): name for name in self.subjects}
+        return by_spelling.get(loose(column)) or by_spelling.get(_LABEL_AFFIX.sub("", loose(column)))
+
+    def names_text(self, cell: str) -> bool:
+        return bool(TEXT_NAMES.fullmatch(loose(cell))) or loose(cell) in map(loose, self.fields)
+
+    def names_column(self, cell: str) -> bool:
+        if len(cell) > 100:
+            return False
+        return loose(cell) == "id" or self.names_text(cell) or names_label(cell) or bool(self.subject(cell))
+
+
+def names_label(column: str) -> bool:
+    return bool(LABEL_NAMES.fullmatch(loose(column)))

@@ -1,0 +1,176 @@
+"""JSON and Parquet: record lines as they are, and other objects as the rows of a table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from batteries.errors import BadInput
+from batteries.formats.records.clues import Clues, names_label
+from batteries.formats.records.delimited import Lines
+from batteries.formats.records.options import MOST_DEPTH, check_shape
+from batteries.formats.records.table import Table, chunks, from_rows, quoted, unnamed
+from batteries.formats.recording import Line
+from batteries.records import Record, Records
+from batteries.values import as_text
+
+LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
+TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."
+
+_OWN_KEYS = frozenset(Line.__struct_fields__)
+#: What Siftline and the service put on a line beside ours.
+_OTHER_KEYS = frozenset({"trimmed", "origin", "by", "usage"})
+
+
+@dataclass(frozen=True, eq=False)
+class RecordLines:
+    """A file in our own format, which says itself what is state and what is a label."""
+
+    records: Records
+    #: It is a recording.
+    answered: bool
+
+
+def json_items(lines: Lines) -> Iterator[Any]:
+    """The items of JSON Lines, or of one document."""
+    first, *more = list(islice((line for line in lines() if line.strip()), 2)) or ["[]"]
+    try:
+        if more and first.rstrip()[-1] in '}]"' and not more[0].lstrip().startswith((",", "]", "}")):
+            yield from _line_items(lines())
+        else:
+            documents = _documents("".join(lines()))
+            yield from _items(documents[0]) if len(documents) == 1 else documents
+    except RecursionError:
+        raise BadInput(f"The JSON {TOO_DEEP}") from None
+
+
+def _line_items(lines: Iterable[str]) -> Iterator[Any]:
+    for number, line in enumerate(lines, 1):
+        try:
+            if not line.isspace():
+                yield msgspec.json.decode(line)
+        except msgspec.DecodeError as error:
+            raise BadInput(f"Line {number} is not valid JSON: {_cause(error)}.") from None
+
+
+def _documents(text: str) -> list[Any]:
+    try:
+        return msgspec.json.Decoder().decode_lines(text)
+    except msgspec.DecodeError as error:
+        byte = re.search(r"byte (\d+)", str(error))
+        line = text.rstrip().encode()[: int(byte[1]) if byte else None].count(b"\n") + 1
+        raise BadInput(f"Line {line} is not valid JSON: {_cause(error)}.") from None
+
+
+def _cause(error: msgspec.DecodeError) -> str:
+    return re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error)).replace(
+        "Input data was truncated", "it ends early"
+    )
+
+
+def _items(document: Any) -> Iterable[Any]:
+    """The records in a list, under one key of a wrapper, by their ids or as columns; or the one record."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if "state" in document or not document:
+        return [document]
+    values = list(document.values())
+    if len(values) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        if not any(isinstance(item, dict) for value in values for item in value[:1]):
+            return (dict(zip(document, row, strict=True)) for row in zip(*values, strict=True))
+    if all(isinstance(value, dict) for value in values):
+        if len(values) > 1 and all(key.isdigit() for key in values[0]):  # as pandas writes by default
+            return ({name: column.get(key) for name, column in document.items()} for key in values[0])
+        if len(values) > 1 and values[0].keys() & values[1].keys():
+            return ({"id": key} | value for key, value in document.items())
+    if "id" in document or any(
+        map(Clues(None).names_text, (k for k, v in document.items() if isinstance(v, str) and k != "description"))
+    ):
+        return [document]
+    lists = {
+        k: v for k, v in document.items() if isinstance(v, list) and v and (isinstance(v[0], dict) or len(values) == 1)
+    }
+    if len(lists) > 1:
+        raise BadInput(f"The JSON has several lists that could be the records: {quoted(lists)}. Keep one of them.")
+    return next(iter(lists.values()), [document])
+
+
+def read_items(items: Iterable[Any], clues: Clues, header: bool | None) -> Table | RecordLines:
+    rest = iter(items)
+    top = list(islice(rest, 1))
+    items = chain(top, rest)
+    if top and isinstance(top[0], list):
+        rows = (["" if cell is None else as_text(cell) for cell in row] for row in _all(items, list, "a list"))
+        return from_rows(rows, clues, header, ragged=True)
+    if top and isinstance(top[0], str):
+        return Table({unnamed(1): list(_all(items, str, "text"))}, named=False)
+    objects = _all(items, dict, "a JSON object")
+    return _record_lines(objects, clues) if top and _is_record_line(top[0]) else _table(objects)
+
+
+def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, kind):
+            raise BadInput(f"Record {number} is not {noun}.")
+        if number % 10_000 == 1:
+            check_shape(number)
+        yield item
+
+
+def _is_record_line(item: Any) -> bool:
+    """An address has a state too."""
+    if not isinstance(item, dict) or "state" not in item:
+        return False
+    return (
+        not isinstance(item["state"], str)
+        or "expect" in item
+        or "answers" in item
+        or item.keys() <= _OWN_KEYS | _OTHER_KEYS
+    )
+
+
+def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLines:
+    answered = False
+
+    def record(number: int, line: dict[str, Any]) -> Record:
+        nonlocal answered
+        answered = answered or bool(line.get("answers"))
+        if not isinstance(line.get("state"), str | dict | list):
+            raise BadInput(f"Record {number} needs a “state” that is text, an object or a list.")
+        expect, meta, provenance = line.get("expect") or {}, line.get("meta") or {}, line.get("provenance") or {}
+        if isinstance(expect, list):
+            expect = {"expect": expect}
+        for name, part in ("expect", expect), ("meta", meta), ("provenance", provenance):
+            if not isinstance(part, dict):
+                raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
+        if not line.keys() <= _OWN_KEYS:
+            for key in (key for key in line if key not in _OWN_KEYS):
+                (expect if key in clues.subjects else meta).setdefault(key, line[key])
+        return Record("" if line.get("id") is None else as_text(line["id"]), line["state"], expect, meta, provenance)
+
+    records = Records.of(record(number, line) for number, line in enumerate(objects, 1))
+    return RecordLines(records, answered)
+
+
+def _table(objects: Iterable[dict[str, Any]]) -> Table:
+    columns: dict[str, list[Any]] = {}
+    size = 0
+    for chunk in chunks(objects):
+        for name in dict.fromkeys(chain.from_iterable(chunk)):
+            if name not in columns:
+                check_shape(size, len(columns) + 1)
+                columns[name] = [None] * size
+        size += len(chunk)
+        check_shape(size, len(columns))
+        for name, column in columns.items():
+            seen: dict[str, str] = {}
+            values = (row.get(name) for row in chunk)
+            column.extend([seen.setdefault(value, value) if type(value) is str else value for value in values])
+    for name in [name for name in columns if names_label(name)]:
+        if all(value is None or isinstance(value, dict) for value in columns[name]):
+            inner = _table(value or {} for value in columns.pop(name)).columns
+            columns |= {f"label.{key}" if key in columns else key: values for key, values in inner.items()}
+    return Table(columns)

@@ -1,0 +1,53 @@
+"""Labels on the command line, where no workspace remembers what they mean."""
+
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.formats.records.build import Read
+from batteries.formats.records.clues import Clues
+from batteries.formats.records.options import ReadOptions, Unclear
+from batteries.formats.records.roles import find_subject
+from batteries.formats.records.table import quoted
+from batteries.labels import Binding, match_labels, member_ids, member_names, subject_name, subjects, with_plain_labels
+from batteries.records import Records
+from batteries.values import as_text, counted, loose, to_json
+
+_MOST_NOTES = 20
+
+
+def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) -> Read:
+    """Write what the user said about labels into the records, and list the labels that still mean nothing."""
+    records = read.records
+    if battery is None:
+        if options.numbering or options.meanings:
+            raise BadInput("Labels can only be given a meaning with a battery.")
+        return read
+    labels = match_labels(battery, records, _stated(battery, records, options), options.numbering)
+    if ambiguous := next((label for label in labels.unmatched if label.ambiguous), None):
+        raise Unclear(str(ambiguous), "--score-numbers names, from-0 or from-1")
+    notes = [
+        f"{label} It is on {counted(len(label.rows), 'record')}: {quoted((records.ids[row] for row in label.rows), 5)}."
+        for label in labels.unmatched[:_MOST_NOTES]
+    ]
+    if (more := len(labels.unmatched) - _MOST_NOTES) > 0:
+        notes.append(f"{counted(more, 'other label')} matched nothing.")
+    if options.numbering or options.meanings:
+        records = with_plain_labels(battery, records, labels)
+    return Read(records, read.notes + notes)
+
+
+def _stated(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:
+    known: dict[str, Binding] = {}
+    for name, typed, meant in options.meanings:
+        name = find_subject(name, Clues(battery))
+        subject = next(subject for subject in subjects(battery) if subject_name(subject) == name)
+        members = dict(zip(member_names(subject), member_ids(subject), strict=True))
+        member = members.get(meant) or {loose(text): member for text, member in members.items()}.get(loose(meant))
+        if member is None:
+            raise BadInput(f"“{name}” has no “{meant}”. It has {quoted(members)}.")
+        values = records.labels[name].values if name in records.labels else []
+        meanings = {to_json(value): member for value in values if loose(as_text(value)) == loose(typed)}
+        if not meanings:
+            raise BadInput(f"No record has the label “{typed}” for “{name}”.")
+        earlier = known[subject.id].meanings if subject.id in known else {}
+        known[subject.id] = Binding(column=name, meanings={**earlier, **meanings})
+    return known
