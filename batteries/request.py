@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -44,9 +44,25 @@ class Request:
     def tokens(self) -> int:
         return estimate_tokens(len(self.state) + sum(len(to_json(question.body)) for question in self.questions))
 
+    def halves(self) -> list["Request"]:
+        middle = len(self.questions) // 2
+        return [replace(self, questions=half) for half in (self.questions[:middle], self.questions[middle:])]
+
+    def parts(self) -> list["Request"]:
+        """Requests that should each fit the service's limit. No split helps a state that is too large by itself."""
+        hopeless = estimate_tokens(len(self.state)) > MOST_TOKENS_WITH_ONE_QUESTION
+        if len(self.questions) == 1 or hopeless or self.tokens() <= MOST_TOKENS:
+            return [self]
+        return [part for half in self.halves() for part in half.parts()]
+
 
 def estimate_tokens(characters: int) -> int:
     return OVERHEAD_TOKENS + round(characters / CHARACTERS_PER_TOKEN)
+
+
+def dollars(amount: float) -> str:
+    """Whole runs can cost less than a cent."""
+    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${max(amount, 0.0001):.4f}"
 
 
 def model_for(battery: Battery) -> str:

@@ -1,13 +1,14 @@
 """Answers from a recording. A record that has none stays unanswered."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from threading import Event
 
 from batteries.answers import BY_HAND, SCRIPTED, Reply, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.recording import Line, LineReader, parse_line, parse_lines
 from batteries.questions import Question
+from batteries.records import Records
 from batteries.request import Request
 from batteries.values import to_json
 
@@ -43,28 +44,31 @@ class Script:
         text = self._by_state_and_id.get((state, record_id)) or self._by_state.get(state)
         return parse_line(text) if text else None
 
+    def records(self) -> Records:
+        return Records.of(line.record(number) for number, _, line in parse_lines(self.lines))
+
 
 class Scripted:
     """Of several scripts, the first that has a record answers it."""
 
     name = SCRIPTED
 
-    def __init__(self, *scripts: Script) -> None:
+    def __init__(self, *scripts: Script, place: str = "") -> None:
+        self.place = place
         self._scripts = scripts
         self._questions: tuple[Question, ...] = ()
         self._readers: list[LineReader] = []
 
-    async def answer(self, request: Request) -> Reply:
+    def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
+        yield [self._reply(request) for request in requests]
+
+    def _reply(self, request: Request) -> Reply:
         if request.questions is not self._questions:
             self._questions = request.questions
             self._readers = [LineReader(request.questions, script.stamps) for script in self._scripts]
-        reply = Reply(request, Source(SCRIPTED))
         for script, reader in zip(self._scripts, self._readers, strict=True):
             if line := script.find(request.state, request.record_id):
                 answers, stale, error = reader.read(line)
                 source = Source(BY_HAND if line.backend == BY_HAND else SCRIPTED, line.model or "")
-                return replace(reply, source=source, answers=answers, stale=stale, error=error)
-        return reply
-
-    async def aclose(self) -> None:
-        pass
+                return Reply(request, source, answers, stale, error)
+        return Reply(request, Source(SCRIPTED))

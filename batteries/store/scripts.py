@@ -9,20 +9,32 @@ from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 from batteries.values import new_id, to_json
 
+_BATCH = 20_000
+
 
 def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
     """Names by id, newest first."""
     return dict(workspace.rows("SELECT id, name FROM scripts WHERE battery = ? ORDER BY saved_at DESC", battery_id))
 
 
-def save(workspace: Workspace, saved: Saved, name: str, script: Script) -> str:
+def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_set: str | None = None) -> str:
+    """The lines hold records' text, and are deleted with `record_set`."""
     script.stamp(saved.battery)
     script_id = new_id()
     with workspace.writing():
         row = script_id, saved.id, name, to_json(script.stamps), now()
         workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)
-        workspace.append("script_lines", {"row": np.arange(len(script.lines)), "line": script.lines}, script=script_id)
+        for start in range(0, len(script.lines), _BATCH):
+            lines = script.lines[start : start + _BATCH]
+            batch = {"row": start + np.arange(len(lines)), "line": lines}
+            workspace.append("script_lines", batch, script=script_id, record_set=record_set)
     return script_id
+
+
+def delete(workspace: Workspace, script_id: str) -> None:
+    with workspace.writing():
+        workspace.execute("DELETE FROM script_lines WHERE script = ?", script_id)
+        workspace.execute("DELETE FROM scripts WHERE id = ?", script_id)
 
 
 def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
@@ -40,13 +52,15 @@ def by_hand(workspace: Workspace, battery_id: str) -> Script | None:
     return Script(reversed(lines)) if lines else None  # newest first, since the first match wins
 
 
-def add_by_hand(workspace: Workspace, battery_id: str, line: str) -> None:
-    statement = "INSERT INTO script_lines SELECT $1, coalesce(max(row) + 1, 0), $2 FROM script_lines WHERE script = $1"
-    workspace.execute(statement, _hand_script(battery_id), line)
+def add_by_hand(workspace: Workspace, battery_id: str, line: str, record_set: str | None = None) -> None:
+    statement = (
+        "INSERT INTO script_lines SELECT $1, coalesce(max(row) + 1, 0), $2, $3 FROM script_lines WHERE script = $1"
+    )
+    workspace.execute(statement, _hand_script(battery_id), line, record_set)
 
 
 def forget_by_hand(workspace: Workspace, battery_id: str) -> None:
-    workspace.execute("DELETE FROM script_lines WHERE script = ?", _hand_script(battery_id))
+    delete(workspace, _hand_script(battery_id))
 
 
 def _hand_script(battery_id: str) -> str:

@@ -1,0 +1,139 @@
+"""Asks another backend only for what the cache lacks."""
+
+from collections import defaultdict
+from collections.abc import Container, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from threading import Event
+
+from batteries.answers import Numbers, Reply, Source
+from batteries.backends.base import Backend
+from batteries.request import Request
+from batteries.store.cache import Cache, keys_of
+from batteries.store.workspace import Workspace
+
+
+@dataclass(slots=True)
+class Need:
+    """Requests with the same state and questions, which are asked once."""
+
+    keys: tuple[int, ...]
+    requests: list[Request] = field(default_factory=list)
+    #: What was spent on a reply that could not be used.
+    wasted_tokens: int = 0
+
+    def missing(self, known: Container[int]) -> Request | None:
+        """The request for the questions that have no answer yet."""
+        request = self.requests[0]
+        lacking = {
+            key: question for key, question in zip(self.keys, request.questions, strict=True) if key not in known
+        }
+        if len(lacking) == len(self.keys):
+            return request
+        return replace(request, questions=tuple(lacking.values())) if lacking else None
+
+    def replies(self, reply: Reply, known: Mapping[int, Numbers]) -> Iterator[Reply]:
+        """The first carries the exchange and its cost. The others cost nothing."""
+        for request in self.requests:
+            pairs = () if reply.error else zip(request.questions, self.keys, strict=True)
+            answers = {question.id: known[key] for question, key in pairs}
+            if request is self.requests[0]:
+                reply.request, reply.answers = request, answers
+                reply.input_tokens += self.wasted_tokens
+                yield reply
+            else:
+                yield Reply(request, reply.source, answers, error=reply.error)
+
+
+def needs_of(requests: Sequence[Request]) -> list[Need]:
+    needs: dict[tuple[int, ...], Need] = {}
+    for request in requests:
+        keys = keys_of(request)
+        (needs.get(keys) or needs.setdefault(keys, Need(keys))).requests.append(request)
+    return list(needs.values())
+
+
+def look_up(cache: Cache, version: str, needs: Sequence[Need]) -> dict[int, Numbers]:
+    return cache.find(version, chain.from_iterable(need.keys for need in needs))
+
+
+class Cached:
+    """The requests of one call must all name the same model."""
+
+    def __init__(self, backend: Backend, workspace: Workspace, record_set: str | None = None) -> None:
+        self.name, self.place = backend.name, backend.place
+        self._backend = backend
+        self._cache = Cache(workspace, backend.place, record_set)
+        #: The version that each model name has been seen to mean, by this object. An older sighting is not trusted.
+        self._versions: dict[str, str] = {}
+
+    def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
+        name, needs = requests[0].model, needs_of(requests)
+        if name not in self._versions and self._cache.version_of(name) == name and self._cache.size(name):
+            self._versions[name] = name  # a version's own name cannot move
+        if name not in self._versions and self._cache.size():
+            needs = yield from self._scout(name, needs, stop)
+        if needs and not stop.is_set():
+            known = look_up(self._cache, self._versions[name], needs) if name in self._versions else {}
+            yield from self._complete(name, needs, known, self._versions.get(name, ""), stop)
+
+    def _scout(self, name: str, needs: list[Need], stop: Event) -> Generator[list[Reply], None, list[Need]]:
+        """Learn what an alias means today before anything cached is used, and return what is left to ask."""
+        expected = self._cache.version_of(name)
+        known = look_up(self._cache, expected, needs)
+        needs.sort(key=lambda need: all(key in known for key in need.keys))  # first, what must be asked anyway
+        size = 1
+        while needs and name not in self._versions and not stop.is_set():
+            scouts, needs, size = needs[:size], needs[size:], size * 8
+            yield from self._complete(name, scouts, known, expected, stop, probe=True)
+        return needs
+
+    def _complete(
+        self, name: str, needs: list[Need], known: dict[int, Numbers], version: str, stop: Event, *, probe: bool = False
+    ) -> Iterator[list[Reply]]:
+        """Ask for what `known`, the answers of `version`, lacks. A probe asks something even if nothing is lacking."""
+        ready: list[Reply] = []
+        asked: dict[int, Need] = {}
+        requests = []
+        for need in needs:
+            request = need.missing(known)
+            if probe and not request:
+                request = replace(need.requests[0], questions=need.requests[0].questions[:1])
+            if request:
+                asked[id(request)] = need
+                requests.append(request)
+            else:
+                ready += need.replies(Reply(need.requests[0], Source(self.name, version)), known)
+        if ready:
+            yield ready
+        outdated = []
+        for batch in self._backend.answer(requests, stop) if requests else ():
+            ready, fresh = [], defaultdict[str, dict[int, Numbers]](dict)
+            for reply in batch:
+                need, model = asked[id(reply.request)], reply.source.model
+                self._note(name, model)
+                given = zip(keys_of(reply.request), reply.request.questions, strict=True) if reply.answers else ()
+                answers = {key: reply.answers[question.id] for key, question in given}
+                held = {key: known[key] for key in need.keys if key in known} if model == version else {}
+                fresh[model] |= {key: numbers for key, numbers in answers.items() if key not in held}
+                answers |= held
+                if reply.error or all(key in answers for key in need.keys):
+                    ready += need.replies(reply, answers)
+                else:  # the alias has moved, and one record must not mix two versions' answers
+                    need.wasted_tokens += reply.input_tokens
+                    outdated.append(need)
+            self._keep(fresh)
+            yield ready
+        if outdated and not stop.is_set():
+            yield from self._complete(name, outdated, {}, "", stop)
+
+    def _note(self, name: str, version: str) -> None:
+        if version and self._versions.get(name) != version:
+            self._versions[name] = version
+            self._cache.note_version(name, version)
+
+    def _keep(self, fresh: Mapping[str, Mapping[int, Numbers]]) -> None:
+        for model, answers in fresh.items():
+            # A server that only echoes an alias gives no way to notice when it moves.
+            if answers and model and not model.endswith(("latest", "preview")):
+                self._cache.add(model, answers)

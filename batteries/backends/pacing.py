@@ -1,0 +1,105 @@
+"""How hard a live run pushes: how long it keeps trying, how many requests are in flight, and what it may spend."""
+
+import asyncio
+import random
+from collections import deque
+from dataclasses import dataclass
+
+from batteries.backends.base import RunStopped
+from batteries.request import DOLLARS_PER_TOKEN, dollars
+
+CONCURRENCY = 32
+MOST_CONCURRENCY = 256
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Times are in seconds."""
+
+    attempts: int = 8
+    #: For the first attempt. Each time-out doubles it, up to `longest_timeout`.
+    timeout: float = 10
+    longest_timeout: float = 60
+    #: The first pause between attempts, which doubles up to 32 times this.
+    backoff: float = 0.25
+    #: The run stops if the server asks for a longer wait than this, or answers nothing at all for `outage`.
+    longest_wait: float = 600
+    outage: float = 120
+
+    def pause(self, failures: float) -> float:
+        return self.backoff * 2.0 ** min(failures - 1, 5) * random.uniform(0.5, 1)
+
+
+PATIENT = Patience()
+#: For one record, while the user watches.
+QUICK = Patience(attempts=2, timeout=4, longest_timeout=4, longest_wait=2)
+
+
+class Gate:
+    """Lets a changing number of requests through at once.
+
+    The first goes alone, so that a bad key costs one request. After that a throttled reply takes one place away and ten
+    good ones give it back. That settles just above the server's limit, and unlike halving it is not dragged down by
+    an occasional refusal that has nothing to do with our load.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.limit = 1.0
+        self._most = most
+        self._opened = False
+        self._inside = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def enter(self) -> None:
+        if self._waiting or self._inside >= int(self.limit):
+            self._waiting.append(turn := asyncio.get_running_loop().create_future())
+            await turn
+        else:
+            self._inside += 1
+
+    def leave(self) -> None:
+        self._inside -= 1
+        while self._waiting and self._inside < int(self.limit):
+            if not (turn := self._waiting.popleft()).cancelled():
+                self._inside += 1
+                turn.set_result(None)
+
+    def clear(self) -> None:
+        """Forget requests that were abandoned, but keep the limit that has been learnt."""
+        self._inside = 0
+        self._waiting.clear()
+
+    def open(self) -> None:
+        if not self._opened:
+            self._opened, self.limit = True, self._most
+
+    def widen(self) -> None:
+        self.limit = min(self.limit + 0.1, self._most)
+
+    def narrow(self, limit_when_sent: float) -> None:
+        """Requests that were refused together count as one sign, and take away a quarter at most."""
+        self.limit = min(self.limit, max(self.limit - 1, limit_when_sent * 0.75, 1))
+
+
+class Budget:
+    """A spending cap, at TypeSafe's list price. Requests in flight count against it at their estimate."""
+
+    def __init__(self, cap: float | None = None, spent_tokens: int = 0) -> None:
+        self._cap = cap
+        self._spent = spent_tokens
+        self._reserved = 0
+        #: The most by which a bill has exceeded its estimate, as it does for text that is not English.
+        self._excess = 1.0
+
+    def reserve(self, estimate: int) -> None:
+        tokens = self._spent + (self._reserved + estimate) * self._excess
+        if self._cap is not None and tokens * DOLLARS_PER_TOKEN > self._cap:
+            raise RunStopped(
+                f"The next request would pass the spending cap of {dollars(self._cap)}. Raise it to go on."
+            )
+        self._reserved += estimate
+
+    def settle(self, estimate: int, billed: int) -> None:
+        self._reserved -= estimate
+        self._spent += billed
+        self._excess = max(self._excess, billed / estimate)

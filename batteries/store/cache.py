@@ -1,0 +1,61 @@
+"""Answers that have been paid for, by endpoint, model version, state and question. It holds no record's text."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from batteries.answers import Numbers
+from batteries.request import Request
+from batteries.store.workspace import Workspace
+
+
+def keys_of(request: Request) -> tuple[int, ...]:
+    """A key for each question. Integers take a tenth of the room of text keys."""
+    state = int.from_bytes(hashlib.sha256(request.state.encode()).digest()[:8])
+    return tuple([state ^ int(question.fingerprint, 16) for question in request.questions])
+
+
+@dataclass(frozen=True)
+class Cache:
+    """One endpoint's answers. What is added belongs to `record_set`, and is deleted with it."""
+
+    workspace: Workspace
+    place: str
+    record_set: str | None = None
+
+    def size(self, model: str | None = None) -> int:
+        query = "SELECT count(*) FROM cache WHERE place = $1 AND ($2 IS NULL OR model = $2)"
+        return int(self.workspace.rows(query, self.place, model)[0][0])
+
+    def version_of(self, name: str) -> str:
+        """The version that answered when this name was last asked for."""
+        found = self.workspace.rows("SELECT version FROM model_versions WHERE place = ? AND name = ?", self.place, name)
+        return found[0][0] if found else name
+
+    def note_version(self, name: str, version: str) -> None:
+        self.workspace.execute("INSERT OR REPLACE INTO model_versions VALUES (?, ?, ?)", self.place, name, version)
+
+    def find(self, model: str, keys: Iterable[int]) -> dict[int, Numbers]:
+        """If two runs at once both paid for an answer, the first stands."""
+        query = (
+            "SELECT key, numbers FROM cache WHERE place = ? AND model = ? AND key IN (SELECT key FROM wanted) "
+            "ORDER BY rowid DESC"
+        )
+        with self.workspace.reading() as cursor:
+            cursor.register("wanted", pa.table({"key": np.fromiter(keys, np.uint64)}))
+            found = cursor.execute(query, [self.place, model]).fetchall()
+            cursor.unregister("wanted")
+        return {key: tuple(numbers) for key, numbers in found}
+
+    def add(self, model: str, answers: Mapping[int, Numbers]) -> None:
+        columns = {
+            "key": np.fromiter(answers, np.uint64),
+            "numbers": pa.array(answers.values(), pa.list_(pa.float64())),
+        }
+        self.workspace.append("cache", columns, record_set=self.record_set, place=self.place, model=model)
+
+    def clear(self) -> None:
+        self.workspace.execute("DELETE FROM cache WHERE place = ?", self.place)
