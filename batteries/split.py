@@ -35,9 +35,11 @@ class Split:
     def of(cls, records: Records) -> "Split":
         twins = _hashes("".join(_words(msgspec.json.decode(state)).casefold().split()) for state in records.states)
         names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in _CONVERSATIONS]
-        talks = []
-        for column in map(records.column, names):
-            talks.append(np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes])
+        talks = [
+            np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
+            for column in map(records.column, names)
+            if len(column.values) > 1 or column.codes.min(initial=0) < 0  # one value for all tells nothing
+        ]
         if not talks:
             return cls(twins, twins)
         families = _joined(twins, talks)

@@ -1,3 +1,87 @@
-from ui import page
+import streamlit as st
 
-page.start("labels", "")
+from batteries.labels import Subject, subject_name, subjects
+from batteries.queues import Progress
+from batteries.records import Records
+from batteries.values import counted
+from panels.labels import single, table, unmatched
+from panels.labels.desk import ALL, INFORMATIVE, RANDOM, Desk
+from ui import page, sealing, session
+
+QUEUES = {
+    RANDOM: "Drawn at random, with the model's answer hidden. A certificate can rest on these labels.",
+    INFORMATIVE: "The closest calls first. These labels help to find mistakes, but never enter a certificate.",
+    ALL: "Correct any label; a sealed one is replaced unseen. A label added here counts as picked, not as random.",
+}
+SINGLE, TABLE = "One at a time", "Table"
+
+
+def progress(records: Records) -> None:
+    done = Progress.of(session.current().battery, records)
+    kinds = {"came labelled": done.given, "drawn at random": done.random, "picked": done.picked}
+    parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.markdown(f"**{done.labelled:,} of {counted(done.size, 'record')} labelled**", width="content")
+        if parts:
+            st.caption(
+                " · ".join([*parts, f"{done.fair:,} can certify"]),
+                help="A certificate rests on labels that were not picked, and were not in view when the wording or "
+                "rules last changed.",
+                width="content",
+            )
+        sealing.notice()
+
+
+def choose_subjects() -> list[Subject]:
+    now = session.current()
+    every = {subject.id: subject for subject in subjects(now.battery)}
+    chosen = st.multiselect(
+        "What to label",
+        every,
+        format_func=lambda subject: subject_name(every[subject]),
+        placeholder="Every question; or choose questions and decisions",
+        key=f"label_subjects:{now.saved.id}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    return [every[subject] for subject in chosen if subject in every] or list(now.battery.questions)
+
+
+def switch(label: str, options: list[str]) -> str:
+    chosen = st.segmented_control(
+        label,
+        options,
+        default=options[0],
+        required=True,
+        key=f"labels:{label}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    return chosen or options[0]
+
+
+def main() -> None:
+    page.start("Labels", "What is the right answer for each record?")
+    records, now = page.need_records(), session.current()
+    assert now.record_set
+    progress(records)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        queue = switch("Queue", list(QUEUES))
+        layout = switch("Layout", [SINGLE, TABLE]) if queue != ALL else TABLE
+        asked = choose_subjects()
+    st.caption(QUEUES[queue])
+    study = now.study if queue == INFORMATIVE else None
+    if queue == INFORMATIVE:
+        if study is None or not any(column.answered.any() for column in study.columns.values()):
+            page.empty("This queue needs answers to the present wording. The random queue does not.", "run", "Run it")
+        page.origin(study.run)
+    desk = Desk(now.saved, now.record_set, records, queue, asked, study)
+    (single if layout == SINGLE else table).draw(desk)
+    unmatched.draw(desk)
+    if now.run_info:
+        page.next_step("mistakes", "See where it is wrong")
+    else:
+        page.next_step("run", "Run the battery")
+
+
+main()

@@ -13,13 +13,15 @@ from batteries.provenance import EARLIER, Provenance, parse
 from batteries.split import FEWEST_TO_SEAL
 from batteries.store.workspace import Workspace
 
+# Provenance is stored as compact JSON, and matching its text is far quicker than parsing it in every row.
 _SEALED = "provenance LIKE '%\"sealed\":true%'"
 _SEEN = 'provenance LIKE \'%"seen":"%\''
+_PICKED = "provenance LIKE '%:\"picked\"%'"
+_RESEALABLE = f"family & 1 = 1 AND contains(provenance, $2) AND NOT {_PICKED}"
 
 
 def next_revision(workspace: Workspace, record_set: str) -> int:
-    statement = "UPDATE record_sets SET revision = revision + 1 WHERE id = ?"
-    workspace.execute(statement, record_set)
+    workspace.execute("UPDATE record_sets SET revision = revision + 1 WHERE id = ?", record_set)
     return int(workspace.rows("SELECT revision FROM record_sets WHERE id = ?", record_set)[0][0])
 
 
@@ -43,6 +45,18 @@ def spend(workspace: Workspace, design: str) -> None:
     )
 
 
+def seen_among_kin(workspace: Workspace, record_set: str, twin: int, family: int) -> set[str | None]:
+    """The designs under which labels of a record's family, or of its copies in other sets, have been seen."""
+    kin = "(twin = $2::UBIGINT OR (record_set = $1 AND family = $3::UBIGINT))"
+    found = workspace.rows(f"SELECT DISTINCT provenance FROM records WHERE {kin} AND {_SEEN}", record_set, twin, family)
+    return {parse(text).seen for (text,) in found}
+
+
+def has_spent_picks(workspace: Workspace, record_set: str, design: str) -> bool:
+    spent = f"record_set = $1 AND {_PICKED} AND {_SEEN} AND NOT contains(provenance, $2)"
+    return bool(workspace.rows(f"SELECT 1 FROM records WHERE {spent} LIMIT 1", record_set, _stamp(design)))
+
+
 def can_seal_again(workspace: Workspace, record_set: str, design: str) -> bool:
     """Only while the labels cannot have met an answer: no run exists, of this set or of one with the same records."""
     copies = "SELECT record_set FROM records WHERE twin IN (SELECT twin FROM records WHERE record_set = $1)"
@@ -58,9 +72,6 @@ def can_seal_again(workspace: Workspace, record_set: str, design: str) -> bool:
     return not workspace.rows(f"SELECT 1 FROM runs WHERE record_set IN ({copies}) LIMIT 1", record_set)
 
 
-_RESEALABLE = "family & 1 = 1 AND contains(provenance, $2) AND NOT contains(provenance, '\"picked\"')"
-
-
 def seal_again(workspace: Workspace, record_set: str, design: str) -> None:
     with workspace.writing():
         if can_seal_again(workspace, record_set, design):
@@ -72,7 +83,7 @@ def inherit(workspace: Workspace, record_set: str) -> None:
     """Saving records again hides nothing that was seen, and does not turn picked labels into a sample."""
     query = (
         "SELECT provenance, list(DISTINCT twin) FROM records WHERE record_set != $1 "
-        f"AND ({_SEEN} OR contains(provenance, '\"picked\"')) "
+        f"AND ({_SEEN} OR {_PICKED}) "
         "AND twin IN (SELECT twin FROM records WHERE record_set = $1 AND expect != '{}') GROUP BY provenance"
     )
     with workspace.batches(query, record_set) as batches:
