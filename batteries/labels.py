@@ -1,6 +1,7 @@
 """Labels stay as typed. This maps them onto the options and outcomes of one battery version."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from sys import intern
@@ -112,6 +113,11 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
     return replace(records, expect=[written.get(row) or rewritten(row) for row in rows])
 
 
+def squashed(text: str) -> str:
+    """Looser than `loose`: `refundRequest`, `Refund request?` and full-width letters all come out the same."""
+    return re.sub(r"[\s_.?!:-]+", "", unicodedata.normalize("NFKC", text)).casefold()
+
+
 def listed(label: Any) -> frozenset[str]:
     """The names in a list, or in a cell such as `pin; new` or `['pin', 'new']`, spelled loosely."""
     items = map(as_text, label) if isinstance(label, list) else re.split(r"[,;|\n]", as_text(label))
@@ -202,7 +208,14 @@ def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None)
         label = label.get("name", label) if isinstance(label, dict) else label
         text = as_text(label[0] if isinstance(label, list) and len(label) == 1 else label)
         whole = str(int(float(text))) if _numbers([label]) else text  # spreadsheets save 3 as 3.0
-        return next((spellings[key] for key in (text, loose(text), whole) if key in spellings), None)
+        return next(
+            (
+                spellings[key]
+                for key in (text, loose(text), whole, squashed(text) if as_number(text) is None else text)
+                if key in spellings
+            ),
+            None,
+        )
 
     numbers = _numbers(labels) if isinstance(subject, Score) else []
     if numbers and numbering is None:
@@ -229,7 +242,7 @@ def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | Non
     for label in labels:
         if isinstance(label, list):
             yield label, key in listed(label) if in_lists else None
-        elif (truth := as_truth(label)) is not None:
+        elif (truth := as_truth(as_text(label).rstrip(". "))) is not None:
             yield label, truth
         elif (word := loose(as_text(label))) == key or word in opposites:
             yield label, word == key
@@ -255,7 +268,7 @@ def _spellings(subject: Choice | Score | Decision) -> dict[str, int | None]:
     tiers: list[Sequence[str]] = [subject.names]
     if isinstance(subject, Choice):
         tiers.append([str(option.python_value) for option in subject.options])
-    tiers += [[loose(text) for text in tier] for tier in tiers]
+    tiers += [[spell(text) for text in tier] for spell in (loose, squashed) for tier in tiers]
     if not isinstance(subject, Decision):
         tiers.append([loose(as_text(option.description or "")) for option in subject.options])
     if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3

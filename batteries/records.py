@@ -102,6 +102,13 @@ class Records:
         return Records(ids, states, expect, meta, provenance, self.fields)
 
     @cached_property
+    def shared_fields(self) -> tuple[str, ...]:
+        """`fields` if every state has them all, so that a battery can declare them; otherwise none."""
+        size = len(self.fields)
+        states = map(msgspec.json.decode, self.states)
+        return self.fields if all(isinstance(state, dict) and len(state) == size for state in states) else ()
+
+    @cached_property
     def labels(self) -> dict[str, Coded]:
         """Each label column, as typed."""
         return _columns(self.expect)

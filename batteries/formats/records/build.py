@@ -46,7 +46,11 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Read:
         if role.subject and loose(role.subject) != loose(name)
     ]
     sent = having(STATE.kind)
-    state = dict(zip(_field_names(list(sent), table.named, clues.fields), sent.values(), strict=True))
+    fields = _field_names(list(sent), table.named, clues.fields)
+    if len(sent) > 1:
+        pairs = zip(sent, fields, strict=True)
+        notes += [f"The column “{name}” fills the field “{to}”." for name, to in pairs if loose(name) != loose(to)]
+    state = dict(zip(fields, sent.values(), strict=True))
     state = {name: state[name] for name in clues.fields or state}
     ids = next(iter(having(ID.kind).values()), None)
     records = Records(
@@ -64,7 +68,7 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Read:
         if len(skipped) == len(table):
             raise BadInput(f"There is nothing to send: {quoted(sent)} is empty in every row.")
         notes.append(
-            f"Skipped {counted(len(skipped), 'row')} with nothing to send; the first is record {min(skipped) + 1}."
+            f"Skipped {counted(len(skipped), 'row')} with nothing to send, first at record {min(skipped) + 1}."
         )
         records = records.take([row for row in range(len(table)) if row not in skipped])
     return _finished(records, notes)

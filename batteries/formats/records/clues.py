@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from batteries.battery import Battery
-from batteries.labels import subject_name, subjects
+from batteries.labels import squashed, subject_name, subjects
 from batteries.questions import Noul
 from batteries.values import as_text, loose
 
@@ -36,7 +36,7 @@ def is_prose(text: str) -> bool:
 
 def is_free_text(values: Sequence[Any]) -> bool:
     texts = [text for text in filled(values) if text[0] not in "[{" or text[-1] not in "]}"]
-    return sum(map(is_prose, texts)) * 3 > len(texts) and not repeats(texts)
+    return sum(map(is_prose, texts)) * 3 > len(texts)
 
 
 def repeats(texts: Sequence[str]) -> bool:
@@ -74,8 +74,8 @@ class Clues:
         """The question or decision that a column is named after, as `Queue` and `expected_queue` are."""
         if column in self.subjects:
             return column
-        by_spelling = {loose(name): name for name in self.subjects}
-        return by_spelling.get(loose(column)) or by_spelling.get(_LABEL_AFFIX.sub("", loose(column)))
+        by_spelling = {squashed(name): name for name in self.subjects}
+        return by_spelling.get(squashed(column)) or by_spelling.get(squashed(_LABEL_AFFIX.sub("", loose(column))))
 
     def names_text(self, cell: str) -> bool:
         return bool(TEXT_NAMES.fullmatch(loose(cell))) or loose(cell) in map(loose, self.fields)

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from statistics import median
 
 from batteries.errors import BadInput
-from batteries.formats.records.clues import SAMPLE, Clues, is_prose, repeats
+from batteries.formats.records.clues import SAMPLE, Clues, repeats
 from batteries.formats.records.options import MOST_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
 from batteries.formats.records.table import Table, find_header, from_rows
 from batteries.values import loose
@@ -18,6 +18,7 @@ from batteries.values import loose
 #: Gives the lines of a text from its start, each with its line end.
 Lines = Callable[[], Iterable[str]]
 
+_NO_SEPARATOR = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=.\s*$")
 #: Words that a comma sets off in a sentence. However often they come, they are no labels.
 _ASIDES = re.compile(r"hi|hello|hey|dear|ok|okay|well|so|also|sorry|please|thanks|again|yes|no|however")
@@ -31,15 +32,15 @@ class _BadQuotes(BadInput):
 
 def read_text(lines: Lines, clues: Clues, options: ReadOptions, *, tabular: bool) -> Table:
     """`tabular` says that the file's name promises a table, so that a single column may be quoted too."""
-    top = list(islice(lines(), SAMPLE))
-    layout = options.layout or _separator(top, clues)
+    top = [line[:10_000] for line in islice(lines(), SAMPLE)]
+    first = next((line.strip().strip('"') for line in top if line.strip()), "")
+    layout = options.layout or _separator(top, clues) or (None if clues.names_text(first) else _set_off(top, clues))
     if layout in SEPARATORS:
         return _cells(lines, top, SEPARATORS[layout], clues, options.header)
-    first = next((line.strip().strip('"') for line in top if line.strip()), "")
     header = True if options.header is None and clues.names_text(first) else options.header
     if layout is None and (tabular or header or _has_quoted_break(top)):
         with suppress(_BadQuotes):  # then the quotes belong to the text
-            return from_rows(_rows(lines(), "\0"), clues, header if tabular else bool(header))
+            return from_rows(_rows(lines(), _NO_SEPARATOR), clues, header if tabular else bool(header))
     if layout == "paragraphs" or (layout is None and not tabular and _in_paragraphs(top)):
         table = from_rows((["\n".join(block)] for block in _blocks(lines())), clues, bool(header))
         return replace(table, notes=["Blank lines separate the records."])
@@ -82,25 +83,26 @@ def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, header: b
         raise
     # Two stray quotes can pair up and swallow the rows between them.
     swallowed = separator == "\t" and any("\t" in cell for column in table.columns.values() for cell in column)
-    return unquoted() if swallowed and even() and len(plain := unquoted()) > len(table) else table
+    return unquoted() if swallowed and even() and len(unquoted()) > len(table) else table
 
 
 def _separator(top: list[str], clues: Clues) -> str | None:
     """The name of the separator that makes a table of these lines, if any does."""
     evidence = {name: _evidence(top, separator, clues) for name, separator in SEPARATORS.items()}
     best = max(evidence, key=evidence.__getitem__)
-    if evidence[best][0]:
-        return best
+    return best if evidence[best][0] else None
+
+
+def _set_off(top: list[str], clues: Clues) -> str | None:
+    """The separator before labels that were typed as in a sentence, with a space after it."""
     for name, separator in SEPARATORS.items():
         for edge in _edges(top, separator):
-            if sum(value in clues.members or value in clues.nouls for value in edge) * 2 > len(edge):
-                return name
             words = set(edge)
-            if (
-                len(words) > 1
-                and repeats(edge)
-                and not any(" " in w or _ASIDES.fullmatch(w) or w[-1:] in ".?!" for w in words)
-            ):
+            if any(_ASIDES.fullmatch(loose(word)) for word in words):
+                continue
+            if sum(word in clues.members or word in clues.nouls for word in map(loose, edge)) * 2 > len(edge):
+                return name
+            if len(words) > 1 and repeats(edge) and all(re.fullmatch(r"[\w/&-]+", word) for word in words):
                 raise Unclear(
                     f"Each line has one of a few words, such as “{edge[0]}”, set off by a {name}. Say whether that is "
                     "a column of labels or a part of the text.",
@@ -111,7 +113,7 @@ def _separator(top: list[str], clues: Clues) -> str | None:
 
 def _evidence(top: list[str], separator: str, clues: Clues) -> tuple[int, float]:
     """2 for a header with a name that we know, 1 for rows that are divided, or 0; then how even the rows are."""
-    rows = [row for row in csv.reader(top, delimiter=separator, skipinitialspace=False) if "".join(row).strip()]
+    rows = [row for row in csv.reader(top, delimiter=separator) if "".join(row).strip()]
     if not any(len(row) > 1 for row in rows):
         return 0, 0
     width, count = Counter(map(len, rows)).most_common(1)[0]
@@ -119,31 +121,26 @@ def _evidence(top: list[str], separator: str, clues: Clues) -> tuple[int, float]
     at = find_header(rows, clues)
     if at is not None and len(rows[at]) > 1 and any(map(clues.names_column, rows[at])):
         return 2, evenness
-    divided = sum(_divided(row, separator) for row in rows[at or 0 :])
-    return int(divided * 2 > len(rows[at or 0 :])), evenness
+    body = rows[at or 0 :]
+    return int(sum(_divided(row, separator) for row in body) * 2 >= len(body)), evenness
 
 
 def _divided(row: list[str], separator: str) -> bool:
     """In a sentence, a space or the end follows a comma or semicolon, unless it is within a number."""
     if separator in "\t|":
-        return len(row) > 1 and (separator == "|" or bool(row[0]) or len(row) > 2)
-    for before, after in zip(row, row[1:], strict=False):
-        in_number = (
-            separator == ","
-            and re.search(r"\D\d+$", before)
-            and re.match(r"\d{2,3}\b", after)
-            and is_prose(before + after)
-        )
-        if after[:1].strip() and not in_number:
-            return True
-    return len(row) > 2 and not row[-1]
+        return len(row) > 2 or (len(row) == 2 and bool(row[0]))
+    return any(after[:1].strip() and not _in_number(before, after) for before, after in pairwise(row))
+
+
+def _in_number(before: str, after: str) -> bool:
+    return bool(re.search(r"(^|\s)\W?\d+$", before[-20:]) and re.match(r"\d{2,3}(\W|$)", after))
 
 
 def _edges(top: list[str], separator: str) -> list[list[str]]:
     """What comes after the last separator and before the first, if nearly every line has one."""
     lines = [line for line in top if line.strip()]
     parts = [line.split(separator) for line in lines if separator in line]
-    return [[loose(part[end]) for part in parts] for end in (-1, 0)] if len(parts) > 0.8 * len(lines) else []
+    return [[part[end].strip() for part in parts] for end in (-1, 0)] if len(parts) > 0.8 * len(lines) else []
 
 
 def _has_quoted_break(top: list[str]) -> bool:

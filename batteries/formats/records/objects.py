@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from batteries.errors import BadInput
+from batteries.formats.recording import Line
 from batteries.formats.records.clues import Clues, names_label
 from batteries.formats.records.delimited import Lines
 from batteries.formats.records.options import MOST_DEPTH, check_shape
 from batteries.formats.records.table import Table, chunks, from_rows, quoted, unnamed
-from batteries.formats.recording import Line
 from batteries.records import Record, Records
 from batteries.values import as_text
 
@@ -72,30 +72,27 @@ def _cause(error: msgspec.DecodeError) -> str:
 
 
 def _items(document: Any) -> Iterable[Any]:
-    """The records in a list, under one key of a wrapper, by their ids or as columns; or the one record."""
+    """The records in a list, as columns, by their ids or under one key of a wrapper; or the one record."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if "state" in document or not document:
-        return [document]
     values = list(document.values())
-    if len(values) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        if not any(isinstance(item, dict) for value in values for item in value[:1]):
-            return (dict(zip(document, row, strict=True)) for row in zip(*values, strict=True))
+    if "state" in document or isinstance(document.get("text"), str) or not values:
+        return [document]
+    if all(isinstance(v, list) and len(v) == len(values[0]) and v and not isinstance(v[0], dict) for v in values):
+        return (dict(zip(document, row, strict=True)) for row in zip(*values, strict=True))
     if all(isinstance(value, dict) for value in values):
-        if len(values) > 1 and all(key.isdigit() for key in values[0]):  # as pandas writes by default
+        if all(key.isdigit() for key in values[0]):  # as pandas writes by default
             return ({name: column.get(key) for name, column in document.items()} for key in values[0])
         if len(values) > 1 and values[0].keys() & values[1].keys():
             return ({"id": key} | value for key, value in document.items())
-    if "id" in document or any(
-        map(Clues(None).names_text, (k for k, v in document.items() if isinstance(v, str) and k != "description"))
-    ):
+    if "columns" in document and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]
+    lists = {key: v for key, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+    if "id" in document or not lists:
         return [document]
-    lists = {
-        k: v for k, v in document.items() if isinstance(v, list) and v and (isinstance(v[0], dict) or len(values) == 1)
-    }
     if len(lists) > 1:
         raise BadInput(f"The JSON has several lists that could be the records: {quoted(lists)}. Keep one of them.")
-    return next(iter(lists.values()), [document])
+    return lists.popitem()[1]
 
 
 def read_items(items: Iterable[Any], clues: Clues, header: bool | None) -> Table | RecordLines:

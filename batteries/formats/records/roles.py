@@ -101,6 +101,8 @@ def _only_state(table: Table, left: Sequence[str], clues: Clues) -> list[str]:
     found = [name for name in left if filled(table.columns[name]) and not _is_row_number(name, table.columns[name])]
     if not table.named and len(found) > 1:
         found = [name for name in found if not repeats(filled(table.columns[name]))]
+        if not all(is_free_text(table.columns[name]) for name in found):
+            return []
     if len(found) != 1:
         return []
     first = next(value for value in table.columns[found[0]] if value is not None)

@@ -15,8 +15,10 @@ from batteries.formats.records.objects import LOOKS_LIKE_JSON, RecordLines, json
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
 from batteries.formats.records.table import Table
 
-#: Among all the code pages that exist, a short Western text is as likely to be taken for Baltic or Urdu.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+#: In order of preference: text that is valid UTF-8 is next to never anything else. Among all the code pages that
+#: exist, a short Western text is as likely to be taken for Baltic or Urdu.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NOT_TEXT = "The file is not a spreadsheet, Parquet, or text in UTF-8, UTF-16 or a Western encoding."
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,8 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
 
     try:
         start = "".join(line[:1000] for line in islice(lines(), 100))
-        if "\0" in start:
-            raise BadInput("The file is not text, a spreadsheet or Parquet.")
+        if start.count("\0") * 10 > len(start):
+            raise Unclear(_NOT_TEXT, "--encoding NAME if it is text")
         is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
         if options.layout == "json" or (options.layout is None and is_json):
             return Source(read_items(json_items(lines), clues, options.header), lines)
@@ -65,7 +67,7 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
 def _encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
-        raise Unclear("The file is not text in a usual encoding, a spreadsheet or Parquet.", "--encoding NAME")
-    return match.encoding
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    if not matches:
+        raise Unclear(_NOT_TEXT, "--encoding NAME if it is text")
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)

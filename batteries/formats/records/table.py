@@ -14,6 +14,7 @@ from batteries.values import as_truth, counted, loose, unused_name
 T = TypeVar("T")
 
 _MOST_TITLE_ROWS = 20
+_HEADER_WORDS = ("id", "text", "message", "label", "category")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ def find_header(rows: Sequence[Sequence[str]], clues: Clues, *, certain: bool = 
         known = sum(map(clues.names_column, row))
         if sizes[at] < min(2, max(sizes)) or not (known > 1 or (known and max(sizes[:at], default=0) < sizes[at])):
             continue
-        if not _recurs(rows, at) and (known > 1 or not any(map(is_prose, row)) or _heads_values(rows, at)):
+        if _heads_values(rows, at) or (not any(map(is_prose, row)) and (known > 1 or not _recurs(rows, at))):
             return at
     at = next(at for at, size in enumerate(sizes) if size >= min(2, max(sizes)))
     if certain:
@@ -134,18 +135,13 @@ def _below(rows: Sequence[Sequence[str]], at: int) -> Iterator[tuple[str, list[s
 def _recurs(rows: Sequence[Sequence[str]], at: int) -> bool:
     """Whether a row is like those under it: a cell comes again, or does but for its digits, as ids do."""
     digits = str.maketrans("123456789", "000000000")
-    found = [cell.translate(digits) in (value.translate(digits) for value in under) for cell, under in _below(rows, at)]
-    # One record whose text is the word "text" does not make a record of the header.
-    return any(
-        recurs and loose(cell) not in ("text", "message")
-        for recurs, (cell, _) in zip(found, _below(rows, at), strict=True)
-    )
+    return any(cell.translate(digits) in (each.translate(digits) for each in under) for cell, under in _below(rows, at))
 
 
 def _heads_values(rows: Sequence[Sequence[str]], at: int) -> bool:
-    """Whether a word stands over a column of numbers or truths, or a name that only a header has."""
+    """Whether a word stands over a column of numbers or truths, or is one that headers have and the column has not."""
     return any(
-        loose(cell) in ("id", "label", "category", "text")
-        or (under and not _is_value(cell) and all(map(_is_value, under)))
+        (loose(cell) in _HEADER_WORDS and under.count(cell) < 2)
+        or (len(under) > 1 and not _is_value(cell) and all(map(_is_value, under)))
         for cell, under in _below(rows, at)
     )
