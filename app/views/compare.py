@@ -1,3 +1,21 @@
+"""Did the rewording help?"""
+
+import streamlit as st
+
+from panels.compare import repeat, runs
 from ui import page
 
-page.start("compare", "")
+VIEWS = {"Two runs": runs.draw, "Noise": repeat.draw}
+
+page.start("Compare", "Did the rewording help?")
+view = st.segmented_control(
+    "View",
+    list(VIEWS),
+    default="Two runs",
+    required=True,
+    key="compare:view",
+    persist_state="session",
+    label_visibility="collapsed",
+)
+VIEWS[view or "Two runs"]()
+page.next_step("tune", "Tune and certify the thresholds")

@@ -1,3 +1,149 @@
-from ui import page
+"""Where is the battery wrong?"""
 
-page.start("mistakes", "")
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar
+from weakref import ref
+
+import streamlit as st
+
+from batteries.analysis.mistakes import Marked, mark, scored
+from batteries.analysis.report import decision_report, left_out, question_report
+from batteries.analysis.slices import slice_by, slice_columns
+from batteries.analysis.study import Study
+from batteries.analysis.words import out_of, percent, span
+from batteries.arrays import Mask, Rows
+from batteries.describe import rule_names, wrong_words
+from batteries.labels import Subject, subject_name
+from batteries.policy import Decision
+from batteries.questions import Question
+from panels.mistakes import tables, trust
+from ui import page, pick, record_list
+from ui.memo import memo
+from ui.text import plain
+
+T = TypeVar("T")
+#: Each way to look at a question or decision, by its name.
+Views = dict[str, Callable[[str], tables.Chosen | None]]
+#: The column and value of a slice, and its records.
+Slice = tuple[str, Mask | None]
+
+
+def kept(study: Study, key: Hashable, compute: Callable[[], T]) -> T:
+    return memo(study, ("mistakes", ref(study.labels), key), compute)
+
+
+def choose_subject(study: Study) -> Subject:
+    subjects: dict[str, Subject] = {s.id: s for s in (*study.battery.policy.decisions, *study.battery.questions)}
+
+    def title(subject: Subject) -> str:
+        marked = mark(study, subject)
+        return subject_name(subject) + (f" · {marked.wrong.sum():,} wrong" if scored(marked).any() else "")
+
+    return subjects[pick.one("question or decision", {name: title(subject) for name, subject in subjects.items()})]
+
+
+def choose_slice(study: Study, subject: Subject, control: Any) -> Slice:
+    column = control.selectbox(
+        "Slice by",
+        kept(study, "columns", lambda: slice_columns(study)),
+        index=None,
+        placeholder="Slice by a column",
+        key="slice by",
+        persist_state="session",
+        label_visibility="collapsed",
+        width=220,
+    )
+    if column is None:
+        return "", None
+    slicing = kept(study, ("slicing", column), lambda: slice_by(study, column))
+    code = tables.slices(mark(study, subject), column, slicing)
+    return ("", None) if code is None else (f"Where {column} is {slicing.names[code]}: ", slicing.codes == code)
+
+
+def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
+    (where, within), study = sliced, marked.study
+    found = kept(study, (question.id, where), lambda: question_report(study, question, within))
+    notes = found.notes
+    if found.labelled:
+        headline(f"{where}{out_of(found.wrong, found.labelled)} labelled answers are wrong.")
+        notes = [f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.", *notes]
+    if found.accuracy_most_probable is not None:
+        notes.insert(
+            1, f"By the most probable rung, not the rounded position: {percent(found.accuracy_most_probable)}."
+        )
+    st.caption(plain(" ".join(notes)))
+    return {
+        "Confusion": partial(tables.confusion, marked),
+        "Options": partial(tables.options, marked, found),
+        "Calibration": partial(trust.calibration, marked, found),
+        "Error and coverage": partial(trust.coverage, marked, found),
+    }
+
+
+def decision_views(marked: Marked, decision: Decision, sliced: Slice) -> Views:
+    found = decision_report(marked.study, decision, sliced[1])
+    headline(sliced[0] + wrong_words(found.wrong, found.scored, found.automated))
+    notes = [f"The 95% interval is {span(found.error_interval)}."] * bool(found.scored)
+    notes += [f"Right outcome, but acting on a wrong answer: {found.misread:,}."] * bool(found.misread)
+    st.caption(plain(" ".join(notes + found.notes)))
+    return {"Right against actual": partial(tables.confusion, marked), "Rules": partial(tables.rules, marked, found)}
+
+
+def headline(text: str) -> None:
+    st.subheader(plain(text), anchor=False)
+
+
+def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
+    right, actual = tables.sides(marked)
+    columns: dict[str, list[Any]] = {
+        right: [marked.names[marked.right[row]] if marked.judged[row] else "" for row in rows],
+        actual: [marked.names[marked.actual[row]] + " ✗" * bool(marked.wrong[row]) for row in rows],
+    }
+    if isinstance(marked.subject, Decision):
+        names = rule_names(marked.subject)
+        columns["By"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
+    return columns | {"Confidence": marked.confidence[rows].round(2).tolist()}
+
+
+def show(study: Study) -> None:
+    if notes := kept(study, "left out", lambda: left_out(study)):
+        with st.expander("Some records or labels are left out", icon=":material/info:"):
+            st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    subject = choose_subject(study)
+    slices, summary = st.container(), st.container(gap=None)
+    bar = st.container(horizontal=True, horizontal_alignment="distribute")
+    view_control = bar.container(width="content")
+    with slices:
+        sliced = choose_slice(study, subject, bar)
+    marked = mark(study, subject, sliced[1])
+    with summary:
+        is_decision = isinstance(subject, Decision)
+        views = (
+            decision_views(marked, subject, sliced)
+            if isinstance(subject, Decision)
+            else question_views(marked, subject, sliced)
+        )
+    if not marked.judged.any():
+        step = ("labels", "Label some records") if marked.given.any() else ("run", "Run the battery")
+        page.empty("Finding a mistake takes a record with both an answer and a label.", *step)
+    view = view_control.segmented_control(
+        "View",
+        list(views),
+        default=next(iter(views)),
+        required=True,
+        key=f"view:{is_decision}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    chosen = views[view or next(iter(views))](f"mistakes:{subject.id}:{view}")
+    title, records = chosen or ("All mistakes, the most confident first. Click above to narrow them", marked.wrong)
+    st.markdown(f"**{plain(title)}**")
+    record_list.draw(study, marked.worst_first(records), key="mistakes", columns=partial(record_columns, marked))
+
+
+page.start("Mistakes", "Where is the battery wrong?")
+show(page.need_study())
+with st.container(horizontal=True):
+    page.next_step("questions", "Reword a question")
+    page.next_step("compare", "See whether a rewording helped")

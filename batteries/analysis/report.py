@@ -10,11 +10,13 @@ from batteries.analysis import metrics
 from batteries.analysis.metrics import Bin, Gate, share, wilson
 from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.analysis.study import Study, Tally, Truth, count
+from batteries.analysis.words import listed
 from batteries.answers import Column
 from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.describe import condition_words, rule_names
 from batteries.evaluate import NOT_APPLICABLE, Routed
 from batteries.policy import Decision
+from batteries.provenance import sealed, visible
 from batteries.questions import Noul, Question, Score
 from batteries.values import counted
 
@@ -95,6 +97,8 @@ class Report(Struct, frozen=True):
     stale: int
     unanswered: int
     unmatched_labels: int
+    #: Records whose labels are kept for a certificate. They count in outcomes, but not as right or wrong.
+    sealed: int
     questions: dict[str, QuestionReport]
     decisions: dict[str, DecisionReport]
     notes: list[str]
@@ -105,6 +109,7 @@ class Report(Struct, frozen=True):
 
 
 def report(study: Study) -> Report:
+    study = visible(study)
     battery, (failed, stale, unanswered) = study.battery, _gaps(study)
     return Report(
         battery=battery.name,
@@ -114,9 +119,10 @@ def report(study: Study) -> Report:
         stale=_size(stale),
         unanswered=_size(unanswered),
         unmatched_labels=sum(len(label.rows) for label in study.labels.unmatched),
+        sealed=_size(sealed(study.run.records)),
         questions={question.key: question_report(study, question) for question in battery.questions},
         decisions={decision.name: decision_report(study, decision) for decision in battery.policy.decisions},
-        notes=left_out(study),
+        notes=left_out(study) + sealed_note(study),
     )
 
 
@@ -179,7 +185,7 @@ def _question_notes(marked: Marked, options: dict[str, OptionReport], stale: int
     if not marked.given.any():
         return ["Its answers are to other wording, so none is scored." if stale else "No record has an answer to it."]
     if not marked.judged.any():
-        return ["No answered record has a label for it, so nothing is scored."]
+        return ["Its labels are missing or sealed, so nothing is scored."]
     present = {name: option for name, option in options.items() if option.labelled}
     if len(present) == 1:
         return [f"Every label is “{next(iter(present))}”, so this cannot show that it tells the cases apart."]
@@ -210,7 +216,7 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
     if tally.undecided:
         notes.append(f"Undecided, for lack of an answer or a field: {counted(tally.undecided, 'record')}.")
     if tally.unscorable:
-        notes.append(f"Not judged, for lack of labels: {counted(tally.unscorable, 'record')}.")
+        notes.append(f"Not judged, since labels are missing or sealed: {counted(tally.unscorable, 'record')}.")
     if len(decision.outcomes) > 1 and np.count_nonzero(table[:NOT_APPLICABLE].sum(axis=1)) == 1:
         only = marked.names[int(table[:NOT_APPLICABLE].sum(axis=1).argmax())]
         notes.append(f"“{only}” is the only right outcome among the labels, so the others are untested.")
@@ -238,17 +244,17 @@ def left_out(study: Study) -> list[str]:
     errors, unmatched = study.run.errors, study.labels.unmatched
     causes = Counter(errors.values())
     notes = [
-        f"Failed: {named(study, [row for row, error in errors.items() if error == cause])}. {cause}"
+        f"Failed: {_named(study, [row for row, error in errors.items() if error == cause])}. {cause}"
         for cause, _ in causes.most_common(_NAMED)
     ]
     if len(causes) > _NAMED:
         notes.append(f"In all, {len(errors):,} records failed, for {len(causes):,} causes.")
     if stale.any():
         keys = ", ".join(question.key for question in study.stale)
-        notes.append(f"Stale: {named(study, np.flatnonzero(stale))}. The answers to {keys} are for other wording.")
+        notes.append(f"Stale: {_named(study, np.flatnonzero(stale))}. The answers to {keys} are for other wording.")
     if unanswered.any():
-        notes.append(f"Unanswered: {named(study, np.flatnonzero(unanswered))}.")
-    notes += [f"{label} Left unlabelled: {named(study, label.rows)}." for label in unmatched[:_NAMED]]
+        notes.append(f"Unanswered: {_named(study, np.flatnonzero(unanswered))}.")
+    notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_NAMED]]
     if len(unmatched) > _NAMED:
         notes.append(f"In all, {len(unmatched):,} different labels match nothing.")
     if len({source.model for source in study.run.sources} - {""}) > 1:
@@ -256,10 +262,17 @@ def left_out(study: Study) -> list[str]:
     return notes
 
 
-def named(study: Study, rows: Rows | Sequence[int]) -> str:
+def sealed_note(*studies: Study) -> list[str]:
+    """For studies of the same records."""
+    hidden = _size(np.logical_or.reduce([sealed(study.run.records) for study in studies]))
+    return [f"Sealed: the labels of {counted(hidden, 'record')} are kept for a certificate, and not scored."] * bool(
+        hidden
+    )
+
+
+def _named(study: Study, rows: Rows | Sequence[int]) -> str:
     """Such as "7 records (a, b, c, d, e, …)"."""
-    ids = [study.run.records.ids[row] for row in rows[:_NAMED]] + ["…"] * (len(rows) > _NAMED)
-    return f"{counted(len(rows), 'record')} ({', '.join(ids)})"
+    return counted(len(rows), "record") + listed([study.run.records.ids[row] for row in rows[: _NAMED + 1]], _NAMED)
 
 
 def _gaps(study: Study) -> tuple[Mask, Mask, Mask]:

@@ -1,5 +1,7 @@
 """Figures as they are written, the same on the command line and in the app."""
 
+from collections.abc import Sequence
+
 
 def percent(rate: float | None) -> str:
     """Never rounded to a false 0% or 100%."""
@@ -14,3 +16,12 @@ def span(interval: tuple[float, float] | None) -> str:
 
 def out_of(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,} ({percent(part / whole)})" if whole else "–"
+
+
+def p_value(value: float | None) -> str:
+    return "–" if value is None else "< 0.001" if value < 0.001 else f"= {value:.3f}"
+
+
+def listed(ids: Sequence[str], most: int = 5) -> str:
+    """The first few, in brackets after a space."""
+    return f" ({', '.join([*ids[:most], *['…'] * (len(ids) > most)])})" if ids else ""

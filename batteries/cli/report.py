@@ -17,6 +17,7 @@ from batteries.cli.layout import aligned, show
 from batteries.describe import wrong_words
 from batteries.formats.load import load_run
 from batteries.labels import subject_name, subjects
+from batteries.provenance import visible
 from batteries.values import counted, pretty_json
 
 #: Longer tables keep their worst rows. The JSON has them all.
@@ -32,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def open_study(battery_path: Path, recording: Path) -> Study:
     battery = open_battery(battery_path)
-    return Study.of(battery, load_run(battery, recording))
+    return visible(Study.of(battery, load_run(battery, recording)))
 
 
 def run(options: Namespace) -> int:

@@ -1,0 +1,180 @@
+"""Whether a change helped: what became of each record between two runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import Struct
+
+from batteries.analysis.differences import differences
+from batteries.analysis.metrics import paired_p_value
+from batteries.analysis.mistakes import Marked, mark
+from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
+from batteries.analysis.report import Confusion, left_out, sealed_note
+from batteries.analysis.study import Study
+from batteries.arrays import Mask
+from batteries.labels import Subject, subject_name
+from batteries.policy import Decision
+from batteries.values import counted
+
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """One question or decision in both runs. Each mask is over the paired records."""
+
+    before: Marked
+    after: Marked
+    #: Records with an answer or outcome in both runs, and those of them for which it differs.
+    compared: Mask
+    changed: Mask
+    #: Compared records that both runs can be judged on.
+    judged: Mask
+
+    @property
+    def name(self) -> str:
+        return subject_name(self.after.subject)
+
+    @property
+    def fixed(self) -> Mask:
+        return self.judged & self.before.wrong & ~self.after.wrong
+
+    @property
+    def broken(self) -> Mask:
+        return self.judged & ~self.before.wrong & self.after.wrong
+
+
+class Change(Struct, frozen=True):
+    compared: int
+    changed: int
+    judged: int
+    wrong_before: int
+    wrong_after: int
+    fixed: int
+    broken: int
+    #: Of McNemar's exact test on the fixed and broken records. None if nothing can be judged.
+    p_value: float | None
+    verdict: str
+    #: A decision's automated records, among those compared.
+    automated_before: int | None
+    automated_after: int | None
+    #: The changed records, counted by what they were and then by what they became.
+    moves: Confusion
+    fixed_ids: list[str]
+    broken_ids: list[str]
+    changed_ids: list[str]
+
+
+class Comparison(Struct, frozen=True):
+    origin_before: str
+    origin_after: str
+    #: The records that both runs have.
+    records: int
+    only_before: int
+    only_after: int
+    differences: dict[str, list[str]]
+    questions: dict[str, Change]
+    decisions: dict[str, Change]
+    notes: list[str]
+    #: False if any shared record failed or has a stale answer.
+    complete: bool
+
+
+def compare(before: Study, after: Study) -> Comparison:
+    return summarise(pair(before, after))
+
+
+def shifts(pairing: Pairing) -> list[Shift]:
+    return [_shift(pairing, *both) for both in pair_subjects(pairing.before.battery, pairing.after.battery)]
+
+
+def summarise(pairing: Pairing) -> Comparison:
+    before, after, found = pairing.before, pairing.after, shifts(pairing)
+    return Comparison(
+        origin_before=before.run.origin,
+        origin_after=after.run.origin,
+        records=len(after),
+        only_before=pairing.only_before,
+        only_after=pairing.only_after,
+        differences=differences(before.battery, after.battery),
+        questions={s.name: _change(s) for s in found if not isinstance(s.after.subject, Decision)},
+        decisions={s.name: _change(s) for s in found if isinstance(s.after.subject, Decision)},
+        notes=_notes(pairing) + ["The batteries have no question or decision in common."] * (not found),
+        complete=not any(study.run.errors or study.stale for study in (before, after)),
+    )
+
+
+def _shift(pairing: Pairing, old: Subject, new: Subject) -> Shift:
+    before, after = mark(pairing.before, old), mark(pairing.after, new)
+    compared = before.given & after.given
+    changed = compared & (translate(before.actual, old, new) != after.actual)
+    return Shift(before, after, compared, changed, before.judged & after.judged)
+
+
+def _change(shift: Shift) -> Change:
+    before, after, ids = shift.before, shift.after, shift.after.study.run.records.ids
+    fixed, broken, changed = (
+        [ids[row] for row in np.flatnonzero(mask).tolist()] for mask in (shift.fixed, shift.broken, shift.changed)
+    )
+    judged = int(shift.judged.sum())
+    p_value = paired_p_value(len(fixed), len(broken)) if judged else None
+    automated_before, automated_after = (_automated(side, shift.compared) for side in (before, after))
+    verdict = _verdict(len(fixed), len(broken), p_value) if shift.compared.any() else "Nothing to compare"
+    if automated_before is not None and automated_after is not None and verdict in ("Better", "Worse"):
+        # Handing records to a person removes mistakes without anything having improved.
+        verdict = "Fewer mistakes" if verdict == "Better" else "More mistakes"
+        if automated_before != automated_after:
+            verdict += f", {'less' if automated_after < automated_before else 'more'} automated"
+    return Change(
+        compared=int(shift.compared.sum()),
+        changed=len(changed),
+        judged=judged,
+        wrong_before=int((before.wrong & shift.judged).sum()),
+        wrong_after=int((after.wrong & shift.judged).sum()),
+        fixed=len(fixed),
+        broken=len(broken),
+        p_value=p_value,
+        verdict=verdict,
+        automated_before=automated_before,
+        automated_after=automated_after,
+        moves=_moves(shift),
+        fixed_ids=fixed,
+        broken_ids=broken,
+        changed_ids=changed,
+    )
+
+
+def _automated(marked: Marked, among: Mask) -> int | None:
+    routed = marked.study.routed.get(marked.subject.id)
+    return int((routed.automated & among).sum()) if routed else None
+
+
+def _verdict(fixed: int, broken: int, p_value: float | None) -> str:
+    if p_value is None:
+        return "No labels to judge by"
+    if not fixed and not broken:
+        return "No difference"
+    return "Could be chance" if p_value > SIGNIFICANT else "Better" if fixed > broken else "Worse"
+
+
+def _moves(shift: Shift) -> Confusion:
+    pairs = np.column_stack([side.actual[shift.changed] for side in (shift.before, shift.after)])
+    moves: Confusion = {}
+    for (old, new), records in zip(*np.unique(pairs, axis=0, return_counts=True), strict=True):
+        moves.setdefault(shift.before.names[old], {})[shift.after.names[new]] = int(records)
+    return moves
+
+
+def _notes(pairing: Pairing) -> list[str]:
+    notes = []
+    for side, study, alone in (
+        ("Before", pairing.before, pairing.only_before),
+        ("After", pairing.after, pairing.only_after),
+    ):
+        notes += [f"{side}: left out, since the other run lacks them: {counted(alone, 'record')}."] * bool(alone)
+        notes += [f"{side}: {note}" for note in left_out(study)]
+    if pairing.relabelled:
+        notes.append(
+            f"The labels differ for {counted(pairing.relabelled, 'record')}. Both runs are judged by the second's."
+        )
+    return notes + sealed_note(pairing.before, pairing.after)

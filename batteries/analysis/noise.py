@@ -1,0 +1,59 @@
+"""How much of a difference is noise: a sample asked again, with the same wording or with its options shuffled."""
+
+import random
+from collections.abc import Callable
+
+import numpy as np
+
+from batteries.analysis.pairing import Pairing, pair
+from batteries.analysis.study import Study
+from batteries.answers import BY_HAND, SCRIPTED, Run
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.labels import match_labels
+from batteries.questions import Choice, Question
+from batteries.records import Records
+
+NO_NOISE_IN_A_SCRIPT = "A script gives the same answer every time, so it cannot show noise. Choose a model to ask."
+
+
+def shuffled(battery: Battery, seed: int = 0) -> Battery:
+    """Each Choice's options in another order. A Score's rungs stay, since their order is their meaning."""
+    if not any(isinstance(question, Choice) for question in battery.questions):
+        raise BadInput("The battery has no Choice, so it has no options to shuffle.")
+    draw = random.Random(seed)
+
+    def reordered(question: Question) -> Question:
+        if not isinstance(question, Choice):
+            return question
+        options = list(question.options)
+        while tuple(options) == question.options:
+            draw.shuffle(options)
+        return question.replace(options=options)
+
+    return battery.replace(questions=[reordered(question) for question in battery.questions])
+
+
+def ask_again(
+    study: Study, ask: Callable[[Battery, Records], Run], size: int, *, shuffle: bool = False, seed: int = 0
+) -> Pairing:
+    """Pair a random sample of a study's answers with new ones. `ask` must go past any cache."""
+    answered = np.flatnonzero(np.logical_or.reduce([column.answered for column in study.columns.values()]))
+    if not len(answered):
+        raise BadInput("No record has an answer to this wording, so there is nothing to repeat.")
+    if size < 1:
+        raise BadInput("A sample needs at least one record.")
+    rows = np.sort(np.random.default_rng(seed).choice(answered, min(size, len(answered)), replace=False))
+    sample, battery = study.take(rows), shuffled(study.battery, seed) if shuffle else study.battery
+    again = ask(battery, sample.run.records)
+    if any(source.backend in (SCRIPTED, BY_HAND) for source in again.sources):
+        raise BadInput(NO_NOISE_IN_A_SCRIPT)
+    return pair(sample, Study(battery, again, match_labels(battery, again.records, study.labels.bindings)))
+
+
+def caveats(pairing: Pairing) -> list[str]:
+    """A flip is noise only if the same model gave both answers."""
+    before, after = pairing.before.run, pairing.after.run
+    if not after.sources or {source.model for source in before.sources} == {source.model for source in after.sources}:
+        return []
+    return [f"The first answers are from {before.origin} and these from {after.origin}, so flips are more than noise."]

@@ -1,0 +1,92 @@
+"""`batteries compare`: what changed between two runs, or between a run and a sample of it that is asked again."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from batteries.analysis import noise
+from batteries.analysis.comparison import Change, Comparison, compare, summarise
+from batteries.analysis.study import Study
+from batteries.analysis.words import listed, out_of, p_value
+from batteries.cli import DONE, FELL_SHORT
+from batteries.cli.common import tell
+from batteries.cli.layout import show
+from batteries.cli.report import open_study
+from batteries.errors import BadInput
+from batteries.values import counted, pretty_json
+
+_MOST_MOVES = 8
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("battery", type=Path, metavar="BATTERY", help="as it was for the first run")
+    parser.add_argument("recording", type=Path, metavar="RECORDING")
+    parser.add_argument("battery_after", type=Path, metavar="BATTERY", nargs="?", help="as it was for the second run")
+    parser.add_argument("recording_after", type=Path, metavar="RECORDING", nargs="?")
+    parser.add_argument("--repeat", type=int, metavar="N", help="instead of a second run, ask N records again, live")
+    parser.add_argument("--shuffle", action="store_true", help="with --repeat, reorder each Choice's options")
+    parser.add_argument("--json", action="store_true", help="print every figure and record id as JSON")
+
+
+def run(options: Namespace) -> int:
+    repeat = options.repeat is not None
+    if options.battery_after if repeat else not options.recording_after or options.shuffle:
+        raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N (with or without --shuffle).")
+    before = open_study(options.battery, options.recording)
+    if repeat:
+        found = _repeat(before, options.repeat, options.shuffle)
+    else:
+        found = compare(before, open_study(options.battery_after, options.recording_after))
+    if options.json:
+        print(pretty_json(found))
+    else:
+        show(_lines(found))
+    if found.complete:
+        return DONE
+    tell("batteries: failed records or stale answers are left out of the comparison.")
+    return FELL_SHORT
+
+
+def _repeat(study: Study, size: int, shuffle: bool) -> Comparison:
+    # Only this form needs the HTTP client.
+    from batteries.backends.endpoint import Endpoint
+    from batteries.backends.live import Live
+    from batteries.runner import ask
+
+    pairing = noise.ask_again(study, partial(ask, backend=Live(Endpoint.at())), size, shuffle=shuffle)
+    found = summarise(pairing)
+    return replace(found, notes=noise.caveats(pairing) + found.notes)
+
+
+def _lines(found: Comparison) -> Iterator[str]:
+    yield f"{counted(found.records, 'record')} in both runs"
+    yield f"Before: {found.origin_before}. After: {found.origin_after}."
+    yield from found.notes
+    yield ""
+    yield "What differs:" if found.differences else "The wording and the rules are the same."
+    for name, lines in found.differences.items():
+        yield f"  {name}"
+        yield from (f"    {line}" for line in lines)
+    for name, change in (found.questions | found.decisions).items():
+        yield ""
+        yield f"{name}: {change.verdict}"
+        if change.compared:
+            yield from (f"  {line}" for line in _change(change))
+
+
+def _change(change: Change) -> Iterator[str]:
+    if change.judged:
+        yield f"Wrong: {change.wrong_before:,} before and {change.wrong_after:,} after, of {change.judged:,} judged"
+    if change.automated_before is not None:
+        yield f"Automated: {change.automated_before:,} before and {change.automated_after:,} after"
+    if change.fixed or change.broken:
+        yield f"Fixed {change.fixed:,}{listed(change.fixed_ids)}, broken {change.broken:,}{listed(change.broken_ids)}"
+        yield f"Exact paired test: p {p_value(change.p_value)}"
+    yield f"Changed: {out_of(change.changed, change.compared)}{listed(change.changed_ids)}"
+    moves = sorted((-size, old, new) for old, became in change.moves.items() for new, size in became.items())
+    yield from (f"  {old} → {new}: {-size:,}" for size, old, new in moves[:_MOST_MOVES])
+    if len(moves) > _MOST_MOVES:
+        yield "  …"
