@@ -202,13 +202,18 @@ def test_a_picked_label_does_not_drop_a_record_that_was_already_in_the_sample(wo
     assert bench.eligible.all()
 
 
+def test_close_calls_and_records_at_a_threshold_are_the_most_informative():
+    rows = [{"spam": value} for value in (0.01, 0.79, 0.99, 0.5, 0.65)]
+    study = Study.of(BATTERY, run_of(BATTERY, [*rows, {}]))
+    order = queues.informative_order(study, [SPAM], Split.of(study.run.records).families).tolist()
+    assert order[:3] == [3, 1, 4]
+    assert 5 not in order
+
+
 def test_the_open_half_stops_certifying_once_its_doubtful_records_are_used_up(workspace):
     bench = Bench(workspace, mail(labelled=False))
     doubtful = queues.informative_order(bench.study, [SPAM], record_sets.families(workspace, bench.id))
     assert not bench.held_out[doubtful].any()
-    value = bench.run.columns["spam"].value
-    assert all(min(abs(value[row] - 0.5), abs(value[row] - 0.8)) <= 0.05 for row in doubtful[:10])
-    assert any(abs(value[row] - 0.8) <= 0.02 for row in doubtful[:10])
     bench.label(doubtful[:10], "picked")
     bench.reword()
     bench.label(queues.random_order(200)[:20], "random")

@@ -59,8 +59,10 @@ def _record(desk: Desk, row: int) -> None:
         fields = "".join(f"<dt>{escape(name)}</dt><dd>{escape(as_text(value))}</dd>" for name, value in state.items())
         st.html(f'<dl class="state" style="max-height:28rem">{fields}</dl>')
         done = [each for each in desk.asked if not desk.lacking[each.id][row]]
-        if done:
-            st.caption(plain(" · ".join(f"{subject_name(s)}: {desk.label(row, s) or 'sealed'}" for s in done)))
+        if done and desk.sealed[row]:
+            st.caption(f":material/lock: {counted(len(done), 'label')} saved and sealed")
+        elif done:
+            st.caption(plain(" · ".join(f"{subject_name(s)}: {desk.label(row, s)}" for s in done)))
     with right:
         place = f" · {len(done) + 1} of {len(desk.asked)}" * (len(desk.asked) > 1)
         st.markdown(f"**{plain(subject_name(subject))}**{place}")

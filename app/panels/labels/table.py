@@ -15,6 +15,7 @@ from panels.labels.desk import ALL, Desk, note
 from ui import record_list, session
 
 _PAGE = 25
+_ROW = 66  # text wraps only in rows taller than 64 pixels
 _SEALED = "🔒 sealed"
 
 
@@ -39,7 +40,9 @@ def draw(desk: Desk) -> None:
             rows = _found(desk.record_set.id, text.strip().casefold(), desk.records)
         else:
             rows = desk.waiting
-            st.button("Next records", icon=":material/skip_next:", on_click=st.session_state.pop, args=("_sheet", None))
+            st.button(
+                "Replace finished rows", icon=":material/refresh:", on_click=st.session_state.pop, args=("_sheet", None)
+            )
         st.caption(counted(len(rows), "record") + " to go" * (desk.queue != ALL), width="content")
         note()
     place = st.container()
@@ -62,8 +65,8 @@ def draw(desk: Desk) -> None:
         column_config=columns,
         disabled=[name for name in sheet.cells if name not in sheet.saved],
         hide_index=True,
-        row_height=56,
-        height=min(len(sheet.rows), 8) * 56 + 38,
+        row_height=_ROW,
+        height=min(len(sheet.rows), 7) * _ROW + 38,
         placeholder="",
         key=sheet.key,
         on_change=_changed,

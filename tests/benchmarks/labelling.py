@@ -1,0 +1,59 @@
+"""Times sealing, labelling and unsealing in a large set: python -m tests.benchmarks.labelling [RECORDS]"""
+
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from batteries import provenance, queues
+from batteries.battery import Battery
+from batteries.labels import match_labels
+from batteries.questions import Noul
+from batteries.records import Record, Records
+from batteries.store import bindings, label_edits, record_sets, seals, versions
+from batteries.store.workspace import Workspace
+
+
+@contextmanager
+def timed(step):
+    start = time.perf_counter()
+    yield
+    print(f"{step:<40}{time.perf_counter() - start:8.3f} s")
+
+
+def main():
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+    spam = Noul(key="spam", instructions="Is it spam?")
+    battery = Battery(name="Mail", questions=[spam])
+    expect = [{"spam": True}, {"spam": False}, {}]
+    records = Records.of(Record(f"m{n}", {"text": f"Message number {n}"}, expect[n % 3]) for n in range(size))
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.at(Path(folder) / "workspace.duckdb")
+        saved = versions.create(workspace, battery)
+        with timed("split and save"):
+            record_set = record_sets.save(workspace, "Mail", records)
+        with timed("attach to a battery"):
+            bindings.attach(workspace, saved.id, battery, record_set.id)
+        record_set = record_sets.listing(workspace)[record_set.id]
+        with timed("load"):
+            records = record_sets.load(workspace, record_set)
+        for row in range(2, 14, 3):
+            with timed("write one label"):
+                label_edits.write(workspace, saved, record_set.id, [label_edits.Edit(row, spam, 1)], "random")
+            with timed("  catch up, match and count"):
+                records = record_sets.catch_up(workspace, record_set.id, records, record_set.revision)
+                record_set = record_sets.listing(workspace)[record_set.id]
+                match_labels(battery, records)
+                queues.Progress.of(battery, records)
+        with timed("unseal"):
+            seals.see(workspace, record_set.id, np.flatnonzero(provenance.sealed(records)), provenance.design(battery))
+        with timed("reword"):
+            versions.save(workspace, saved, battery.replace(questions=[spam.replace(instructions="Junk?")]), "Reword")
+        workspace.release()
+
+
+if __name__ == "__main__":
+    main()
