@@ -1,5 +1,6 @@
 """A policy in plain words, and why a record got its outcome."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ from batteries.policy import (
     Not,
     Operand,
     Reason,
+    Shown,
     ThresholdRef,
     find,
     gives_name,
@@ -29,7 +31,7 @@ from batteries.policy import (
 from batteries.values import as_text
 
 COMPARATOR_WORDS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "is", "in": "is one of"}
-_OPPOSITE_WORDS = {">=": "<", ">": "≤", "<=": ">", "<": "≥", "==": "is not", "in": "is none of"}
+OPPOSITE_WORDS = {">=": "<", ">": "≤", "<=": ">", "<": "≥", "==": "is not", "in": "is none of"}
 _MEASURE_WORDS = {
     "confidence": "{key} confidence",
     "position": "{key} position",
@@ -79,9 +81,7 @@ def condition_words(battery: Battery, condition: Condition, *, values: bool = Tr
         if isinstance(part, Compare):
             return compared(part, COMPARATOR_WORDS)
         if isinstance(part, Not):
-            return (
-                compared(part.of, _OPPOSITE_WORDS) if isinstance(part.of, Compare) else f"not {worded(part.of, True)}"
-            )
+            return compared(part.of, OPPOSITE_WORDS) if isinstance(part.of, Compare) else f"not {worded(part.of, True)}"
         joined = (" and " if isinstance(part, And) else " or ").join(worded(inner, True) for inner in part.of)
         return f"({joined})" if nested else joined
 
@@ -102,6 +102,13 @@ def reason_words(battery: Battery, reason: Reason, show: Callable[[Operand], obj
         else:
             words.append(f"{{{operand_words(battery, part.operand, values=False)}}}")
     return "".join(words)
+
+
+def reason_from(battery: Battery, text: str, before: Reason) -> Reason:
+    """An edited reason. Values that it showed before still stand in braces; any other braces are text."""
+    shown = {reason_words(battery, (part,)): part for part in find(Shown, before)}
+    pieces = re.split(f"({'|'.join(map(re.escape, shown))})", text) if shown else [text]
+    return text if len(pieces) == 1 else tuple(shown.get(piece, piece) for piece in pieces if piece)
 
 
 def rule_names(decision: Decision) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """Widgets that edit the battery. Each edit is saved at once; a refused one stays in its field, with the reason."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,7 @@ import streamlit as st
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.store.versions import EditConflict
+from batteries.values import fingerprint
 from ui import session
 from ui.text import plain, problem, shortened
 
@@ -33,24 +36,38 @@ def _bound() -> dict[str, _Bound]:
 
 
 def field(widget: Callable[..., Any], label: str, value: Any, setter: Setter, *, key: str, **options: Any) -> None:
-    """Draw `widget` on one of the battery's values. `key` must come from ids, never from a position or a name."""
+    """Draw `widget` on one of the battery's values. Where there are ids, `key` is made from them.
+
+    Three options are not the widget's: `summary` for the history, `notes`, a container for messages, and `same`,
+    which tells whether two spellings are one value.
+    """
     battery = session.current().saved.id
     key, summary = f"{key}:{battery}", options.pop("summary", f"Changed {label[:1].lower()}{label[1:]}")
+    notes, same = options.pop("notes", None), options.pop("same", operator.eq)
     bound = _bound().get(key)
-    if bound and key in st.session_state and (bound.conflict or (bound.error and bound.shown == value)):
-        bound.setter, bound.shown = setter, value
+    # Writing to the widget would undo whatever the user has typed since, so only a change from elsewhere does.
+    if bound and key in st.session_state and (bound.conflict or same(bound.shown, value)):
+        bound.setter, bound.summary, bound.shown = setter, summary, value
     else:
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
+        st.session_state[key] = value
         bound = _bound()[key] = _Bound(battery, summary, setter, value, value)
     widget(label, key=key, on_change=commit_pending, persist_state="session", **options)
-    if bound.conflict:
-        st.warning(plain(f"Another tab changed this to “{shortened(str(value))}”. Yours is not saved."))
-        with st.container(horizontal=True):
-            st.button("Keep mine", key=f"mine:{key}", on_click=_commit, args=(bound, bound.handled))
-            st.button("Take theirs", key=f"theirs:{key}", on_click=_bound().__delitem__, args=(key,))
-    elif bound.error:
-        problem(f"{bound.error} This edit is not saved.")
+    with notes or nullcontext():
+        if bound.conflict:
+            st.warning(plain(f"Another tab changed this to “{shortened(str(value))}”. Yours is not saved."))
+            with st.container(horizontal=True):
+                st.button("Keep mine", key=f"mine:{key}", on_click=_commit, args=(bound, bound.handled))
+                st.button("Take theirs", key=f"theirs:{key}", on_click=_bound().__delitem__, args=(key,))
+        elif bound.error:
+            problem(f"{bound.error} This edit is not saved.")
+
+
+def select(label: str, names: Mapping[Any, str], value: Any, setter: Setter, *, key: str, **options: Any) -> None:
+    """A field that picks one of `names`, or several if `value` is a list."""
+    # The browser reports a choice by its text, so a renamed or different option makes this another widget.
+    key = f"{key}:{fingerprint(list(names.values()))}"
+    widget: Callable[..., Any] = st.multiselect if isinstance(value, list) else st.selectbox
+    field(widget, label, value, setter, key=key, options=names, format_func=lambda o: names.get(o, o), **options)
 
 
 def commit_pending() -> None:

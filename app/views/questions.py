@@ -1,3 +1,66 @@
-from ui import page
+"""What does the battery ask, and what exactly is sent?"""
 
-page.start("questions", "")
+import streamlit as st
+
+from batteries.battery import Battery
+from batteries.request import model_for
+from panels.findings import Findings
+from panels.questions import editor, preview, wording
+from ui import fields, page, pick, session
+
+
+def settings(battery: Battery, findings: Findings) -> None:
+    record_set = session.current().record_set
+    (name, model, state), notes = st.columns(3), st.container()
+    with name:
+        fields.field(
+            st.text_input, "Battery name", battery.name, lambda b, v: b.replace(name=v), key="name", notes=notes
+        )
+    with model:
+        fields.field(
+            st.text_input,
+            "Model",
+            battery.model or "",
+            lambda b, v: b.replace(model=v.strip() or None),
+            key="model",
+            placeholder=model_for(battery),
+            help="Name a version. An alias such as jev-latest moves, and thresholds do not move with it.",
+            notes=notes,
+        )
+    with state:
+        known = [*battery.fields, *(record_set.fields if record_set else ())]
+        fields.select(
+            "State fields",
+            {name: name for name in known},
+            list(battery.fields),
+            lambda b, v: b.replace(fields=v),
+            key="fields",
+            accept_new_options=True,
+            placeholder="Each record's whole state",
+            help="What the model sees of a record, in this order.",
+            notes=notes,
+        )
+    with notes:
+        findings.show(question=None, decision=None, threshold=None)
+
+
+def show(battery: Battery) -> None:
+    findings = Findings()
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        settings(battery, findings)
+        advised = {finding.question for finding in findings.all}
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            with st.container():
+                chosen = pick.one("question", {q.id: q.key + " •" * (q.id in advised) for q in battery.questions})
+            editor.adder()
+        with st.container(border=True, key="editor"):
+            editor.draw(battery.by_id[chosen], findings)
+        page.next_step("rules", "Write the rules that act on the answers")
+    with right:
+        preview.draw(battery)
+    wording.save_while_typing()
+
+
+page.start("Questions", "What does the battery ask, and what exactly is sent?")
+show(session.current().battery)

@@ -1,3 +1,73 @@
-from ui import page
+"""What does the code do with the answers?"""
 
-page.start("rules", "")
+import streamlit as st
+
+from batteries import conditions, edits
+from batteries.battery import Battery
+from batteries.describe import wrong_words
+from batteries.policy import Decision
+from batteries.values import new_id
+from panels.findings import Findings
+from panels.rules import meaning, rule_list
+from ui import fields, page, pick, session
+from ui.text import plain
+
+
+def add_decision() -> None:
+    decision = new_id()
+    if fields.edit("Added a decision", lambda battery: conditions.add_decision(battery, decision)):
+        pick.show("decision", decision)
+
+
+def heading() -> Decision:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container():
+            decision = pick.decision()
+        st.button("Add a decision", icon=":material/add:", on_click=add_decision)
+    row, notes = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+    with row:
+        fields.field(
+            st.text_input,
+            "Decision name",
+            decision.name,
+            lambda b, name: edits.change_decision(b, decision.id, lambda d: d.replace(name=name)),
+            key=f"decision-name:{decision.id}",
+            width=260,
+            notes=notes,
+        )
+        fields.action(
+            "Delete decision",
+            f"Deleted {decision.name}",
+            lambda b: conditions.drop_orphans(b, edits.delete_decision(b, decision.id)),
+            key="delete-decision",
+            type="tertiary",
+            icon=":material/delete:",
+        )
+        if study := session.current().study:
+            tally = study.tallies[decision.id]
+            counts = ", ".join(f"{count:,} {name}" for name, count in tally.outcomes.items())
+            counts += f", {tally.undecided:,} undecided" * bool(tally.undecided)
+            summary = f"{wrong_words(tally.wrong, tally.scored, tally.automated)} Answers: {study.run.origin}."
+            st.markdown(f"**{plain(counts)}**  \n:small[{plain(summary)}]", text_alignment="right", width="stretch")
+    return decision
+
+
+def show(battery: Battery) -> None:
+    if not battery.policy.decisions:
+        st.info("A decision is a list of rules, of which the first that matches gives the record its outcome.")
+        st.button("Add a decision", icon=":material/add:", type="primary", on_click=add_decision)
+        return
+    findings, decision = Findings(), heading()
+    rules, outcomes, thresholds = st.tabs(["Rules, first match wins", "Outcomes", "Named thresholds"])
+    with thresholds:
+        meaning.thresholds(battery, findings)
+    with rules:
+        rule_list.draw(battery, decision, findings)
+        findings.show(decision=decision.id)
+    with outcomes:
+        meaning.outcomes(battery, decision)
+    page.next_step(*(("thresholds", "Move the thresholds") if session.current().study else ("records", "Add records")))
+
+
+page.start("Rules", "What does the code do with the answers?")
+show(session.current().battery)

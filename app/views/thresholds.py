@@ -1,3 +1,60 @@
-from ui import page
+"""What does each threshold cost, and what does it buy?"""
 
-page.start("thresholds", "")
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from batteries.analysis.curves import thresholds_of
+from batteries.analysis.study import Study
+from batteries.arrays import Rows
+from batteries.describe import rule_names
+from batteries.evaluate import outcome_names
+from batteries.policy import Answer, Decision, find
+from batteries.values import counted
+from panels import distributions
+from panels.thresholds import board, settings
+from ui import page, record_list
+
+MOST_CHARTS = 6
+
+
+def show(study: Study) -> None:
+    decision = page.need_decision(study)
+    # Filled after the charts: on a large run the sliders' curves take longest, and the browser has the counts already.
+    sliders = st.container()
+    policy = study.battery.policy
+    gates = tuple(c for name in thresholds_of(policy, decision) for c in policy.comparisons_with(name))
+    gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
+    with st.container():
+        distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (2, 4) else 3, height=210)
+    with sliders:
+        board.draw(study, decision)
+    if unscorable := study.tallies[decision.id].unscorable:
+        st.caption(f"{counted(unscorable, 'record')} cannot be judged: a label that it takes is missing or sealed.")
+    changed, wrong = st.tabs(["Records that changed outcome", "Wrong automated records"])
+    with changed:
+        settings.changes(study, decision)
+    with wrong:
+        wrong_records(study, decision)
+
+
+def wrong_records(study: Study, decision: Decision) -> None:
+    routed, truth, names = study.routed[decision.id], study.truth[decision.id], outcome_names(decision)
+
+    def columns(shown: Rows) -> dict[str, Any]:
+        return {
+            "Outcome": [names[code] for code in routed.outcome[shown]],
+            "By": [rule_names(decision)[code] for code in routed.rule[shown]],
+            "What is wrong": [
+                "acts on a wrong answer" if right == outcome else f"should be {names[right]}"
+                for right, outcome in zip(truth.right[shown], routed.outcome[shown], strict=True)
+            ],
+        }
+
+    record_list.draw(study, np.flatnonzero(truth.wrong(routed)), key="wrong", columns=columns)
+
+
+page.start("Thresholds", "How much is automated, and how much of that is wrong?")
+show(page.need_study())
+page.next_step("tune", "Let the tuner find and certify a setting")

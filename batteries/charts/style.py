@@ -26,25 +26,21 @@ def safe(text: object) -> str:
 
 def figure(traces: list[Any], *, origin: str = "", height: int = 260, **layout: Any) -> go.Figure:
     """`origin` names the backend and model on the chart itself, so that a copy of it says so too."""
-    stamp = {
-        "text": safe(origin),
-        "font": {"size": 10, "color": NEUTRAL},
-        "showarrow": False,
-        "xref": "paper",
-        "x": 1,
-        "xanchor": "right",
-        "yref": "paper",
-        "y": 1,
-        "yanchor": "bottom",
-        "yshift": 14,
-    }
+    corner = {"x": 0.99, "xanchor": "right", "y": 1, "yanchor": "top", "pad": {"t": 4}}
     base = {
         "height": height,
         "template": "none",
-        "margin": {"l": 8, "r": 8, "t": 40, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "margin": {"l": 8, "r": 8, "t": 44, "b": 8},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "font": {"size": 11},
+        },
         "dragmode": False,
-        "annotations": [*layout.pop("annotations", []), *([stamp] if origin else [])],
+        "title": {"text": safe(origin), "font": {"size": 10, "color": NEUTRAL, "weight": 400}, **corner},
     }
     axes = {axis: {"automargin": True, "fixedrange": True} | layout.pop(axis, {}) for axis in ("xaxis", "yaxis")}
     return go.Figure(traces, base | axes | layout)

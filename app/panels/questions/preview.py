@@ -1,0 +1,90 @@
+"""Beside the editor: the request that would be sent, the Python, and earlier versions."""
+
+from itertools import groupby
+
+import streamlit as st
+
+from batteries.battery import Battery
+from batteries.errors import BatteriesError
+from batteries.formats.python_out import write_module
+from batteries.request import DOLLARS_PER_TOKEN, Request, placeholder_state, request_for_state, requests_for
+from batteries.store import versions
+from batteries.values import counted, pretty_json
+from ui import fields, session
+from ui.text import plain, problem, when
+
+_HEIGHT = 560
+# Highlighting a longer text holds the browser up after every edit.
+_MOST_HIGHLIGHTED = 20_000
+
+
+def draw(battery: Battery) -> None:
+    request, python, history = st.tabs(["Request", "Python", "History"], key="preview", on_change="rerun")
+    if request.open:
+        with request:
+            _request(battery)
+    if python.open:
+        with python:
+            try:
+                _code(write_module(battery), "python")
+            except BatteriesError as error:
+                problem(error)
+    if history.open:
+        with history:
+            _history()
+
+
+def _code(text: str, language: str) -> None:
+    st.code(text, language if len(text) <= _MOST_HIGHLIGHTED else None, wrap_lines=True, height=_HEIGHT)
+
+
+def _chosen_request(battery: Battery) -> Request:
+    records = session.current().records
+    if not records:
+        st.caption("Shown with a placeholder, until the battery has records.")
+        return request_for_state(battery, placeholder_state(battery))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        row = (
+            st.number_input(
+                "Record", 1, len(records), key=f"previewed:{len(records)}", width=140, label_visibility="collapsed"
+            )
+            - 1
+        )
+        st.caption(plain(f"Record {records.ids[row]}, of {len(records):,}"))
+    return next(requests_for(battery, records, [row]))
+
+
+def _request(battery: Battery) -> None:
+    request = _chosen_request(battery)
+    if request.problem:
+        problem(request.problem)
+        return
+    tokens = request.tokens()
+    st.markdown(
+        plain(f"About {tokens:,} input tokens: ${tokens * DOLLARS_PER_TOKEN * 1000:.3f} for 1,000 such records.")
+    )
+    _code(pretty_json(request.body()), "json")
+
+
+def _history() -> None:
+    saved = session.current().saved
+    # Typing saves at every pause. Of a series of like edits, the last is the one worth going back to.
+    series = [list(group) for _, group in groupby(versions.history(session.workspace(), saved.id), lambda c: c.summary)]
+    every = st.toggle(f"Show all {counted(saved.version, 'version')}")
+    changes = [change for group in series for change in (group if every else group[:1])]
+    pages = -(-len(changes) // 10)
+    listed = st.container(gap="xsmall")
+    start = (st.pagination(pages, max_visible_pages=5) - 1) * 10 if pages > 1 else 0
+    for change in changes[start : start + 10]:
+        with listed.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(
+                f"{plain(change.summary)}  \n:small[:gray[Version {change.version}, {when(change.saved_at)}]]",
+                width="stretch",
+            )
+            fields.action(
+                "Restore",
+                f"Restored version {change.version}",
+                lambda _, version=change.version: versions.load(session.workspace(), saved.id, version).battery,  # type: ignore[misc]
+                key=f"restore:{change.version}",
+                disabled=change.version == saved.version,
+            )

@@ -1,0 +1,148 @@
+"""A decision's rules in words, of which one at a time is open for editing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from batteries import conditions, edits
+from batteries.battery import Battery
+from batteries.conditions import Place
+from batteries.describe import condition_words, reason_from, reason_words
+from batteries.policy import Decision, Reason
+from batteries.values import counted
+from panels.findings import Findings
+from panels.rules import condition
+from ui import fields, session
+from ui.text import plain
+
+
+def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
+    study = session.current().study
+    counts = study.tallies[decision.id].rules if study else None
+    opened = st.session_state.get(f"open-rule:{decision.id}")
+    _scope(battery, decision)
+    listed = st.container(gap="xsmall", key="rules")
+    for position, rule in enumerate(decision.rules):
+        with listed.container(border=True, key=f"rule-{position + 1}", gap="xsmall"):
+            words = f"**{position + 1}\\.** If {plain(condition_words(battery, rule.when))}"
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.markdown(f"{words} → **{plain(decision.outcome(rule.outcome).name)}**", width="stretch")
+                if counts:
+                    st.caption(counted(counts[position], "record"), width="content")
+                label, target = ("Close", None) if opened == position else ("Edit", position)
+                st.button(label, key=f"edit-rule:{position}", on_click=_open, args=(decision, target), type="tertiary")
+            findings.show(decision=decision.id, rule=position)
+            if opened == position:
+                _rule(battery, decision, position)
+    with st.container():
+        fields.refusal("rules")
+    st.button("Add a rule", icon=":material/add:", on_click=_add, args=(decision,))
+    with st.container(border=True, key="rule-default"):
+        _result(battery, decision, None)
+
+
+def _open(decision: Decision, position: int | None) -> None:
+    st.session_state[f"open-rule:{decision.id}"] = position
+
+
+def _add(decision: Decision) -> None:
+    if fields.edit(f"Added a rule to {decision.name}", lambda b: conditions.add_rule(b, decision.id), "rules"):
+        _open(decision, len(decision.rules))
+
+
+def _scope(battery: Battery, decision: Decision) -> None:
+    summary = f"Changed when {decision.name} applies"
+    with st.container():
+        if decision.only_when:
+            with st.container(border=True, gap="xsmall", key="rule-scope"):
+                st.markdown("**Applies only when**")
+                condition.draw(battery, Place(decision.id, None), decision.only_when, summary)
+        else:
+            fields.action(
+                "Applies to every record. Add a condition",
+                summary,
+                lambda battery: conditions.restrict(battery, decision.id),
+                key="restrict",
+                type="tertiary",
+                icon=":material/filter_alt:",
+            )
+
+
+def _rule(battery: Battery, decision: Decision, position: int) -> None:
+    summary = f"Edited rule {position + 1} of {decision.name}"
+
+    def rearrange(to: int | None) -> None:
+        def changed(present: Decision) -> Decision:
+            rules = present.rules
+            return present.replace(
+                rules=rules[:position] + rules[position + 1 :] if to is None else edits.moved(rules, position, to)
+            )
+
+        done = f"{'Deleted' if to is None else 'Moved'} rule {position + 1} of {decision.name}"
+        if fields.edit(done, lambda battery: conditions.change_rules(battery, decision.id, changed), "rules"):
+            _open(decision, to)
+
+    condition.draw(battery, Place(decision.id, position), decision.rules[position].when, summary)
+    _result(battery, decision, position)
+    with st.container(horizontal=True):
+        for label, icon, to in (
+            ("Move up", "arrow_upward", position - 1),
+            ("Move down", "arrow_downward", position + 1),
+        ):
+            disabled = not 0 <= to < len(decision.rules)
+            st.button(
+                label, icon=f":material/{icon}:", type="tertiary", disabled=disabled, on_click=rearrange, args=(to,)
+            )
+        st.button("Delete rule", icon=":material/delete:", type="tertiary", on_click=rearrange, args=(None,))
+
+
+def _result(battery: Battery, decision: Decision, position: int | None) -> None:
+    """The outcome and reason of a rule, or with no position of the default."""
+    rule = None if position is None else decision.rules[position]
+    outcome, reason = (rule.outcome, rule.reason) if rule else (decision.default, decision.default_reason)
+
+    def setter(change: Callable[[Decision, Any], Decision]) -> fields.Setter:
+        return lambda battery, typed: conditions.change_rules(battery, decision.id, lambda d: change(d, typed))
+
+    def with_outcome(present: Decision, name: str) -> Decision:
+        present, chosen = conditions.with_outcome(present, name.strip())
+        return (
+            present.replace(default=chosen)
+            if position is None
+            else conditions.with_rule(present, position, outcome=chosen)
+        )
+
+    def with_reason(present: Decision, text: str) -> Decision:
+        typed: Reason = reason_from(battery, text, reason)
+        return (
+            present.replace(default_reason=typed)
+            if position is None
+            else conditions.with_rule(present, position, reason=typed)
+        )
+
+    row, notes = st.container(horizontal=True, gap="xsmall"), st.container()
+    what = "the default" if position is None else f"rule {position + 1}"
+    options: dict[str, Any] = {"summary": f"Edited {what} of {decision.name}", "notes": notes}
+    with row:
+        fields.select(
+            "Then" if rule else "Otherwise",
+            {name: name for name in decision.names},
+            decision.outcome(outcome).name,
+            setter(with_outcome),
+            key=f"outcome:{decision.id}:{position}",
+            accept_new_options=True,
+            help="Choose an outcome, or type a new one.",
+            width=220,
+            **options,
+        )
+        key = f"reason:{decision.id}:{position}"
+        fields.field(
+            st.text_input,
+            "Reason",
+            reason_words(battery, reason),
+            setter(with_reason),
+            key=key,
+            placeholder="Optional",
+            **options,
+        )

@@ -1,0 +1,134 @@
+// Draws the sliders and counts. A drag looks its counts up in the slider's curve; a release tells Python.
+
+const boards = new WeakMap();
+const number = (value) => value.toLocaleString("en-US");
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function dot(outcome) {
+  const made = element("i", { className: "dot" });
+  made.style.background = outcome.colour;
+  return made;
+}
+
+function headline(automated, scored, wrong) {
+  if (!automated) return "No record is automated.";
+  if (!scored) return `None of the ${number(automated)} automated records has the labels to judge it by.`;
+  const judged = scored === automated ? "automated records" : "automated records that can be judged";
+  const rate = ((100 * wrong) / scored).toFixed(1);
+  return `${number(wrong)} of ${number(scored)} ${judged} ${wrong === 1 ? "is" : "are"} wrong (${rate}%).`;
+}
+
+class Board {
+  constructor(root, data) {
+    // Values that the user has set and Python has not yet confirmed.
+    this.pending = {};
+    this.sliders = data.sliders.map((slider, position) => this.slider(slider, position));
+    this.tiles = data.outcomes.map((outcome) => {
+      const [count, share] = [element("b"), element("small")];
+      const tile = element("div", { className: "tile" }, element("span", {}, dot(outcome), outcome.name), count, share);
+      tile.dataset.outcome = outcome.name;
+      const segment = element("i");
+      segment.style.background = outcome.colour;
+      return { tile, count, share, segment };
+    });
+    this.rows = data.rules.slice(0, -2).map((rule, position) => {
+      const outcome = data.outcomes[rule.outcome];
+      const [count, wrong] = [element("td"), element("td", { className: "wrong" })];
+      const words = element("td", {}, rule.name === "default" ? rule.words : `${position + 1}. ${rule.words}`);
+      return { row: element("tr", {}, words, element("td", {}, dot(outcome), outcome.name), count, wrong), count, wrong };
+    });
+    this.headline = element("p", { className: "headline", role: "status" });
+    const heads = ["Rule", "Outcome", "Records", "Wrong"].map((name) => element("th", { scope: "col" }, name));
+    const none = this.sliders.length ? [] : [element("p", {}, "No rule of this decision has a threshold.")];
+    root.querySelector(".board")?.remove();
+    root.append(
+      element("div", { className: "board" },
+        element("div", { className: "sliders" }, ...this.sliders.map((slider) => slider.box), ...none),
+        element("div", {},
+          this.headline,
+          element("div", { className: "split" }, ...this.tiles.map((tile) => tile.segment)),
+          element("div", { className: "tiles" }, ...this.tiles.map((tile) => tile.tile)),
+          element("table", {}, element("tr", {}, ...heads), ...this.rows.map((row) => row.row)))));
+  }
+
+  slider({ name, grid, step }, position) {
+    const range = element("input", { type: "range", min: grid[0], max: grid.at(-1), step, ariaLabel: name });
+    const exact = element("input", { type: "number", step: "any", ariaLabel: `${name}, exact value` });
+    const error = element("small", { className: "wrong", role: "alert" });
+    const release = (value) => {
+      this.dragged = null;
+      error.textContent = "";
+      this.pending[name] = value;
+      // Arrow keys release on every step; one request for the lot is enough.
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.send({ ...this.pending }), this.keyed ? 250 : 0);
+    };
+    range.onkeydown = () => (this.keyed = true);
+    range.onpointerdown = () => (this.keyed = false);
+    range.oninput = () => {
+      this.dragged = name;
+      exact.value = range.value;
+      this.show(this.data.sliders[position].counts[Math.round((range.valueAsNumber - grid[0]) / step)]);
+    };
+    range.onchange = () => release(range.valueAsNumber);
+    // A drag that ends where it began fires no change.
+    range.onpointerup = () => this.dragged && release(range.valueAsNumber);
+    exact.onchange = () => {
+      if (!Number.isFinite(exact.valueAsNumber)) {
+        error.textContent = "A threshold needs a number. The last one is kept.";
+        return;
+      }
+      range.value = exact.value;
+      release(exact.valueAsNumber);
+    };
+    const box = element("div", { className: "slider" }, element("span", {}, name), exact, range, error);
+    return { box, range, exact, error };
+  }
+
+  update(data, send) {
+    Object.assign(this, { data, send });
+    data.sliders.forEach(({ name, value }, position) => {
+      const { range, exact, error } = this.sliders[position];
+      if (this.pending[name] === value || data.refused) delete this.pending[name];
+      if (name in this.pending || name === this.dragged || error.textContent) return;
+      range.value = value;
+      if (this.values?.[name] !== value || !exact.matches(":focus")) exact.value = value;
+    });
+    this.values = Object.fromEntries(data.sliders.map(({ name, value }) => [name, value]));
+    if (!this.dragged && !Object.keys(this.pending).length) this.show(data.counts);
+  }
+
+  // A row per rule: records not judged, automated and right, automated and wrong.
+  show(counts) {
+    const { outcomes, rules } = this.data;
+    const totals = outcomes.map((_, at) => sum(counts.filter((_, rule) => rules[rule].outcome === at).map(sum)));
+    const all = sum(totals);
+    this.tiles.forEach(({ tile, count, share, segment }, at) => {
+      tile.hidden = outcomes[at].optional && !totals[at];
+      count.textContent = number(totals[at]);
+      share.textContent = `${Math.round((100 * totals[at]) / all)}%`;
+      segment.style.flexGrow = totals[at];
+    });
+    this.rows.forEach(({ count, wrong }, rule) => {
+      count.textContent = number(sum(counts[rule]));
+      wrong.textContent = counts[rule][2] ? number(counts[rule][2]) : "";
+    });
+    const wrong = sum(counts.map((row) => row[2]));
+    const automated = sum(totals.filter((_, at) => outcomes[at].automatic));
+    this.headline.textContent = headline(automated, wrong + sum(counts.map((row) => row[1])), wrong);
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const shape = JSON.stringify([data.outcomes, data.rules, data.sliders.map(({ name, grid }) => [name, grid])]);
+  if (boards.get(parentElement)?.shape !== shape) {
+    boards.set(parentElement, Object.assign(new Board(parentElement, data), { shape }));
+  }
+  boards.get(parentElement).update(data, (values) => setTriggerValue("moved", values));
+}

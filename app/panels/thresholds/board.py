@@ -1,0 +1,71 @@
+"""The sliders, beside the counts that follow them. Python computes every count; the browser only looks them up."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from batteries import edits
+from batteries.analysis.curves import counts_of, curve, scale_of, thresholds_of
+from batteries.analysis.study import Study
+from batteries.charts.style import outcome_colours
+from batteries.describe import condition_words, rule_names
+from batteries.evaluate import outcome_names
+from batteries.policy import Decision
+from batteries.values import new_id
+from ui import fields, session
+from ui.memo import memo
+
+_HERE = Path(__file__).parent
+_BOARD = st.components.v2.component(
+    "threshold_board",
+    js=(_HERE / "board.js").read_text(encoding="utf-8"),
+    css=(_HERE / "board.css").read_text(encoding="utf-8"),
+)
+
+
+def draw(study: Study, decision: Decision) -> None:
+    battery, saved = study.battery, session.current().saved
+    key = f"board:{saved.id}:{decision.id}"
+
+    def moved() -> None:
+        if values := st.session_state[key]["moved"]:
+            summary = "Set " + ", ".join(f"{name} to {value}" for name, value in values.items())
+            if not fields.edit(summary, lambda battery: edits.set_thresholds(battery, values)):
+                st.session_state["board:refused"] = new_id()
+
+    conditions = [condition_words(battery, rule.when, values=False) for rule in decision.rules] + ["otherwise", "", ""]
+    reached = [decision.positions[o] for o in (*(rule.outcome for rule in decision.rules), decision.default)]
+    size = len(decision.outcomes)
+    automatic = [*(outcome.automatic for outcome in decision.outcomes), False, False]
+    data = {
+        "outcomes": [
+            {"name": name, "colour": colour, "automatic": acts, "optional": position >= size}
+            for position, (name, colour, acts) in enumerate(
+                zip(outcome_names(decision), outcome_colours(decision), automatic, strict=True)
+            )
+        ],
+        "rules": [
+            {"name": name, "words": words, "outcome": outcome}
+            for name, words, outcome in zip(rule_names(decision), conditions, [*reached, size, size + 1], strict=True)
+        ],
+        "refused": st.session_state.pop("board:refused", None),
+        "counts": counts_of(study, study.routed[decision.id]).tolist(),
+        "sliders": [_slider(study, decision, name) for name in thresholds_of(battery.policy, decision)],
+    }
+    _BOARD(key=key, data=data, on_moved_change=moved)
+
+
+def _slider(study: Study, decision: Decision, name: str) -> dict[str, Any]:
+    policy = study.battery.policy
+    scale = memo(study, ("scale", name), lambda: scale_of(study.inputs, name))
+    grid = scale.grid
+    held = tuple((other, policy.values[other]) for other in thresholds_of(policy, decision) if other != name)
+    counts = memo(study, ("curve", decision.id, name, held), lambda: curve(study, decision, name, grid).tolist())
+    return {
+        "name": name,
+        "value": policy.values[name],
+        "grid": grid.tolist(),
+        "step": 10**-scale.digits,
+        "counts": counts,
+    }

@@ -1,0 +1,24 @@
+"""Results that are worth keeping for as long as a study is."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from batteries.analysis.study import Study
+from batteries.evaluate import Inputs
+
+T = TypeVar("T")
+
+_MOST = 48
+# A study keeps its inputs when only a threshold moves, and gets new ones when answers, labels or rules change.
+_kept: WeakKeyDictionary[Inputs, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def memo(study: Study, key: Hashable, compute: Callable[[], T]) -> T:
+    """`key` must hold any threshold values that the result depends on."""
+    kept = _kept.setdefault(study.inputs, {})
+    result: T = kept.pop(key) if key in kept else compute()
+    kept[key] = result
+    for oldest in list(kept)[:-_MOST]:
+        kept.pop(oldest, None)
+    return result

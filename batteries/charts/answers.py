@@ -1,0 +1,91 @@
+"""The chart of how a question was answered."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from batteries.analysis.distribution import BINS, Distribution
+from batteries.charts.style import ACCENT, NEUTRAL, RIGHT, WRONG, figure, safe
+
+
+def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin: str, height: int = 280) -> go.Figure:
+    bars, width = spread.counts.shape[1], spread.top / BINS
+    x = np.arange(bars) if spread.names else (np.arange(bars) + 0.5) * width
+    colours = (WRONG if spread.groups[0] == "wrong" else ACCENT, RIGHT, NEUTRAL)
+    traces = [
+        {
+            "type": "bar",
+            "name": safe(group),
+            "x": x.tolist(),
+            "y": counts.tolist(),
+            "marker": {"color": colour, "pattern": {"shape": shape, "size": 6, "solidity": 0.8}},
+            "customdata": [safe(spread.bar_name(bar)) for bar in range(bars)],
+            "hovertemplate": "%{customdata}: %{y:,}",
+        }
+        for group, counts, colour, shape in zip(spread.groups, spread.counts, colours, ("/", "", ""), strict=True)
+        if counts.any()
+    ]
+    totals = spread.counts.sum(axis=0)
+    ceiling = _ceiling(totals) if not spread.names else None
+    notes: list[dict[str, Any]] = [
+        _note(
+            f"↑{totals[bar]:,}",
+            x[bar],
+            1,
+            xanchor="left" if bar < bars / 2 else "right",
+            xshift=8 if bar < bars / 2 else -8,
+        )
+        for bar in np.flatnonzero(totals > (ceiling or np.inf))
+    ]
+    lines = []
+    for number, (name, value) in enumerate(marks.items()):
+        line = {"dash": "dash", "color": NEUTRAL, "width": 2}
+        lines.append({"type": "line", "x0": value, "x1": value, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+        side = "right" if value > spread.top / 2 else "left"
+        notes.append(_note(f"<b>{safe(name)} {value:g}</b>", value, 0.88 - 0.12 * number, xanchor=side))
+    if spread.names:
+        axis = {"tickvals": x.tolist(), "ticktext": [safe(name[:24]) for name in spread.names]}
+    else:
+        axis = {"range": [-0.01 * spread.top, 1.01 * spread.top]}
+    return figure(
+        traces,
+        origin=origin,
+        height=height + 80 * (bars > BINS),
+        barmode="stack",
+        bargap=0.25 if spread.names else 0.08,
+        showlegend=True,
+        xaxis=axis,
+        yaxis={"range": [0, ceiling] if ceiling else None},
+        shapes=lines,
+        annotations=notes,
+    )
+
+
+def _ceiling(totals: Any) -> float | None:
+    """Most answers sit at 0 or 1. Cutting those bars off shows the doubtful ones, where thresholds are set."""
+    inner = max(float(totals[1:-1].max()), 5)
+    return inner * 1.35 if totals.max() > 3 * inner else None
+
+
+def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
+    return {
+        "text": text,
+        "x": x,
+        "yref": "paper",
+        "y": y,
+        "yanchor": "top",
+        "showarrow": False,
+        "font": {"size": 11},
+    } | more
+
+
+def distribution_words(spread: Distribution, title: str) -> str:
+    """The chart for a reader who cannot see it."""
+    totals = spread.counts.sum(axis=0)
+    largest = [f"{spread.bar_name(bar)}: {totals[bar]:,}" for bar in np.argsort(-totals)[:5].tolist() if totals[bar]]
+    groups = [
+        f"{total:,} {name}" for name, total in zip(spread.groups, spread.counts.sum(axis=1), strict=True) if total
+    ]
+    return f"Records by {title}: {', '.join(groups) or 'none'}. Largest bars: {'; '.join(largest) or 'none'}."

@@ -1,0 +1,73 @@
+from playwright.sync_api import expect
+
+from batteries import edits, samples
+from batteries.analysis.study import Study
+from batteries.describe import wrong_words
+from batteries.formats.load import load_battery, load_run
+from batteries.paths import shipped
+
+
+def sample_study(**thresholds):
+    folder = shipped("sample_data") / samples.FIRST_SAMPLE
+    battery = edits.set_thresholds(load_battery(folder / "battery.json"), thresholds)
+    return Study.of(battery, load_run(battery, folder / "recording.jsonl"))
+
+
+def unseal(app):
+    app.main.get_by_role("button", name="sealed").click()
+    app.click("Unseal")
+    app.page.keyboard.press("Escape")
+
+
+def expect_counts(app, tally):
+    for name, count in tally.outcomes.items():
+        expect(app.page.locator(f'[data-outcome="{name}"] b')).to_have_text(f"{count:,}")
+    expect(app.page.locator(".headline")).to_have_text(wrong_words(tally.wrong, tally.scored, tally.automated))
+
+
+def test_counts_follow_a_drag_before_it_is_released(app):
+    page = app.open()
+    app.sees("scripted")
+    unseal(app)
+    expect_counts(app, sample_study().tallies["route"])
+
+    slider = page.get_by_role("slider", name="intent_confidence")
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.8, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for share in (0.3, 0.55):
+        page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=4)
+        moved = sample_study(intent_confidence=float(slider.input_value()))
+        expect_counts(app, moved.tallies["route"])
+    app.sees("The thresholds are at this setting")
+    page.mouse.up()
+    changed = (moved.routed["route"].outcome != sample_study().routed["route"].outcome).sum()
+    app.sees(f"{changed} records changed outcome")
+
+    app.click("Save this setting")
+    app.fill("Name of the setting", "bold")
+    app.click("Save")
+    page.keyboard.press("Escape")
+    exact = page.get_by_label("intent_confidence, exact value")
+    exact.fill("")
+    exact.blur()
+    app.sees("A threshold needs a number")
+    app.fill("intent_confidence, exact value", "0")
+    expect_counts(app, sample_study(intent_confidence=0).tallies["route"])
+    app.choose("Compared with", "bold")
+    app.click("Go back to it")
+    expect_counts(app, moved.tallies["route"])
+
+
+def test_a_bar_lists_its_records_and_a_record_says_why(app):
+    page, study = app.open("results"), sample_study()
+    bar = page.locator(".js-plotly-plot").first.locator(".trace.bars").last.locator(".point").first.bounding_box()
+    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2, steps=3)
+    page.mouse.click(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2, delay=100)
+    intent = study.columns["intent"]
+    app.sees(f"intent: {intent.question.names[0]}")
+    app.sees(f"{(intent.picked == 0).sum()} records. Click one")
+    page.get_by_test_id("stDataFrame").click(position={"x": 400, "y": 50})
+    app.sees("route →")
+    app.main.get_by_text("Raw exchange").click()
+    app.sees("Answers, in the service's shape")
