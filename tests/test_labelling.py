@@ -237,14 +237,6 @@ def test_undo_goes_back_step_by_step_but_forgets_nothing_seen(workspace):
     assert not bench.sealed.any()
 
 
-def test_a_label_that_matches_nothing_can_be_given_a_meaning(workspace):
-    bench = Bench(workspace, run_of(BATTERY, [{"expect": {"team": "bee"}}, {"expect": {"team": "a"}}]))
-    [label] = bench.study.labels.unmatched
-    bindings.explain(workspace, bench.saved.id, bench.id, bench.study.labels.bindings, label, 1)
-    bench.reword()
-    assert bench.study.labels.codes["team"].tolist() == [1, 0]
-
-
 def test_a_written_label_keeps_its_meaning(workspace):
     bench = Bench(workspace, mail(10, labelled=False))
     bench.label([0], "random", 0, TEAM)

@@ -3,7 +3,7 @@
 import json
 
 from batteries.battery import Battery
-from batteries.labels import Binding, Bindings, Unmatched, bind, member_ids
+from batteries.labels import Binding, Bindings, bind
 from batteries.provenance import design
 from batteries.store import seals
 from batteries.store.workspace import Workspace
@@ -20,15 +20,6 @@ def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Bi
 
 def save(workspace: Workspace, battery_id: str, record_set: str, bindings: Bindings) -> None:
     workspace.execute(f"{_INSERT} DO UPDATE SET bindings = excluded.bindings", battery_id, record_set, dump(bindings))
-
-
-def explain(
-    workspace: Workspace, battery_id: str, record_set: str, known: Bindings, label: Unmatched, code: int
-) -> None:
-    """Say which option or outcome a label stands for. No record is rewritten."""
-    binding = known[label.subject.id]
-    meanings = {**binding.meanings, to_json(label.typed): member_ids(label.subject)[code]}
-    save(workspace, battery_id, record_set, {**known, label.subject.id: binding.replace(meanings=meanings)})
 
 
 def attach(workspace: Workspace, battery_id: str, battery: Battery, record_set: str) -> None:

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from batteries.labels import Unmatched, member_names
+from batteries.binding_edits import set_meaning
+from batteries.labels import Unmatched, member_ids, member_names
 from batteries.store import bindings
 from batteries.values import counted, fingerprint
 from panels.labels.desk import Desk
@@ -27,8 +28,9 @@ def _one(desk: Desk, label: Unmatched) -> None:
     key, names = f"meaning:{fingerprint([label.subject.id, label.typed])}", member_names(label.subject)
 
     def chosen() -> None:
-        code = st.session_state[key]
-        bindings.explain(session.workspace(), desk.saved.id, desk.record_set.id, desk.labels.bindings, label, code)
+        member = member_ids(label.subject)[st.session_state[key]]
+        known = set_meaning(desk.labels.bindings, label.subject, label.typed, member)
+        bindings.save(session.workspace(), desk.saved.id, desk.record_set.id, known)
         session.refresh()
 
     ids = [shortened(desk.records.ids[row], 24) for row in label.rows[~desk.sealed[label.rows]][:5]]
