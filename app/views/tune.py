@@ -1,3 +1,31 @@
-from ui import page
+"""Search the thresholds together, and certify them."""
 
-page.start("tune", "")
+import streamlit as st
+
+from batteries.analysis.certificate import Limits
+from batteries.store import certificates
+from panels.tune import attempt, curve, goal
+from ui import page, session
+
+
+def main() -> None:
+    page.start("Tune and certify", "How much can be automated, and what can you promise?")
+    study = page.need_study()
+    decision = page.need_decision(study)
+    now = session.current()
+    past = certificates.history(session.workspace(), now.saved.id, decision.id)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        wanted, locked = goal.ask(decision, past[0].limits if past else None)
+        if not isinstance(wanted, Limits):
+            st.caption(
+                "Prices find the cheapest setting on the sample. To certify it, use it, lock it and set a limit."
+            )
+        elif now.whole_study:
+            attempt.button(now.whole_study, decision, wanted, locked)
+    with right, st.container(border=True):
+        attempt.result(decision, past)
+    curve.draw(study, decision, wanted, locked)
+
+
+main()

@@ -2,15 +2,18 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 from pydantic import model_validator
 
 from batteries.analysis.study import Study
 from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Source
+from batteries.arrays import Rows
 from batteries.battery import Battery
 from batteries.describe import number_words
 from batteries.labels import Subject
+from batteries.policy import Decision
 from batteries.values import Value, counted, fingerprint
 
 _CAVEATS = {
@@ -19,7 +22,7 @@ _CAVEATS = {
 }
 
 
-def percent(share: float) -> str:
+def as_percent(share: float) -> str:
     """A limit as it was typed: 5%, 2.5%."""
     return f"{number_words(share * 100)}%"
 
@@ -45,11 +48,11 @@ class Limits(Value):
         return self
 
     def words(self, automated: str = "automated records") -> str:
-        parts = [f"at most {percent(self.error)} of {automated} are wrong"]
+        parts = [f"at most {as_percent(self.error)} of {automated} are wrong"]
         if self.missed is not None:
-            parts += [f"at most {percent(self.missed)} of records that need a person are automated"]
+            parts += [f"at most {as_percent(self.missed)} of records that need a person are automated"]
         if self.review is not None:
-            parts += [f"at most {percent(self.review)} of records go to a person"]
+            parts += [f"at most {as_percent(self.review)} of records go to a person"]
         return ", and ".join(parts)
 
 
@@ -104,7 +107,7 @@ class Certificate(Value):
         share = evidence.automated / evidence.decided
         about = "nearly all" if 0.995 <= share < 1 else "under 1%" if share < 0.01 else f"about {share:.0%}"
         sentences = [
-            f"For “{self.decision}”, with {percent(self.limits.confidence)} confidence, "
+            f"For “{self.decision}”, with {as_percent(self.limits.confidence)} confidence, "
             f"{self.limits.words(automated)}; {about} are automated.",
             _CAVEATS.get(self.backend),
             self.earlier_attempts and f"It follows {counted(self.earlier_attempts, 'earlier attempt')}.",
@@ -147,6 +150,37 @@ class Certificate(Value):
             for name, value in self.thresholds.items()
             if values.get(name, value) != value
         ]
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """Why nothing was certified."""
+
+    reasons: tuple[str, ...]
+    #: About how many more labels would do, if they are like those so far.
+    more_labels: int | None = None
+    #: The lowest error limit that these labels would pass.
+    reachable_error: float | None = None
+    #: No candidate keeps the limits even on these labels.
+    out_of_reach: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One request for a certificate, and the certificate or why there is none."""
+
+    decision: Decision
+    limits: Limits
+    #: The records whose labels were used. With none, nothing was tested.
+    tested: Rows
+    result: Certificate | Shortfall
+    #: The thresholds that the search could not move.
+    kept: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def certificate(self) -> Certificate | None:
+        return self.result if isinstance(self.result, Certificate) else None
 
 
 def labels_fingerprint(study: Study) -> str:

@@ -1,0 +1,172 @@
+"""Counting what many settings of the thresholds would do. Records that no setting tells apart are routed once."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from batteries.analysis.study import Study, Truth
+from batteries.arrays import Floats, Mask, Rows
+from batteries.evaluate import NOT_APPLICABLE, Routed
+from batteries.policy import Answer, Compare, Decision, Earlier, Field, Policy, ThresholdRef, find
+
+#: By threshold: its value in each candidate. Thresholds left out keep the battery's values.
+Settings = Mapping[str, Floats]
+
+# Candidates times records routed at once: small enough to stay in the processor's cache.
+_CELLS = 1 << 18
+_RECORDS_AT_ONCE = 1 << 14
+
+
+def chain(policy: Policy, decision: Decision) -> list[Decision]:
+    """A decision, after the earlier ones that it reads."""
+    needed = {decision.id}
+    for each in reversed(policy.decisions):
+        if each.id in needed:
+            needed |= {earlier.decision for earlier in find(Earlier, each.conditions)}
+    return [each for each in policy.decisions if each.id in needed]
+
+
+def comparisons(policy: Policy, decision: Decision) -> list[Compare]:
+    return list(dict.fromkeys(found for each in chain(policy, decision) for found in each.comparisons))
+
+
+def thresholds_in(tree: object) -> set[str]:
+    return {threshold.name for threshold in find(ThresholdRef, tree)}
+
+
+def measured(study: Study, comparison: Compare) -> tuple[list[Floats], str | None]:
+    """The numbers that a comparison reads and, if it simply holds one against a threshold, that threshold."""
+    for threshold, other in ((comparison.right, comparison.left), (comparison.left, comparison.right)):
+        if isinstance(threshold, ThresholdRef) and not thresholds_in(other):
+            return [np.broadcast_to(study.inputs.operand(other, "number", {}, {}), len(study))], threshold.name
+    operands: list[Answer | Field] = [*find(Answer, comparison), *find(Field, comparison)]
+    return [study.inputs.measure(operand) for operand in operands], None
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """One entry per candidate. Entries are fractions where the labels are imagined."""
+
+    decided: Floats
+    automated: Floats
+    handed_over: Floats
+    #: Automated records that can be judged, and those of them that are wrong.
+    scored: Floats
+    wrong: Floats
+    #: Records whose right outcome is handed to a person, and those of them that are automated.
+    due: Floats
+    missed: Floats
+
+    @property
+    def table(self) -> Floats:
+        return np.array([getattr(self, part.name) for part in fields(self)])
+
+    def __len__(self) -> int:
+        return len(self.automated)
+
+    def __getitem__(self, candidates: Rows | Mask) -> "Counts":
+        return Counts(*self.table[:, candidates])
+
+    def times(self, factor: float) -> "Counts":
+        return Counts(*self.table * factor)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some records that a decision decides, and judgments of them. A record may be judged several times."""
+
+    study: Study
+    decision: Decision
+    rows: Rows
+    #: For each judgment: an index into `rows`, what is right, and how much it counts.
+    judged: Rows
+    truth: Truth
+    weights: Floats
+
+    @classmethod
+    def labelled(cls, study: Study, decision: Decision, rows: Rows, usable: Mask) -> "Sample":
+        """Judged by their own labels, where those are `usable`."""
+        truth = study.truth[decision.id]
+        judged = np.flatnonzero((truth.scorable & usable)[rows])
+        at = rows[judged]
+        found = Truth(truth.right[at], truth.scorable[at], truth.misread[at])
+        return cls(study, decision, rows, judged, found, np.ones(len(judged)))
+
+    def count(self, settings: Settings) -> Counts:
+        return Merged(self, settings).count(settings)
+
+
+class Merged:
+    """A sample with one record for each group that the given values of the thresholds all treat alike."""
+
+    def __init__(self, sample: Sample, values: Settings) -> None:
+        decision, truth = sample.decision, sample.truth
+        first, group = _groups(sample, values)
+        owner, size = group[sample.judged], len(first)
+
+        def total(judgments: Mask) -> Floats:
+            return np.bincount(owner, sample.weights * judgments, size).astype(np.float64)
+
+        handed_over = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
+        self._decision = decision
+        self._records = np.bincount(group, minlength=size).astype(np.float64)
+        self._scorable, self._due = total(truth.scorable), total(truth.scorable & handed_over[truth.right])
+        # For each rule that automates: the records of each group that are wrong if it fires.
+        every_rule = (Routed(decision, np.array([rule], np.int16)) for rule in range(len(decision.rules) + 1))
+        self._wrong = {int(r.rule[0]): total(truth.wrong(r)) for r in every_rule if r.automated[0]}
+        self._parts = [
+            (part, sample.study.take(sample.rows[first[part]]))
+            for part in (slice(start, start + _RECORDS_AT_ONCE) for start in range(0, size, _RECORDS_AT_ONCE))
+        ]
+
+    def count(self, settings: Settings) -> Counts:
+        """With no thresholds named, there is one candidate: the battery's own setting."""
+        size = max(map(len, settings.values()), default=1)
+        sums, skipped = np.zeros((size, 4)), np.zeros(size)
+        for part, study in self._parts:
+            shared = self._records[part], self._scorable[part], self._due[part]
+            tables = {rule: np.column_stack([*shared, wrong[part]]) for rule, wrong in self._wrong.items()}
+            step = _CELLS // len(study)
+            for block in (slice(start, start + step) for start in range(0, size, step)):
+                column = {name: values[block, None] for name, values in settings.items()}
+                fired = study.route(column, until=self._decision.id)[self._decision.id].rule
+                for rule, table in tables.items():
+                    sums[block] += (fired == rule) @ table
+                if self._decision.only_when:
+                    skipped[block] += (fired == NOT_APPLICABLE) @ self._records[part]
+        automated, scored, missed, wrong = sums.T
+        decided, due = np.full(size, self._records.sum()), np.full(size, self._due.sum())
+        return Counts(decided, automated, decided - automated - skipped, scored, wrong, due, missed)
+
+
+def _groups(sample: Sample, values: Settings) -> tuple[Rows, Rows]:
+    """One member of each group, and each record's group."""
+    key, span = np.zeros(len(sample.rows), np.intp), 1
+    for codes, size in _distinctions(sample, values):
+        if span * size > 1 << 62:
+            key, span = np.unique(key, return_inverse=True)[1], len(key)
+        key, span = key * size + codes, span * size
+    distinct, group = np.unique(key, return_inverse=True)
+    member = np.empty(len(distinct), np.intp)
+    member[group] = np.arange(len(group))
+    return member, group
+
+
+def _distinctions(sample: Sample, values: Settings) -> Iterator[tuple[Any, int]]:
+    """For each thing that the rules can tell about a record: a code per record, and the number of codes."""
+    study, rows = sample.study, sample.rows
+    policy = study.battery.policy
+    for comparison in comparisons(policy, sample.decision):
+        if isinstance(comparison.left, Earlier):
+            continue  # it follows from the earlier decision's own comparisons
+        if not thresholds_in(comparison) & values.keys():
+            yield np.broadcast_to(study.inputs.holds(comparison, policy.values, {}), len(study))[rows], 2
+            continue
+        columns, threshold = measured(study, comparison)
+        for column in columns:
+            cuts = np.unique(values[threshold] if threshold else column[rows])
+            # Equal to a cut is a bin of its own, whichever way the comparison points.
+            edges = np.column_stack([cuts, np.nextafter(cuts, np.inf)]).ravel()
+            yield np.searchsorted(edges, column[rows], side="right"), len(edges) + 1

@@ -1,0 +1,65 @@
+"""What to expect of a setting before any label is tested: the model's own doubt, and the labels that may be used."""
+
+import numpy as np
+
+from batteries.analysis.study import Study, Truth
+from batteries.analysis.tuning.counting import Sample
+from batteries.answers import Column
+from batteries.arrays import Codes, Mask, Rows
+from batteries.labels import Labels
+from batteries.policy import Answer, Decision, find
+
+#: A search reads no more records than this. Its candidates are then counted on all of them.
+MOST_SEARCHED = 10_000
+_IMAGINED, _MOST_DRAWS = 40_000, 32
+# Real labels and the model's own doubt weigh the same at this many labels.
+_EVEN_AT = 300
+
+
+def some(rows: Rows, most: int) -> Rows:
+    """A random part that is the same every time."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def guide(study: Study, decision: Decision, records: Mask, usable: Mask) -> Sample:
+    """Judge records by labels drawn from their own probabilities, and by real labels where they are `usable`."""
+    known = records & usable & study.truth[decision.id].scorable
+    labelled = some(np.flatnonzero(known), MOST_SEARCHED)
+    rows = np.concatenate([labelled, some(np.flatnonzero(records & ~known), MOST_SEARCHED - len(labelled))])
+    draws = min(_IMAGINED // len(rows), _MOST_DRAWS)
+    imagined, real = _imagined(study, decision, rows, draws), Sample.labelled(study, decision, labelled, known).truth
+    trust = len(labelled) / (len(labelled) + _EVEN_AT)
+    weights = [(1 - trust) / draws, trust * len(rows) / max(len(labelled), 1)]
+    return Sample(
+        study,
+        decision,
+        rows,
+        judged=np.concatenate([np.repeat(np.arange(len(rows)), draws), np.arange(len(labelled))]),
+        truth=Truth(
+            np.concatenate([imagined.right, real.right]),
+            np.concatenate([imagined.scorable, real.scorable]),
+            np.concatenate([imagined.misread, real.misread]),
+        ),
+        weights=np.repeat(weights, [len(rows) * draws, len(labelled)]),
+    )
+
+
+def _imagined(study: Study, decision: Decision, rows: Rows, draws: int) -> Truth:
+    """What is right if the model is calibrated and its answers are independent."""
+    battery, random = study.battery, np.random.default_rng(0)
+    needed = {answer.question for answer in find(Answer, battery.policy)}
+    needed |= {question for outcome in decision.outcomes for question in battery.acts_on(decision, outcome)}
+    codes = dict.fromkeys(study.labels.codes, np.full(len(rows) * draws, -1, np.int16))
+    for question in (question.id for question in battery.questions if question.id in needed):
+        codes[question] = _drawn(study.columns[question].take(rows), draws, random)
+    return Study(battery, study.run.take(np.repeat(rows, draws)), Labels(codes, {})).truth[decision.id]
+
+
+def _drawn(column: Column, draws: int, random: np.random.Generator) -> Codes:
+    """Each record's draws are spread evenly over its distribution, which leaves little noise."""
+    cumulative = column.probabilities.cumsum(axis=1)
+    size = len(cumulative)
+    strata = random.permuted(np.tile(np.arange(draws), (size, 1)), axis=1)
+    points = (strata + random.random((size, 1))) / draws * cumulative[:, -1:]
+    drawn: Codes = (points[:, :, None] >= cumulative[:, None, :-1]).sum(axis=2, dtype=np.int16).ravel()
+    return drawn

@@ -1,0 +1,64 @@
+"""Which records' labels a certificate tests, and which records put its candidates in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from batteries import provenance
+from batteries.analysis.study import Study
+from batteries.analysis.tuning.guide import MOST_SEARCHED, some
+from batteries.arrays import Mask
+from batteries.evaluate import UNDECIDED
+from batteries.policy import Decision
+
+# From this many labels on, a quarter of them gains more by ordering the candidates than it would by testing them.
+_PLENTY = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    #: Records with an outcome. No threshold changes which they are.
+    decided: Mask
+    tested: Mask
+    ordering: Mask
+    #: Records whose labels may be used to order: never tested or sealed ones.
+    usable: Mask
+    #: Whether no tested record helps to order.
+    independent: bool
+    #: Labels that could be tested, but are open to view while others are sealed.
+    set_aside: int
+    #: Labelled records that are left out: picked or seen too early; lacking a label for what is acted on.
+    ineligible: int
+    partly_labelled: int
+
+
+def roles(study: Study, decision: Decision, free: int) -> Roles:
+    """`free` is the number of thresholds to search. Nothing here depends on what a label says."""
+    truth, sealed = study.truth[decision.id], provenance.sealed(study.run.records)
+    decided = ~study.inputs.lacking(decision)
+    eligible = provenance.eligible(study, decision) & truth.scorable & decided
+    # A few sealed labels left over from an earlier test are not a test set of their own.
+    only_sealed = 4 * _size(eligible & sealed) >= _size(eligible)
+    tested = eligible & sealed if only_sealed else eligible.copy()
+
+    def enough_others() -> bool:
+        return _size(decided & ~tested) >= min(max(_size(tested) // 5, 30), 200)
+
+    spare_labels = _size(decided & truth.scorable & ~tested & ~sealed)
+    wanted = min(_size(tested) // 4, MOST_SEARCHED) - spare_labels
+    if free and _size(tested) >= _PLENTY and wanted > 0 and (free > 1 or not enough_others()):
+        tested[some(np.flatnonzero(tested & ~sealed), wanted)] = False
+    return Roles(
+        decided=decided,
+        tested=tested,
+        ordering=decided & ~tested if enough_others() else decided,
+        usable=~tested & ~sealed,
+        independent=enough_others(),
+        set_aside=_size(eligible & ~sealed) if only_sealed else 0,
+        ineligible=_size(decided & truth.scorable & ~eligible),
+        partly_labelled=_size(decided & (truth.right != UNDECIDED) & ~truth.scorable),
+    )
+
+
+def _size(records: Mask) -> int:
+    return int(np.count_nonzero(records))

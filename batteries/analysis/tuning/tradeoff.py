@@ -1,0 +1,111 @@
+"""The trade-off between automation and error on the labels that are open to view. None of it is certified."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from batteries import provenance
+from batteries.analysis.certificate import Limits
+from batteries.analysis.study import Study
+from batteries.analysis.tuning.counting import Counts, Sample
+from batteries.analysis.tuning.guide import MOST_SEARCHED, some
+from batteries.analysis.tuning.search import harm_under, search
+from batteries.analysis.tuning.sequence import rates
+from batteries.analysis.tuning.space import freedom
+from batteries.analysis.words import out_of
+from batteries.arrays import Floats
+from batteries.describe import wrong_words
+from batteries.policy import Decision
+from batteries.values import Value
+
+
+class Prices(Value):
+    """In any one unit. A missed escalation costs its own price, in place of a mistake's."""
+
+    review: float
+    mistake: float
+    missed: float
+
+    @model_validator(mode="after")
+    def _sensible(self) -> Self:
+        prices = self.review, self.mistake, self.missed
+        if not (min(prices) >= 0 and 0 < max(prices) <= 1e12):
+            raise ValueError("Prices must be from 0 to a million million, and at least one must be above 0.")
+        return self
+
+    def harm(self, counts: Counts) -> Floats:
+        return self.mistake * (counts.wrong - counts.missed) + self.missed * counts.missed
+
+
+@dataclass(frozen=True)
+class Point:
+    """One setting. Outcomes are counted on every decided record, and mistakes on those with open labels."""
+
+    thresholds: dict[str, float]
+    decided: int
+    automated: int
+    handed_over: int
+    scored: int
+    wrong: int
+    due: int
+    missed: int
+    #: For each record, under the prices if there are any.
+    cost: float | None
+
+    def words(self) -> str:
+        sentences = [f"{out_of(self.automated, self.decided)} records are automated."] * bool(self.automated)
+        sentences += [wrong_words(self.wrong, self.scored, self.automated)]
+        if self.missed:
+            sentences += [
+                f"{self.missed:,} of {self.due:,} that need a person {'is' if self.missed == 1 else 'are'} automated."
+            ]
+        if self.cost is not None:
+            sentences += [f"A hundred records cost about {self.cost * 100:,.2f}."]
+        return " ".join(sentences)
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    today: Point
+    #: From strict to loose: the fewest mistakes found at each level of automation.
+    curve: list[Point]
+    #: The cheapest under prices; under limits, the most automated that keeps them on these labels, if any does.
+    best: Point | None
+    notes: list[str]
+
+
+def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Collection[str] = ()) -> Tradeoff | None:
+    """None if no decided record has open labels. Sealed ones are never read, even if the study has them."""
+    decided = ~study.inputs.lacking(decision)
+    open_labels = decided & study.truth[decision.id].scorable & ~provenance.sealed(study.run.records)
+    thresholds = freedom(study, decision, locked, open_labels)
+    if not open_labels.any():
+        return None
+    searched = Sample.labelled(study, decision, some(np.flatnonzero(open_labels), MOST_SEARCHED), open_labels)
+    frontier = search(searched, thresholds.free, goal.harm if isinstance(goal, Prices) else harm_under(goal))
+    # Today's setting goes first, and so wins a tie.
+    values = study.battery.policy.values
+    settings = {name: np.append(values[name], found) for name, found in frontier.settings.items()}
+    counts = Sample.labelled(study, decision, np.flatnonzero(decided), open_labels).count(settings)
+
+    costs = None
+    if isinstance(goal, Prices):
+        costs = goal.review * counts.handed_over / counts.decided + goal.harm(counts) / open_labels.sum()
+        best = int(costs.argmin())
+    else:
+        keeps = np.all([bad <= limit * among + 1e-9 for bad, among, limit in rates(counts, goal)], axis=0)
+        keeps &= counts.scored > 0
+        best = int((counts.automated * keeps).argmax()) if keeps.any() else -1
+    points = [
+        Point(
+            thresholds={n: float(settings[n][at]) if n in settings else values[n] for n in thresholds.read},
+            cost=None if costs is None else float(costs[at]),
+            **{part: int(column[at]) for part, column in vars(counts).items()},
+        )
+        for at in range(len(counts))
+    ]
+    curve = [point for point in points[1:] if point.scored]
+    return Tradeoff(points[0], curve, points[best] if best >= 0 else None, thresholds.notes())
