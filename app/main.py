@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from batteries.errors import BatteriesError
 from batteries.samples import install_first_sample
@@ -12,7 +13,7 @@ from ui.text import problem
 HERE = Path(__file__).parent
 FIRST_PAGE = "thresholds"
 PAGES = {
-    "Design": {"questions": "edit_note", "rules": "alt_route", "records": "table_rows"},
+    "Design": {"pattern": "account_tree", "questions": "edit_note", "rules": "alt_route", "records": "table_rows"},
     "Measure": {
         "run": "play_arrow",
         "results": "bar_chart",
@@ -31,6 +32,20 @@ def main() -> None:
     # A Material icon here would be fetched from Google.
     st.set_page_config("Battery Designer", str(HERE / "ui" / "icon.svg"), layout="wide", initial_sidebar_state=240)
     st.html(HERE / "ui" / "style.css")
+    try:
+        session.refresh()
+        fields.commit_pending()
+        if not session.current().batteries:
+            install_first_sample(session.workspace())
+            session.refresh()
+        page = navigation(session.current().battery.pattern is not None)
+        sidebar.draw()
+        page.run()
+    except BatteriesError as error:
+        problem(error)
+
+
+def navigation(has_pattern: bool) -> StreamlitPage:
     sections = {
         section: [
             st.Page(
@@ -38,22 +53,13 @@ def main() -> None:
                 title=TITLES.get(view, view.capitalize()),
                 icon=f":material/{icon}:",
                 default=view == FIRST_PAGE,
+                visibility="hidden" if view == "pattern" and not has_pattern else "visible",
             )
             for view, icon in views.items()
         ]
         for section, views in PAGES.items()
     }
-    page = st.navigation(sections, expanded=True)
-    try:
-        session.refresh()
-        fields.commit_pending()
-        if not session.current().batteries:
-            install_first_sample(session.workspace())
-            session.refresh()
-        sidebar.draw()
-        page.run()
-    except BatteriesError as error:
-        problem(error)
+    return st.navigation(sections, expanded=True)
 
 
 main()

@@ -2,14 +2,23 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import JsonValue, model_validator
 
 from batteries.policy import Answer, Compare, Decision, Earlier, Named, Operand, Outcome, Policy, Rule, find, rewrite
 from batteries.policy_checks import check_policy
 from batteries.questions import Choice, Noul, Question, Score
 from batteries.values import Value, fingerprint, repeated
+
+
+class Origin(Value):
+    """The pattern that a battery was built from. Only that pattern reads `spec`."""
+
+    kind: Literal["dispatch", "context", "sift", "step"]
+    spec: Mapping[str, JsonValue] = {}
+    #: The ids of the questions and decisions that the pattern cannot do without.
+    needs: tuple[str, ...] = ()
 
 
 class Battery(Value):
@@ -22,6 +31,7 @@ class Battery(Value):
     fields: tuple[str, ...] = ()
     questions: tuple[Question, ...]
     policy: Policy = Policy()
+    pattern: Origin | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -41,6 +51,8 @@ class Battery(Value):
                 kind = type(question).__name__
                 raise ValueError(f"The {kind} “{question.key}” needs at least two {question.noun}s.")
         check_policy(self.policy, self.by_id)
+        if self.pattern and not {*self.by_id, *(d.id for d in decisions)} >= set(self.pattern.needs):
+            raise ValueError(f"The {self.pattern.kind} pattern needs that. Change it on the Pattern page.")
         return self
 
     @cached_property
@@ -116,7 +128,8 @@ class Battery(Value):
             q.replace(id="") if isinstance(q, Noul) else q.replace(id="", options=[o.replace(id="") for o in q.options])
             for q in self.questions
         ]
-        return self.replace(questions=questions, policy=rewrite(rewrite(self.policy, members), owners))
+        pattern = self.pattern and self.pattern.replace(needs=())
+        return self.replace(questions=questions, policy=rewrite(rewrite(self.policy, members), owners), pattern=pattern)
 
     @cached_property
     def wording_fingerprint(self) -> str:
@@ -129,4 +142,4 @@ class Battery(Value):
         policy = self.canonical.policy
         unsaid = {"default_reason": True, "rules": {"__all__": {"reason"}}}
         decisions = [decision.model_dump(exclude=unsaid) for decision in policy.decisions]  # type: ignore[arg-type]
-        return fingerprint([decisions, sorted(policy.references.items())])
+        return fingerprint([decisions, sorted(policy.references.items()), self.pattern and self.pattern.spec])

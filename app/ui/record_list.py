@@ -43,6 +43,7 @@ def draw(
     event = table.dataframe(
         cells | {"Record": [gist(records, row) for row in shown.tolist()]},
         hide_index=True,
+        column_config={"Record": st.column_config.TextColumn(width="large")},
         height=min(len(shown), 8) * 33 + 36,
         row_height=33,
         on_select="rerun",

@@ -49,16 +49,18 @@ def _decision(study: Study, decision: Decision, row: int) -> str:
     elif truth.scorable[row] and truth.misread[row]:
         verdict = "It acts on an answer that is not the label."
     wrong = '<span class="bad">✗ Wrong.</span> ' if verdict and routed.automated[row] else ""
-    checks = "".join(
+    checks = [
         f"<li><b>{'✓' if check.held else '–'} {escape(check.name)}</b> {escape(check.condition)}"
         f"<small>{'holds' if check.held else 'does not hold'}: {escape(', '.join(check.seen))}</small></li>"
         for check in why.checks
-    )
+    ]
+    fired = checks.pop() if why.rule != "default" and checks else ""
+    tried = f"<details><summary>Checked before that</summary><ul>{''.join(checks)}</ul></details>" if checks else ""
     cause = ": ".join(filter(None, [why.rule and f"by {why.rule}", why.reason]))
     return (
         f'<section><h4>{escape(decision.name)} → <span class="dot" style="background:'
         f'{outcome_colours(decision)[routed.outcome[row]]}"></span>{escape(why.outcome)}</h4>'
-        f"<p>{escape(cause)}</p><p>{wrong}{escape(verdict)}</p><ul>{checks}</ul></section>"
+        f"<p>{escape(cause)}</p><p>{wrong}{escape(verdict)}</p><ul>{fired}</ul>{tried}</section>"
     )
 
 

@@ -11,6 +11,7 @@ from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.battery import Battery
 from batteries.evaluate import UNDECIDED, Inputs, Routed, Thresholds, outcome_names
 from batteries.labels import Labels, match_labels
+from batteries.patterns import pattern_of
 from batteries.policy import Answer, Decision, find
 from batteries.questions import Noul, Question
 
@@ -131,7 +132,8 @@ class Study:
         read = {answer.question for answer in find(Answer, policy)}
         certain = {q: _certain(self.battery.by_id[q], self.labels.codes[q]) for q in read}
         derived = Inputs(self.battery, self.run.records, certain).route(policy.references)
-        return {decision.id: self._truth(decision, derived[decision.id].outcome) for decision in policy.decisions}
+        truth = {decision.id: self._truth(decision, derived[decision.id].outcome) for decision in policy.decisions}
+        return truth | pattern.truth(self) if (pattern := pattern_of(self.battery)) else truth
 
     def _truth(self, decision: Decision, derived: Codes) -> Truth:
         stated = self.labels.codes[decision.id]

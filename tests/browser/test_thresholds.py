@@ -16,7 +16,8 @@ def sample_study(**thresholds):
 def unseal(app):
     app.main.get_by_role("button", name="sealed").click()
     app.click("Unseal")
-    app.page.keyboard.press("Escape")
+    app.page.locator("h1").click()
+    app.settle()
 
 
 def expect_counts(app, tally):

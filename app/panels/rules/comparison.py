@@ -76,7 +76,7 @@ class Editor:
             sources[left.kind] = operand_words(self.battery, left), left
         names = {key: name for key, (name, _) in sources.items()}
         self._select(
-            "What", names, operand.source_of(left), lambda b, key: self._put_left(b, sources[key][1]), width=180
+            "What", names, operand.source_of(left), lambda b, key: self._put_left(b, sources[key][1]), width=160
         )
         operand.details(self.battery, left, self._put_left, numbers=False, key=f"left:{self.key}", **self.options)
 
@@ -96,7 +96,7 @@ class Editor:
                 battery, lambda _, c: (op != name, c.replace(op=op, right=_fitted(battery, c.right, op)))
             )
 
-        self._select("Comparison", names, f"not {op}" if negated else op, chosen, width=110)
+        self._select("Comparison", names, f"not {op}" if negated else op, chosen, width=100)
 
     def _names(self, right: Named) -> None:
         owner = self.battery.named_by(self.comparison.left)
@@ -134,7 +134,7 @@ class Editor:
         else:
             present = type(right.value).__name__ if isinstance(right, Constant) else operand.source_of(right)
         names = {key: name for key, (name, _) in targets.items()}
-        self._select("With", names, present, lambda b, key: self._put_right(b, targets[key][1]), width=210)
+        self._select("With", names, present, lambda b, key: self._put_right(b, targets[key][1]), width=190)
         self._right_value(right)
 
     def _right_value(self, right: Operand) -> None:

@@ -84,7 +84,7 @@ def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, key:
                 operand.option,
                 lambda b, o: put(b, operand.replace(option=o)),
                 key=f"option:{key}",
-                width=160,
+                width=140,
                 **options,
             )
     elif isinstance(operand, Field):
@@ -96,7 +96,7 @@ def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, key:
             lambda b, p: put(b, operand.replace(path=p)),
             key=f"field:{key}",
             accept_new_options=True,
-            width=160,
+            width=140,
             **options,
         )
     elif isinstance(operand, Minimum):
@@ -140,6 +140,6 @@ def number_field(label: str, value: float, setter: Callable[[Battery, float], Ba
         f"{value:.15g}",
         lambda battery, typed: setter(battery, number(typed.strip() or None)),
         same=lambda typed, shown: float(typed) == float(shown),
-        width=90,
+        width=70,
         **options,
     )
