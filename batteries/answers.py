@@ -205,6 +205,13 @@ class RunBuilder:
             for question, buffer, missing in self._buffers:
                 buffer.extend(answers.get(question, missing))
 
+    def add_packed(self, rows: Sequence[int], source: Source, packed: Sequence[bytes]) -> None:
+        """Rows that answer every question. For each question, `packed` has their numbers as doubles."""
+        self._rows.frombytes(np.asarray(rows, np.int64).tobytes())
+        self._codes.extend(array("h", [self._sources.setdefault(source, len(self._sources))]) * len(rows))
+        for (_, buffer, _), numbers in zip(self._buffers, packed, strict=True):
+            buffer.frombytes(numbers)
+
     def build(self, records: Records) -> Run:
         size, rows = len(records), np.asarray(self._rows, np.intp)
         in_order = np.array_equal(rows, np.arange(size))

@@ -52,7 +52,6 @@ def choose_slice(study: Study, subject: Subject, control: Any) -> Slice:
         key="slice by",
         persist_state="session",
         label_visibility="collapsed",
-        width=220,
     )
     if column is None:
         return "", None
@@ -66,7 +65,8 @@ def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
     found = kept(study, (question.id, where), lambda: question_report(study, question, within))
     notes = found.notes
     if found.labelled:
-        headline(f"{where}{out_of(found.wrong, found.labelled)} labelled answers are wrong.")
+        verb = "is" if found.wrong == 1 else "are"
+        headline(f"{where}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong.")
         notes = [f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.", *notes]
     if found.accuracy_most_probable is not None:
         notes.insert(
@@ -103,6 +103,10 @@ def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
     if isinstance(marked.subject, Decision):
         names = rule_names(marked.subject)
         columns["By"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
+        questions = [mark(marked.study, question) for question in marked.study.battery.questions]
+        columns["Wrong answers"] = [
+            ", ".join(subject_name(q.subject) for q in questions if q.wrong[row]) for row in rows
+        ]
     return columns | {"Confidence": marked.confidence[rows].round(2).tolist()}
 
 
@@ -110,29 +114,26 @@ def show(study: Study) -> None:
     if notes := kept(study, "left out", lambda: left_out(study)):
         with st.expander("Some records or labels are left out", icon=":material/info:"):
             st.markdown("\n".join(f"- {plain(note)}" for note in notes))
-    subject = choose_subject(study)
-    slices, summary = st.container(), st.container(gap=None)
-    bar = st.container(horizontal=True, horizontal_alignment="distribute")
-    view_control = bar.container(width="content")
-    with slices:
-        sliced = choose_slice(study, subject, bar)
+    subjects, slice_control = st.columns([4, 1])
+    with subjects:
+        subject = choose_subject(study)
+    with st.container():
+        sliced = choose_slice(study, subject, slice_control)
     marked = mark(study, subject, sliced[1])
-    with summary:
-        is_decision = isinstance(subject, Decision)
-        views = (
-            decision_views(marked, subject, sliced)
-            if isinstance(subject, Decision)
-            else question_views(marked, subject, sliced)
-        )
+    with st.container(gap=None):
+        if isinstance(subject, Decision):
+            views = decision_views(marked, subject, sliced)
+        else:
+            views = question_views(marked, subject, sliced)
     if not marked.judged.any():
         step = ("labels", "Label some records") if marked.given.any() else ("run", "Run the battery")
         page.empty("Finding a mistake takes a record with both an answer and a label.", *step)
-    view = view_control.segmented_control(
+    view = st.segmented_control(
         "View",
         list(views),
         default=next(iter(views)),
         required=True,
-        key=f"view:{is_decision}",
+        key=f"view:{next(iter(views))}",
         persist_state="session",
         label_visibility="collapsed",
     )

@@ -44,16 +44,19 @@ def ask_again(
     if size < 1:
         raise BadInput("A sample needs at least one record.")
     rows = np.sort(np.random.default_rng(seed).choice(answered, min(size, len(answered)), replace=False))
-    sample, battery = study.take(rows), shuffled(study.battery, seed) if shuffle else study.battery
-    again = ask(battery, sample.run.records)
-    if any(source.backend in (SCRIPTED, BY_HAND) for source in again.sources):
-        raise BadInput(NO_NOISE_IN_A_SCRIPT)
-    return pair(sample, Study(battery, again, match_labels(battery, again.records, study.labels.bindings)))
+    sample = study.take(rows)
+
+    def asked(battery: Battery) -> Study:
+        run = ask(battery, sample.run.records)
+        if any(source.backend in (SCRIPTED, BY_HAND) for source in run.sources):
+            raise BadInput(NO_NOISE_IN_A_SCRIPT)
+        return Study(battery, run, match_labels(battery, run.records, study.labels.bindings))
+
+    again = asked(shuffled(study.battery, seed) if shuffle else study.battery)
+    # Against another model's answers a flip would not be noise, so the model that answers now is asked twice.
+    same_model = not again.run.sources or _models(again.run) == _models(sample.run)
+    return pair(sample if same_model else asked(study.battery), again)
 
 
-def caveats(pairing: Pairing) -> list[str]:
-    """A flip is noise only if the same model gave both answers."""
-    before, after = pairing.before.run, pairing.after.run
-    if not after.sources or {source.model for source in before.sources} == {source.model for source in after.sources}:
-        return []
-    return [f"The first answers are from {before.origin} and these from {after.origin}, so flips are more than noise."]
+def _models(run: Run) -> set[str]:
+    return {source.model for source in run.sources}

@@ -60,5 +60,5 @@ def coverage_chart(gates: Sequence[Gate], origin: str) -> go.Figure:
         origin=origin,
         height=300,
         xaxis=_SHARE | {"title": "Records kept, from the most confident down"},
-        yaxis={"title": "Wrong among those kept", "tickformat": ".1~%", "rangemode": "nonnegative", "zeroline": False},
+        yaxis={"title": "Wrong among those kept", "tickformat": ".1~%", "rangemode": "tozero", "zeroline": False},
     )

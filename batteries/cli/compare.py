@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from batteries.analysis import noise
 from batteries.analysis.comparison import Change, Comparison, compare, summarise
 from batteries.analysis.study import Study
@@ -56,9 +54,8 @@ def _repeat(study: Study, size: int, shuffle: bool) -> Comparison:
     from batteries.backends.live import Live
     from batteries.runner import ask
 
-    pairing = noise.ask_again(study, partial(ask, backend=Live(Endpoint.at())), size, shuffle=shuffle)
-    found = summarise(pairing)
-    return replace(found, notes=noise.caveats(pairing) + found.notes)
+    backend = Live(Endpoint.at())
+    return summarise(noise.ask_again(study, partial(ask, backend=backend), size, shuffle=shuffle))
 
 
 def _lines(found: Comparison) -> Iterator[str]:

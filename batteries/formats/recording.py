@@ -1,7 +1,10 @@
 """Recordings: a record and its answers on each line. Scripts, run output and production logs all take this form."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, compress, islice
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -16,6 +19,8 @@ from batteries.values import as_text, to_json
 from batteries.wire import AnswerReader, BadAnswer, OtherWording, decode, write_answer
 
 FORMAT = 1
+#: Lines that are read at a time: few enough to stay in the processor's cache.
+_BATCH = 256
 
 
 class Line(msgspec.Struct, gc=False):
@@ -38,6 +43,7 @@ class Line(msgspec.Struct, gc=False):
 
 
 _LINE = msgspec.json.Decoder(Line)
+_ENCODER = msgspec.json.Encoder()
 
 
 def parse_line(text: str) -> Line:
@@ -50,7 +56,7 @@ def parse_lines(texts: Iterable[str]) -> Iterator[tuple[int, str, Line]]:
     try:
         for number, text in enumerate(texts, 1):
             if text and not text.isspace():
-                line = parse_line(text)
+                line = decode(_LINE, text)
                 if line.format != FORMAT:
                     raise BadInput(f"Line {number} has format {line.format}. Upgrade Battery Designer to read it.")
                 if line.state is None:
@@ -92,14 +98,24 @@ class LineReader:
                 plan.append((question.id, question.key, reader))
         return plan
 
+    def _plan_for(self, line: Line) -> list[tuple[str, str, AnswerReader | None]]:
+        return self._plan(tuple(line.fingerprints.items())) if line.fingerprints else self._unstamped
+
+    def packed(self, like: Line, lines: Sequence[Line]) -> list[list[bytes]]:
+        """Each question's answers, if the lines have the fingerprints of `like`. Empty where `read` has more to say."""
+        answers = [line.answers or {} for line in lines]
+        return [
+            list(map(reader.packed, [bytes(each.get(key, b"")) for each in answers])) if reader else [b""] * len(lines)
+            for _, key, reader in self._plan_for(like)
+        ]
+
     def read(self, line: Line) -> tuple[dict[str, Numbers], tuple[str, ...], str | None]:
         """The answers by question id, the ids of stale questions, and the error if the record failed."""
         if not line.answers:
             return {}, (), as_text(line.error) if line.error else None
         answers: dict[str, Numbers] = {}
         stale: tuple[str, ...] = ()
-        plan = self._plan(tuple(line.fingerprints.items())) if line.fingerprints else self._unstamped
-        for question, key, reader in plan:
+        for question, key, reader in self._plan_for(line):
             if (raw := line.answers.get(key)) is None:
                 continue
             try:
@@ -115,21 +131,54 @@ class LineReader:
 
 
 def read_recording(battery: Battery, texts: Iterable[str]) -> Run:
-    reader, builder = LineReader(battery.questions), RunBuilder(battery)
-    fields, source = set(battery.fields), lru_cache(Source)
-
-    def records() -> Iterator[Record]:
-        for row, (number, _, line) in enumerate(parse_lines(texts)):
-            answers, stale, error = reader.read(line)
-            if fields and not (isinstance(line.state, dict) and line.state.keys() == fields):
-                answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
-            builder.add(row, source(line.backend or RECORDED, line.model or ""), answers, stale, error)
-            yield line.record(number)
-
-    run = builder.build(Records.of(records()))
-    if not len(run):
+    """Lines are taken in batches and by column, which leaves Python little to do for each."""
+    reader, builder, records = LineReader(battery.questions), RunBuilder(battery), Records()
+    parsed, fields = parse_lines(texts), dict[str, None]()
+    while batch := list(islice(parsed, _BATCH)):
+        lines = [line for _, _, line in batch]
+        states = [line.state for line in lines]
+        _add_answers(builder, reader, set(battery.fields), lines, len(records))
+        fields |= dict.fromkeys(chain.from_iterable([state for state in states if isinstance(state, dict)]))
+        records.ids.extend([str(number if line.id is None else line.id) for number, _, line in batch])
+        records.states.extend(_ENCODER.encode_lines(states).decode().split("\n")[:-1])
+        records.expect.extend(_held_once([line.expect for line in lines]))
+        records.meta.extend(_held_once([line.meta for line in lines]))
+        records.provenance.extend(_held_once([line.provenance for line in lines]))
+    if not len(records):
         raise BadInput("The recording is empty.")
-    return run
+    return builder.build(replace(records, fields=tuple(fields)))
+
+
+def _held_once(objects: list[dict[str, Any] | None]) -> Iterable[str]:
+    """As JSON. These repeat from record to record."""
+    if not any(objects):
+        return ["{}"] * len(objects)
+    return map(intern, _ENCODER.encode_lines([each or {} for each in objects]).decode().split("\n")[:-1])
+
+
+def _add_answers(builder: RunBuilder, reader: LineReader, fields: set[str], lines: list[Line], start: int) -> None:
+    """Lines that are like the first answered one, and have no fault, go in together. The rest go one by one."""
+    usual = next((line for line in lines if line.answers), lines[0])
+    backend, model, fingerprints = usual.backend, usual.model, usual.fingerprints
+    # A model that saw other fields than this battery sends has answered another question.
+    fits = [not fields or (isinstance(line.state, dict) and line.state.keys() == fields) for line in lines]
+    alike = [line.model == model and line.backend == backend and line.fingerprints == fingerprints for line in lines]
+    columns = reader.packed(usual, lines)
+    plain = list(map(all, zip(fits, alike, *columns, strict=True)))
+    if rows := list(compress(range(start, start + len(lines)), plain)):
+        builder.add_packed(rows, _source(usual), [b"".join(compress(column, plain)) for column in columns])
+    if len(rows) == len(lines):
+        return
+    for offset, line in enumerate(lines):
+        if not plain[offset]:
+            answers, stale, error = reader.read(line)
+            if not fits[offset]:
+                answers, stale = {}, (*answers, *stale)
+            builder.add(start + offset, _source(line), answers, stale, error)
+
+
+def _source(line: Line) -> Source:
+    return Source(line.backend or RECORDED, line.model or "")
 
 
 def write_line(record: Record, reply: Reply) -> str:

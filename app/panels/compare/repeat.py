@@ -33,7 +33,10 @@ def draw() -> None:
         repeat = st.button("Repeat a sample", type="primary", icon=":material/replay:")
         hint = "Asks the same sample with each Choice's options in another order. A Score's rungs keep theirs."
         shuffle = st.button("Shuffle its options", icon=":material/shuffle:", disabled=not has_choice, help=hint)
-    st.caption(plain(f"Each record is one new request to the {backend.chosen_backend_name()} backend, past the cache."))
+    st.caption(
+        f"Each record is a new request to the {backend.chosen_backend_name()} backend, past the cache. "
+        "If this run came from another model, each is asked twice."
+    )
     if repeat or shuffle:
         try:
             st.session_state["noise"] = place, shuffle, _ask_again(study, size, shuffle)
@@ -55,7 +58,5 @@ def _result(shuffle: bool, pairing: Pairing) -> None:
     how = "With the options shuffled" if shuffle else "Asked again"
     headline = f"{how}, {out_of(flipped, answered)} records flipped an answer." if answered else "No answers came back."
     st.subheader(plain(headline), anchor=False)
-    page.origin(pairing.after.run)
-    for caveat in noise.caveats(pairing):
-        st.warning(plain(caveat))
+    st.caption(plain(f"Before: {pairing.before.run.origin}. After: {pairing.after.run.origin}."))
     changes.draw(pairing, summarise(pairing), key="noise", wording=False)

@@ -1,0 +1,90 @@
+"""The Mistakes and Compare pages."""
+
+from playwright.sync_api import expect
+
+from batteries.edits import change_question
+from batteries.store import bindings, record_sets, runs, versions
+from tests.builders import run_of
+from tests.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER
+from tests.standin import KEY, StandIn
+
+
+def fill(workspace, *, reworded=False):
+    saved, run = versions.create(workspace, BATTERY), run_of(BATTERY, ROWS)
+    record_set = record_sets.save(workspace, "Tickets", run.records)
+    bindings.attach(workspace, saved.id, BATTERY, record_set.id)
+    workspace.prefer(f"records:{saved.id}", record_set.id)
+    runs.save(workspace, saved, record_set.id, run)
+    if reworded:
+        saved = versions.save(workspace, saved, change_question(BATTERY, "team", instructions=REWORDED), "Reworded")
+        runs.save(workspace, saved, record_set.id, run_of(saved.battery, ROWS_AFTER))
+    workspace.prefer(f"backend:{saved.id}", "live")
+    workspace.release()
+
+
+def click_cell(app, table, row, column):
+    """A table is a canvas with columns of any width, so all but its first column are reached by keyboard."""
+    app.main.get_by_test_id("stDataFrame").nth(table).click(position={"x": 20, "y": 52 + 33 * row})
+    app.settle()
+    for _ in range(column):
+        app.page.keyboard.press("ArrowRight")
+        app.settle()
+
+
+def listed_ids(app):
+    return app.main.get_by_test_id("stDataFrame").last.locator('td[data-testid^="glide-cell-0-"]')
+
+
+def view(app, name):
+    app.main.get_by_text(name, exact=True).click()
+    app.settle()
+
+
+def test_cells_open_their_records(app, workspace):
+    fill(workspace)
+    app.open("mistakes")
+    app.sees("2 of 5 automated records are wrong")
+    click_cell(app, 0, 0, 3)
+    app.sees("Records with right outcome escalate and outcome auto")
+    expect(listed_ids(app)).to_have_text(["r5"])
+
+    view(app, "team · 3 wrong")
+    click_cell(app, 0, 0, 2)
+    app.sees("Records with label billing and answer bugs")
+    expect(listed_ids(app)).to_have_text(["r3", "r2"])
+    click_cell(app, 1, 0, 0)
+    app.sees("record 3")
+
+    view(app, "Options")
+    click_cell(app, 0, 1, 4)
+    app.sees("Records with answer bugs and another label")
+    view(app, "Calibration")
+    app.main.locator(".scatterlayer .point").first.click(force=True)
+    app.sees("Records with top probability from 0.5 to 0.6")
+
+    app.choose("Slice by", "channel")
+    click_cell(app, 0, 1, 0)
+    app.sees("Where channel is chat: 2 of 3")
+
+
+def test_a_rewording_shows_its_diff_and_what_it_fixed(app, workspace):
+    fill(workspace, reworded=True)
+    app.open("compare")
+    app.sees(f"+ Choice: {REWORDED}")
+    app.sees("stale wording")
+    click_cell(app, 0, 0, 2)
+    app.sees("team: fixed records")
+    expect(listed_ids(app)).to_have_text(["r2", "r3"])
+
+
+def test_a_sample_is_really_asked_again(app, workspace, monkeypatch):
+    fill(workspace)
+    with StandIn() as server:
+        monkeypatch.setenv("TYPESAFE_BASE_URL", server.url)
+        monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
+        app.open("compare")
+        view(app, "Noise")
+        for button in ("Repeat a sample", "Repeat a sample", "Shuffle its options"):
+            app.click(button)
+        app.sees("With the options shuffled")
+        assert len(server.answered) == 3 * 2 * len(ROWS)  # twice each, since the stored run was scripted

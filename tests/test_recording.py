@@ -1,0 +1,124 @@
+"""Reading and writing recordings."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+from batteries.answers import Source
+from batteries.edits import change_question, move_option
+from batteries.errors import BadInput
+from batteries.formats.load import load_run
+from batteries.formats.recording import read_recording, write_recording
+from batteries.records import Record, Records
+from tests.builders import run_of
+from tests.evidence import BATTERY, ROWS
+
+RUN = run_of(BATTERY, ROWS)
+LINES = list(write_recording(RUN))
+
+
+def edited(row, **changes):
+    return json.dumps(json.loads(LINES[row]) | changes)
+
+
+def with_angry(row, value):
+    return edited(row, answers=json.loads(LINES[row])["answers"] | {"angry": {"type": "noul", "noul": value}})
+
+
+def test_a_run_reads_back_as_written():
+    run = read_recording(BATTERY, LINES)
+    assert list(run.records) == list(RUN.records)
+    assert all(np.array_equal(run.columns[q].matrix, RUN.columns[q].matrix) for q in BATTERY.by_id)
+    assert list(write_recording(run)) == LINES
+
+
+@pytest.mark.parametrize("value", [-1, float("nan"), "high"])
+def test_a_bad_answer_fails_its_record_alone(value):
+    run = read_recording(BATTERY, [LINES[0], with_angry(1, value), LINES[2]])
+    assert list(run.errors) == [1] and "“angry”" in run.errors[1]
+    assert run.columns["team"].answered.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "battery",
+    [change_question(BATTERY, "team", instructions="Who?"), move_option(BATTERY, "team", "bugs", -1)],
+)
+def test_answers_to_other_wording_are_stale(battery):
+    run = read_recording(battery, LINES)
+    assert run.columns["team"].stale.all() and not run.columns["team"].answered.any()
+    assert run.columns["angry"].answered.all()
+
+
+def test_a_renamed_key_is_found_by_its_fingerprint():
+    assert read_recording(change_question(BATTERY, "team", key="queue"), LINES).columns["team"].answered.all()
+
+
+def test_answers_about_other_fields_are_stale():
+    run = read_recording(BATTERY.replace(fields=("text",)), [LINES[0], edited(1, state={"text": "a", "plan": "b"})])
+    assert run.columns["team"].stale.tolist() == [False, True]
+
+
+def test_lines_of_every_kind_read_together_as_they_do_alone():
+    kinds = [
+        *LINES,
+        with_angry(1, -1),
+        edited(2, answers=None, error={"status": 500}),
+        edited(3, answers={}),
+        edited(4, model="jev-1.14.0", backend="live", provenance={"sealed": True}),
+        edited(5, fingerprints={"team": "0", "angry": "1"}),
+        edited(6, fingerprints=None, expect=None, meta=None, state="a\nb \u2028 é", id=7),
+    ]
+    chosen = random.Random(0).choices(kinds, k=700)
+    run, alone = read_recording(BATTERY, chosen), {text: read_recording(BATTERY, [text]) for text in kinds}
+    for row, text in enumerate(chosen):
+        one = alone[text]
+        assert (run.records[row], run.source(row), run.errors.get(row)) == (
+            one.records[0],
+            one.source(0),
+            one.errors.get(0),
+        )
+        for question, column in run.columns.items():
+            assert column.numbers(row) == one.columns[question].numbers(0)
+            assert column.stale[row] == one.columns[question].stale[0]
+    assert set(run.sources) == {Source("scripted"), Source("live", "jev-1.14.0"), *alone[kinds[-1]].sources}
+
+
+def test_columns_are_those_that_records_would_have():
+    line = {"id": "a", "state": {"z": "é\n", "a": [1, 2.5]}, "expect": {"team": "007"}, "meta": {"n": 1.10}}
+    read, built = read_recording(BATTERY, [json.dumps(line)]).records, Records.of([Record(**line)])
+    assert (read.states, read.expect, read.meta, read.fields) == (built.states, built.expect, built.meta, built.fields)
+
+
+def test_a_line_without_an_id_is_named_by_its_number():
+    assert read_recording(BATTERY, ["\n", '{"state": "a"}\n'] * 200).records.ids[-2:] == ["398", "400"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows(tmp_path, encoding):
+    path = tmp_path / "recording.jsonl"
+    path.write_text("".join(LINES), encoding=encoding, newline="\r\n")
+    assert list(write_recording(load_run(BATTERY, path))) == LINES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LINES[0][:40], "Line 301 is not a line of a recording"),
+        ('{"answers": {}}', "Line 301 .* `state`"),
+        ('{"state": null}', "Line 301 has a null state"),
+        ('{"state": "a", "expect": "billing"}', "Line 301 .*expect"),
+        ('{"state": "a", "format": 2}', "Line 301 has format 2"),
+        ('{"state": ' + "[" * 100_000, "Line 301 is not a line"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_line_is_named(text, message):
+    with pytest.raises(BadInput, match=message):
+        read_recording(BATTERY, [LINES[0]] * 300 + [text])
+
+
+def test_an_empty_recording_is_refused():
+    with pytest.raises(BadInput, match="empty"):
+        read_recording(BATTERY, ["\n"])
