@@ -1,0 +1,44 @@
+"""A Choice or Score as an enum."""
+
+import re
+from collections.abc import Mapping
+
+from batteries.formats.python_out.layout import INDENT, around, call, docstring, lines, literal, wrapped
+from batteries.formats.python_out.module import Module
+from batteries.formats.python_out.names import has_class_form
+from batteries.questions import Choice, Noul, Score
+from batteries.values import unused_name
+
+
+def first_users(module: Module) -> dict[str, Choice | Score]:
+    """For each enum, the first question that uses it."""
+    users: dict[str, Choice | Score] = {}
+    for question in module.battery.questions:
+        if not isinstance(question, Noul):
+            users.setdefault(module.names.enums[question.id], question)
+    return users
+
+
+def add_enum(module: Module, question: Choice | Score, doc: str | None, member_docs: Mapping[str, str]) -> None:
+    """Only the class form has room for docstrings."""
+    name, is_score = module.names.enums[question.id], isinstance(question, Score)
+    base = "enum.IntEnum" if is_score else "enum.Enum"
+    values = {o.name: position if is_score else o.python_value for position, o in enumerate(question.options)}
+    if has_class_form(question):
+        block = [f"class {name}({base}):", *([*docstring(wrapped(doc, 1), 1), ""] if doc else [])]
+        for member, value in values.items():
+            block.append(f"{INDENT}{member} = {literal(value)}")
+            block += docstring(wrapped(member_docs[member], 1), 1) if member in member_docs else []
+        module.add(block, "enum")
+        return
+
+    stand_ins = {
+        member: unused_name(f"member_{position}", values)
+        for position, member in enumerate(values)
+        if re.fullmatch(rf"mro|_.*_|_{name}__.*", member, re.DOTALL)  # names that enum refuses or passes over
+    }
+    if stand_ins:
+        module.use("rename_member", here=True)
+    members = literal({stand_ins.get(member, member): value for member, value in values.items()})
+    renames = [f"rename_member({name}[{literal(held)}], {literal(member)})" for member, held in stand_ins.items()]
+    module.add([*lines(around(f"{name} = ", call(base, [literal(name), members]))), *renames], "enum")
