@@ -6,17 +6,18 @@ from weakref import WeakKeyDictionary
 
 from batteries.analysis.study import Study
 from batteries.evaluate import Inputs
+from batteries.labels import Labels
 
 T = TypeVar("T")
 
 _MOST = 48
-# A study keeps its inputs when only a threshold moves, and gets new ones when answers, labels or rules change.
-_kept: WeakKeyDictionary[Inputs, dict[Hashable, Any]] = WeakKeyDictionary()
+# A study keeps both its inputs and its labels when only a threshold moves.
+_kept: WeakKeyDictionary[Inputs, WeakKeyDictionary[Labels, dict[Hashable, Any]]] = WeakKeyDictionary()
 
 
 def memo(study: Study, key: Hashable, compute: Callable[[], T]) -> T:
     """`key` must hold any threshold values that the result depends on."""
-    kept = _kept.setdefault(study.inputs, {})
+    kept = _kept.setdefault(study.inputs, WeakKeyDictionary()).setdefault(study.labels, {})
     result: T = kept.pop(key) if key in kept else compute()
     kept[key] = result
     for oldest in list(kept)[:-_MOST]:

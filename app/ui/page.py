@@ -9,7 +9,7 @@ from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
-from ui import fields, sealing, session
+from ui import fields, pick, sealing, session
 from ui.text import plain
 
 _CAVEATS = {
@@ -77,21 +77,7 @@ def origin(run: Run) -> None:
 
 def need_decision(study: Study) -> Decision:
     """The decision to look at, chosen once for all pages."""
-    decisions = {decision.id: decision for decision in study.battery.policy.decisions}
+    decisions = study.battery.policy.decisions
     if not decisions:
         empty("This battery has no rules yet, so nothing is decided.", "rules", "Write the rules")
-    if len(decisions) == 1:
-        return next(iter(decisions.values()))
-    key = f"decision:{session.current().saved.id}"
-    if st.session_state.get(key) not in decisions:
-        st.session_state[key] = next(iter(decisions))
-    chosen = st.segmented_control(
-        "Decision",
-        decisions,
-        format_func=lambda decision: plain(decisions[decision].name),
-        key=key,
-        required=True,
-        persist_state="session",
-        label_visibility="collapsed",
-    )
-    return decisions[chosen or next(iter(decisions))]
+    return pick.decision(study.battery) if len(decisions) > 1 else decisions[0]

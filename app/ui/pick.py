@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from batteries.battery import Battery
 from batteries.policy import Decision
 from batteries.values import fingerprint
 from ui import session
@@ -43,10 +44,9 @@ def one(what: str, names: Mapping[str, str]) -> str:
     return chosen
 
 
-def question() -> str:
-    return one("question", {question.id: question.key for question in session.current().battery.questions})
+def question(battery: Battery) -> str:
+    return one("question", {question.id: question.key for question in battery.questions})
 
 
-def decision() -> Decision:
-    policy = session.current().battery.policy
-    return policy.decision(one("decision", {decision.id: decision.name for decision in policy.decisions}))
+def decision(battery: Battery) -> Decision:
+    return battery.policy.decision(one("decision", {each.id: each.name for each in battery.policy.decisions}))

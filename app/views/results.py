@@ -18,7 +18,7 @@ MEASURES: dict[str, tuple[Measure, ...]] = {
 
 
 def show(study: Study) -> None:
-    column = study.columns[pick.question()]
+    column = study.columns[pick.question(study.battery)]
     question = column.question
     st.markdown(plain(shortened(as_text(question.instructions or ""), 400)))
     if not column.answered.any():

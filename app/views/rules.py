@@ -19,10 +19,10 @@ def add_decision() -> None:
         pick.show("decision", decision)
 
 
-def heading() -> Decision:
+def heading(battery: Battery) -> Decision:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
-            decision = pick.decision()
+            decision = pick.decision(battery)
         st.button("Add a decision", icon=":material/add:", on_click=add_decision)
     row, notes = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with row:
@@ -57,7 +57,7 @@ def show(battery: Battery) -> None:
         st.info("A decision is a list of rules, of which the first that matches gives the record its outcome.")
         st.button("Add a decision", icon=":material/add:", type="primary", on_click=add_decision)
         return
-    findings, decision = Findings(), heading()
+    findings, decision = Findings(), heading(battery)
     rules, outcomes, thresholds = st.tabs(["Rules, first match wins", "Outcomes", "Named thresholds"])
     with thresholds:
         meaning.thresholds(battery, findings)

@@ -69,8 +69,8 @@ class Board {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.send({ ...this.pending }), this.keyed ? 250 : 0);
     };
-    range.onkeydown = () => (this.keyed = true);
-    range.onpointerdown = () => (this.keyed = false);
+    range.addEventListener("keydown", () => (this.keyed = true));
+    range.addEventListener("pointerdown", () => (this.keyed = false));
     range.oninput = () => {
       this.dragged = name;
       exact.value = range.value;
@@ -78,7 +78,7 @@ class Board {
     };
     range.onchange = () => release(range.valueAsNumber);
     // A drag that ends where it began fires no change.
-    range.onpointerup = () => this.dragged && release(range.valueAsNumber);
+    range.addEventListener("pointerup", () => this.dragged && release(range.valueAsNumber));
     exact.onchange = () => {
       if (!Number.isFinite(exact.valueAsNumber)) {
         error.textContent = "A threshold needs a number. The last one is kept.";
