@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from batteries.battery import Battery
-from batteries.formats.load import load_battery
+from batteries.formats.load import import_battery
 
 
 def tell(message: object) -> None:
@@ -14,7 +14,11 @@ def tell(message: object) -> None:
 
 
 def open_battery(path: Path) -> Battery:
-    return load_battery(path)
+    """`path` may be FILE.py:NAME. What was left out or guessed is told."""
+    imported = import_battery(path)
+    for note in imported.notes:
+        tell(f"{path.name}: {note}")
+    return imported.battery
 
 
 def write_out(path: Path | None, parts: Iterable[str]) -> None:

@@ -1,8 +1,9 @@
 """Opening a battery file of any kind, or a recording."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from batteries.answers import Run
@@ -12,14 +13,22 @@ from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
 from batteries.formats.text import json_lines, parse_json
 
+MOST_BYTES = 20_000_000
+RULES_FILE = "rules.json"
+
 
 @dataclass(frozen=True)
 class Imported:
     battery: Battery
     #: What was left out or guessed, as sentences for the user.
     notes: list[str] = field(default_factory=list)
-    #: The text of the Python module that it was read from.
+    #: The text of the Python module that it was read from, and its name there.
     source: str | None = None
+    identifier: str = ""
+    #: By name, a sentence on each other battery of the module that cannot be read.
+    unread: Mapping[str, str] = field(default_factory=dict)
+    #: Whether it is a Siftline recipe, whose rules are a second file.
+    takes_rules: bool = False
 
 
 @contextmanager
@@ -33,15 +42,80 @@ def reading(path: Path) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from None
 
 
-def read_batteries(data: bytes, name: str) -> list[Imported]:
-    """Every battery in a file. `name` is the file's name, with or without its extension."""
-    return [Imported(from_document(parse_json(data), Path(name).stem))]
+def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[Imported]:
+    """Every battery in a file. `name` is its name, with or without an extension; `rules` go with a Siftline recipe."""
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"A battery file may have up to {MOST_BYTES:,} bytes. Is this a file of records?")
+    suffix = Path(name).suffix.lower()
+    if suffix == ".py":
+        return _from_python(data)
+    try:
+        document = parse_json(data)
+    except BadInput:
+        # Code may begin as JSON does, with a dict, but then it names a question type.
+        if suffix == ".json" or (re.match(rb"\W*?[{\[]", data) and not re.search(rb"\b(Choice|Score|Noul)\b", data)):
+            raise
+        return _from_python(data)
+    return [_from_json(document, Path(name).stem, rules)]
+
+
+# The readers are imported when a file needs them, which keeps them out of the start-up of other commands.
+
+
+def _from_python(data: bytes) -> list[Imported]:
+    from batteries.formats.python_in import decode, read_module
+
+    text = decode(data)
+    contents = read_module(text)
+    return [Imported(each.battery, each.notes, text, each.identifier, contents.unread) for each in contents.batteries]
+
+
+def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
+    if isinstance(document, dict) and isinstance(document.get("questions"), dict):
+        from batteries.formats.siftline import is_recipe, read_recipe
+
+        if is_recipe(document):
+            try:
+                rules_document = None if rules is None else parse_json(rules)
+            except BadInput as error:
+                raise BadInput(f"In the rules: {error}") from None
+            return Imported(*read_recipe(document, rules_document), takes_rules=True)
+    return Imported(from_document(document, name))
+
+
+def import_battery(place: Path | str) -> Imported:
+    """The battery at FILE, or at FILE.py:NAME. A Siftline recipe gets the rules that lie beside it."""
+    path, wanted = Path(place), ""
+    if (named := re.fullmatch(r"(.*\.py):([^/\\]+)", str(place))) and not path.exists():
+        path, wanted = Path(named[1]), named[2]
+    with reading(path):
+        data = _bytes(path)
+        imported = _chosen(read_batteries(data, path.name), wanted, path.name)
+    if not imported.takes_rules or not (rules := path.with_name(RULES_FILE)).exists():
+        return imported
+    with reading(rules):
+        [imported] = read_batteries(data, path.name, _bytes(rules))
+    return replace(imported, notes=[f"The rules are those of {rules}, beside the recipe.", *imported.notes])
+
+
+def _bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(MOST_BYTES + 1)
+
+
+def _chosen(found: list[Imported], wanted: str, file_name: str) -> Imported:
+    by_name, unread = {each.identifier: each for each in found}, found[0].unread
+    if wanted in unread:
+        raise BadInput(unread[wanted])
+    if wanted in by_name or (not wanted and len(found) + len(unread) == 1):
+        return by_name.get(wanted, found[0])
+    fault = f"There is no battery “{wanted}”." if wanted else "There are several batteries."
+    choice = f"Name one of {', '.join(by_name)}, as in {file_name}:{found[0].identifier}."
+    raise BadInput(" ".join([fault, choice, *unread.values()]))
 
 
 def load_battery(path: Path | str) -> Battery:
-    path = Path(path)
-    with reading(path):
-        return read_batteries(path.read_bytes(), path.name)[0].battery
+    return import_battery(path).battery
 
 
 def load_run(battery: Battery, path: Path | str) -> Run:

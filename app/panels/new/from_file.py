@@ -25,6 +25,7 @@ def draw() -> None:
         )
         st.button("Read it", disabled=upload is not None)  # leaving the box is what sends its text
     data, name = (upload.getvalue(), upload.name) if upload else (pasted.encode(), _PASTED)
+    rules_data = None
     with result:
         if not upload and not pasted.strip():
             st.info(
@@ -33,16 +34,18 @@ def draw() -> None:
             )
             return
         try:
-            found = _read(data, name)
+            found = _read(data, name, None)
+            if found[0].takes_rules and (rules := given.file_uploader("The recipe's rules.json", key="new:rules")):
+                found = _read(data, name, rules_data := rules.getvalue())
         except BadInput as error:
             problem(error)
             return
-        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name]))
+        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name, rules_data]))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading…")
-def _read(data: bytes, name: str) -> list[Imported]:
-    return read_batteries(data, name)
+def _read(data: bytes, name: str, rules: bytes | None) -> list[Imported]:
+    return read_batteries(data, name, rules)
 
 
 def _offer(found: list[Imported], file_name: str, key: str) -> None:

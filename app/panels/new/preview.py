@@ -14,8 +14,8 @@ from ui.text import plain, shortened
 def draw(imported: Imported, key: str) -> Battery:
     """Returns the battery with the user's choice of automatic outcomes."""
     battery = imported.battery
-    if imported.notes:
-        st.warning("\n".join(f"- {plain(note)}" for note in imported.notes))
+    if notes := [*imported.unread.values(), *imported.notes]:
+        st.warning("\n".join(f"- {plain(note)}" for note in notes))
     _questions(battery)
     if not battery.policy.decisions:
         st.caption("No rules come with it. You can write them on the Rules page.")

@@ -1,0 +1,60 @@
+"""The numbers that rules compare with, as named thresholds that remember their place in the file."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from batteries.formats.python_in.objects import Written
+from batteries.policy import Answer, Compare, Decision, Field, Policy, Threshold, ThresholdRef, find, rewrite
+from batteries.values import Value, unused_name
+
+
+class Numbers:
+    """One threshold for each place where a number is written, however often the rules use it."""
+
+    def __init__(self) -> None:
+        self._references: dict[ast.expr, ThresholdRef] = {}
+        #: By the provisional name that it has until `policy` knows what it gates.
+        self.written: dict[str, Written] = {}
+
+    def refer(self, number: Written) -> ThresholdRef:
+        reference = self._references.setdefault(number.node, ThresholdRef(name=f"n{len(self._references)}"))
+        if self.written.setdefault(reference.name, number) != number:
+            raise ValueError("one expression, worked out several times")
+        return reference
+
+    def policy(self, decisions: Sequence[Decision]) -> tuple[Policy, dict[str, Written]]:
+        """The policy under its final names, and where each of its thresholds is written."""
+        gates: dict[str, list[Compare]] = {reference.name: [] for reference in find(ThresholdRef, tuple(decisions))}
+        for comparison in (comparison for decision in decisions for comparison in decision.comparisons):
+            for reference in find(ThresholdRef, comparison):
+                gates[reference.name].append(comparison)
+        names: dict[str, str] = {}
+        taken: set[str] = set()
+        for provisional in sorted(gates, key=lambda each: not self.written[each].name):  # constants choose first
+            wanted = _identifier(self.written[provisional].name) or _after(gates[provisional])
+            names[provisional] = wanted + unused_name(wanted.upper(), taken)[len(wanted) :]
+            taken.add(names[provisional].upper())
+
+        def renamed(node: Value) -> Value:
+            return ThresholdRef(name=names[node.name]) if isinstance(node, ThresholdRef) else node
+
+        places = {names[provisional]: self.written[provisional] for provisional in gates}
+        thresholds = tuple(Threshold(name=name, value=float(number)) for name, number in places.items())  # type: ignore[arg-type]
+        return Policy(thresholds=thresholds, decisions=rewrite(tuple(decisions), renamed)), places
+
+
+def _identifier(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "_", text).lstrip("_0123456789").rstrip("_")
+
+
+def _after(comparisons: list[Compare]) -> str:
+    """A name for a number that has none, from what it gates."""
+    words = [
+        "_".join(
+            filter(None, (a.question, a.option, a.measure.replace("at_least", "or_higher") * (a.measure != "value")))
+        )
+        for a in find(Answer, tuple(comparisons))
+    ] or [field.path for field in find(Field, tuple(comparisons))]
+    words = list(dict.fromkeys(words))
+    return _identifier("_or_".join(words) if len(words) < 3 else f"{words[0]}_and_others").upper() or "THRESHOLD"
