@@ -205,12 +205,12 @@ class RunBuilder:
             for question, buffer, missing in self._buffers:
                 buffer.extend(answers.get(question, missing))
 
-    def add_packed(self, rows: Sequence[int], source: Source, packed: Sequence[bytes]) -> None:
-        """Rows that answer every question. For each question, `packed` has their numbers as doubles."""
-        self._rows.frombytes(np.asarray(rows, np.int64).tobytes())
+    def add_many(self, rows: Rows, source: Source, matrices: Sequence[Floats]) -> None:
+        """Rows that answer every question, with a matrix for each."""
+        self._rows.frombytes(rows.astype(np.int64).tobytes())
         self._codes.extend(array("h", [self._sources.setdefault(source, len(self._sources))]) * len(rows))
-        for (_, buffer, _), numbers in zip(self._buffers, packed, strict=True):
-            buffer.frombytes(numbers)
+        for (_, buffer, _), matrix in zip(self._buffers, matrices, strict=True):
+            buffer.frombytes(matrix.tobytes())
 
     def build(self, records: Records) -> Run:
         size, rows = len(records), np.asarray(self._rows, np.intp)

@@ -1,20 +1,18 @@
 """An answer in the service's own shape: checked against its question on the way in, and written back out."""
 
 import json
-import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
 
-from batteries.answers import Numbers, width
+from batteries.answers import Numbers
 from batteries.questions import Choice, Noul, Question, Score
 
 # The service rounds to two decimals, so each probability may be off by half of 0.01.
-_ROUNDING = 0.005
-_NOISE = 1e-9
-_CACHED_NUMBERS = 2**18
+ROUNDING = 0.005
+NOISE = 1e-9
 
 T = TypeVar("T")
 
@@ -27,7 +25,7 @@ class OtherWording(BadAnswer):
     """An answer to other options or rungs: a fault in a live reply, and a stale answer in a recording."""
 
 
-class _Answer(msgspec.Struct, gc=False):
+class _Answer(msgspec.Struct):
     type: str
     noul: float | None = None
     choice: str | None = None
@@ -59,22 +57,10 @@ class AnswerReader:
 
     def __init__(self, question: Question, *, check_legend: bool = False) -> None:
         self._question = question
-        self._kind = question.kind
-        self._keys = _keys(question)
-        self._positions = {key: float(position) for position, key in enumerate(self._keys)}
-        self._slack = _ROUNDING * len(self._keys) + _NOISE
-        self._pack = struct.Struct(f"{width(question)}d").pack
-        self._legend = _legend(question) if check_legend and isinstance(question, Score) else None
+        self._keys = probability_keys(question)
+        self._legend = legend_of(question) if check_legend and isinstance(question, Score) else None
         # Answers lie on a grid of 0.01 and clear cases are identical, so the same bytes come again and again.
         self.read = lru_cache(maxsize=4096)(self._read)
-        self.packed = lru_cache(maxsize=_CACHED_NUMBERS // width(question))(self._packed)
-
-    def _packed(self, raw: bytes) -> bytes:
-        """The numbers as a row of doubles, or no bytes if `read` would refuse the answer."""
-        try:
-            return self._pack(*self._numbers(_ANSWER.decode(raw)))
-        except (msgspec.DecodeError, BadAnswer):
-            return b""
 
     def _read(self, raw: bytes) -> Numbers:
         try:
@@ -85,40 +71,47 @@ class AnswerReader:
             raise type(error)(f"The answer to “{self._question.key}” {error}.") from None
 
     def _numbers(self, answer: _Answer) -> Numbers:
-        kind, given = self._kind, answer.probabilities
-        if answer.type != kind:
-            raise BadAnswer("is a refusal" if answer.type == "refusal" else f"is a {answer.type}, not a {kind}")
-        if kind == "noul":
+        question = self._question
+        if answer.type != question.kind:
+            raise BadAnswer(
+                "is a refusal" if answer.type == "refusal" else f"is a {answer.type}, not a {question.kind}"
+            )
+        if isinstance(question, Noul):
             return noul_numbers(_within(answer.noul, 1, "value"))
-        if not given:
-            raise BadAnswer("has no probabilities")
-        if given.keys() != self._positions.keys():
-            raise OtherWording(self._other_options(given))
-        probabilities = [given[key] for key in self._keys]
-        ordered = sorted(probabilities)
-        top, total = ordered[-1], sum(ordered)
-        if ordered[0] < 0 or top > 1:
-            raise BadAnswer("has a probability outside 0 to 1")
-        if total == 0 or abs(total - 1) > self._slack:
-            raise BadAnswer(f"has probabilities that sum to {total:.2f}")
-        if kind == "choice":
-            if answer.choice not in given:
+        probabilities = self._distribution(answer)
+        if isinstance(question, Choice):
+            if answer.choice not in answer.probabilities:
                 raise BadAnswer(f"picks “{answer.choice}”, which is not an option")
-            if given[answer.choice] < top - 2 * _ROUNDING - _NOISE:
+            if answer.probabilities[answer.choice] < max(probabilities) - 2 * ROUNDING - NOISE:
                 raise BadAnswer(f"picks “{answer.choice}” although another option is more probable")
-            value = self._positions[answer.choice]
+            value = float(self._keys.index(answer.choice))
         else:
             if self._legend and answer.legend and answer.legend != self._legend:
                 raise OtherWording("describes its rungs in other words")
             value = _within(answer.score, len(probabilities) - 1, "score")
         if answer.confidence is None:
-            assert not isinstance(self._question, Noul)
-            return value, confidence_of(self._question, probabilities), *probabilities
+            return value, confidence_of(question, probabilities), *probabilities
         return value, _within(answer.confidence, 1, "confidence"), *probabilities
 
-    def _other_options(self, given: dict[str, float]) -> str:
-        unknown = [f"has the unknown option “{key}”" for key in given if key not in self._positions]
-        return (unknown + [f"has no probability for “{key}”" for key in self._keys if key not in given])[0]
+    def _distribution(self, answer: _Answer) -> list[float]:
+        given = answer.probabilities
+        if not given:
+            raise BadAnswer("has no probabilities")
+        try:
+            probabilities = [given[key] for key in self._keys]
+        except KeyError as missing:
+            raise OtherWording(self._unknown(given) or f"has no probability for “{missing.args[0]}”") from None
+        if len(given) != len(probabilities):
+            raise OtherWording(self._unknown(given))
+        if min(probabilities) < 0 or max(probabilities) > 1:
+            raise BadAnswer("has a probability outside 0 to 1")
+        total = sum(probabilities)
+        if total == 0 or abs(total - 1) > ROUNDING * len(probabilities) + NOISE:
+            raise BadAnswer(f"has probabilities that sum to {total:.2f}")
+        return probabilities
+
+    def _unknown(self, given: dict[str, float]) -> str:
+        return next((f"has the unknown option “{key}”" for key in given if key not in self._keys), "")
 
 
 def _within(number: float | None, most: int, what: str) -> float:
@@ -129,14 +122,14 @@ def _within(number: float | None, most: int, what: str) -> float:
     return number
 
 
-def _keys(question: Question) -> tuple[str, ...]:
+def probability_keys(question: Question) -> tuple[str, ...]:
     if isinstance(question, Score):
         return tuple(map(str, range(len(question.options))))
     return question.names if isinstance(question, Choice) else ()
 
 
-def _legend(question: Score) -> dict[str, Any]:
-    return dict(zip(_keys(question), question.body["criteria"], strict=True))
+def legend_of(question: Score) -> dict[str, Any]:
+    return dict(zip(probability_keys(question), question.body["criteria"], strict=True))
 
 
 def confidence_of(question: Choice | Score, probabilities: Sequence[float]) -> float:
@@ -172,9 +165,9 @@ def write_answer(question: Question, numbers: Numbers) -> dict[str, Any]:
     value, confidence, *rest = numbers
     if isinstance(question, Noul):
         return {"type": "noul", "noul": value}
-    probabilities = dict(zip(_keys(question), rest, strict=True))
+    probabilities = dict(zip(probability_keys(question), rest, strict=True))
     if isinstance(question, Choice):
         pick = question.names[int(value)]
         return {"type": "choice", "choice": pick, "confidence": confidence, "probabilities": probabilities}
-    legend = _legend(question)
+    legend = legend_of(question)
     return {"type": "score", "score": value, "confidence": confidence, "legend": legend, "probabilities": probabilities}

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from batteries.answers import Source
-from batteries.edits import change_question, move_option
+from batteries.battery import Battery
+from batteries.edits import change_option, change_question, move_option
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
 from batteries.formats.recording import read_recording, write_recording
+from batteries.questions import Choice, Option
 from batteries.records import Record, Records
+from tests.benchmarks import data
 from tests.builders import run_of
 from tests.evidence import BATTERY, ROWS
 
@@ -60,14 +63,16 @@ def test_answers_about_other_fields_are_stale():
     assert run.columns["team"].stale.tolist() == [False, True]
 
 
-def test_lines_of_every_kind_read_together_as_they_do_alone():
+@pytest.mark.parametrize(
+    "unusual", [[], [with_angry(1, -1), edited(3, answers={}), edited(5, fingerprints={"team": "0"})]]
+)
+def test_lines_of_every_kind_read_together_as_they_do_alone(unusual):
     kinds = [
         *LINES,
-        with_angry(1, -1),
+        *unusual,
+        LINES[1].replace('"choice":"bugs"', '"choice":"other"'),
         edited(2, answers=None, error={"status": 500}),
-        edited(3, answers={}),
         edited(4, model="jev-1.14.0", backend="live", provenance={"sealed": True}),
-        edited(5, fingerprints={"team": "0", "angry": "1"}),
         edited(6, fingerprints=None, expect=None, meta=None, state="a\nb \u2028 é", id=7),
     ]
     chosen = random.Random(0).choices(kinds, k=700)
@@ -122,3 +127,28 @@ def test_a_bad_line_is_named(text, message):
 def test_an_empty_recording_is_refused():
     with pytest.raises(BadInput, match="empty"):
         read_recording(BATTERY, ["\n"])
+
+
+@pytest.mark.parametrize("name", ['say "hi"', "a\\b", "a\nb", "class", "1mo", "_0", "é"])
+def test_any_key_or_option_name_reads_back(name):
+    for key, option in (name, "b"), ("q", name):
+        battery = Battery(name="b", questions=[Choice(key=key, options=[Option(name="a"), Option(name=option)])])
+        run = read_recording(battery, write_recording(run_of(battery, [{key: [1, 3]}])))
+        assert run.columns[key].numbers(0) == (1, 0.5, 0.25, 0.75)
+
+
+def test_usual_lines_read_as_they_do_one_by_one():
+    written = data.run(600)
+    lines = list(write_recording(written))
+    # A blank line sends its whole batch the slow way.
+    for texts in lines, [text for line in lines for text in (line, "\n")]:
+        run = read_recording(written.battery, texts)
+        assert list(run.records) == list(written.records) and not run.errors
+        assert all(np.array_equal(run.columns[q].matrix, column.matrix) for q, column in written.columns.items())
+
+
+def test_a_recording_without_fingerprints_is_matched_by_its_legend():
+    written = data.run(3)
+    lines = [json.dumps(json.loads(line) | {"fingerprints": None}) for line in write_recording(written)]
+    run = read_recording(change_option(written.battery, "severity", "low", description="Minor."), lines)
+    assert run.columns["severity"].stale.all() and run.columns["effort"].answered.all()

@@ -1,10 +1,11 @@
 """Answers in the service's shape: what is accepted as received, and what fails with its cause."""
 
 import json
-import struct
 
 import pytest
 
+from batteries.battery import Battery
+from batteries.formats.recording import read_recording
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.wire import AnswerReader, BadAnswer, numbers_from, write_answer
 
@@ -12,6 +13,12 @@ NOUL = Noul(key="q", instructions="Yes?")
 CHOICE = Choice(key="q", options=[Option(name=name) for name in "ab"])
 SCORE = Score(key="q", options=[Option(name=name) for name in ("low", "mid", "high")])
 FORTY = Choice(key="q", options=[Option(name=f"o{n}") for n in range(40)])
+
+
+def recorded(question, answer):
+    """Recordings have a faster way to read an answer, which must agree."""
+    line = json.dumps({"state": "a", "answers": {"q": answer}})
+    return read_recording(Battery(name="b", questions=[question]), [line]).columns["q"]
 
 
 def choice(pick, confidence=0.5, **probabilities):
@@ -44,7 +51,7 @@ def score(position, *probabilities, confidence=0.5):
 def test_accepted_as_received(question, answer, numbers):
     reader, raw = AnswerReader(question), json.dumps(answer).encode()
     assert reader.read(raw) == numbers
-    assert reader.packed(raw) == struct.pack(f"{len(numbers)}d", *numbers)
+    assert recorded(question, answer).numbers(0) == numbers
 
 
 @pytest.mark.parametrize(
@@ -71,7 +78,7 @@ def test_refused_with_the_cause(question, answer, cause):
     reader, raw = AnswerReader(question), json.dumps(answer).encode()
     with pytest.raises(BadAnswer, match=cause):
         reader.read(raw)
-    assert not reader.packed(raw)
+    assert recorded(question, answer).numbers(0) is None
 
 
 @pytest.mark.parametrize(("question", "weights"), [(NOUL, [1, 3]), (CHOICE, [1, 3]), (SCORE, [1, 1, 4])])

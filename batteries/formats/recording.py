@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, compress, islice
+from itertools import chain, islice
+from operator import attrgetter
 from sys import intern
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from batteries.answers import RECORDED, Numbers, Reply, Run, RunBuilder, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.formats import usual_answers
 from batteries.questions import Question
 from batteries.records import Record, Records
 from batteries.request import requests_for
@@ -19,8 +22,10 @@ from batteries.values import as_text, to_json
 from batteries.wire import AnswerReader, BadAnswer, OtherWording, decode, write_answer
 
 FORMAT = 1
+_NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."
 #: Lines that are read at a time: few enough to stay in the processor's cache.
-_BATCH = 256
+_BATCH = 512
+_OBJECTS = ("expect", "meta", "provenance")
 
 
 class Line(msgspec.Struct, gc=False):
@@ -43,6 +48,7 @@ class Line(msgspec.Struct, gc=False):
 
 
 _LINE = msgspec.json.Decoder(Line)
+_OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -50,13 +56,13 @@ def parse_line(text: str) -> Line:
     return decode(_LINE, text)
 
 
-def parse_lines(texts: Iterable[str]) -> Iterator[tuple[int, str, Line]]:
+def parse_lines(texts: Iterable[str], start: int = 1) -> Iterator[tuple[int, str, Line]]:
     """Each line that is not blank, with its number and its text."""
     number = 0
     try:
-        for number, text in enumerate(texts, 1):
+        for number, text in enumerate(texts, start):
             if text and not text.isspace():
-                line = decode(_LINE, text)
+                line = parse_line(text)
                 if line.format != FORMAT:
                     raise BadInput(f"Line {number} has format {line.format}. Upgrade Battery Designer to read it.")
                 if line.state is None:
@@ -68,7 +74,7 @@ def parse_lines(texts: Iterable[str]) -> Iterator[tuple[int, str, Line]]:
             "and “answers” or an “error”."
         ) from None
     except UnicodeDecodeError:
-        raise BadInput("The recording is not Unicode text. Save it as UTF-8.") from None
+        raise BadInput(_NOT_UNICODE) from None
 
 
 class LineReader:
@@ -98,24 +104,14 @@ class LineReader:
                 plan.append((question.id, question.key, reader))
         return plan
 
-    def _plan_for(self, line: Line) -> list[tuple[str, str, AnswerReader | None]]:
-        return self._plan(tuple(line.fingerprints.items())) if line.fingerprints else self._unstamped
-
-    def packed(self, like: Line, lines: Sequence[Line]) -> list[list[bytes]]:
-        """Each question's answers, if the lines have the fingerprints of `like`. Empty where `read` has more to say."""
-        answers = [line.answers or {} for line in lines]
-        return [
-            list(map(reader.packed, [bytes(each.get(key, b"")) for each in answers])) if reader else [b""] * len(lines)
-            for _, key, reader in self._plan_for(like)
-        ]
-
     def read(self, line: Line) -> tuple[dict[str, Numbers], tuple[str, ...], str | None]:
         """The answers by question id, the ids of stale questions, and the error if the record failed."""
         if not line.answers:
             return {}, (), as_text(line.error) if line.error else None
         answers: dict[str, Numbers] = {}
         stale: tuple[str, ...] = ()
-        for question, key, reader in self._plan_for(line):
+        plan = self._plan(tuple(line.fingerprints.items())) if line.fingerprints else self._unstamped
+        for question, key, reader in plan:
             if (raw := line.answers.get(key)) is None:
                 continue
             try:
@@ -131,50 +127,92 @@ class LineReader:
 
 
 def read_recording(battery: Battery, texts: Iterable[str]) -> Run:
-    """Lines are taken in batches and by column, which leaves Python little to do for each."""
-    reader, builder, records = LineReader(battery.questions), RunBuilder(battery), Records()
-    parsed, fields = parse_lines(texts), dict[str, None]()
-    while batch := list(islice(parsed, _BATCH)):
-        lines = [line for _, _, line in batch]
-        states = [line.state for line in lines]
-        _add_answers(builder, reader, set(battery.fields), lines, len(records))
-        fields |= dict.fromkeys(chain.from_iterable([state for state in states if isinstance(state, dict)]))
-        records.ids.extend([str(number if line.id is None else line.id) for number, _, line in batch])
+    reader, texts, start = _BatchReader(battery), iter(texts), 1
+    try:
+        while batch := list(islice(texts, _BATCH)):
+            reader.add(batch, start)
+            start += len(batch)
+    except UnicodeDecodeError:
+        raise BadInput(_NOT_UNICODE) from None
+    return reader.run()
+
+
+class _BatchReader:
+    """Takes the usual lines by column, which leaves Python little to do for each, and the others one by one."""
+
+    def __init__(self, battery: Battery) -> None:
+        self._questions, self._sent = battery.questions, set(battery.fields)
+        self._reader, self._builder = LineReader(battery.questions), RunBuilder(battery)
+        self._records, self._fields = Records(), dict[str, None]()
+        # Labels and the like repeat from line to line, so each spelling is decoded once.
+        self._compact = lru_cache(maxsize=2**14)(lambda raw: intern(to_json(_OBJECT.decode(raw) or {})))
+        narrowed: list[Any] = [
+            ("state", str | dict[str, Any] | list[Any]),
+            ("format", Literal[FORMAT], FORMAT),
+            ("fingerprints", usual_answers.fingerprints_type(battery.questions) | None, None),
+            ("answers", usual_answers.answers_type(battery.questions) | None, None),
+            *((name, msgspec.Raw, None) for name in _OBJECTS),
+        ]
+        self._usual = msgspec.json.Decoder(msgspec.defstruct("Usual", narrowed, bases=(Line,), gc=False))
+
+    def add(self, texts: list[str], start: int) -> None:
+        """`start` is the number of the first line."""
+        numbers: Sequence[int] = range(start, start + len(texts))
+        try:
+            lines: list[Any] = list(map(self._usual.decode, texts))
+            objects = self._objects(lines)
+        except (msgspec.DecodeError, RecursionError):
+            parsed = list(parse_lines(texts, start))
+            numbers, texts = [number for number, _, _ in parsed], [text for _, text, _ in parsed]
+            lines = [line for _, _, line in parsed]
+            objects, usual = self._objects(lines), []
+        else:
+            usual = self._add_usual(lines)
+        if len(usual) < len(lines):
+            for offset in sorted(set(range(len(lines))).difference(usual)):
+                line = lines[offset]
+                self._add_one(len(self._records) + offset, line if type(line) is Line else parse_line(texts[offset]))
+        self._add_records(lines, numbers, objects)
+
+    def run(self) -> Run:
+        if not len(self._records):
+            raise BadInput("The recording is empty.")
+        return self._builder.build(replace(self._records, fields=tuple(self._fields)))
+
+    def _add_usual(self, lines: list[Any]) -> list[int]:
+        """The offsets of the lines that it could take: answered, sound, and from one source."""
+        first, sent = next((line for line in lines if line.answers), lines[0]), self._sent
+        backend, model = first.backend, first.model
+        offsets = [
+            offset
+            for offset, line in enumerate(lines)
+            if line.answers
+            and line.model == model
+            and line.backend == backend
+            and (not sent or (type(line.state) is dict and line.state.keys() == sent))
+        ]
+        matrices, sound = usual_answers.matrices(self._questions, [lines[offset].answers for offset in offsets])
+        taken = np.array(offsets, np.intp)[sound]
+        if len(taken):
+            self._builder.add_many(taken + len(self._records), _source(first), [each[sound] for each in matrices])
+        return list(taken.tolist())
+
+    def _add_one(self, row: int, line: Line) -> None:
+        answers, stale, error = self._reader.read(line)
+        if self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent):
+            answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
+        self._builder.add(row, _source(line), answers, stale, error)
+
+    def _add_records(self, lines: list[Any], numbers: Sequence[int], objects: list[list[str]]) -> None:
+        records, states = self._records, [line.state for line in lines]
+        records.ids.extend([str(n if line.id is None else line.id) for n, line in zip(numbers, lines, strict=True)])
         records.states.extend(_ENCODER.encode_lines(states).decode().split("\n")[:-1])
-        records.expect.extend(_held_once([line.expect for line in lines]))
-        records.meta.extend(_held_once([line.meta for line in lines]))
-        records.provenance.extend(_held_once([line.provenance for line in lines]))
-    if not len(records):
-        raise BadInput("The recording is empty.")
-    return builder.build(replace(records, fields=tuple(fields)))
+        self._fields |= dict.fromkeys(chain.from_iterable([state for state in states if type(state) is dict]))
+        for column, texts in zip((records.expect, records.meta, records.provenance), objects, strict=True):
+            column.extend(texts)
 
-
-def _held_once(objects: list[dict[str, Any] | None]) -> Iterable[str]:
-    """As JSON. These repeat from record to record."""
-    if not any(objects):
-        return ["{}"] * len(objects)
-    return map(intern, _ENCODER.encode_lines([each or {} for each in objects]).decode().split("\n")[:-1])
-
-
-def _add_answers(builder: RunBuilder, reader: LineReader, fields: set[str], lines: list[Line], start: int) -> None:
-    """Lines that are like the first answered one, and have no fault, go in together. The rest go one by one."""
-    usual = next((line for line in lines if line.answers), lines[0])
-    backend, model, fingerprints = usual.backend, usual.model, usual.fingerprints
-    # A model that saw other fields than this battery sends has answered another question.
-    fits = [not fields or (isinstance(line.state, dict) and line.state.keys() == fields) for line in lines]
-    alike = [line.model == model and line.backend == backend and line.fingerprints == fingerprints for line in lines]
-    columns = reader.packed(usual, lines)
-    plain = list(map(all, zip(fits, alike, *columns, strict=True)))
-    if rows := list(compress(range(start, start + len(lines)), plain)):
-        builder.add_packed(rows, _source(usual), [b"".join(compress(column, plain)) for column in columns])
-    if len(rows) == len(lines):
-        return
-    for offset, line in enumerate(lines):
-        if not plain[offset]:
-            answers, stale, error = reader.read(line)
-            if not fits[offset]:
-                answers, stale = {}, (*answers, *stale)
-            builder.add(start + offset, _source(line), answers, stale, error)
+    def _objects(self, lines: list[Any]) -> list[list[str]]:
+        return [list(map(self._compact, map(_ENCODER.encode, map(attrgetter(name), lines)))) for name in _OBJECTS]
 
 
 def _source(line: Line) -> Source:

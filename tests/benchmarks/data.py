@@ -17,6 +17,8 @@ from batteries.records import Record, Records
 from batteries.values import pretty_json
 from tests.builders import answer, compare, decision, policy
 
+#: No such model exists. Some peers insist on a name of this form.
+MODEL = "jev-0.0.0"
 _BATCH = 50_000
 _WORDS = (
     "my the a order invoice card parcel account password app export refund charged twice late missing broken locked "
@@ -91,7 +93,7 @@ def run(size, questions=8, seed=0, start=0):
         for row, expected in enumerate(zip(*labels, strict=True))
     )
     by_id = {column.question.id: column for column in columns}
-    return Run(asked, records, by_id, (Source(SCRIPTED, "made-up"),), np.zeros(size, np.int16), {})
+    return Run(asked, records, by_id, (Source(SCRIPTED, MODEL),), np.zeros(size, np.int16), {})
 
 
 def write(folder, size, questions=8, seed=0):

@@ -18,6 +18,7 @@ from tests.benchmarks import data
 # These commands work offline. If one did make a request, it would stay on this machine.
 _LOOPBACK = {"TYPESAFE_BASE_URL": "http://127.0.0.1:9", "TYPESAFE_AI_BASE_URL": "http://127.0.0.1:9/v1"}
 _BATTERIES = Path(sys.executable).with_name("batteries")
+_COMPILED = Path(sys.prefix) / "benchmark-pycache"
 # A child's peak memory starts at its parent's size, so a small process stands in between.
 _METER = """
 import resource, subprocess, sys
@@ -30,16 +31,25 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == 
 def measure(command, repeats=1):
     """CPU seconds and peak megabytes, of the fastest of some runs."""
     metered = [sys.executable, "-c", _METER, *map(str, command)]
-    outputs = (subprocess.check_output(metered, env=os.environ | _LOOPBACK) for _ in range(repeats))
+    # Every program may keep its compiled modules, as an installed one does. The first run pays for them.
+    environment = os.environ | _LOOPBACK | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(_COMPILED)}
+    outputs = (subprocess.check_output(metered, env=environment) for _ in range(repeats))
     return min(tuple(map(float, output.split())) for output in outputs)
 
 
 def peer_commands(folder, recording, programs):
-    """Write the recording in each peer's own format."""
+    """Write the recording in each peer's own format, with the fields that the peer itself would record."""
     question, pack = data.QUESTIONS[0], folder / "pack"
     pack.mkdir()
     described = {"type": "choice", "instructions": question.instructions, "options": question.body["criteria"]}
-    about = {"spec": 0, "id": "pack", "version": "1.0.0", "license": "CC0-1.0", "tested": None, "description": "Queues"}
+    about = {
+        "spec": 0,
+        "id": "pack",
+        "version": "1.0.0",
+        "license": "CC0-1.0",
+        "tested": data.MODEL,
+        "description": "Queues",
+    }
     contract = {"state": {"description": "A ticket", "fields": ["text"]}, "questions": {"queue": described}}
     (pack / "pack.yaml").write_text(json.dumps(about | contract))
     cache, predictions, log = folder / "cache.jsonl", folder / "predictions.jsonl", folder / "log.jevl"
@@ -58,6 +68,7 @@ def peer_commands(folder, recording, programs):
 
 def _peer_lines(row, line, question):
     state, model, answers = line["state"], line["model"], line["answers"]
+    usage = {"input_tokens": 300 + len(state["text"]) // 4, "output_tokens": 15}
     yield {
         "model": model,
         "row": row,
@@ -70,9 +81,18 @@ def _peer_lines(row, line, question):
         "gold": line["expect"]["queue"],
         "meta": line["meta"],
         "state_chars": len(state["text"]),
+        "call": fingerprint(row),
+        "input_tokens": usage["input_tokens"],
     }
     yield {"id": line["id"], "state": state, "expect": line["expect"]}
-    yield {"case_id": line["id"], "model": model, "answers": answers}
+    yield {
+        "case_id": line["id"],
+        "model": model,
+        "latency_ms": 90 + row % 400 / 10,
+        "usage": usage,
+        "answers": answers,
+        "error": None,
+    }
     yield {
         "v": 1,
         "id": line["id"],
