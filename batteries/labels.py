@@ -150,6 +150,18 @@ def match_labels(
     return Labels(codes, bindings, tuple(unmatched))
 
 
+def counting_notes(battery: Battery, records: Records, bindings: Bindings) -> list[str]:
+    """Where no label is 0, positions may have been meant to count from 1."""
+    notes = []
+    for score in battery.questions:
+        if isinstance(score, Score) and score.id in bindings and bindings[score.id].column in records.labels:
+            binding = bindings[score.id]
+            numbers = {as_number(typed): typed for typed in records.labels[binding.column].values}
+            if 0 not in numbers and 1 in numbers and binding.meanings.get(to_json(numbers[1])) == score.options[1].id:
+                notes.append(f"The labels of “{score.key}” are counted from 0, so 1 means “{score.names[1]}”.")
+    return notes
+
+
 def bind(
     battery: Battery,
     typed: Mapping[str, Sequence[Any]],
@@ -208,14 +220,8 @@ def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None)
         label = label.get("name", label) if isinstance(label, dict) else label
         text = as_text(label[0] if isinstance(label, list) and len(label) == 1 else label)
         whole = str(int(float(text))) if _numbers([label]) else text  # spreadsheets save 3 as 3.0
-        return next(
-            (
-                spellings[key]
-                for key in (text, loose(text), whole, squashed(text) if as_number(text) is None else text)
-                if key in spellings
-            ),
-            None,
-        )
+        keys = (text, loose(text), whole, squashed(text) if as_number(text) is None else text)
+        return next((spellings[key] for key in keys if key in spellings), None)
 
     numbers = _numbers(labels) if isinstance(subject, Score) else []
     if numbers and numbering is None:

@@ -21,12 +21,13 @@ _DEFAULTS = ReadOptions()
 def read_records(data: bytes, name: str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
     """With nobody to look at a preview, whatever is in doubt is refused, with the option that settles it."""
     try:
-        content = read_source(data, name, battery, options).content
+        source = read_source(data, name, battery, options)
+        content = source.content
         if isinstance(content, Table):
             read = from_table(content, assign_roles(content, battery, options), battery)
         else:
             read = from_lines(content, battery, options)
-        return resolve_labels(read, battery, options)
+        return resolve_labels(Read(read.records, [*source.notes, *read.notes]), battery, options)
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
 

@@ -110,8 +110,8 @@ def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> 
         return [DEFAULT_FIELD] if len(columns) == 1 and not named else columns
     if len(columns) != len(fields):
         raise BadInput(
-            f"The battery sends {counted(len(fields), 'field')} ({quoted(fields)}), but the state would have "
-            f"{counted(len(columns), 'column')} ({quoted(columns)}). Choose a column for each field, or change the fields."
+            f"The battery sends {quoted(fields)}, but the state would have {counted(len(columns), 'column')}: "
+            f"{quoted(columns)}. Choose a column for each field, or change the battery's fields."
         )
     free = {loose(field): field for field in fields}
     matched = [free.pop(loose(column), None) for column in columns]

@@ -17,7 +17,7 @@ from batteries.formats.records.table import Table, chunks, from_rows, quoted, un
 from batteries.records import Record, Records
 from batteries.values import as_text
 
-LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
+LOOKS_LIKE_JSON = re.compile(r'\s*(```json|\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
 TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."
 
 _OWN_KEYS = frozenset(Line.__struct_fields__)
@@ -122,7 +122,7 @@ def _is_record_line(item: Any) -> bool:
     if not isinstance(item, dict) or "state" not in item:
         return False
     return (
-        not isinstance(item["state"], str)
+        isinstance(item["state"], dict | list)
         or "expect" in item
         or "answers" in item
         or item.keys() <= _OWN_KEYS | _OTHER_KEYS

@@ -9,7 +9,7 @@ from batteries.formats.records.roles import find_subject
 from batteries.formats.records.table import quoted
 from batteries.labels import (
     Binding,
-    Bindings,
+    counting_notes,
     match_labels,
     member_ids,
     member_names,
@@ -17,8 +17,7 @@ from batteries.labels import (
     subjects,
     with_plain_labels,
 )
-from batteries.questions import Score
-from batteries.records import Records, as_number
+from batteries.records import Records
 from batteries.values import as_text, counted, loose, to_json
 
 _MOST_NOTES = 20
@@ -45,18 +44,6 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
     if options.numbering or options.meanings:
         records = with_plain_labels(battery, records, labels)
     return Read(records, read.notes + notes)
-
-
-def counting_notes(battery: Battery, records: Records, bindings: Bindings) -> list[str]:
-    """Where no label is 0, positions may have been meant to count from 1."""
-    notes = []
-    for score in battery.questions:
-        if isinstance(score, Score) and score.id in bindings and bindings[score.id].column in records.labels:
-            binding = bindings[score.id]
-            numbers = {as_number(typed): typed for typed in records.labels[binding.column].values}
-            if 0 not in numbers and 1 in numbers and binding.meanings.get(to_json(numbers[1])) == score.options[1].id:
-                notes.append(f"The labels of “{score.key}” are counted from 0, so 1 means “{score.names[1]}”.")
-    return notes
 
 
 def _stated(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:

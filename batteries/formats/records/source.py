@@ -27,6 +27,7 @@ class Source:
     #: The text, if the file is text.
     lines: Lines | None = None
     sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOptions) -> Source:
@@ -46,6 +47,10 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
         return Source(read_items(binary.parquet_items(data), clues, options.header))
     encoding = options.encoding or _encoding(data)
 
+    notes = ("The file is not Unicode, so it was read as Western text (cp1252).",) * (
+        encoding == "cp1252" and not options.encoding
+    )
+
     def lines() -> Iterable[str]:
         text = io.TextIOWrapper(io.BytesIO(data), encoding)
         if text.read(1) != "\ufeff":
@@ -58,8 +63,8 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
             raise Unclear(_NOT_TEXT, "--encoding NAME if it is text")
         is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
         if options.layout == "json" or (options.layout is None and is_json):
-            return Source(read_items(json_items(lines), clues, options.header), lines)
-        return Source(read_text(lines, clues, options, tabular=suffix in (".csv", ".tsv")), lines)
+            return Source(read_items(json_items(lines), clues, options.header), lines, notes=notes)
+        return Source(read_text(lines, clues, options, tabular=suffix in (".csv", ".tsv")), lines, notes=notes)
     except (UnicodeError, LookupError) as error:
         raise BadInput(f"The file cannot be read as {encoding}: {error}.") from None
 

@@ -67,8 +67,10 @@ def from_rows(rows: Iterable[Sequence[str]], clues: Clues, header: bool | None, 
             _refuse_long_rows(chunk, width)
         check_shape(size + len(body), len(cells))
         columns += [[""] * size for _ in range(len(cells) - len(columns))]
-        for column, values in zip_longest(columns, cells, fillvalue=("",) * len(body)):
-            column.extend(map({}.setdefault, values, values))  # type: ignore[union-attr]  # equal cells are held once
+        cells += [("",) * len(body)] * (len(columns) - len(cells))
+        for column, values in zip(columns, cells, strict=True):
+            held: dict[str, str] = {}  # equal cells are held once
+            column.extend(map(held.setdefault, values, values))
         size += len(body)
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
     if at is None and header is None and len(columns) > 1:

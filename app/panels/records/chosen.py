@@ -1,0 +1,27 @@
+"""The chosen set of records: its table, and under it its labels."""
+
+import streamlit as st
+
+from batteries.formats.records.table import quoted
+from batteries.request import requests_for
+from batteries.values import counted
+from panels.records import grid, label_columns
+from ui import page, sealing, session
+from ui.text import plain
+
+
+def draw() -> None:
+    now = session.current()
+    records = page.need_records()
+    assert now.record_set
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(now.record_set.name), anchor=False, width="content")
+        sent = quoted(now.battery.fields) or "each state as it is"
+        st.caption(plain(f"{counted(len(records), 'record')} · the model sees {sent}"), width="content")
+        sealing.notice()
+        st.space("stretch")
+        page.next_step(*(("results", "See the results") if now.runs else ("run", "Run the battery")))
+    if lacking := next(requests_for(now.battery, records, [0])).problem:
+        st.warning(plain(f"The first record cannot be asked about. {lacking}"))
+    grid.draw(records, key=f"records:{now.record_set.id}", lines=6)
+    label_columns.draw(records, now.record_set)
