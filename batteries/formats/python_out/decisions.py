@@ -47,7 +47,9 @@ def _add_function(module: Module, decision: Decision) -> Printer:
         result = Group("", (literal(outcome), printer.reason(reason)), "") if with_reasons else literal(outcome)
         return bare("return ", result, depth=depth)
 
-    body = [line for test, *result in steps for line in (*bare("if ", test, ":", 1), *returning(*result, 2))]
+    body = []
+    for test, outcome, reason in steps:
+        body += bare("if ", test, ":", 1) + returning(outcome, reason, 2)
     body += returning(decision.outcome(decision.default).name, decision.default_reason, 1)
 
     parameters = [f"t: {names.dataclass}", *(f"{variable}: str" for variable in printer.earlier.values())]

@@ -25,7 +25,7 @@ class Module:
         self._imports: set[str] = set()
         self._helpers: set[str] = set()
         self._printers: list[Printer] = []
-        self._blocks: list[str] = []
+        self._blocks = [model_constant(battery)]
 
     def printer(self, subject: str = "t") -> Printer:
         """For one function. The helpers that its expressions call are written at the end of the module."""
@@ -44,11 +44,6 @@ class Module:
         elif not here:
             self._helpers.add(helper)
 
-    def add_model(self) -> None:
-        model = self.battery.model
-        unpinned = "MODEL: str | None = None  # not pinned: TYPESAFE_DEFAULT_MODEL, or else jev-latest"
-        self.add([f"MODEL = {literal(model)}" if model else unpinned])
-
     def text(self) -> str:
         used = self._helpers.union(*(printer.helpers for printer in self._printers))
         used = used.union(*(HELPERS[name].needs for name in used))
@@ -63,6 +58,11 @@ class Module:
         head = "\n\n".join("\n".join(part) for part in (docstring(rows), standard, self.packages) if part)
         first, *rest = [*self._blocks, *(helper.source.strip() for helper in helpers)]
         return "\n\n\n".join([f"{head}\n\n{first}", *rest]) + "\n"
+
+
+def model_constant(battery: Battery) -> str:
+    unpinned = "MODEL: str | None = None  # not pinned: TYPESAFE_DEFAULT_MODEL, or else jev-latest"
+    return f"MODEL = {literal(battery.model)}" if battery.model else unpinned
 
 
 def _import_lines(imports: set[str]) -> list[str]:

@@ -191,15 +191,16 @@ def read_notes(text: str, tree: ast.Module) -> Notes | None:
     notes.enums = {name: "" for (names,) in _UNNAMED_ENUMS.read(doc).values() for name in names}
     notes.enums |= {written[0]: name[0] for written, name in _RENAMED_ENUM.read(doc).values()}
     rows = re.split(r"\r\n?|\n", text)
-    in_thresholds, kept = False, []
+    in_thresholds = False
+    kept: list[ast.stmt] = []
     for node in notes.tree.body:
         above = rows[node.lineno - 2]
         in_thresholds = above == THRESHOLDS or (in_thresholds and isinstance(node, ast.Assign | ast.AnnAssign))
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if value:
                 _read_constant(notes, name, _literal(value), rows[node.lineno - 1] if in_thresholds else None)
-            case ast.Expr(ast.Call(ast.Name("rename_member"), [ast.Subscript(ast.Name(enum), held), ast.Constant()])):
-                _rename_member(kept, enum, _literal(held), node.value.args[1])  # type: ignore[attr-defined]
+            case ast.Expr(ast.Call(ast.Name("rename_member"), [ast.Subscript(ast.Name(enum), held), wanted])):
+                _rename_member(kept, enum, _literal(held), wanted)
                 continue
             case ast.FunctionDef(name) if name in HELPERS or name == "decide":
                 continue

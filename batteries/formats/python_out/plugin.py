@@ -22,7 +22,6 @@ def plugin_module(battery: Battery, remarks: Sequence[str] = ()) -> Module:
     # The plugin has no py.typed. The second code keeps mypy quiet for those who already ignore that.
     ignore = "# type: ignore[import-untyped, unused-ignore]"
     module.packages.append(f"from flyteplugins.typesafe_ai import {kinds}, ask  {ignore}")
-    module.add_model()
     users = first_users(module)
     for user in users.values():
         add_enum(module, user, _class_doc(user), _member_docs(user))

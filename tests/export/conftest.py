@@ -1,0 +1,24 @@
+import pytest
+
+from batteries.formats.load import load_battery, load_run
+from batteries.paths import shipped
+from tests.export.running import environment
+from tests.standin import StandIn
+
+
+@pytest.fixture
+def server(isolated, monkeypatch):
+    with StandIn() as started:
+        for name, value in environment(started).items():
+            monkeypatch.setenv(name, value)
+        yield started
+
+
+@pytest.fixture(scope="session")
+def sample_folder():
+    return shipped("sample_data") / "support"
+
+
+@pytest.fixture(scope="session")
+def sample(sample_folder):
+    return load_run(load_battery(sample_folder / "battery.json"), sample_folder / "recording.jsonl")
