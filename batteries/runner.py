@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
+import numpy as np
+
 from batteries.answers import Reply, Run, Source
 from batteries.backends.base import Backend
 from batteries.battery import Battery
@@ -13,6 +15,7 @@ from batteries.request import Request, requests_for
 
 #: A backend gets requests for this many answers at a time, which bounds the memory that a run needs.
 CHUNK_ANSWERS = 200_000
+_SAMPLED_ANSWERS = 80_000
 
 
 def ask(
@@ -56,6 +59,13 @@ def _chunks(requests: Iterable[Request]) -> Iterator[list[Request]]:
             yield chunk
             chunk, answers = [], 0
     yield chunk
+
+
+def sample_rows(battery: Battery, records: Records) -> tuple[list[int], float]:
+    """Rows from which a run can be foretold quickly, and how many records each stands for."""
+    size = min(len(records), max(_SAMPLED_ANSWERS // len(battery.questions), 1))
+    rows = np.sort(np.random.default_rng(0).choice(len(records), size, replace=False))
+    return rows.tolist(), len(records) / max(size, 1)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -37,6 +38,13 @@ def chosen_backend_name() -> str:
 def chosen_backend(*, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
     """Raises BatteriesError with what to do, if it cannot be had. `spent_tokens` count against the spending cap."""
     return BACKENDS[chosen_backend_name()](_Use(cached, patient, spent_tokens))
+
+
+def setting(widget: Callable[..., Any], label: str, name: str, value: object, **options: Any) -> None:
+    """Draw `widget` on one of the workspace's preferences."""
+    key = f"setting:{name}"
+    st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: session.workspace().prefer(name, str(st.session_state[key])), **options)
 
 
 def chosen_url() -> str:

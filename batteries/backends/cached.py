@@ -1,7 +1,7 @@
 """Asks another backend only for what the cache lacks."""
 
 from collections import defaultdict
-from collections.abc import Container, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from threading import Event
@@ -60,7 +60,15 @@ def look_up(cache: Cache, version: str, needs: Sequence[Need]) -> dict[int, Numb
 class Cached:
     """The requests of one call must all name the same model."""
 
-    def __init__(self, backend: Backend, workspace: Workspace, record_set: str | None = None) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        workspace: Workspace,
+        record_set: str | None = None,
+        on_move: Callable[[str], None] | None = None,
+    ) -> None:
+        """`on_move` gets a sentence whenever an alias is found to have moved."""
+        self._on_move = on_move
         self.name, self.place = backend.name, backend.place
         self._backend = backend
         self._cache = Cache(workspace, backend.place, record_set)
@@ -129,6 +137,8 @@ class Cached:
 
     def _note(self, name: str, version: str) -> None:
         if version and self._versions.get(name) != version:
+            if self._on_move and (before := self._cache.version_of(name)) not in (name, version):
+                self._on_move(f"{name} has moved from {before} to {version}, whose answers are cached apart.")
             self._versions[name] = version
             self._cache.note_version(name, version)
 

@@ -82,7 +82,7 @@ def _meaning(status: int, error_type: str | None, detail: str) -> tuple[Kind, st
 
 
 def _explanation(body: object) -> tuple[str, str]:
-    """The error's type and message, from TypeSafe's shapes or a gateway's. `input` echoes the record, so is left out."""
+    """The error's type and message, in TypeSafe's shapes or a gateway's. `input` echoes the record: it is unread."""
     match body:
         case str():
             return "", body

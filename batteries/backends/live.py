@@ -142,7 +142,7 @@ class Live:
         return joined(request, replies)
 
     async def _persist(self, client: httpx.AsyncClient, request: Request) -> Reply:
-        """A request keeps its place at the gate while it waits to try again, so a server's pause slows the whole run."""
+        """A request keeps its place at the gate while it waits to try again, so a pause slows the whole run."""
         patience, failures, timeout = self._patience, 0.0, self._patience.timeout
         while True:
             await self._gate.enter()

@@ -1,6 +1,7 @@
 """How hard a live run pushes: how long it keeps trying, how many requests are in flight, and what it may spend."""
 
 import asyncio
+import math
 import random
 from collections import deque
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Patience:
     outage: float = 120
 
     def pause(self, failures: float) -> float:
-        return self.backoff * 2.0 ** min(failures - 1, 5) * random.uniform(0.5, 1)
+        return self.backoff * math.exp2(min(failures - 1, 5)) * random.uniform(0.5, 1)
 
 
 PATIENT = Patience()

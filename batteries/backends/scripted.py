@@ -33,6 +33,10 @@ class Script:
         if not self.lines:
             raise BadInput("The recording is empty.")
 
+    @property
+    def states(self) -> int:
+        return len(self._by_state)
+
     def stamp(self, battery: Battery) -> None:
         """Tie each key to the first wording that it fits, so that a later rewording makes its answers stale."""
         for question in battery.questions:
@@ -55,7 +59,7 @@ class Scripted:
 
     def __init__(self, *scripts: Script, place: str = "") -> None:
         self.place = place
-        self._scripts = scripts
+        self.scripts = scripts
         self._questions: tuple[Question, ...] = ()
         self._readers: list[LineReader] = []
 
@@ -65,8 +69,8 @@ class Scripted:
     def _reply(self, request: Request) -> Reply:
         if request.questions is not self._questions:
             self._questions = request.questions
-            self._readers = [LineReader(request.questions, script.stamps) for script in self._scripts]
-        for script, reader in zip(self._scripts, self._readers, strict=True):
+            self._readers = [LineReader(request.questions, script.stamps) for script in self.scripts]
+        for script, reader in zip(self.scripts, self._readers, strict=True):
             if line := script.find(request.state, request.record_id):
                 answers, stale, error = reader.read(line)
                 source = Source(BY_HAND if line.backend == BY_HAND else SCRIPTED, line.model or "")

@@ -28,6 +28,10 @@ class RunInfo:
     backend: str
     revision: int
     started_at: datetime
+    #: The endpoint or script that answers it. None for a run that was brought in whole.
+    place: str | None
+    #: Why it last stopped short, if it did.
+    stopped: str | None
 
 
 @dataclass(frozen=True)
@@ -44,20 +48,27 @@ class Exchange:
 def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
     """By id, newest first."""
     query = (
-        "SELECT id, battery, version, record_set, backend, revision, started_at FROM runs WHERE battery = ? "
-        "ORDER BY started_at DESC"
+        "SELECT id, battery, version, record_set, backend, revision, started_at, place, stopped FROM runs "
+        "WHERE battery = ? ORDER BY started_at DESC"
     )
     return {row[0]: RunInfo(*row) for row in workspace.rows(query, battery_id)}
 
 
-def start(workspace: Workspace, saved: Saved, record_set: str, backend: str) -> str:
+def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, place: str | None = None) -> str:
     run_id = new_id()
     workspace.execute(
-        "INSERT INTO runs (id, battery, version, record_set, backend, revision, started_at) "
-        "VALUES (?, ?, ?, ?, ?, 0, ?)",
-        *(run_id, saved.id, saved.version, record_set, backend, now()),
+        "INSERT INTO runs (id, battery, version, record_set, backend, revision, started_at, place) "
+        "VALUES (?, ?, ?, ?, ?, 0, ?, ?)",
+        *(run_id, saved.id, saved.version, record_set, backend, now(), place),
     )
     return run_id
+
+
+def delete(workspace: Workspace, run_id: str) -> None:
+    """Its answers stay in the cache."""
+    with workspace.writing():
+        for table, column in (("answers", "run"), ("replies", "run"), ("runs", "id")):
+            workspace.execute(f"DELETE FROM {table} WHERE {column} = ?", run_id)
 
 
 def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> None:

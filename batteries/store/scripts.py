@@ -31,6 +31,11 @@ def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_s
     return script_id
 
 
+def assign(workspace: Workspace, script_id: str, record_set: str) -> None:
+    """Have a script's lines deleted with another set than the one that it was loaded for."""
+    workspace.execute("UPDATE script_lines SET record_set = ? WHERE script = ?", record_set, script_id)
+
+
 def delete(workspace: Workspace, script_id: str) -> None:
     with workspace.writing():
         workspace.execute("DELETE FROM script_lines WHERE script = ?", script_id)

@@ -1,0 +1,128 @@
+"""Past runs: what each cost, and the chosen one's failures and recording."""
+
+import re
+
+import streamlit as st
+
+from batteries import jobs
+from batteries.answers import LIVE
+from batteries.formats.recording import write_recording
+from batteries.records import Records
+from batteries.request import DOLLARS_PER_TOKEN, dollars
+from batteries.store import run_status, runs
+from batteries.store.run_status import Status
+from batteries.store.runs import RunInfo
+from batteries.values import counted
+from panels.run.launch import begin
+from ui import backend, session
+from ui.record_list import gist, page_of
+from ui.text import plain, when
+
+_RUNS_SHOWN = 8
+_FAILURES_SHOWN = 50
+
+
+def draw() -> None:
+    now = session.current()
+    if now.run_info is None or now.records is None:
+        st.caption("The battery has not been run on these records yet.")
+        return
+    job = jobs.latest(session.workspace(), now.saved.id)
+    active = job.info.id if job and job.running else None
+    _table(list(now.runs.values()), now.run_info, len(now.records), active)
+    if now.run_info.id != active:
+        _changes_of_model(now.run_info, list(now.runs.values()))
+        _actions(now.run_info, now.records)
+        _failures(now.run_info, now.records)
+
+
+def _status(info: RunInfo) -> Status:
+    return _cached_status(info.id, info.revision)
+
+
+@st.cache_resource(max_entries=200, show_spinner=False)
+def _cached_status(run_id: str, revision: int) -> Status:
+    return run_status.status(session.workspace(), run_id)
+
+
+def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None) -> None:
+    table = st.container()
+    shown = every[page_of(len(every), _RUNS_SHOWN, "runs")]
+    key = f"runs:{chosen.id}:{shown[0].id}"
+
+    def clicked() -> None:
+        for index, _ in st.session_state[key]["selection"].get("cells", []):
+            session.choose_run(shown[index].id)
+
+    rows = [_row(info, size, info.id == chosen.id, info.id == active) for info in shown]
+    table.dataframe(rows, hide_index=True, key=key, on_select=clicked, selection_mode="single-cell", alt="Past runs")
+
+
+def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]:
+    status = _status(info)
+    counts = {"answered": status.answered, "failed": status.failed}
+    counts |= {"unanswered": status.done - status.answered - status.failed, "not asked": size - status.done}
+    paid = info.backend == LIVE and info.place is not None
+    return {
+        "Started": f"{'●' if chosen else '○'} {when(info.started_at)}",
+        "Answers from": " · ".join([info.backend, *status.models]),
+        "Records": "running" if active else ", ".join(f"{n:,} {what}" for what, n in counts.items() if n),
+        "From cache": f"{status.from_cache:,}" if paid else "",
+        "Tokens in, out": f"{status.input_tokens:,} / {status.output_tokens:,}" if paid else "",
+        "Cost": dollars(status.input_tokens * DOLLARS_PER_TOKEN) if paid else "",
+        "Latency, median / 95%": " / ".join(f"{seconds * 1000:,.0f} ms" for seconds in status.latency or ()),
+    }
+
+
+def _changes_of_model(info: RunInfo, every: list[RunInfo]) -> None:
+    models = _status(info).models
+    earlier = (_status(each).models for each in every if each.started_at < info.started_at)
+    before = next(filter(None, earlier), None)
+    if len(models) > 1:
+        st.warning(
+            plain(f"The model changed during this run: {' and '.join(models)} answered. Name one, and run again.")
+        )
+    elif models and before and before != models:
+        st.warning(
+            plain(f"The model has changed: {models[0]} answered this run, and {' and '.join(before)} the one before.")
+        )
+
+
+def _actions(info: RunInfo, records: Records) -> None:
+    workspace, status = session.workspace(), _status(info)
+    left, resumable = len(records) - status.done, info.place is not None
+    if left:
+        st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
+    with st.container(horizontal=True):
+        resume = left and resumable and st.button(f"Resume for {counted(left, 'record')}", type="primary")
+        retry = status.failed and resumable and st.button(f"Retry {counted(status.failed, 'failed record')}")
+        name = re.sub(r"\W+", "-", session.current().battery.name).strip("-").lower()
+        st.download_button(
+            "Download as a recording",
+            lambda: "".join(write_recording(runs.load(workspace, info, records))),
+            f"{name}-recording.jsonl",
+            "application/jsonl",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        with st.popover("Delete"):
+            st.button("Delete the marked run", on_click=runs.delete, args=(workspace, info.id))
+            st.caption("Live answers stay in the cache.")
+    if resume or retry:
+        spent = status.input_tokens
+        begin(
+            lambda: jobs.resume(workspace, info, records, backend.chosen_backend(spent_tokens=spent), retry=bool(retry))
+        )
+
+
+def _failures(info: RunInfo, records: Records) -> None:
+    if not (failed := _status(info).failed):
+        return
+    st.subheader(counted(failed, "failed record"), anchor=False)
+    table = st.container()
+    causes = run_status.failures(session.workspace(), info.id, page_of(failed, _FAILURES_SHOWN, "failures"))
+    table.dataframe(
+        [{"Id": records.ids[row], "Cause": cause, "Record": gist(records, row, 50)} for row, cause in causes.items()],
+        hide_index=True,
+        alt="Failed records and their causes",
+    )

@@ -1,0 +1,78 @@
+"""Starting a run, watching it, and what became of it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from batteries import jobs
+from batteries.answers import LIVE
+from batteries.errors import BatteriesError
+from batteries.jobs import Job
+from batteries.records import Records
+from batteries.request import DOLLARS_PER_TOKEN, dollars
+from batteries.values import counted
+from ui import backend, page, session
+from ui.text import plain, problem
+
+_SHORT_RUN_SECONDS = 0.7
+
+
+def draw(forecast: Callable[[Records | None], bool]) -> None:
+    now = session.current()
+    job = jobs.latest(session.workspace(), now.saved.id)
+    with st.container(border=True):
+        if job and job.running:
+            _watch(job)
+            return
+        records, ready = now.records, False
+        try:
+            ready = forecast(records)
+        except BatteriesError as error:
+            st.info(plain(error))
+        if records is None or now.record_set is None:
+            st.caption("This battery has no records yet. You can still try one below.")
+            page.next_step("records", "Add records")
+            return
+        record_set = now.record_set.id
+        if st.button(
+            f"Run {counted(len(records), 'record')}", type="primary", icon=":material/play_arrow:", disabled=not ready
+        ):
+            begin(lambda: jobs.start(session.workspace(), now.saved, record_set, records, backend.chosen_backend()))
+    if job and job.info.record_set == record_set:
+        _outcome(job)
+
+
+def begin(start: Callable[[], Job]) -> None:
+    try:
+        job = start()
+    except BatteriesError as error:
+        problem(error)
+        return
+    session.choose_run(job.info.id)
+    job.wait(_SHORT_RUN_SECONDS)
+    st.rerun()
+
+
+@st.fragment(run_every=0.5)
+def _watch(job: Job) -> None:
+    """Reads the job alone, so that polling never holds the workspace."""
+    if not job.running:
+        st.rerun()
+    progress = job.progress
+    spent = f" · {dollars(progress.input_tokens * DOLLARS_PER_TOKEN)} so far" * (job.info.backend == LIVE)
+    st.progress(min(progress.done / progress.total, 1.0), plain(f"{progress}{spent}"))
+    st.caption("Answers are saved as they come. The run goes on if you leave this page or close the tab.")
+    st.button("Cancel", on_click=job.cancel, icon=":material/stop:")
+
+
+def _outcome(job: Job) -> None:
+    now, progress = session.current(), job.progress
+    if job.stopped:
+        show = st.info if job.stopped == jobs.CANCELLED else st.error
+        show(plain(f"The run stopped after {progress.done:,} of {counted(progress.total, 'record')}. {job.stopped}"))
+    elif job.info.id in now.runs:
+        news = [f"Finished: {progress}."]
+        if job.pinned and job.pinned == now.battery.model:
+            news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
+        (st.warning if progress.failed else st.success)(plain(" ".join(news)))
+        page.next_step("results", "See the results")
