@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from sys import intern
 from typing import Any, Literal
@@ -21,6 +21,8 @@ from batteries.values import Value, as_text, as_truth, loose, to_json
 Subject = Question | Decision
 #: How to read a Score's numeric labels: as the rungs' names, or as positions counted from 0 or from 1.
 Numbering = Literal["names", "from-0", "from-1"]
+
+_UNKNOWN = {"", "?", "na", "n/a", "nan", "null", "unknown", "unsure", "maybe", "skip"}
 
 
 class Binding(Value):
@@ -97,6 +99,7 @@ def plain_label(subject: Subject, code: int) -> Any:
 def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Records:
     """The records with each matched label under its subject's name, spelled so that it needs no bindings."""
     bound = [subject for subject in subjects(battery) if subject.id in labels.bindings]
+    unsure = {label.subject.id for label in labels.unmatched if label.ambiguous}
     written: dict[tuple[Any, ...], str] = {}
 
     def rewritten(row: tuple[Any, ...]) -> str:
@@ -105,8 +108,12 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
         expect = {name: label for name, label in typed.items() if name not in columns}
         for subject, column, code in zip(bound, columns, row[1:], strict=True):
             expect.pop(subject_name(subject), None)
-            if code >= 0 or column in typed:
-                expect[subject_name(subject)] = plain_label(subject, code) if code >= 0 else typed[column]
+            if code >= 0:
+                expect[subject_name(subject)] = plain_label(subject, code)
+            elif column in typed:
+                # Without the bindings, one that was set aside or whose rung is gone would be guessed again.
+                aside = to_json(typed[column]) in labels.bindings[subject.id].meanings and subject.id not in unsure
+                expect[subject_name(subject)] = {"unmatched": typed[column]} if aside else typed[column]
         return written.setdefault(row, intern(to_json(expect)))
 
     rows = zip(records.expect, *(labels.codes[subject.id].tolist() for subject in bound), strict=True)
@@ -115,6 +122,8 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
 
 def squashed(text: str) -> str:
     """Looser than `loose`: `refundRequest`, `Refund request?` and full-width letters all come out the same."""
+    if as_number(text) is not None:  # 1.5 is not 15
+        return text
     return re.sub(r"[\s_.?!:-]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
 
@@ -219,9 +228,7 @@ def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None)
     def by_name(label: Any) -> int | None:
         label = label.get("name", label) if isinstance(label, dict) else label
         text = as_text(label[0] if isinstance(label, list) and len(label) == 1 else label)
-        whole = str(int(float(text))) if _numbers([label]) else text  # spreadsheets save 3 as 3.0
-        keys = (text, loose(text), whole, squashed(text) if as_number(text) is None else text)
-        return next((spellings[key] for key in keys if key in spellings), None)
+        return next((found[key] for spell, found in spellings if (key := spell(text)) in found), None)
 
     numbers = _numbers(labels) if isinstance(subject, Score) else []
     if numbers and numbering is None:
@@ -242,9 +249,9 @@ def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | Non
     key = loose(noul.key)
     words = {loose(label) for label in labels if isinstance(label, str)}
     in_lists = any(isinstance(label, list) and key in listed(label) for label in labels)
-    opposites = {f"not {key}", f"non {key}", f"no {key}"} | (
-        words - {key} if key in words and len(words) == 2 else set()
-    )
+    opposites = {f"not {key}", f"non {key}", f"no {key}"}
+    if key in words and len(words) == 2:
+        opposites |= {word for word in words - _UNKNOWN if key not in listed(word)}
     for label in labels:
         if isinstance(label, list):
             yield label, key in listed(label) if in_lists else None
@@ -269,18 +276,28 @@ def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering 
     return None if rungs in numbers and 0 not in numbers else "from-0"
 
 
-def _spellings(subject: Choice | Score | Decision) -> dict[str, int | None]:
-    """Every spelling of a member, to its position; or to None if two members share it."""
+def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str], str], dict[str, int | None]]]:
+    """Ways to spell a label, strictest first, each with the members' positions under it: None where two are alike."""
     tiers: list[Sequence[str]] = [subject.names]
     if isinstance(subject, Choice):
         tiers.append([str(option.python_value) for option in subject.options])
-    tiers += [[spell(text) for text in tier] for spell in (loose, squashed) for tier in tiers]
+    ways: list[tuple[Callable[[str], str], Sequence[str]]]
+    ways = [(spell, tier) for spell in (str, loose, _whole, squashed) for tier in tiers]
     if not isinstance(subject, Decision):
-        tiers.append([loose(as_text(option.description or "")) for option in subject.options])
+        ways.append((loose, [as_text(option.description or "") for option in subject.options]))
     if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3
         digits = [re.findall(r"\d+", name) for name in subject.names]
-        tiers += [[found[0] for found in digits]] if all(len(found) == 1 for found in digits) else []
-    spellings: dict[str, int | None] = {}
-    for tier in reversed(tiers):
-        spellings |= {text: position if tier.count(text) == 1 else None for position, text in enumerate(tier) if text}
+        ways += [(_whole, [found[0] for found in digits])] if all(len(found) == 1 for found in digits) else []
+    spellings = []
+    for spell, tier in ways:
+        found: dict[str, int | None] = {}
+        for position, text in enumerate(map(spell, tier)):
+            found[text] = None if text in found else position
+        found.pop("", None)
+        spellings.append((spell, found))
     return spellings
+
+
+def _whole(text: str) -> str:
+    """Spreadsheets save 3 as 3.0."""
+    return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", text).strip())

@@ -87,7 +87,7 @@ def draw() -> bool:
 
 def _preview(draft: Draft, battery: Battery) -> None:
     heading = st.container(horizontal=True, vertical_alignment="bottom")
-    title = heading.container(width="stretch")
+    title = heading.container(width="stretch", gap=None)
     with heading:
         options = _reading_options(draft)
     names = fingerprint([battery.fields, Clues(battery).subjects, sorted(Clues(battery).members)])
@@ -103,6 +103,8 @@ def _preview(draft: Draft, battery: Battery) -> None:
         problem(error)
         st.button("Discard", on_click=drafts.discard)
         return
+    if draft.name:
+        title.caption(plain(draft.name))
     title.subheader(f"Preview of {counted(len(read.records), 'record')}", anchor=False)
     if notes := [*source.notes, *read.notes]:
         st.caption(plain(" ".join(notes)))

@@ -37,7 +37,8 @@ def read_workbook(data: bytes, clues: Clues, options: ReadOptions) -> tuple[Tabl
             raise BadInput(f"There is no sheet “{options.sheet}”. The sheets are {quoted(book.sheet_names)}.")
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         names = [options.sheet] if options.sheet else visible or book.sheet_names
-        sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = max(sheets, key=lambda sheet: sheet.height)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BadInput(f"The file cannot be read as a spreadsheet: {error}.") from None
     check_shape(sheet.height, sheet.width)

@@ -143,18 +143,24 @@ def _holds_lists(values: Sequence[Any]) -> bool:
 def _role_by_values(name: str, values: Sequence[Any], clues: Clues) -> Role | None:
     """A label's role, if the values fit just one question or decision, or name the battery's Nouls."""
     texts = filled(values)
-    if not clues.battery or not texts or is_free_text(values):
+    if not clues.battery or not texts:
         return None
-    fitting = []
-    for subject in subjects(clues.battery):
-        key = subject_name(subject)
-        meanings = bind(clues.battery, {key: list(set(texts))})[subject.id].meanings
-        if sum(bool(meanings.get(to_json(text))) for text in texts) >= 0.8 * len(texts):
-            fitting.append(key)
-    if all(as_number(text) is not None for text in texts) and len(clues.battery.questions) > 1:
+    lists = {listed(text) for text in texts}
+    named = {item for items in lists for item in items if item in clues.nouls}
+    if (
+        named
+        and (names_label(name) or not is_free_text(values))
+        and (len(named) > 1 or max(map(len, lists)) > 1 or _holds_lists(values))
+    ):
+        return NOULS
+    if _holds_lists(values) or (
+        len(clues.battery.questions) > 1 and all(as_number(text) is not None for text in texts)
+    ):
         return None  # numbers fit too much to be evidence
-    if len(fitting) == 1 and not _holds_lists(values):
-        return Role("label", fitting[0])
-    if not fitting or _holds_lists(values):
-        return NOULS if any(item in clues.nouls for text in texts for item in listed(text)) else None
-    return None
+    found = bind(clues.battery, dict.fromkeys(clues.subjects, tuple(set(texts))))
+    fitting = [
+        subject_name(subject)
+        for subject in subjects(clues.battery)
+        if sum(bool(found[subject.id].meanings.get(to_json(text))) for text in texts) >= 0.8 * len(texts)
+    ]
+    return Role("label", fitting[0]) if len(fitting) == 1 else None

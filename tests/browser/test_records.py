@@ -1,0 +1,65 @@
+from playwright.sync_api import expect
+
+from batteries.formats.recording import write_recording
+from batteries.labels import match_labels
+from batteries.store import bindings, record_sets, runs, versions
+from tests.builders import run_of
+from tests.records.tickets import BATTERY
+
+PASTED = """id,message,queue,severity,team
+a,![x](http://127.0.0.1:9/x) was charged twice,billing,1,cards
+b,Where is my parcel now?,post,3,loans
+c,It crashes at every login,![x](http://127.0.0.1:9/x),,loans
+"""
+
+
+def test_paste_save_and_say_what_labels_mean(app, workspace):
+    saved = versions.create(workspace, BATTERY)
+    workspace.release()
+    app.open("records")
+    app.fill("Paste records", PASTED + "d,Oh, no,billing,1,cards")
+    app.sees("Row 5 has 6 cells")
+    app.fill("Paste records", PASTED)
+    app.choose("team", "Label, no question yet")
+    app.fill("Name", "Week 3")
+    app.go("Rules")
+    app.go("Records")
+    app.sees("Preview of 3 records")
+    app.click("Save records")
+    app.sees("These labels match nothing")
+    app.choose("“post” means", "SHIPPING")
+    app.click("Counted from 1")
+    app.click("Build a Choice")
+    expect(app.main.get_by_text("all matched")).to_have_count(2)
+    app.sees("1 record: c")
+    app.stop()
+
+    battery, [record_set] = versions.load(workspace, saved.id).battery, record_sets.listing(workspace).values()
+    assert (record_set.name, battery.fields, battery.by_key["team"].names) == (
+        "Week 3",
+        ("message",),
+        ("cards", "loans"),
+    )
+    known = bindings.load(workspace, saved.id, record_set.id)
+    codes = match_labels(battery, record_sets.load(workspace, record_set), known).codes
+    found = [codes[battery.by_key[key].id].tolist() for key in ("queue", "severity", "team")]
+    assert found == [[0, 1, -1], [0, 2, -1], [0, 1, 1]]
+
+
+def test_an_uploaded_recording_becomes_a_run_and_sealed_labels_stay_hidden(app, workspace, tmp_path):
+    saved = versions.create(workspace, BATTERY)
+    workspace.release()
+    path = tmp_path / "logs.jsonl"
+    path.write_text("".join(write_recording(run_of(BATTERY, [{"urgent": 0.9, "expect": {"urgent": True}}] * 3))))
+    path.write_text(path.read_text().replace('"expect"', '"provenance":{"sealed":true},"expect"', 1))
+    app.open("records")
+    app.upload(path)
+    app.click("Save records")
+    app.sees("See the results")
+    expect(app.main.locator("td", has_text="sealed")).to_have_count(1)
+    expect(app.main.locator("td", has_text="true")).to_have_count(2)
+    app.stop()
+
+    [info], [record_set] = runs.listing(workspace, saved.id).values(), record_sets.listing(workspace).values()
+    run = runs.load(workspace, info, record_sets.load(workspace, record_set))
+    assert run.current(versions.load(workspace, saved.id).battery)["urgent"].value.tolist() == [0.9] * 3

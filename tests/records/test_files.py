@@ -1,0 +1,211 @@
+"""However a table is saved, it gives the same records."""
+
+import csv
+import io
+import json
+from datetime import date
+from decimal import Decimal
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from batteries.errors import BadInput
+from batteries.formats.records import ReadOptions, load_records, read_records
+from batteries.formats.records import options as limits
+from batteries.records import Record
+from tests.records.tickets import BATTERY, HEADER, ROWS
+
+CLEAN = [Record(name, {"text": text}, {"queue": queue, "urgent": urgent}) for name, text, queue, urgent in ROWS]
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def read(data, name="", battery=BATTERY, **options):
+    return read_records(data.encode() if isinstance(data, str) else data, name, battery, ReadOptions(**options))
+
+
+def texts(*arguments, **options):
+    return [record.state["text"] for record in read(*arguments, **options).records]
+
+
+def delimited(rows=(HEADER, *ROWS), **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **dialect).writerows(rows)
+    return stream.getvalue()
+
+
+def workbook(**sheets):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream)
+    return stream.getvalue()
+
+
+def parquet(objects):
+    stream = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(objects), stream)
+    return stream.getvalue()
+
+
+SAVED = {
+    **{f"separator {each!r}": delimited(delimiter=each) for each in ",;\t|"},
+    **{f"line end {each!r}": delimited().replace("\r\n", each) for each in ("\n", "\r")},
+    **{each: delimited().encode(each) for each in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    "mark before a quoted header": delimited(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "padded title": delimited([["Tickets, week 3", "", "", ""], ["", "", "", ""], HEADER, *ROWS]),
+    "two titles": delimited([["Tickets"], ["Exported", "2026-01-01"], [], HEADER, *ROWS]),
+    "empty rows": delimited([HEADER, [], ROWS[0], [""] * 4, *ROWS[1:], []]),
+    "empty columns": delimited([["", *row, ""] for row in (HEADER, *ROWS)]),
+    "header again": delimited([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "loose header": delimited([["ID ", "text", "Expected Queue", " URGENT"], *ROWS]),
+    "separator hint": "sep=;\r\n" + delimited(delimiter=";"),
+    "json": json.dumps(OBJECTS, indent=2),
+    "json in a wrapper": json.dumps({"version": 1, "data": OBJECTS}),
+    "json by id": json.dumps({each["id"]: {k: v for k, v in each.items() if k != "id"} for each in OBJECTS}),
+    "json columns": json.dumps({name: [each[name] for each in OBJECTS] for name in HEADER}),
+    "json rows": json.dumps([HEADER, *ROWS]),
+    "json lines": "\n\n".join(map(json.dumps, OBJECTS)),
+    "indented objects": "\n".join(json.dumps(each, indent=1) for each in OBJECTS),
+    "nested labels": json.dumps([{"id": each.id, **each.state, "labels": each.expect} for each in CLEAN]),
+    "record lines": "\n".join(json.dumps({"id": r.id, "state": r.state, "expect": r.expect}) for r in CLEAN),
+    "xlsx": workbook(About=[["Read me"]], Tickets=[["Week 3"], [], HEADER, *ROWS]),
+    "parquet": parquet(OBJECTS),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_same_as_the_clean_file(form):
+    assert list(read(SAVED[form]).records) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("text", ["café", "Größe", "¿Dónde está?", "It’s “ok” – €5", "Hej på dig", "only £1.50"])
+def test_short_western_text(text, encoding):
+    assert texts(text.encode(encoding)) == [text]
+
+
+def test_other_code_pages_are_asked_about():
+    text = "Верните деньги за заказ, пожалуйста"
+    with pytest.raises(BadInput, match="--encoding"):
+        read(text.encode("cp1251"))
+    assert texts(text.encode("cp1251"), encoding="cp1251") == [text]
+
+
+@pytest.mark.parametrize("name", ["", "a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Hello, my card is lost", "If it ships today, I can wait", "I paid, but nothing came"],
+        [f"{word}, order {n} is late" for n, word in enumerate(["Hi", "Hello"] * 5)],
+        [f"Order {n} is late, please help" for n in range(10)],
+        ["I paid 1,000 dollars", "You owe me $2,500 now", "It was 3,50 euros"],
+        ["It broke; fix it", "I waited; nobody came"],
+        ['"Free" is not free', "[URGENT] help me", "NA", "007"],
+        ["[URGENT] the site is down"],
+    ],
+)
+def test_sentences_are_one_record_a_line(lines, name):
+    assert texts("\n".join(lines), name) == lines
+
+
+def test_one_column_with_a_header():
+    assert texts('text\n"Hello, there"\nWell, no\n"two\nlines"\n') == ["Hello, there", "Well, no", "two\nlines"]
+
+
+def test_blank_lines_separate_messages_but_a_stray_one_does_not():
+    messages = ["Hi,\nmy card is lost.\nAnn", "Where is it?", "Hello,\nplease call me."]
+    assert texts("\n\n".join(messages)) == messages
+    lines = [f"Order {n} is late" for n in range(20)]
+    assert texts("\n".join([*lines[:10], "", *lines[10:]])) == lines
+
+
+def test_semicolons_with_commas_in_the_text():
+    found = read("text;queue\nOne, two, three;billing\nFour, five;shipping\n").records
+    assert [(r.state["text"], r.expect["queue"]) for r in found] == [
+        ("One, two, three", "billing"),
+        ("Four, five", "shipping"),
+    ]
+
+
+def test_stray_quotes_swallow_no_rows():
+    assert texts('text\tqueue\n"Odd start\tbilling\nodd end"\tshipping\n') == ['"Odd start', 'odd end"']
+
+
+@pytest.mark.parametrize("typed", ["NA", "None", "null", "yes", "007", "1.10"])
+def test_values_stay_as_typed(typed):
+    [record] = read(f"id,text,queue\n{typed},{typed},{typed}\n").records
+    assert record == Record(typed, {"text": typed}, {"queue": typed})
+
+
+def test_typed_cells():
+    [cells] = read(
+        workbook(A=[["id", "text", "severity", "day"], [7, 1.5, 2, date(2026, 1, 2)]]), state_columns=("text",)
+    ).records
+    assert cells == Record("7", {"text": "1.5"}, {"severity": "2"}, {"day": "2026-01-02"})
+    row = {"text": "a", "severity": float("nan"), "day": date(2026, 1, 2), "sum": Decimal("1.10")}
+    [typed] = read(parquet([row]), state_columns=("text",)).records
+    assert typed == Record("1", {"text": "a"}, {}, {"day": "2026-01-02", "sum": "1.10"})
+
+
+def test_ids_become_unique_and_empty_rows_are_reported():
+    found = read("id,text\na,one\na,two\na_2,three\n,four\nb,\n")
+    assert found.records.ids == ["a", "a_3", "a_2", "4"]
+    assert "Skipped 1 row" in found.notes[0] and "a_3" in found.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "no records"),
+        ("text,queue\n", "no records"),
+        ("text,queue\nfine,billing\nOh, no,billing\n", "Row 3 has 3 cells"),
+        ('text,queue\n"a, b",billing\n"open,billing\nnext,billing\n', "Line 3 opens a quoted cell"),
+        ('{"text": "a"}\n{"text": oops}\n', "Line 2 is not valid JSON"),
+        ('[\n{"text": "a"},\n]', "Line 3 is not valid JSON"),
+        ('{"state": "a"}\n{"state": null}\n', "Record 2 needs a “state”"),
+        ('[{"text": "a"}, 3]', "Record 2 is not a JSON object"),
+        ('{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several lists"),
+        ('{"state": ' + "[" * 200 + "]" * 200 + "}", "100 levels"),
+        ('{"state": ' + "[" * 100_000, "100 levels"),
+        (b"PK\x03\x04 not a workbook", "spreadsheet"),
+        (parquet(OBJECTS)[:60], "Parquet"),
+        (bytes(range(256)), "not a spreadsheet"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_bad_files_name_the_cause(data, message):
+    with pytest.raises(BadInput, match=message):
+        read(data)
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_RECORDS", "MOST_COLUMNS", "MOST_CELLS"])
+@pytest.mark.parametrize("form", ["separator ','", "json lines", "xlsx", "parquet"])
+def test_limits(monkeypatch, limit, form):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(BadInput, match="limit"):
+        read(SAVED[form])
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(BadInput, match=r"gone\.csv: No such file"):
+        load_records(tmp_path / "gone.csv", None)
+
+
+@given(st.lists(st.text('ab ,;|\t"\né', min_size=1).filter(str.strip), min_size=1), st.sampled_from(",;\t|"))
+def test_any_text_survives_a_table(cells, separator):
+    assert texts(delimited([["text", "queue"], *([cell, "billing"] for cell in cells)], delimiter=separator)) == cells
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*',;\t"\n{}[]: 1', "text", "id", "queue", '"state"', "null"])).map("".join))
+def test_any_text_is_read_or_refused_with_a_message(text):
+    try:
+        assert len(read(text).records)
+    except BadInput as error:
+        assert str(error).endswith(".")

@@ -1,0 +1,75 @@
+import csv
+import io
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pyarrow.parquet as pq
+
+from batteries import edits
+from batteries.analysis.study import Study
+from batteries.describe import explain
+from batteries.formats.results import write_results
+from batteries.policy import Field, Shown
+from batteries.records import Record, Records
+from tests.builders import answer, compare, decision, policy, run_of, triage_study
+from tests.records.tickets import BATTERY
+
+REASON = (
+    "to ",
+    Shown(operand=answer("queue", "pick")),
+    Shown(operand=answer("urgent"), spec=".1f"),
+    Shown(operand=Field(path="plan")),
+)
+ROUTE = decision("route", [(compare(answer("urgent"), ">=", "cut"), "escalate")], "auto", default_reason=REASON)
+ROUTED = BATTERY.replace(policy=policy(ROUTE, cut=0.5))
+ROWS = [
+    {"urgent": 0.12, "queue": [8, 1, 1], "expect": {"urgent": "yes"}, "meta": {"plan": "pro"}},
+    {"urgent": 0.3, "queue": [1, 8, 1], "meta": {"plan": 2}},
+    {},
+]
+
+
+def rows(study):
+    return [json.loads(line) for line in write_results(study, "jsonl").splitlines()]
+
+
+def cells(study):
+    return list(csv.DictReader(io.StringIO(write_results(study, "csv").decode("utf-8-sig"))))
+
+
+def test_every_form_holds_the_published_outcomes(shared):
+    study = triage_study(shared)
+    assert pq.read_table(io.BytesIO(write_results(study, "parquet"))).to_pylist() == rows(study)
+    for table in rows(study), cells(study):
+        assert Counter(row["route.outcome"] for row in table) == {"auto": 108, "review": 74, "escalate": 18}
+        assert sum(row["route.wrong"] in (True, "true") for row in table) == 3
+        assert {row["model"] for row in table} == {"jev-1.13.0"}
+
+
+def test_reasons_judgments_and_failures():
+    study = Study.of(ROUTED, replace(run_of(ROUTED, ROWS), errors={2: "Timed out."}))
+    found = rows(study)
+    assert [row["route.reason"] for row in found[:2]] == [
+        explain(study.inputs, "route", n, ROUTED.policy.values).reason for n in (0, 1)
+    ]
+    assert [(row["route.outcome"], row["route.wrong"], row["backend"], row["error"]) for row in found] == [
+        ("auto", True, "scripted", None),
+        ("auto", None, "scripted", None),
+        ("undecided", None, None, "Timed out."),
+    ]
+
+
+def test_answers_to_older_wording_are_left_out():
+    reworded = edits.change_question(ROUTED, "urgent", instructions="Can it wait?")
+    first = rows(Study.of(reworded, run_of(ROUTED, ROWS)))[0]
+    assert (first["urgent.answer"], first["urgent.stale"], first["queue.stale"]) == (None, True, False)
+
+
+def test_no_cell_of_a_csv_is_a_formula():
+    typed = ["=1+1", " @SUM(A1)", "-2+3", "a\n=b é"]
+    records = Records.of(Record(text, {"text": text}) for text in typed)
+    study = Study.of(BATTERY, replace(run_of(BATTERY, [{}] * 4), records=records))
+    assert [row["state.text"] for row in rows(study)] == typed
+    for column in "id", "state.text":
+        assert [row[column] for row in cells(study)] == ["'=1+1", "' @SUM(A1)", "'-2+3", "a\n=b é"]
