@@ -21,6 +21,7 @@ _COMMANDS = {
     "compare": "compare two runs on the same records",
     "tune": "find and certify thresholds",
     "export": "write a battery as code or in another format",
+    "siftline": "turn Siftline's decision lines into a recording, and report the lowest accuracy",
     "share": "write a page for a reviewer",
     "check": "fail if a battery or recording no longer matches an experiment",
 }

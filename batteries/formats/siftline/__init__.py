@@ -1,0 +1,17 @@
+"""Siftline's recipes, rules, records, fixtures and decision lines, in and out."""
+
+from batteries.formats.siftline.accuracy import accuracies, lowest_words
+from batteries.formats.siftline.decisions import Joined, read_decisions
+from batteries.formats.siftline.export import SiftlineExport, write_siftline
+from batteries.formats.siftline.recipe import is_recipe, read_recipe
+
+__all__ = [
+    "Joined",
+    "SiftlineExport",
+    "accuracies",
+    "is_recipe",
+    "lowest_words",
+    "read_decisions",
+    "read_recipe",
+    "write_siftline",
+]
