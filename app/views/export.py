@@ -1,3 +1,28 @@
-from ui import page
+"""Export: the battery as code or a file, and the run's results as a table."""
 
-page.start("export", "")
+import streamlit as st
+
+from panels.export import ways_out
+from ui import page, session
+
+
+def main() -> None:
+    page.start("Export", "How do I ship what I measured?")
+    now = session.current()
+    if now.study is not None:
+        page.origin(now.study.run)
+    ways = ways_out()
+    menu, result = st.columns([1, 3], gap="medium")
+    chosen = menu.radio(
+        "Export as",
+        ways,
+        captions=[way.caption for way in ways.values()],
+        key=f"export:{now.saved.id}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    with result:
+        ways[chosen].draw()
+
+
+main()

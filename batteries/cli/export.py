@@ -1,5 +1,6 @@
 """`batteries export`: a battery as code or in another format, and a recording's results as a table."""
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -41,7 +42,8 @@ def run(options: Namespace) -> int:
             raise BadInput(f"--{name} goes with --to {target}.")
     if options.recording is None and options.to in ("pytest", *_TABLES):
         raise BadInput(f"--to {options.to} needs answers. Give them with --recording FILE.")
-    for read in filter(None, (options.battery, options.recording, options.original)):
+    battery_file = Path(re.sub(r"(?<=\.py):\w+$", "", str(options.battery)))
+    for read in filter(None, (battery_file, options.recording, options.original)):
         if options.out and options.out.exists() and read.exists() and options.out.samefile(read):
             raise BadInput(f"--out would overwrite {read}, which this export reads. Choose another name.")
     battery = open_battery(options.battery)

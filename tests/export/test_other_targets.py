@@ -102,7 +102,7 @@ def test_the_flyte_task_writes_a_recording_that_report_reads(sample, server, tmp
     (tmp_path / "task.py").write_text(export(battery, "flyte").text, encoding="utf-8")
     (tmp_path / "local_run.py").write_text(_LOCAL_RUN)
     folders = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
-    code, output = tool("local_run", cwd=tmp_path, FLYTE_DISABLE_SENTRY="true", **folders)
+    code, output = tool("local_run", cwd=tmp_path, DO_NOT_TRACK="1", **folders)
     assert code == 0, output
 
     previewed = [request.body() for request in requests_for(battery, Records.of(records)) if not request.problem]
