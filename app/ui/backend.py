@@ -1,5 +1,6 @@
 """The backend that the Run page is set to. The choice is kept in the workspace; a typed key stays in this tab."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +33,8 @@ def chosen_backend_name() -> str:
     chosen = workspace.preference(f"backend:{battery}")
     if chosen in BACKENDS:
         return chosen
-    return SCRIPTED if scripts.listing(workspace, battery) or not _has_key() else LIVE
+    set_up = workspace.preference("endpoint") is not None or os.environ.get("TYPESAFE_API_KEY")
+    return LIVE if set_up and not scripts.listing(workspace, battery) else SCRIPTED
 
 
 def chosen_backend(*, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
@@ -87,13 +89,6 @@ def load_script(script_id: str) -> Script:
 @st.cache_resource(max_entries=1, show_spinner="Reading the recording…")
 def _script(script_id: str, wording: list[tuple[str, str]], _saved: Saved) -> Script:
     return scripts.load(session.workspace(), _saved, script_id)
-
-
-def _has_key() -> bool:
-    try:
-        return bool(chosen_endpoint().key)
-    except BatteriesError:
-        return False
 
 
 def _scripted(_: _Use) -> Backend:

@@ -8,6 +8,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.formats.recording import write_line
 from batteries.labels import match_labels
+from batteries.provenance import visible
 from batteries.questions import Choice, Noul, Question
 from batteries.records import Record, Records
 from batteries.request import DEFAULT_FIELD, requests_for
@@ -36,7 +37,8 @@ def draw() -> None:
         return
     if run is not None:
         known = bindings.load(session.workspace(), now.saved.id, now.record_set.id) if now.record_set else {}
-        record_view.draw(Study(now.battery, run, match_labels(now.battery, one, known)), 0, stored=False)
+        study = Study(now.battery, run, match_labels(now.battery, one, known))
+        record_view.draw(visible(study), 0, stored=False)
 
 
 def _switch(label: str, options: list[str], names: dict[str, str] | None = None) -> str | None:

@@ -1,0 +1,106 @@
+import json
+import logging
+
+import pytest
+
+from batteries import jobs
+from batteries.backends.cached import Cached
+from batteries.backends.scripted import Script, Scripted
+from batteries.coverage import coverage
+from batteries.errors import BatteriesError
+from batteries.formats.recording import write_recording
+from batteries.runner import ask
+from batteries.store import record_sets, run_status, runs, versions
+from batteries.store.cache import Cache
+from tests.running import BATTERY, LATE, TEAM, live, only_for, parcels
+from tests.standin import Response
+
+
+def start(workspace, size, battery=BATTERY, backend=None, **options):
+    saved, record_set = versions.create(workspace, battery), record_sets.save(workspace, "Parcels", parcels(size))
+    backend = backend or Cached(live(**options), workspace, record_set.id)
+    return jobs.start(workspace, saved, record_set.id, parcels(size), backend)
+
+
+def test_a_run_is_stored_with_its_usage_and_pins_the_model(standin, workspace):
+    job = start(workspace, 20, BATTERY.replace(model=None)).wait()
+    status = run_status.status(workspace, job.info.id)
+    assert (status.answered, status.failed, status.from_cache, status.models) == (20, 0, 0, ["jev-1.14.0"])
+    assert status.input_tokens == job.progress.input_tokens > 20 * 270 and status.latency[0] > 0
+    assert versions.load(workspace, job.info.battery).battery.model == job.pinned == "jev-1.14.0"
+    assert json.loads(runs.exchange(workspace, job.info.id, 3).body)["model"] == "jev-1.14.0"
+    assert workspace.rows("SELECT record_set, count(*) FROM cache GROUP BY ALL") == [(job.info.record_set, 60)]
+    assert run_status.status(workspace, start(workspace, 20).wait().info.id).from_cache == 20
+
+
+def test_cancel_and_resume_ask_each_record_once(standin, workspace):
+    standin.latency = 0.05
+    job = start(workspace, 60, concurrency=1)
+    with pytest.raises(BatteriesError, match="already being run"):
+        jobs.resume(workspace, job.info, parcels(60), live())
+    while not job.progress.done:
+        job.wait(0.05)
+    job.cancel()
+    assert job.wait().stopped == jobs.CANCELLED == runs.listing(workspace, job.info.battery)[job.info.id].stopped
+    with pytest.raises(BatteriesError, match=standin.url):
+        jobs.resume(workspace, job.info, parcels(60), Scripted())
+    assert jobs.resume(workspace, job.info, parcels(60), live()).wait().stopped is None
+    assert len(standin.bodies) == 60
+    assert runs.load(workspace, job.info, parcels(60)).columns["late"].answered.all()
+
+
+def test_retrying_asks_for_the_failed_records_alone(standin, workspace):
+    standin.fault = only_for("parcel 4", Response(400, {"detail": "No"}))
+    job = start(workspace, 10).wait()
+    assert list(run_status.failures(workspace, job.info.id, slice(0, 50))) == [4]
+    standin.fault = None
+    assert jobs.resume(workspace, job.info, parcels(10), live(), retry=True).wait().progress.failed == 0
+    assert len(standin.bodies) == 11 and run_status.status(workspace, job.info.id).answered == 10
+
+
+def test_a_run_that_got_nowhere_leaves_nothing_behind(standin, workspace):
+    standin.key = "another"
+    job = start(workspace, 10).wait()
+    assert "API key" in job.stopped and not runs.listing(workspace, job.info.battery)
+
+
+def test_a_job_writes_nothing_to_a_run_that_was_deleted(standin, workspace):
+    standin.latency = 0.05
+    job = start(workspace, 200, concurrency=1)
+    runs.delete(workspace, job.info.id)
+    assert "deleted" in job.wait().stopped
+    assert not workspace.rows("SELECT * FROM replies")
+
+
+def test_a_key_that_the_server_quotes_is_kept_nowhere(standin, workspace, caplog):
+    caplog.set_level(logging.DEBUG)
+    reply = {"model": "jev-1.14.0", "answers": {"late": {"type": "noul", "noul": 1}}, "debug": standin.key}
+    faults = {"parcel 0": Response(200, reply), "parcel 1": Response(400, {"detail": f"Not for {standin.key}"})}
+    standin.fault = lambda body: faults[body["state"]["text"]]
+    start(workspace, 2, BATTERY.replace(questions=[LATE])).wait()
+    stored = str([workspace.rows(f"FROM {table}") for (table,) in workspace.rows("SHOW TABLES")])
+    assert stored.count("[key]") == 2 and standin.key not in stored
+    assert caplog.text and standin.key not in caplog.text and "parcel" not in caplog.text
+
+
+@pytest.fixture
+def scripted(standin):
+    return Scripted(Script(write_recording(ask(BATTERY, parcels(3), live()))))
+
+
+def test_a_script_makes_nothing_up_and_never_enters_the_cache(scripted, workspace):
+    job = start(workspace, 5, backend=scripted).wait()
+    run = runs.load(workspace, job.info, parcels(5))
+    assert run.columns["late"].answered.tolist() == [True] * 3 + [False] * 2
+    assert run.origin == "scripted · jev-1.14.0" and not Cache(workspace, scripted.place).size()
+
+
+def test_coverage_says_why_a_script_falls_short(scripted):
+    found = coverage(BATTERY, parcels(5), scripted)
+    assert (found.whole, found.reasons) == (3, ["It has no line with the exact state of some records, such as p3."])
+    [reason] = coverage(BATTERY.replace(fields=["message"]), parcels(3), scripted).reasons
+    assert reason.endswith("have the field “text”, but this battery sends the field “message”.")
+    edited = [LATE.replace(instructions="Overdue?"), TEAM, LATE.replace(id="lost", key="lost", instructions="Lost?")]
+    found = coverage(BATTERY.replace(questions=edited), parcels(3), scripted)
+    assert (found.whole, found.answered) == (0, 3)
+    assert found.reasons == ["Its answers are to other wording, and so stale, for late.", "It lacks answers to lost."]
