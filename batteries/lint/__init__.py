@@ -3,11 +3,13 @@
 from batteries.battery import Battery
 from batteries.lint.finding import Finding, Part
 from batteries.lint.policy import policy_findings
+from batteries.lint.questions import question_findings
+from batteries.lint.state import state_findings
 from batteries.records import Records
 
 __all__ = ["Finding", "Part", "lint"]
 
 
 def lint(battery: Battery, records: Records | None = None) -> list[Finding]:
-    """With records, the state is checked too."""
-    return list(policy_findings(battery))
+    """With records, what they would send is checked too. Cheap enough to call after every edit."""
+    return [*state_findings(battery, records), *question_findings(battery), *policy_findings(battery)]

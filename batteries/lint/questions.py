@@ -1,0 +1,156 @@
+"""Weaknesses in how questions, criteria, options and rungs are worded."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+from batteries.battery import Battery
+from batteries.lint.finding import Finding, Part
+from batteries.lint.phrases import NEGATION, phrases_in, strings, tidy
+from batteries.questions import Choice, Noul, Question, Score
+from batteries.values import Content, as_text, loose
+
+_WAY_OUT_NAME = re.compile(
+    r"\b(other|others|none|unknown|unclear|unsure|uncertain|neither|neutral|misc|miscellaneous|general|else|nothing"
+    r"|unrelated|unspecified|irrelevant|fallback|default|n/a|no|not|off topic|out of scope|oos)\b"
+)
+_WAY_OUT_DESCRIPTION = re.compile(
+    r"\b((any|every|some)thing else|none of|no other|does not fit|can(not|'t) tell|out of scope"
+    r"|not (stated|specified))\b"
+)
+_COMPANION = re.compile(r"\b(any|one|none) of (the|these|our)\b|\bany \w+ (fit|appl|match)|\b(in|out of) scope\b")
+_DEGREE = re.compile(
+    r"((level|rung|score|very|fairly|quite|somewhat|slightly|moderately|extremely|not|low|lowest|medium|mid|moderate"
+    r"|high|highest|mild|minor|major|severe|good|bad|poor|average|ok|\d+|stars?)\b[ ./]*)+"
+)
+_CONTRAST = re.compile(rf"{NEGATION}|\b(other|else|unrelated|only|except|non|merely|just|rather|but)\b")
+
+
+def question_findings(battery: Battery) -> Iterator[Finding]:
+    nouls = [question for question in battery.questions if isinstance(question, Noul)]
+    any_fits = any(_COMPANION.search(_words(noul.instructions)) for noul in nouls)
+    first: dict[str, Question] = {}
+    for question in battery.questions:
+        if (twin := first.setdefault(question.fingerprint, question)) is not question:
+            message = f"It is worded exactly like “{twin.key}”, and the model never sees a key."
+            yield _at(question, "same-wording", message, "Say in the question what sets it apart, or delete it.")
+        yield from _own_findings(_Same(question))
+        if isinstance(question, Choice) and not any_fits and not _has_way_out(_Same(question)):
+            companion = re.compile(rf"(?<![a-z]){re.escape(question.key.lower())}(?![a-z])")
+            if not any(companion.search(noul.key.lower()) for noul in nouls):
+                message = "One option always wins, even for a record that none of them fits."
+                fix = f"Add a Noul such as “{question.key}_fits” that asks whether any fits, or an option for the rest."
+                yield _at(question, "no-way-out", message, fix, "options")
+
+
+class _Same:
+    """A question as a cache key. With structured text it has no hash of its own."""
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+
+    def __hash__(self) -> int:
+        return hash((self.question.id, self.question.fingerprint))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and (self.question is other.question or self.question == other.question)
+
+
+def _at(
+    question: Question, check: str, message: str, fix: str, part: Part = "instructions", option: str | None = None
+) -> Finding:
+    return Finding(check, message, fix, question=question.id, option=option, part=part)
+
+
+def _words(content: Content | None) -> str:
+    return tidy(" ".join(strings(content))).lower()
+
+
+@lru_cache(maxsize=2048)
+def _own_findings(same: _Same) -> tuple[Finding, ...]:
+    """Those that depend on nothing but the question, so an edit rechecks that question alone."""
+    question = same.question
+    role = "noul" if isinstance(question, Noul) else "instructions"
+    found = [*_phrases(question, question.instructions, role, "instructions"), *_instructions(question)]
+    if isinstance(question, Noul):
+        found += _phrases(question, question.true, "criterion", "true")
+        found += _phrases(question, question.false, "criterion", "false")
+        return (*found, *_criteria(question))
+    for option in question.options:
+        role = "rung" if isinstance(question, Score) else "criterion"
+        found += _phrases(question, option.description, role, "description", option.id)
+    return (*found, *_options(question))
+
+
+def _phrases(
+    question: Question, content: Content | None, role: str, part: Part, option: str | None = None
+) -> Iterator[Finding]:
+    # Inside structured text, a string may be an example or a list item rather than the question.
+    role = role if isinstance(content, str) or role == "rung" else "criterion"
+    found = {phrase.check: (phrase, words) for text in strings(content) for phrase, words in phrases_in(text, role)}
+    for phrase, words in found.values():
+        yield _at(question, phrase.check, f"“{words}” {phrase.message}", phrase.fix, part, option)
+
+
+def _instructions(question: Question) -> Iterator[Finding]:
+    at, text = partial(_at, question), _words(question.instructions)
+    if not text and not isinstance(question, Noul):
+        message = "There is no question, and the model never sees the key."
+        yield at("key-only", message, "Write the question that the options answer.")
+    if isinstance(question.instructions, str) and re.sub(r"\"[^\"]*\"|“[^“”]*”|`[^`]*`", "", text).count("?") > 1:
+        message = "It asks more than one question, but there is only one answer."
+        yield at("two-questions", message, "Ask each as a question of its own, and combine them in a rule.")
+    elif isinstance(question, Score) and (match := re.match(r"how \w+ and \w+", text)):
+        message = f"“{match[0]}” puts two qualities on one scale."
+        yield at("two-questions", message, "Give each a Score of its own, and combine them in a rule.")
+    letters = [letter for letter in text if letter.isalpha()]
+    if "¿" in text or sum(letter > "\u024f" for letter in letters) > len(letters) / 2:
+        yield at(
+            "not-english", "Jev is less accurate outside English.", "Try the question in English, and compare runs."
+        )
+
+
+def _criteria(noul: Noul) -> Iterator[Finding]:
+    asked, true, false = _words(noul.instructions), _words(noul.true), _words(noul.false)
+    if true and true == false:
+        message = "The criteria for true and false are the same."
+        yield _at(noul, "same-wording", message, "Say what tells a no from a yes.", "false")
+    elif _swapped(asked, true, false):
+        message = "The criteria look swapped: true describes a no, or false a yes."
+        fix = "Put what makes the answer yes under true, and what makes it no under false."
+        yield _at(noul, "swapped-criteria", message, fix, "true" if true else "false")
+
+
+def _swapped(asked: str, true: str, false: str) -> bool:
+    if re.match(r"(no|false)([,.:;]|$)", true) or re.match(r"(yes|true)([,.:;]|$)", false):
+        return True
+    # The question's last word is usually the thing asked about: "Is the customer hostile?"
+    last = re.search(r"\b([a-z]{4,30})\?$", asked)
+    if not last or re.search(NEGATION, asked) or _CONTRAST.search(false):
+        return False
+    word = rf"\b{last[1]}\b"
+    denied = re.search(rf"{NEGATION}( \w+){{0,4}} {word}", true)
+    return bool(denied or (re.search(word, false) and not re.search(word, true) and len(false.split()) <= 5))
+
+
+def _options(question: Choice | Score) -> Iterator[Finding]:
+    first: dict[str, str] = {}
+    for option in question.options:
+        if option.description and (twin := first.setdefault(as_text(option.description), option.name)) != option.name:
+            message = f"It has the same description as “{twin}”."
+            yield _at(question, "same-wording", message, "Say what sets it apart.", "description", option.id)
+    if isinstance(question, Score):
+        vague = [text for text in map(_words, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)]
+        if vague:
+            message = f"Rungs such as “{vague[0]}” give only a number or a degree, and each rung is judged alone."
+            fix = "Describe what can be seen at each rung, such as “Work has stopped”."
+            yield _at(question, "vague-rungs", message, fix, "options")
+
+
+@lru_cache(maxsize=2048)
+def _has_way_out(same: _Same) -> bool:
+    assert isinstance(same.question, Choice)
+    return any(
+        _WAY_OUT_NAME.search(loose(option.name)) or _WAY_OUT_DESCRIPTION.search(_words(option.description))
+        for option in same.question.options
+    )
