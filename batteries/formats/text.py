@@ -2,10 +2,11 @@
 
 import io
 import json
+import math
 from typing import Any, BinaryIO
 
 from batteries.errors import BadInput
-from batteries.values import repeated
+from batteries.values import repeated, to_json
 
 
 def json_lines(stream: BinaryIO) -> io.TextIOWrapper:
@@ -17,11 +18,17 @@ def json_lines(stream: BinaryIO) -> io.TextIOWrapper:
 def parse_json(data: str | bytes) -> Any:
     """A small document that a person may have edited. A repeated key would silently lose one of its values."""
     try:
-        return json.loads(data, object_pairs_hook=_object, parse_constant=_not_a_number)
+        document = json.loads(
+            data, object_pairs_hook=_object, parse_constant=_not_a_number, parse_float=_float, parse_int=_int
+        )
+        to_json(document)  # whatever is read must be fit to send
+        return document
     except json.JSONDecodeError as error:
         raise BadInput(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
     except UnicodeDecodeError:
         raise BadInput("The file is not Unicode text. Save it as UTF-8.") from None
+    except UnicodeEncodeError:
+        raise BadInput("The JSON has a string with half a surrogate pair, which is not text.") from None
     except RecursionError:
         raise BadInput("The JSON is nested too deeply.") from None
 
@@ -31,6 +38,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found) < len(pairs):
         raise BadInput(f"The key “{repeated(key for key, _ in pairs)}” appears twice in one JSON object.")
     return found
+
+
+def _float(word: str) -> float:
+    if not math.isfinite(number := float(word)):
+        raise BadInput("A number in the JSON is too large.")
+    return number
+
+
+def _int(word: str) -> int:
+    _float(word)
+    return int(word)
 
 
 def _not_a_number(word: str) -> None:

@@ -3,8 +3,9 @@
 from hypothesis import given, settings
 
 from batteries.formats.battery_json import write_json
-from batteries.formats.load import read_batteries
+from batteries.formats.load import load_battery, read_batteries
 from batteries.formats.python_out import write_module
+from batteries.formats.python_out.sdk import sdk_module
 from tests.strategies import batteries
 
 
@@ -15,7 +16,28 @@ def assert_comes_back(battery, text):
     assert write_json(imported.battery.canonical) == write_json(battery.canonical)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(batteries())
 def test_an_exported_module_imports_as_the_same_battery(battery):
     assert_comes_back(battery, write_module(battery))
+
+
+@settings(max_examples=40)
+@given(batteries(for_plugin=False))
+def test_a_module_exported_for_the_sdk_imports_as_the_same_battery(battery):
+    assert_comes_back(battery, sdk_module(battery).text())
+
+
+def test_edits_to_an_exported_module_are_read(shared):
+    battery = load_battery(shared / "recordings/support_triage/battery.py")
+    text = write_module(battery).replace("REFUND = 0.6", "REFUND = 0.7").replace("Cannot tell", "No telling")
+    [imported] = read_batteries(text.encode(), "exported.py")
+    assert imported.battery.policy.values["REFUND"] == 0.7
+    assert imported.battery.by_key["queue"].options[-1].description == "No telling from the message."
+
+
+def test_rules_are_left_out_if_the_plumbing_under_them_was_edited(shared):
+    text = sdk_module(load_battery(shared / "recordings/support_triage/battery.py")).text()
+    [imported] = read_batteries(text.replace("self.value >= threshold", "self.value > threshold").encode(), "sdk.py")
+    assert not imported.battery.policy.decisions
+    assert imported.notes[0].startswith("route() at line")

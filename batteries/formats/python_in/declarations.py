@@ -7,10 +7,9 @@ from typing import Any
 
 from batteries.formats.python_in.expressions import Evaluator
 from batteries.formats.python_in.library import FIELD, PYDANTIC_FIELD
-from batteries.formats.python_in.objects import Applied, Class, Declared, External, Made, Scope, Unknown
+from batteries.formats.python_in.objects import ANNOTATED, Applied, Class, Declared, External, Made, Scope, Unknown
 from batteries.formats.python_in.source import Unreadable
 
-_ANNOTATED = External("typing.Annotated")
 _NOT_FIELDS = ("typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY")
 _NONE = object()
 
@@ -44,11 +43,10 @@ def resolve(reader: Evaluator, annotation: Any, scope: Scope, line: int) -> Any:
 
 
 def unwrap(annotation: Any) -> tuple[Any, list[Any]]:
-    """A type, and whatever `Annotated` says of it, innermost first."""
-    extras: list[Any] = []
-    while isinstance(annotation, Applied) and annotation.origin == _ANNOTATED and annotation.arguments:
-        annotation, extras = annotation.arguments[0], [*annotation.arguments[1:], *extras]
-    return annotation, extras
+    """A type, and whatever `Annotated` says of it."""
+    if isinstance(annotation, Applied) and annotation.origin == ANNOTATED:
+        return annotation.arguments[0], list(annotation.arguments[1:])
+    return annotation, []
 
 
 def origin(annotation: Any) -> External | None:

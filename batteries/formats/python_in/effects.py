@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from batteries.formats.python_in.expressions import Evaluator
-from batteries.formats.python_in.objects import Class, EnumType, External, Function, Scope, Unknown
+from batteries.formats.python_in.objects import Class, External, Function, Scope, Unknown
 from batteries.formats.python_in.source import Budget, FunctionNode, Unreadable, unreadable
 
 MUTATORS = frozenset(
     {"update", "setdefault", "pop", "popitem", "clear", "append", "extend", "insert", "remove", "sort", "reverse"}
     | {"add", "discard", "__setitem__", "__delitem__"}
 )
-_CHANGING_CALLS = ("builtins.setattr", "builtins.delattr", "random.", "operator.", "heapq.", "bisect.")
+_CHANGING_CALLS = ("builtins.setattr", "builtins.delattr", "random.shuffle", "operator.setitem", "operator.delitem")
 _REWRITING_CALLS = (External("builtins.exec"), External("builtins.globals"))
 _CHANGES = "changes it in a way that cannot be followed"
 
@@ -106,10 +106,14 @@ class Effects:
             values = [self.peek(argument, scope) for argument in arguments]
             values += [inner for value in values if isinstance(value, tuple) for inner in self._heap.items(value)]
             self._of_calling(callee, tuple(value for value in values if isinstance(value, dict | list)))
-        elif isinstance(callee, External) and (callee.name.startswith(_CHANGING_CALLS) or not callee.familiar):
+        elif isinstance(callee, External) and callee.name.startswith(_CHANGING_CALLS):
+            for argument in arguments[:1]:
+                self._spoil(argument, node, scope)
+        elif isinstance(callee, External) and not callee.familiar and scope is self._module:
+            # Another module's function may fill in what it is handed while this one loads.
             for argument in arguments:
-                if callee.familiar or not isinstance(self.peek(argument, scope), Class | EnumType):
-                    self._spoil(argument, node, scope)
+                if isinstance(value := self._reader.attempt(argument, scope), dict | list):
+                    self._heap.spoil(value, unreadable(node, "may change it"))
 
     def _spoil(self, target: ast.expr, by: ast.expr | ast.stmt, scope: Scope) -> None:
         while isinstance(target, ast.Subscript | ast.Attribute | ast.Call):

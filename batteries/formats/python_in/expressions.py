@@ -10,6 +10,7 @@ from typing import Any
 from batteries.formats.python_in import library
 from batteries.formats.python_in.heap import Heap, Unordered
 from batteries.formats.python_in.objects import (
+    ANNOTATED,
     Applied,
     Class,
     EnumType,
@@ -24,7 +25,7 @@ from batteries.formats.python_in.objects import (
     named,
     written,
 )
-from batteries.formats.python_in.source import Unreadable, text_of, unreadable
+from batteries.formats.python_in.source import MOST_DEPTH, Unreadable, text_of, unreadable
 
 COMPARATORS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -60,7 +61,7 @@ class Evaluator:
             return Unknown(problem)
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
-        self.budget.spend()
+        self.budget.spend(6)
         try:
             return self.heap.known(self.evaluate(node, scope))
         except (TypeError, ValueError, LookupError, ArithmeticError):
@@ -134,7 +135,11 @@ class Evaluator:
     def item(self, owner: Any, key: Any, node: ast.expr) -> Any:
         match owner:
             case External():
-                return Applied(owner, key if isinstance(key, tuple) else (key,))
+                arguments = key if isinstance(key, tuple) else (key,)
+                if owner == ANNOTATED and isinstance(inner := arguments[0], Applied) and inner.origin == ANNOTATED:
+                    arguments = (*inner.arguments, *arguments[1:])
+                if owner != ANNOTATED or len(arguments) <= MOST_DEPTH:
+                    return Applied(owner, arguments)
             case EnumType():
                 return owner.members[library.key(key)]
             case dict():
@@ -267,6 +272,7 @@ class Evaluator:
                 yield from self._loops(loops[1:], inner)
 
     def _call(self, node: ast.Call, scope: Scope) -> Any:
+        self.budget.spend(20)
         # A generator is read only here, where it is used once.
         given = [
             ast.copy_location(ast.ListComp(each.elt, each.generators), each) if type(each) is ast.GeneratorExp else each

@@ -55,7 +55,7 @@ class Heap:
 
     def plain(self, value: Any, line: int, depth: int = 0) -> Any:
         """A value as JSON data."""
-        self.budget.spend()
+        self.budget.spend(5)
         if depth > MOST_DEPTH:
             raise Unreadable(line, f"a value is nested more than {MOST_DEPTH} deep")
         match self.known(value):
@@ -66,7 +66,7 @@ class Heap:
             case None | bool():
                 return value
             case str():
-                self.budget.spend_text(len(value))
+                self.budget.spend_text(len(value.encode()))  # which also refuses half a surrogate pair
                 return value
             case int():
                 return int(value)

@@ -72,7 +72,7 @@ class Module:
 
     def _block(self, statements: list[ast.stmt], scope: Scope) -> None:
         for statement in statements:
-            self.heap.budget.spend()
+            self.heap.budget.spend(10)
             try:
                 self._statement(statement, scope)
             except Unreadable as problem:

@@ -38,6 +38,7 @@ class External:
 
 PLUGIN, SDK = "flyteplugins.typesafe_ai", "typesafe_sdk"
 KINDS = {External(f"{home}.{kind}"): kind.lower() for home in (PLUGIN, SDK) for kind in ("Choice", "Score", "Noul")}
+ANNOTATED = External("typing.Annotated")
 
 _LIBRARIES = ("flyte", "flyteplugins", SDK, "pydantic", "annotated_types")
 _SAME = {f"{PLUGIN}._{part}": PLUGIN for part in ("ask", "types", "client")} | {

@@ -9,6 +9,7 @@ from batteries.formats.python_in.discovery import Found, discover
 from batteries.formats.python_in.module import Module
 from batteries.formats.python_in.objects import External, Written
 from batteries.formats.python_in.routing import Router
+from batteries.formats.python_in.sdk_export import with_typed_answers
 from batteries.formats.python_in.source import MOST_STEPS, Exhausted, parse
 from batteries.formats.python_in.subjects import Outline
 from batteries.formats.python_in.symbolic import AT_LEAST, MOST_PROBABLE
@@ -61,6 +62,8 @@ def _read(text: str) -> Contents:
             or "The module has no battery: a dataclass or pydantic model with Choice, Score or Noul fields, or a dict "
             "of questions."
         )
+    if exported and (typed := with_typed_answers(module, all_found[0], exported)):
+        all_found[0] = typed
     latest = {(f.scope, f.node.name): f for f in module.functions}
     live = [f for f in module.functions if latest[f.scope, f.node.name] is f or f.scope.find(f.node.name) is None]
     outlines = [Outline(module, function) for function in live]

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from batteries.errors import BadInput
@@ -17,7 +17,7 @@ from batteries.formats.python_in.rules import Read, Writer
 from batteries.formats.python_in.source import Unreadable, unreadable
 from batteries.formats.python_in.subjects import Outline
 from batteries.formats.python_in.symbolic import Symbolic, decorators
-from batteries.formats.python_in.symbols import Cases, Measured
+from batteries.formats.python_in.symbols import Cases, Measured, Symbol
 from batteries.formats.python_in.thresholds import Numbers
 from batteries.policy import Decision, Earlier, Field, Policy, ThresholdRef, find
 from batteries.policy_checks import check_policy
@@ -125,11 +125,8 @@ class Router:
             notes += [f"{outline.name}() takes “{name}” to be the outcome of {other.name}()." for other in sources]
         if not sources:
             is_bool = outline.annotations[name] == External("builtins.bool")
-            return (
-                _Record()
-                if name in _WHOLE_RECORD and not self.module.heap.exported
-                else Measured(Field(path=name), is_bool)
-            )
+            is_record = name in _WHOLE_RECORD and not self.module.heap.exported
+            return _Record() if is_record else Measured(Field(path=name), is_bool)
         if len(sources) == 1 and (earlier := self.attempt(sources[0].function)):
             return earlier.outcome
         which = " or ".join(f"{source.name}()" for source in sources)
@@ -163,8 +160,8 @@ def _overridden(parameter: ast.arg) -> Unknown:
 
 
 @dataclass(frozen=True)
-class _Record(Measured):
-    operand: Field = field(default_factory=lambda: Field(path="record"))
+class _Record(Symbol):
+    """All of a record's fields."""
 
 
 class _Reader(Symbolic):

@@ -1,7 +1,9 @@
 """A module's text as a syntax tree, and the limits on reading it."""
 
 import ast
+import copy
 import io
+import itertools
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
@@ -9,10 +11,12 @@ from typing import TypeVar
 
 from batteries.errors import BadInput
 
-MOST_BYTES = 2_000_000
-#: A step is one node visited or one item built. A few lines can describe billions of either.
+#: Three times the largest request that the service takes.
+MOST_BYTES = 1_000_000
+#: A step is about the work of visiting one node. A few lines can describe billions.
 MOST_STEPS = 2_000_000
 CHARACTERS_PER_STEP = 20
+MOST_CHARACTERS = 300_000
 MOST_DEPTH = 32
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -30,8 +34,18 @@ class Unreadable(Exception):
         # Worded late, since most of what cannot be read is never needed.
         if self._code is None:
             return f"on line {self._line}, {self._why}"
-        code = ast.unparse(self._code).partition("\n")[0].removesuffix(":")
-        return f"on line {self._line}, “{code if len(code) <= 60 else code[:59] + '…'}” {self._why}"
+        return f"on line {self._line}, {_quoted(self._code)} {self._why}"
+
+
+def _quoted(node: ast.AST) -> str:
+    """The first line of some code."""
+    head = copy.copy(node)
+    if isinstance(node, ast.stmt):
+        vars(head).update({block: [] for block in ("body", "orelse", "finalbody", "handlers", "cases")})
+    if next(itertools.islice(ast.walk(head), 150, None), None):
+        return "a long expression"
+    code = ast.unparse(head).partition("\n")[0].removesuffix(":")
+    return f"“{code if len(code) <= 60 else code[:59] + '…'}”"
 
 
 def unreadable(node: ast.expr | ast.stmt, why: str = "cannot be read without running it") -> Unreadable:
@@ -52,7 +66,7 @@ class Budget:
             raise Exhausted
 
     def spend_text(self, characters: int) -> None:
-        self.spend(1 + characters // CHARACTERS_PER_STEP)
+        self.spend(1 + (characters // CHARACTERS_PER_STEP if characters <= MOST_CHARACTERS else MOST_STEPS))
 
     def each(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:

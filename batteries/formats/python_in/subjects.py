@@ -36,7 +36,10 @@ class Outline:
 
     @cached_property
     def returned_words(self) -> set[str]:
-        firsts = (node.elts[0] if isinstance(node, ast.Tuple) and node.elts else node for node in self.returns)
+        """All that may name one of its outcomes."""
+        firsts = [node.elts[0] if isinstance(node, ast.Tuple) and node.elts else node for node in self.returns]
+        if not all(isinstance(first, ast.Constant | ast.Attribute) for first in firsts):
+            return self.words
         return {word for first in firsts for word in _words(first)}
 
     def compared_with(self, parameter: str) -> set[str]:
@@ -55,7 +58,7 @@ class Outline:
 
     def answers_parameter(self, found: Found, all_found: list[Found]) -> str | None:
         """The parameter that is annotated as the battery, or else the first, if the function names a question."""
-        self._module.heap.budget.spend(1 + len(self.parameters))
+        self._module.heap.budget.spend(len(all_found) + len(self.parameters))
         if not self.parameters:
             return None
         first = self.parameters[0].arg

@@ -45,7 +45,7 @@ class Symbolic(Evaluator):
         self.comparer = Comparer(module.reader, numbers)
         #: The lines of reasons that show an option otherwise than by its name.
         self.respelled: set[int] = set()
-        self._askings = {asking.node: asking for asking in module.askings}
+        self._askings = {asking.node: asking for asking in self.budget.each(module.askings)}
         self._asked: ast.Call | None = None
 
     def answers(self) -> Any:
