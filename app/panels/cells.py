@@ -31,7 +31,7 @@ def choose(
         frame.style.apply(lambda _: styles, axis=None) if shades else frame,
         column_config={name: st.column_config.Column(heading) for name, heading in zip(names, headings, strict=True)},
         hide_index=True,
-        height=min(len(rows), most_rows) * _ROW + 37,
+        height=int(min(len(rows), most_rows + 0.5) * _ROW) + 37,  # half a row shows that there are more
         row_height=_ROW,
         on_select="rerun",
         selection_mode="single-cell",

@@ -212,7 +212,8 @@ class _BatchReader:
             column.extend(texts)
 
     def _objects(self, lines: list[Any]) -> list[list[str]]:
-        return [list(map(self._compact, map(_ENCODER.encode, map(attrgetter(name), lines)))) for name in _OBJECTS]
+        columns = (list(map(attrgetter(name), lines)) for name in _OBJECTS)
+        return [list(map(self._compact, map(_ENCODER.encode, c))) if any(c) else ["{}"] * len(c) for c in columns]
 
 
 def _source(line: Line) -> Source:
