@@ -86,6 +86,21 @@ def four_gates(size=40_000, *, calibrated=True):
     return study_of(battery, {q: pair[0] for q, pair in made.items()}, {q: pair[1] for q, pair in made.items()})
 
 
+def rare_guards(guards, error, size=40_000):
+    """The hardest kind for an order made from the tested answers: a threshold can shut out each doubtful record.
+
+    `error` is about that of today's setting. Guards that a sample does not happen to trip stay where they are.
+    """
+    random, keys = np.random.default_rng(3), [f"guard{number}" for number in range(guards)]
+    route = decision("route", [(compare(answer(key), ">=", key), "review") for key in keys], "auto")
+    questions = [Noul(key=key, instructions=f"{key}?") for key in keys]
+    battery = Battery(name="Guards", questions=questions, policy=policy(route, **dict.fromkeys(keys, 0.95)))
+    tripped = random.random((guards, size)) < error / 0.82 / guards
+    values = (random.uniform(0.7, 0.94, tripped.shape) * tripped).round(2)
+    answers = {key: np.column_stack([value, abs(2 * value - 1)]) for key, value in zip(keys, values, strict=True)}
+    return study_of(battery, answers, dict(zip(keys, random.random(values.shape) < values, strict=True)))
+
+
 def recorded_queue(shared):
     folder = shared / "recordings/support_triage"
     battery = gate(load_battery(folder / "questions.json").by_key["queue"])

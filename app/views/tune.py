@@ -14,18 +14,17 @@ def main() -> None:
     decision = page.need_decision(study)
     now = session.current()
     past = certificates.history(session.workspace(), now.saved.id, decision.id)
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        wanted, locked = goal.ask(decision, past[0].limits if past else None)
+    wanted, locked = goal.ask(decision, past[0].limits if past else None)
+    left, right = st.columns([3, 2], gap="medium")
+    with right, st.container(border=True):
+        attempt.result(decision)
         if not isinstance(wanted, Limits):
-            st.caption(
-                "Prices find the cheapest setting on the sample. To certify it, use it, lock it and set a limit."
-            )
+            st.caption("Prices certify nothing. To certify the cheapest setting, use it, lock it and set a limit.")
         elif now.whole_study:
             attempt.button(now.whole_study, decision, wanted, locked)
-    with right, st.container(border=True):
-        attempt.result(decision, past)
-    curve.draw(study, decision, wanted, locked)
+        attempt.history(past)
+    with left:
+        curve.draw(study, decision, wanted, locked)
 
 
 main()

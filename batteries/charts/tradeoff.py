@@ -25,7 +25,7 @@ def tradeoff_chart(found: Tradeoff, limit: float | None, origin: str) -> go.Figu
     chart = figure(
         drawn,
         origin=origin,
-        height=320,
+        height=340,
         xaxis={"title": "Automated", "tickformat": ".0%", "range": [0, 1.02]},
         yaxis={"title": "Wrong, of those automated", "tickformat": "~%", "rangemode": "tozero"},
         hovermode="closest",

@@ -67,19 +67,17 @@ def run(options: Namespace) -> int:
         notes += filter(None, [obstacle(study)])
 
     tuned = set_thresholds(battery, setting or {}).replace(model=study.run.measured_model or battery.model)
+    if options.out and setting is None:
+        tell(f"batteries: no setting was found, so {options.out} is not written.")
+    elif options.out:
+        from batteries.formats.exports import save_battery  # only --out needs the code writers
+
+        save_battery(tuned, options.out)
     if options.json:
         print(pretty_json(_document(tuned, decision, attempt, best, notes)))
     else:
         show([*_lines(battery, attempt, best), *notes])
-    if setting is None:
-        if options.out:
-            tell(f"batteries: {options.out} was not written.")
-        return FELL_SHORT
-    if options.out:
-        from batteries.formats.exports import save_battery
-
-        save_battery(tuned, options.out)
-    return DONE
+    return FELL_SHORT if setting is None else DONE
 
 
 def _goal(options: Namespace) -> Limits | Prices:
@@ -127,7 +125,8 @@ def _lines(battery: Battery, attempt: Attempt | None, best: Point | None) -> Ite
         yield "Assumptions:"
         yield from (f"  {assumption}" for assumption in certificate.assumptions)
     if best:
-        yield f"{'Best' if best.cost is None else 'Cheapest'} on the sample, uncertified: {best.words()}"
+        yield f"{'Best' if best.cost is None else 'Cheapest'} on the sample, uncertified:"
+        yield from (f"  {sentence}" for sentence in best.sentences())
         yield from _table(battery, best.thresholds, "uncertified")
 
 

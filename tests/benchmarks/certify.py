@@ -18,9 +18,9 @@ from tests.populations import Draws
 
 _SHARED = Path(__file__).parents[3] / "shared"
 #: MAPIE's candidates: every hundredth for one threshold, and five values each for four.
-_ONE = {"sure": np.arange(101) / 100}
 _GUARD, _SURE = (0.025, 0.05, 0.1, 0.25, 0.5), (0.6, 0.75, 0.85, 0.9, 0.95)
-_FOUR = {"hostile": _GUARD, "refund": _GUARD, "team_sure": _SURE, "product_sure": _SURE}
+_LEVELS = {"sure": np.arange(101) / 100, "hostile": _GUARD, "refund": _GUARD, "team_sure": _SURE, "product_sure": _SURE}
+_RARE = (0.5, 0.75, 0.8, 0.85, 0.95)
 
 
 def cases():
@@ -40,11 +40,12 @@ def cases():
     yield "Flat 2% error", Draws(flat, 500), False
     yield "Flat 2% error", Draws(flat, 2000), False
     yield "Flat 5.3% error", Draws(populations.one_gate(lambda doubt: 0.053), 500), False
+    yield "Four rare guards", Draws(populations.rare_guards(4, 0.06), 320), False
 
 
 def mapie(draws, seeds):
     study, decision = draws.population, draws.decision
-    levels = _ONE if len(study.battery.policy.thresholds) == 1 else _FOUR
+    levels = {name: _LEVELS.get(name, _RARE) for name in study.battery.policy.values}
     settings = [dict(zip(levels, values, strict=True)) for values in itertools.product(*levels.values())]
     automated, wrong = [], np.zeros(len(study), bool)
     for setting in settings:

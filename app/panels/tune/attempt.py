@@ -17,7 +17,9 @@ from ui.text import plain, when
 
 
 def button(study: Study, decision: Decision, limits: Limits, locked: list[str]) -> None:
-    possible, what = _plan((*certificate.state(), decision.id, *locked), study, decision, locked)
+    possible, what = _plan(
+        (*certificate.state(), decision.id, limits.model_dump_json(), *locked), study, decision, limits, locked
+    )
     clicked = st.button("Certify", type="primary", icon=":material/verified:", disabled=not possible)
     st.caption(plain(what))
     if clicked:
@@ -27,14 +29,15 @@ def button(study: Study, decision: Decision, limits: Limits, locked: list[str]) 
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _plan(key: tuple[object, ...], _study: Study, _decision: Decision, _locked: list[str]) -> tuple[bool, str]:
-    roles = plan(_study, _decision, _locked)
+def _plan(
+    key: tuple[object, ...], _study: Study, _decision: Decision, _limits: Limits, _locked: list[str]
+) -> tuple[bool, str]:
+    roles = plan(_study, _decision, _limits, _locked)
     if isinstance(roles, str):
         return False, roles
     tested = counted(int(roles.tested.sum()), "record")
-    if not (roles.tested & provenance.sealed(_study.run.records)).any():
-        return True, f"Tests the labels of {tested}. If it passes, the battery takes the thresholds."
-    return True, f"Unseals and tests the labels of {tested}. If it passes, the battery takes the thresholds."
+    tests = "Unseals and tests" if (roles.tested & provenance.sealed(_study.run.records)).any() else "Tests"
+    return True, f"{tests} the labels of {tested}. If it passes, the battery takes the thresholds."
 
 
 def _attempt(study: Study, decision: Decision, limits: Limits, locked: list[str]) -> None:
@@ -47,12 +50,13 @@ def _attempt(study: Study, decision: Decision, limits: Limits, locked: list[str]
     st.session_state[f"attempt:{decision.id}"] = certificate.state(), attempt
 
 
-def result(decision: Decision, past: list[Past]) -> None:
+def result(decision: Decision) -> None:
     state, attempt = st.session_state.get(f"attempt:{decision.id}", (None, None))
     fresh: Attempt | None = attempt if state == certificate.state() else None
     issued = certificate.latest().get(decision.id)
     if fresh and isinstance(fresh.result, Shortfall):
-        st.warning(f"**Not certified.** {plain(' '.join(fresh.result.reasons))}", icon=":material/gpp_maybe:")
+        st.warning(f"**Not certified** that {plain(fresh.limits.words())}.", icon=":material/gpp_maybe:")
+        st.markdown(plain(" ".join(fresh.result.reasons)))
         if fresh.result.out_of_reach:
             page.next_step("mistakes", "See where it is wrong")
         else:
@@ -70,6 +74,9 @@ def result(decision: Decision, past: list[Past]) -> None:
         )
     for note in fresh.notes if fresh else ():
         st.caption(plain(note))
+
+
+def history(past: list[Past]) -> None:
     if past:
         with st.expander(f"{counted(len(past), 'attempt')} so far", type="compact"):
             st.markdown("\n".join(f"- {plain(_words(each))}" for each in past))

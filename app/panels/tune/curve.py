@@ -19,7 +19,6 @@ from ui.text import plain
 def draw(study: Study, decision: Decision, goal: Limits | Prices, locked: list[str]) -> None:
     key = fingerprint([certificate.state(), decision.id, goal.model_dump(), locked])
     found = _tradeoff(key, study, decision, goal, locked)
-    st.subheader("The trade-off", anchor=False)
     if found is None:
         st.info("No answered record has open labels to judge this decision by, so there is no curve to draw.")
         page.next_step("labels", "Label some records")
@@ -27,23 +26,15 @@ def draw(study: Study, decision: Decision, goal: Limits | Prices, locked: list[s
     if not found.curve:
         st.info("No setting that was tried automates a record with open labels.")
         return
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        figure = tradeoff_chart(found, goal.error if isinstance(goal, Limits) else None, study.run.origin)
-        alt = f"Error against automation for {len(found.curve)} settings. Today: {found.today.words()}"
-        clicked = chart.draw(figure, alt=alt, key=f"tradeoff:{key}", selectable=True)
-    with right:
-        if clicked:
-            _setting(
-                "The setting that you clicked",
-                traces(found)[clicked[0]["curve_number"]][clicked[0]["point_index"]],
-                found,
-            )
-        elif found.best:
-            _setting("Best on the sample" if isinstance(goal, Limits) else "Cheapest on the sample", found.best, found)
-        else:
-            st.markdown("**No setting keeps the limits**, even on the open labels.")
-        st.caption(plain(" ".join(["Click a point on the curve to see its thresholds.", *found.notes])))
+    figure = tradeoff_chart(found, goal.error if isinstance(goal, Limits) else None, study.run.origin)
+    alt = f"Error against automation, from strict settings to loose. Today: {' '.join(found.today.sentences())}"
+    if clicked := chart.draw(figure, alt=alt, key=f"tradeoff:{key}", selectable=True):
+        _setting("The setting you clicked", traces(found)[clicked[0]["curve_number"]][clicked[0]["point_index"]], found)
+    elif found.best:
+        _setting("Best on the sample" if isinstance(goal, Limits) else "Cheapest on the sample", found.best, found)
+    else:
+        st.markdown("**No setting keeps the limits**, even on the open labels.")
+    st.caption(plain(" ".join(["Click a point on the curve to see its thresholds.", *found.notes])))
 
 
 @st.cache_resource(max_entries=8, show_spinner="Searching the thresholds…")
@@ -54,18 +45,21 @@ def _tradeoff(
 
 
 def _setting(title: str, point: Point, found: Tradeoff) -> None:
-    st.markdown(f"**{title}** :orange-badge[Uncertified]")
-    st.markdown(plain(point.words()))
-    if point.thresholds == found.today.thresholds:
-        st.caption("These are today's thresholds.")
-        return
-    st.dataframe(_changes(found.today.thresholds, point.thresholds), hide_index=True, row_height=28, alt="Thresholds")
-    certificate.use("Use these thresholds", point.thresholds, "Took uncertified thresholds from the curve")
+    words, table = st.columns(2)
+    with words:
+        st.markdown("  \n".join([f"**{title}** :orange-badge[Uncertified]", *map(plain, point.sentences())]))
+        if point.thresholds == found.today.thresholds:
+            st.caption("These are today's thresholds.")
+        else:
+            certificate.use("Use these thresholds", point.thresholds, "Took uncertified thresholds from the curve")
+    if point.thresholds:
+        changes = _changes(found.today.thresholds, point.thresholds)
+        table.dataframe(changes, hide_index=True, row_height=28, alt="Thresholds today and at this setting")
 
 
 def _changes(today: Mapping[str, float], setting: Mapping[str, float]) -> dict[str, list[str]]:
     return {
         "Threshold": list(setting),
         "Today": [number_words(today[name]) for name in setting],
-        "This setting": [number_words(value) for value in setting.values()],
+        "Here": [number_words(value) for value in setting.values()],
     }

@@ -10,54 +10,50 @@ from batteries.policy import Decision
 from ui import session
 
 _CONFIDENCES = (0.9, 0.95, 0.99)
+_WIDTH = 144
 
 
 def ask(decision: Decision, last: Limits | None) -> tuple[Limits | Prices, list[str]]:
     """The fields start from the last attempt's limits."""
     key = f"{session.current().saved.id}:{decision.id}"
-    kind = st.segmented_control(
-        "Tune for",
-        ["Limits", "Prices"],
-        default="Limits",
-        required=True,
-        key=f"goal:{key}",
-        persist_state="session",
-        label_visibility="collapsed",
-    )
-    goal = _prices(key) if kind == "Prices" else _limits(key, last or Limits(error=0.05))
     names = thresholds_of(session.current().battery, decision)
-    locked = st.multiselect(
-        "Lock thresholds",
-        names,
-        placeholder="None: search them all together" if names else "This decision has no thresholds",
-        key=f"locked:{key}",
-        persist_state="session",
-    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.segmented_control(
+            "Tune for",
+            ["Limits", "Prices"],
+            default="Limits",
+            required=True,
+            key=f"goal:{key}",
+            persist_state="session",
+        )
+        fields = st.container(horizontal=True, width="content")
+        locked = st.multiselect(
+            "Lock thresholds",
+            names,
+            placeholder="None locked" if names else "It has none",
+            key=f"locked:{key}",
+            persist_state="session",
+        )
+    with fields:
+        goal = _prices(key) if kind == "Prices" else _limits(key, last or Limits(error=0.05))
     return goal, [name for name in locked if name in names]
 
 
 def _limits(key: str, start: Limits) -> Limits:
-    first, second = st.columns(2)
-    with first:
-        error = _share("Wrong, at most (%)", start.error, f"error:{key}", "Among the records that are automated.")
-        missed = _share(
-            "Missed escalations (%)",
-            start.missed,
-            f"missed:{key}",
-            "At most this share of the records that need a person may be automated.",
-        )
-    with second:
-        confidence = st.selectbox(
-            "Confidence",
-            _CONFIDENCES,
-            index=_CONFIDENCES.index(0.95),
-            format_func=as_percent,
-            key=f"confidence:{key}",
-            persist_state="session",
-        )
-        review = _share(
-            "Review load (%)", start.review, f"review:{key}", "At most this share of the records may go to a person."
-        )
+    error = _share("Wrong, at most %", start.error, f"error:{key}", "Among the records that are automated.")
+    missed = _share(
+        "Missed, at most %",
+        start.missed,
+        f"missed:{key}",
+        "Missed escalations: among the records that need a person, those that are automated.",
+    )
+    review = _share(
+        "Review, at most %", start.review, f"review:{key}", "Review load: among all records, those that go to a person."
+    )
+    st.session_state.setdefault(f"confidence:{key}", start.confidence)
+    confidence = st.selectbox(
+        "Confidence", _CONFIDENCES, format_func=as_percent, key=f"confidence:{key}", persist_state="session", width=96
+    )
     if error is None:
         raise BadInput("Say what share of the automated records may be wrong.")
     return Limits(error=error, missed=missed, review=review, confidence=confidence)
@@ -75,6 +71,7 @@ def _share(label: str, start: float | None, key: str, meaning: str) -> float | N
         key=key,
         help=meaning,
         placeholder="No limit",
+        width=_WIDTH,
         persist_state="session",
     )
     return None if typed is None else round(typed / 100, 10)
@@ -82,11 +79,9 @@ def _share(label: str, start: float | None, key: str, meaning: str) -> float | N
 
 def _prices(key: str) -> Prices:
     def price(label: str, start: float) -> float:
-        return st.number_input(label, 0.0, 1e12, start, 1.0, format="%g", key=f"{label}:{key}", persist_state="session")
+        return st.number_input(
+            label, 0.0, 1e12, start, 1.0, format="%g", key=f"{label}:{key}", persist_state="session", width=_WIDTH
+        )
 
-    first, second = st.columns(2)
-    with first:
-        review, missed = price("A review", 1.0), price("A missed escalation", 50.0)
-    with second:
-        mistake = price("A mistake", 10.0)
+    review, mistake, missed = price("A review", 1.0), price("A mistake", 10.0), price("A missed escalation", 50.0)
     return Prices.parse({"review": review, "mistake": mistake, "missed": missed})

@@ -27,14 +27,14 @@ from batteries.policy import Decision
 from batteries.values import counted
 
 
-def plan(study: Study, decision: Decision, locked: Collection[str] = ()) -> Roles | str:
+def plan(study: Study, decision: Decision, limits: Limits, locked: Collection[str] = ()) -> Roles | str:
     """What an attempt would test, or why there is nothing to test. It looks at no sealed label's value."""
     free = len(unlocked(study.battery, decision, locked))
     if reason := obstacle(study):
         return reason
     if not any(outcome.automatic for outcome in decision.outcomes):
         return f"Every outcome of “{decision.name}” is handed to a person, so there is nothing to certify."
-    found = roles(study, decision, free)
+    found = roles(study, decision, limits, free)
     if found.tested.any():
         return found
     if not found.decided.any():
@@ -49,7 +49,7 @@ def plan(study: Study, decision: Decision, locked: Collection[str] = ()) -> Role
 
 def certify(study: Study, decision: Decision, limits: Limits, locked: Collection[str] = ()) -> Attempt:
     """`study` must have its sealed labels. Whoever shows the result marks the tested records as seen."""
-    parts = plan(study, decision, locked)
+    parts = plan(study, decision, limits, locked)
     if isinstance(parts, str):
         return Attempt(decision, limits, np.empty(0, np.intp), Shortfall((parts,)))
     tested = np.flatnonzero(parts.tested)

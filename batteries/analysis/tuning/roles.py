@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries import provenance
+from batteries.analysis.certificate import Limits
 from batteries.analysis.study import Study
 from batteries.analysis.tuning.guide import MOST_SEARCHED, some
 from batteries.arrays import Mask
@@ -32,7 +33,7 @@ class Roles:
     partly_labelled: int
 
 
-def roles(study: Study, decision: Decision, free: int) -> Roles:
+def roles(study: Study, decision: Decision, limits: Limits, free: int) -> Roles:
     """`free` is the number of thresholds to search. Nothing here depends on what a label says."""
     truth, sealed = study.truth[decision.id], provenance.sealed(study.run.records)
     decided = ~study.inputs.lacking(decision)
@@ -41,23 +42,32 @@ def roles(study: Study, decision: Decision, free: int) -> Roles:
     only_sealed = 4 * _size(eligible & sealed) >= _size(eligible)
     tested = eligible & sealed if only_sealed else eligible.copy()
 
-    def enough_others() -> bool:
-        return _size(decided & ~tested) >= min(max(_size(tested) // 5, 30), 200)
-
-    spare_labels = _size(decided & truth.scorable & ~tested & ~sealed)
-    wanted = min(_size(tested) // 4, MOST_SEARCHED) - spare_labels
-    if free and _size(tested) >= _PLENTY and wanted > 0 and (free > 1 or not enough_others()):
-        tested[some(np.flatnonzero(tested & ~sealed), wanted)] = False
+    size, others = _size(tested), _size(decided & ~tested)
+    independent = others >= min(max(size // 5, 30), 200)
+    if not independent and not _may_order_themselves(size, free, limits):
+        lent = some(np.flatnonzero(tested), max(min(size // 3, MOST_SEARCHED) - others, 0))
+    elif free and size >= _PLENTY and (free > 1 or not independent):
+        spare_labels = _size(decided & truth.scorable & ~tested & ~sealed)
+        lent = some(np.flatnonzero(tested & ~sealed), max(min(size // 4, MOST_SEARCHED) - spare_labels, 0))
+    else:
+        lent = np.empty(0, np.intp)
+    tested[lent] = False
+    independent |= bool(len(lent))
     return Roles(
         decided=decided,
         tested=tested,
-        ordering=decided & ~tested if enough_others() else decided,
+        ordering=decided & ~tested if independent else decided,
         usable=~tested & ~sealed,
-        independent=enough_others(),
+        independent=independent,
         set_aside=_size(eligible & ~sealed) if only_sealed else 0,
         ineligible=_size(decided & truth.scorable & ~eligible),
         partly_labelled=_size(decided & (truth.right != UNDECIDED) & ~truth.scorable),
     )
+
+
+def _may_order_themselves(tested: int, free: int, limits: Limits) -> bool:
+    """Each threshold can hide about one mistake by fitting the tested answers. That must vanish in the test's noise."""
+    return free <= 1 or (limits.missed is None and limits.review is None and free**2 <= tested * limits.error)
 
 
 def _size(records: Mask) -> int:

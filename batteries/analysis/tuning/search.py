@@ -15,7 +15,7 @@ from batteries.arrays import Floats, Rows
 Harm = Callable[[Counts], Floats]
 
 _SCATTERED, _ROUNDS, _SEEDS, _MOST_KEPT = 300, 8, 10, 128
-_STRIDES = np.array([1, 3, 9, 27])
+_STRIDES, _TIGHTENINGS = np.array([1, 3, 9, 27]), np.array([16, 7, 3, 2, 1])
 # A trace of harm in every automated record keeps stricter settings in the running where no mistake is expected.
 _TRACE = 1e-6
 
@@ -50,17 +50,17 @@ def search(sample: Sample, free: Sequence[str], harm: Harm) -> Frontier:
     if not free:
         return Frontier({}, sample.count({}), np.empty((1, 0)))
     grid, random = _Grid(sample, free), np.random.default_rng(0)
-    grid.keep_guards(random)
+    stricter = grid.survey(random)
     points = grid.fresh(np.vstack([grid.today, *grid.lines(grid.today), grid.scattered(random)]))
     counts = grid.count(points)
     for _ in range(_ROUNDS):
-        best = _pareto(counts, harm)
+        best = pareto(counts, harm)
         points, counts = points[best], counts[best]
         seeds = points[_seeds(counts, harm, random)]
         if len(new := grid.fresh(grid.around(seeds))):
             points, counts = np.vstack([points, new]), Counts(*np.hstack([counts.table, grid.count(new).table]))
-    best = _thinned(counts, _pareto(counts, harm))
-    points = grid.settled(points[best], counts[best])
+    best = _thinned(counts, pareto(counts, harm))
+    points = grid.settled(points[best], counts[best], stricter)
     return Frontier(grid.settings(points), counts[best], np.vstack(grid.tried))
 
 
@@ -114,27 +114,33 @@ class _Grid:
         moved = (seeds[:, None] + moves).reshape(-1, width).clip(0, self.sizes - 1)
         return np.vstack([moved, (seeds[1:] + seeds[:-1]) // 2])
 
-    def keep_guards(self, random: np.random.Generator) -> None:
-        """Drop the levels, looser than today's, that mostly let through records which need a person.
+    def survey(self, random: np.random.Generator) -> list[int]:
+        """Find the way in which each threshold gets stricter (1, -1, or 0 if unclear), and protect the guards.
 
-        A generous error limit would otherwise be spent on switching a rare guard off.
+        Levels looser than today's that mostly let through records which need a person are dropped. A generous
+        error limit would otherwise be spent on switching a rare guard off.
         """
         points = np.vstack([self.today, self.scattered(random)])
-        loosest, kept = points[self.count(points).automated.argmax()], {}
+        loosest, kept, stricter = points[self.count(points).automated.argmax()], {}, []
         for name, line, here in zip(self._levels, self.lines(loosest), self.today, strict=True):
             counts = self.count(line)
             gain = (counts.scored - 2 * counts.missed).round(6)
             furthest = max(counts.automated[here], counts.automated[gain == gain.max()].max())
             kept[name] = self._levels[name][counts.automated <= furthest]
+            stricter.append(int(np.sign(counts.automated[0] - counts.automated[-1])))
         self._levels = kept
+        return stricter
 
-    def settled(self, points: Rows, counts: Counts) -> Rows:
-        """Move each threshold back towards today's value, as far as that makes no difference."""
-        shares = np.array([1, 0.75, 0.5, 0.25])
-        for axis, today in enumerate(self.today):
-            trials = np.repeat(points[None], len(shares), axis=0)
-            trials[..., axis] += ((today - points[:, axis]) * shares[:, None]).astype(np.intp)
-            table = self.count(trials.reshape(-1, points.shape[1])).table.reshape(-1, len(shares), len(points))
+    def settled(self, points: Rows, counts: Counts, stricter: list[int]) -> Rows:
+        """Put each threshold back to today's value if that makes no difference, or else tighten it while that does.
+
+        A threshold left just short of the next doubtful record would admit others that the sample never showed.
+        """
+        for axis, (today, size, way) in enumerate(zip(self.today, self.sizes, stricter, strict=True)):
+            trials = np.repeat(points[None], len(_TIGHTENINGS) + 1, axis=0)
+            trials[0, :, axis] = today
+            trials[1:, :, axis] = (points[:, axis] + way * _TIGHTENINGS[:, None]).clip(0, size - 1)
+            table = self.count(trials.reshape(-1, points.shape[1])).table.reshape(-1, *trials.shape[:2])
             same = np.isclose(table, counts.table[:, None], rtol=0, atol=1e-6).all(axis=0)
             points = np.where(
                 same.any(axis=0, keepdims=True).T, trials[same.argmax(axis=0), np.arange(len(points))], points
@@ -142,7 +148,7 @@ class _Grid:
         return points
 
 
-def _pareto(counts: Counts, harm: Harm) -> Rows:
+def pareto(counts: Counts, harm: Harm) -> Rows:
     """The candidates that no other beats on both automation and harm, from strict to loose."""
     cost = (harm(counts) + _TRACE * counts.automated).round(8)
     order = np.lexsort((cost, -counts.automated))

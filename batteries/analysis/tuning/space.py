@@ -78,7 +78,7 @@ def freedom(study: Study, decision: Decision, locked: Collection[str], usable: M
 
 
 def levels(sample: Sample, name: str) -> Floats:
-    """Today's value, and the nearest half step to it for each other way of cutting the sample's records."""
+    """Today's value, and the half steps on either side of each value in the sample."""
     study, today = sample.study, sample.study.battery.policy.values[name]
     uses = [c for c in comparisons(study.battery.policy, sample.decision) if name in thresholds_in(c)]
     columns = [column[sample.rows] for comparison in uses for column in measured(study, comparison)[0]]
@@ -86,12 +86,9 @@ def levels(sample: Sample, name: str) -> Floats:
     # The nudge keeps 0.8099999999999999 with 0.81. Adding before dividing gives the double nearest to 0.845.
     steps = seen * 100
     above, below = (np.floor(steps + 0.5 + 1e-6) + 0.5) / 100, (np.ceil(steps - 0.5 - 1e-6) - 0.5) / 100
-    found = np.unique(np.concatenate([above[above > today], below[below < today]]))
+    found = np.union1d(above, below)
     if ceiling := _ceiling(study, uses):
         found = found[(found > 0) & (found < ceiling)]  # beyond these, a rule could never fire, or always would
-    found = np.concatenate([[today], found[np.argsort(np.abs(found - today), kind="stable")]])
-    cut = np.searchsorted(seen, found, side="left") + np.searchsorted(seen, found, side="right")
-    found = found[np.unique(cut, return_index=True)[1]]
     kept = np.linspace(0, len(found) - 1, min(len(found), _MOST_LEVELS)).round().astype(int)
     return np.union1d(found[kept], [today])
 

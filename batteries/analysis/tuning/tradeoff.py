@@ -12,7 +12,7 @@ from batteries.analysis.certificate import Limits
 from batteries.analysis.study import Study
 from batteries.analysis.tuning.counting import Counts, Sample
 from batteries.analysis.tuning.guide import MOST_SEARCHED, some
-from batteries.analysis.tuning.search import harm_under, search
+from batteries.analysis.tuning.search import harm_under, pareto, search
 from batteries.analysis.tuning.sequence import rates
 from batteries.analysis.tuning.space import freedom
 from batteries.analysis.words import out_of
@@ -55,7 +55,7 @@ class Point:
     #: For each record, under the prices if there are any.
     cost: float | None
 
-    def words(self) -> str:
+    def sentences(self) -> list[str]:
         sentences = [f"{out_of(self.automated, self.decided)} records are automated."] * bool(self.automated)
         sentences += [wrong_words(self.wrong, self.scored, self.automated)]
         if self.missed:
@@ -64,7 +64,7 @@ class Point:
             ]
         if self.cost is not None:
             sentences += [f"A hundred records cost about {self.cost * 100:,.2f}."]
-        return " ".join(sentences)
+        return sentences
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Co
     if not open_labels.any():
         return None
     searched = Sample.labelled(study, decision, some(np.flatnonzero(open_labels), MOST_SEARCHED), open_labels)
-    frontier = search(searched, thresholds.free, goal.harm if isinstance(goal, Prices) else harm_under(goal))
+    harm = goal.harm if isinstance(goal, Prices) else harm_under(goal)
+    frontier = search(searched, thresholds.free, harm)
     # Today's setting goes first, and so wins a tie.
     values = study.battery.policy.values
     settings = {name: np.append(values[name], found) for name, found in frontier.settings.items()}
@@ -107,5 +108,5 @@ def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Co
         )
         for at in range(len(counts))
     ]
-    curve = [point for point in points[1:] if point.scored]
+    curve = [points[at] for at in pareto(counts, harm) if points[at].scored]
     return Tradeoff(points[0], curve, points[best] if best >= 0 else None, thresholds.notes())
