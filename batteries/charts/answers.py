@@ -22,7 +22,7 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
             "y": counts.tolist(),
             "marker": {"color": colour, "pattern": {"shape": shape, "size": 6, "solidity": 0.8}},
             "customdata": [safe(spread.bar_name(bar)) for bar in range(bars)],
-            "hovertemplate": "%{customdata}: %{y:,}",
+            "hovertemplate": "%{y:,}",
         }
         for group, counts, colour, shape in zip(spread.groups, spread.counts, colours, ("/", "", ""), strict=True)
         if counts.any()
@@ -54,9 +54,10 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
         origin=origin,
         height=height + 80 * (bars > BINS),
         barmode="stack",
+        hovermode="x unified",  # a click anywhere above a bar chooses it, however short it is
         bargap=0.25 if spread.names else 0.08,
         showlegend=True,
-        xaxis=axis,
+        xaxis=axis | {"unifiedhovertitle": {"text": "%{customdata}"}},
         yaxis={"range": [0, ceiling] if ceiling else None},
         shapes=lines,
         annotations=notes,

@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments` and `run`, imported only when it is used."""
 
 import argparse
+import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +27,21 @@ _COMMANDS = {
     "share": "write a page for a reviewer",
     "check": "fail if a battery or recording no longer matches an experiment",
 }
+
+
+def script() -> int:
+    """The `batteries` program: `main`, in a process that is set up for one short job."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    if sys.argv[1:2] != ["app"]:
+        # Nothing here multiplies matrices or makes cycles; starting threads and seeking garbage only take time.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

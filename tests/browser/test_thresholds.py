@@ -62,9 +62,10 @@ def test_counts_follow_a_drag_before_it_is_released(app):
 
 def test_a_bar_lists_its_records_and_a_record_says_why(app):
     page, study = app.open("results"), sample_study()
-    bar = page.locator(".js-plotly-plot").first.locator(".trace.bars").last.locator(".point").first.bounding_box()
-    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2, steps=3)
-    page.mouse.click(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2, delay=100)
+    bar = page.locator(".js-plotly-plot").first.locator(".trace.bars").last.locator(".point").first
+    bar.hover(force=True)
+    expect(page.locator(".hoverlayer .legend")).to_contain_text("right")
+    bar.click(force=True)
     intent = study.columns["intent"]
     app.sees(f"intent: {intent.question.names[0]}")
     app.sees(f"{(intent.picked == 0).sum()} records. Click one")
