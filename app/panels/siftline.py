@@ -67,6 +67,8 @@ def _store(key: tuple[str, str, int], run: Run) -> None:
 def _report(study: Study) -> None:
     found = accuracies(study)
     st.markdown(plain(lowest_words(found)))
+    if sealed(study.run.records).any():
+        st.caption("Sealed labels are not counted.")
     if found:
         rows = [{"Question": a.key, "Right": a.matched, "Labelled": a.asserted, "Accuracy": a.share} for a in found]
         st.dataframe(rows, column_config={"Accuracy": st.column_config.NumberColumn(format="percent")})
