@@ -62,7 +62,7 @@ def estimate_tokens(characters: int) -> int:
 
 def dollars(amount: float) -> str:
     """Whole runs can cost less than a cent."""
-    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${max(amount, 0.0001):.4f}"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${max(amount, 0.0001):.4f}"
 
 
 def model_for(battery: Battery) -> str:

@@ -76,7 +76,7 @@ def test_a_refused_record_fails_alone_with_one_sentence(standin, response, cause
     standin.fault = only_for("parcel 1", replace(response, headers={"x-typesafe-request-id": "req_7"}))
     run = ask(BATTERY, parcels(3), live())
     assert list(run.errors) == [1] and len(standin.bodies) == 3
-    assert cause in run.errors[1] and run.errors[1].endswith("(request req_7).")
+    assert cause in run.errors[1] and run.errors[1].endswith("; request id req_7.")
     assert "parcel" not in run.errors[1] and "<" not in run.errors[1]
 
 
@@ -92,7 +92,7 @@ def test_a_refused_record_fails_alone_with_one_sentence(standin, response, cause
 )
 def test_what_dooms_every_record_stops_the_run_after_one_request(standin, response, cause):
     standin.fault = lambda body: response
-    with pytest.raises(RunStopped, match=f"{cause}.*request req_"):
+    with pytest.raises(RunStopped, match=f"{cause}.*request id req_"):
         ask(BATTERY, parcels(100), live())
     assert len(standin.bodies) == 1
 

@@ -50,7 +50,7 @@ def test_ten_thousand_records_with_a_fifth_of_requests_failing(standin, workspac
 
 
 def test_twenty_kills_lose_nothing_that_was_reported_as_saved(standin, workspace, tmp_path):
-    size, chance = 1500, random.Random(2)
+    size, chance = 3000, random.Random(2)
     command, cache, held = write_inputs(tmp_path, size), Cache(workspace, standin.url), 0
     standin.latency = 0.1
     for _ in range(20):

@@ -31,7 +31,7 @@ RETRIED = (Kind.PASSING, Kind.OVERLOADED, Kind.RATE_LIMITED, Kind.UNREACHABLE)
 
 class Fault(Exception):
     def __init__(self, kind: Kind, cause: str, request_id: str | None = None, wait: float | None = None) -> None:
-        super().__init__(f"{cause} (request {request_id})." if request_id else f"{cause}.")
+        super().__init__(f"{cause}; request id {request_id}." if request_id else f"{cause}.")
         self.kind = kind
         self.request_id = request_id
         #: How many seconds the server asked us to wait.

@@ -19,7 +19,7 @@ from ui.record_list import gist, page_of
 from ui.text import plain, when
 
 _RUNS_SHOWN = 8
-_FAILURES_SHOWN = 50
+_FAILURES_SHOWN = 10
 
 
 def draw() -> None:
@@ -121,8 +121,7 @@ def _failures(info: RunInfo, records: Records) -> None:
     st.subheader(counted(failed, "failed record"), anchor=False)
     table = st.container()
     causes = run_status.failures(session.workspace(), info.id, page_of(failed, _FAILURES_SHOWN, "failures"))
-    table.dataframe(
-        [{"Id": records.ids[row], "Cause": cause, "Record": gist(records, row, 50)} for row, cause in causes.items()],
-        hide_index=True,
-        alt="Failed records and their causes",
-    )
+    # Unlike a data frame, a table wraps a long cause. It reads its cells as Markdown.
+    cells = [(records.ids[row], cause, gist(records, row, 60)) for row, cause in causes.items()]
+    rows = [dict(zip(("Id", "Cause", "Record"), map(plain, row), strict=True)) for row in cells]
+    table.table(rows, hide_index=True, border="horizontal", alt="Failed records and their causes")
