@@ -9,7 +9,8 @@ from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.answers import Run
 from batteries.edits import set_thresholds
-from batteries.labels import Labels, match_labels
+from batteries.labels import Labels
+from batteries.patterns import labels_of
 from batteries.records import Records
 from batteries.split import Hashes
 from batteries.store import bindings, record_sets, runs
@@ -92,7 +93,7 @@ def _run(key: str, revision: int, labels_revision: int, _info: RunInfo, _record_
 @st.cache_resource(max_entries=2, show_spinner=False)
 def _labels(key: tuple[object, ...], _saved: Saved, _record_set: RecordSet) -> Labels:
     known = bindings.load(Workspace.at(), _saved.id, _record_set.id)
-    return match_labels(_saved.battery, records(_record_set), known)
+    return labels_of(_saved.battery, records(_record_set), known)
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

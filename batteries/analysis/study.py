@@ -10,8 +10,8 @@ from batteries.answers import Column, Run
 from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.battery import Battery
 from batteries.evaluate import UNDECIDED, Inputs, Routed, Thresholds, outcome_names
-from batteries.labels import Labels, match_labels
-from batteries.patterns import pattern_of
+from batteries.labels import Labels
+from batteries.patterns import labels_of, pattern_of
 from batteries.policy import Answer, Decision, find
 from batteries.questions import Noul, Question
 
@@ -81,7 +81,7 @@ class Study:
 
     @classmethod
     def of(cls, battery: Battery, run: Run) -> "Study":
-        return cls(battery, run, match_labels(battery, run.records))
+        return cls(battery, run, labels_of(battery, run.records))
 
     def __len__(self) -> int:
         return len(self.run)

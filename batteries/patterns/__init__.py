@@ -5,6 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from batteries.battery import Battery
+from batteries.labels import Bindings, Labels, match_labels
+from batteries.records import Records
 
 if TYPE_CHECKING:
     from batteries.analysis.study import Study, Truth
@@ -33,6 +35,10 @@ class Pattern:
         """The Python that does the whole job. `measured` says where the answers behind its thresholds came from."""
         raise NotImplementedError
 
+    def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
+        """For a pattern whose records may hold one label that stands for several, such as a whole call."""
+        return match_labels(battery, records, known)
+
     def truth(self, study: "Study") -> Mapping[str, "Truth"]:
         """By decision id, wherever right and wrong take more than the policy's own definition."""
         return {}
@@ -53,3 +59,8 @@ def pattern(kind: str) -> Pattern:
 
 def pattern_of(battery: Battery) -> Pattern | None:
     return pattern(battery.pattern.kind) if battery.pattern else None
+
+
+def labels_of(battery: Battery, records: Records, known: Bindings | None = None) -> Labels:
+    """`match_labels`, with whatever the battery's pattern reads besides."""
+    return (pattern_of(battery) or Pattern()).labels(battery, records, known)

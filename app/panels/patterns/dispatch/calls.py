@@ -1,0 +1,145 @@
+"""The assembled calls, how many are right, and what is to blame for the rest."""
+
+import numpy as np
+import streamlit as st
+
+from batteries.analysis.study import Study
+from batteries.arrays import Mask, Rows
+from batteries.describe import explain, wrong_words
+from batteries.patterns.dispatch.calls import Calls, call_words
+from batteries.patterns.dispatch.report import blame_name, headline, how_words
+from batteries.patterns.dispatch.scoring import Blame, Scores, score
+from batteries.patterns.dispatch.tools import DECISION
+from batteries.values import counted, fingerprint
+from panels import cells
+from panels.patterns.dispatch import place
+from ui import page, record_list, record_view
+from ui.memo import memo
+from ui.text import plain
+
+_PAGE = 50
+#: Counts up, since a selection can only be cleared by making its table another widget.
+_CLEARED = "dispatch:cleared"
+_EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}}'
+
+
+def scores_of(study: Study) -> Scores:
+    return memo(study, "dispatch scores", lambda: score(study))
+
+
+def draw(study: Study) -> None:
+    scores, tally = scores_of(study), study.tallies[DECISION]
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(f"**{plain(headline(scores))}**")
+        if scores.judged.any():
+            st.markdown(plain(wrong_words(tally.wrong, tally.scored, tally.automated)))
+            left_out = len(study) - scores.counts[1]
+            unjudged = f" Not judged, for want of a visible label or an answer: {counted(left_out, 'record')}."
+            st.caption(f"A call is right if its tool and all its arguments are.{unjudged * bool(left_out)}")
+        else:
+            st.caption("Give a record its call like this, or label each question on the Labels page.")
+            st.code(_EXAMPLE, "json", wrap_lines=True)
+        page.next_step("thresholds", "Set the bars")
+        page.next_step("export", "Export the code")
+    with right:
+        blamed = _blame(scores)
+    _table(study, scores, blamed)
+
+
+def _blame(scores: Scores) -> Blame | None:
+    if not scores.blame:
+        return None
+    rows = [(blame_name(part), f"{part.count:,} of {part.judged:,}", how_words(part)) for part in scores.blame]
+    chosen = cells.choose(
+        ("Most often to blame", "Wrong", "How"),
+        rows,
+        key=f"blame:{st.session_state.get(_CLEARED)}",
+        alt="What spoils calls most often",
+        most_rows=5,
+    )
+    return scores.blame[chosen[0]] if chosen else None
+
+
+def _shown(study: Study, scores: Scores, blamed: Blame | None) -> Rows:
+    if blamed:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(f"Calls spoiled by {blame_name(blamed)}"), width="content")
+            if blamed.tool:
+                st.button("Reword it", icon=":material/edit:", on_click=place.open_tool, args=(blamed.tool,))
+            st.button("Show all calls", on_click=_clear_blame)
+        return np.flatnonzero(blamed.wrong)
+    routed = study.routed[DECISION]
+    groups: list[tuple[str, Mask]] = [("All", np.ones(len(study), bool)), ("Wrong", scores.wrong)]
+    groups += [(name, routed.outcome == code) for code, name in enumerate(routed.decision.names)]
+    labels = [plain(f"{name} · {np.count_nonzero(mask):,}") for name, mask in groups]
+    chosen = st.pills(
+        "Show",
+        range(len(groups)),
+        format_func=labels.__getitem__,
+        default=0,
+        required=True,
+        label_visibility="collapsed",
+        key=f"dispatch:show:{fingerprint(labels)}",
+    )
+    return np.flatnonzero(groups[chosen][1])
+
+
+def _clear_blame() -> None:
+    st.session_state[_CLEARED] = st.session_state.get(_CLEARED, 0) + 1
+
+
+def _table(study: Study, scores: Scores, blamed: Blame | None) -> None:
+    rows, calls = _shown(study, scores, blamed), Calls(study)
+    if not len(rows):
+        st.caption("No calls.")
+        return
+    table = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.caption(f"{counted(len(rows), 'call')}. Click one to open it.", width="content")
+        shown = rows[record_list.page_of(len(rows), _PAGE, "calls")].tolist()
+    lines = [_line(study, scores, calls, row) for row in shown]
+    widths = {"Command": 240, "Call": 300, "Outcome": 76, "Confidence": 84, "Weakest": 96, "Right": 56}
+    event = table.dataframe(
+        dict(zip(widths, zip(*lines, strict=True), strict=True)),
+        hide_index=True,
+        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
+        height=min(len(shown), 8) * 33 + 36,
+        row_height=33,
+        on_select="rerun",
+        selection_mode="single-cell",
+        key=f"dispatch:calls:{fingerprint(shown)}",
+        alt="Each command's call",
+    )
+    for index, _ in event["selection"].get("cells", []):
+        with st.container(border=True):
+            _one(study, scores, calls, shown[index])
+
+
+def _line(study: Study, scores: Scores, calls: Calls, row: int) -> tuple[str, ...]:
+    command, result = record_list.gist(study.run.records, row), calls.result(row)
+    if result is None:
+        return command, "", "undecided", "", "", ""
+    verdict = "✗ no" if scores.wrong[row] else "✓ yes" if scores.judged[row] else ""
+    weakest = result["weakest"] or "(tool)"
+    call = call_words(result["tool"], result["arguments"])
+    return command, call, result["outcome"], f"{result['confidence']:.2f}", weakest, verdict
+
+
+def _one(study: Study, scores: Scores, calls: Calls, row: int) -> None:
+    st.text(record_list.gist(study.run.records, row, 2000))
+    why = explain(study.inputs, DECISION, row, study.battery.policy.values)
+    if result := calls.result(row):
+        st.code(call_words(result["tool"], result["arguments"]), None, wrap_lines=True)
+        weakest = result["weakest"] or "the choice of tool"
+        missing = f" Your code must supply {', '.join(result['missing'])}." * bool(result["missing"])
+        facts = f"Confidence {result['confidence']:.2f}, from {weakest}. {why.reason}{missing}"
+        st.markdown(f"**{plain(why.outcome)}** · {plain(facts)}")
+    else:
+        st.markdown(f"**{plain(why.outcome)}** · {plain(why.reason)}")
+    if scores.wrong[row]:
+        blamed = ", ".join(part.argument or blame_name(part) for part in scores.blame if part.wrong[row])
+        st.markdown(plain(f"✗ Wrong in {blamed}. The labelled call is:"))
+        st.code(calls.labelled(row), None, wrap_lines=True)
+    with st.expander("Every answer"):
+        record_view.draw(study, row)

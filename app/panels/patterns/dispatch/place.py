@@ -1,0 +1,20 @@
+"""Which half of the page, and which tool, this tab is on. Each battery has its own."""
+
+import streamlit as st
+
+from ui import session
+
+CALLS, TOOLS = "Calls", "Tools"
+
+
+def view_key() -> str:
+    return f"dispatch:view:{session.current().saved.id}"
+
+
+def tool_key() -> str:
+    return f"dispatch:tool:{session.current().saved.id}"
+
+
+def open_tool(tool_id: str) -> None:
+    st.session_state[view_key()] = TOOLS
+    st.session_state[tool_key()] = tool_id

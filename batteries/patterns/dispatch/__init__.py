@@ -1,0 +1,57 @@
+"""Tool dispatch: which tool a command asks for, and with which arguments, all in one request."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from batteries.analysis.study import Study, Truth
+from batteries.battery import Battery
+from batteries.formats.load import Imported
+from batteries.labels import Bindings, Labels
+from batteries.patterns import Pattern
+from batteries.patterns.dispatch import report
+from batteries.patterns.dispatch.calls import Calls
+from batteries.patterns.dispatch.labelled import match_calls
+from batteries.patterns.dispatch.scoring import call_truth
+from batteries.patterns.dispatch.tools import DECISION
+from batteries.records import Records
+
+
+class Dispatch(Pattern):
+    title = "Tool dispatch"
+    summary = "Turn a command into a call of one of your tools, and ask first when in doubt."
+    source_help = (
+        "Python functions with docstrings, which are never run, or a JSON list of tools for OpenAI, Anthropic or MCP."
+    )
+
+    # The readers and the printer are imported when needed, which keeps them out of the start-up of other commands.
+
+    def start(self, source: bytes, file_name: str) -> Imported:
+        from batteries.patterns.dispatch.build import build
+        from batteries.patterns.dispatch.source import flag_words, read_tools
+
+        tools, notes = read_tools(source)
+        return Imported(build(Path(file_name).stem.strip() or self.title, tools), [*notes, flag_words(tools)])
+
+    def module(self, battery: Battery, measured: str) -> str:
+        from batteries.patterns.dispatch.export import write_module
+
+        return write_module(battery, measured)
+
+    def result(self, study: Study, row: int) -> dict[str, Any] | None:
+        return Calls(study).result(row)
+
+    def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
+        return match_calls(battery, records, known)
+
+    def truth(self, study: Study) -> Mapping[str, Truth]:
+        return {DECISION: call_truth(study)}
+
+    def figures(self, study: Study) -> dict[str, Any]:
+        return report.figures(study)
+
+    def report_lines(self, study: Study) -> list[str]:
+        return report.lines(study)
+
+
+PATTERN = Dispatch()

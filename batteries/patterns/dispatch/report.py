@@ -1,0 +1,76 @@
+"""Whole-call accuracy and the arguments to blame, as figures and in words."""
+
+from typing import Any
+
+import numpy as np
+
+from batteries.analysis.study import Study
+from batteries.patterns.dispatch.scoring import Blame, Scores, score
+from batteries.patterns.dispatch.tools import TOOL, choice_of, tool_names, tools_of
+
+_MOST_BLAMED = 12
+
+
+def by_tool(study: Study, scores: Scores) -> dict[str, tuple[int, int]]:
+    """The right and the judged calls of each labelled tool, by the id of its option."""
+    labels, options = study.labels.codes[TOOL], choice_of(study.battery, TOOL).positions
+    right, judged = (
+        np.bincount(labels[rows], minlength=len(options)).tolist()
+        for rows in (scores.judged & ~scores.wrong, scores.judged)
+    )
+    return {option: (right[position], judged[position]) for option, position in options.items()}
+
+
+def figures(study: Study) -> dict[str, Any]:
+    scores, names = score(study), tool_names(study.battery)
+    (right, judged), counts = scores.counts, by_tool(study, scores)
+    return {
+        "calls": {"labelled": judged, "right": right, "accuracy": right / judged if judged else None},
+        "tools": {
+            names[name]: {
+                "labelled": counts[name][1],
+                "right": counts[name][0],
+                "destructive": tool.destructive,
+                "missing": tool.missing,
+            }
+            for name, tool in tools_of(study.battery).items()
+        },
+        "blame": [
+            {
+                "tool": part.tool and names[part.tool],
+                "argument": part.argument,
+                "wrong": part.count,
+                "judged": part.judged,
+                "missed": part.missed,
+                "invented": part.invented,
+            }
+            for part in scores.blame
+        ],
+    }
+
+
+def headline(scores: Scores) -> str:
+    right, judged = scores.counts
+    if not judged:
+        return "No answered record has a labelled call, so no call can be judged."
+    return f"{right:,} of {judged:,} whole calls {'is' if right == 1 else 'are'} right ({right / judged:.1%})."
+
+
+def blame_name(part: Blame) -> str:
+    return f"{part.tool}.{part.argument}" if part.tool else "the choice of tool"
+
+
+def how_words(part: Blame) -> str:
+    ways = {
+        "wrong value" if part.tool else "wrong tool": part.count - part.missed - part.invented,
+        "left out": part.missed,
+        "not asked for": part.invented,
+    }
+    return ", ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+
+
+def lines(study: Study) -> list[str]:
+    scores = score(study)
+    blamed = [f"  {blame_name(p)}: {p.count:,} of {p.judged:,} ({how_words(p)})" for p in scores.blame[:_MOST_BLAMED]]
+    missing = [tool.missing_words for tool in tools_of(study.battery).values() if tool.missing]
+    return [headline(scores), *["Most often to blame:"] * bool(blamed), *blamed, *missing]

@@ -1,0 +1,125 @@
+"""The rules that tools start with. They are ordinary rules, which the user may edit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from batteries.patterns.dispatch.tools import DECISION, NO_TOOL, TOOL, Slot, Tool
+from batteries.policy import (
+    And,
+    Answer,
+    Comparator,
+    Compare,
+    Condition,
+    Constant,
+    Decision,
+    Minimum,
+    Named,
+    Or,
+    Outcome,
+    Policy,
+    Rule,
+    Threshold,
+    ThresholdRef,
+    find,
+)
+
+CALL, CONFIRM, REPHRASE = "call", "confirm", "rephrase"
+#: Where a Noul turns from no to yes. It is no threshold: moving it would change the calls, not just their outcomes.
+YES = 0.5
+
+
+class Bars(NamedTuple):
+    """The thresholds that every call must clear, and that a destructive one must clear as well."""
+
+    every: str = "call_confidence"
+    destructive: str = "destructive_confidence"
+
+
+def first_policy() -> Policy:
+    """The part that is the same for any tools."""
+    unsure = Rule(when=_below([TOOL], "tool_confidence"), outcome=REPHRASE, reason="It is unclear which tool is meant.")
+    decision = Decision(
+        name=DECISION,
+        outcomes=(Outcome(name=CALL, acts_on=()), Outcome(name=CONFIRM), Outcome(name=REPHRASE)),
+        rules=(Rule(when=picked(NO_TOOL), outcome=REPHRASE, reason="No tool fits."), unsure),
+        default=CALL,
+    )
+    return Policy(thresholds=(Threshold(name="tool_confidence", value=0.6),), decisions=(decision,))
+
+
+def rules_for(tool: Tool, bars: Bars) -> dict[str, Rule]:
+    """By the part that each plays, so that it can be found again when the tool changes."""
+    rules = {
+        f"empty {slot.name}": Rule(
+            when=And(of=(picked(tool.name), *_stated(slot), *(said(member, "<") for member in slot.members))),
+            outcome=REPHRASE,
+            reason=f"The command names nothing for {slot.name}.",
+        )
+        for slot in tool.slots
+        if slot.members
+    }
+    rules["every"] = Rule(when=_doubted(tool, bars.every), outcome=CONFIRM, reason="Part of the call is in doubt.")
+    if tool.destructive:
+        reason = "The tool is destructive, and the call is not certain enough."
+        rules["destructive"] = Rule(when=_doubted(tool, bars.destructive), outcome=CONFIRM, reason=reason)
+    return rules
+
+
+def bars_in(policy: Policy, tools: Sequence[Tool]) -> Bars:
+    """Thresholds can be renamed. A tool's own rules tell what they are called now."""
+    every, destructive = (name if name in policy.values else "" for name in Bars())
+    for tool in tools:
+        own = [rule.when for rule in policy.decision(DECISION).rules if is_about(rule, tool.name)]
+        names = [t.name for when in own for t in list(find(ThresholdRef, when))[:1] if when == _doubted(tool, t.name)]
+        every = every or next((name for name in names if name != destructive), "")
+        if tool.destructive:
+            destructive = destructive or next((name for name in names if name != every), "")
+    return Bars(every or Bars().every, destructive or Bars().destructive)
+
+
+def is_about(rule: Rule, tool: str) -> bool:
+    """Whether it can hold only for this tool."""
+    return picked(tool) in (rule.when.of if isinstance(rule.when, And) else (rule.when,))
+
+
+def followed(rules: Sequence[Rule], before: Tool | None, after: Tool, bars: Bars) -> list[Rule]:
+    """The rules after a tool's change. One that the user has edited stays, beside its successor if it needs one."""
+    old, new = rules_for(before, bars) if before else {}, rules_for(after, bars)
+    parts = {rule.when: part for part, rule in old.items()}
+    result = []
+    for rule in rules:
+        if rule.when not in parts:
+            result.append(rule)
+        elif successor := new.get(parts[rule.when]):
+            result.append(rule.replace(when=successor.when))
+    for part, rule in new.items():
+        if (part not in old or old[part] != rule) and all(rule.when != other.when for other in result):
+            own = [place for place, other in enumerate(result) if is_about(other, after.name)]
+            result.insert(len(result) if not own else own[0] if rule.outcome == REPHRASE else own[-1] + 1, rule)
+    return result
+
+
+def picked(tool: str) -> Compare:
+    return Compare(left=Answer(question=TOOL, measure="pick"), op="==", right=Named(ids=(tool,)))
+
+
+def said(question: str, op: Comparator = ">=") -> Compare:
+    return Compare(left=Answer(question=question, measure="value"), op=op, right=Constant(value=YES))
+
+
+def _stated(slot: Slot) -> list[Compare]:
+    return [said(slot.stated)] if slot.stated else []
+
+
+def _below(questions: Sequence[str], bar: str) -> Compare:
+    confidences = tuple(Answer(question=question, measure="confidence") for question in questions)
+    weakest = Minimum(of=confidences) if len(confidences) > 1 else confidences[0]
+    return Compare(left=weakest, op="<", right=ThresholdRef(name=bar))
+
+
+def _doubted(tool: Tool, bar: str) -> Condition:
+    """Some judgment behind the call is below the bar. The value of an argument that was not stated is not behind it."""
+    always = [question for slot in tool.slots for question in ([slot.stated] if slot.stated else slot.valued)]
+    doubts: list[Condition] = [_below([TOOL, *always], bar)]
+    doubts += [And(of=(*_stated(slot), _below(slot.valued, bar))) for slot in tool.slots if slot.stated and slot.valued]
+    return And(of=(picked(tool.name), Or(of=tuple(doubts)) if len(doubts) > 1 else doubts[0]))

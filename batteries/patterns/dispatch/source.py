@@ -1,0 +1,47 @@
+"""Reading tools from Python or JSON, and saying what was guessed or left out."""
+
+import re
+
+from batteries.errors import BadInput
+from batteries.formats.python_in.source import MOST_BYTES, decode
+from batteries.formats.text import parse_json
+from batteries.patterns.dispatch.from_python import read_functions
+from batteries.patterns.dispatch.from_schema import read_schemas
+from batteries.patterns.dispatch.tools import Tool
+from batteries.questions import Choice
+from batteries.values import repeated
+
+
+def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
+    """The tools, and notes for the user."""
+    if len(source) > MOST_BYTES:
+        raise BadInput(f"The tools may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
+    try:
+        is_json = re.match(rb"[^\w#'\"@]*?[{\[]", source)
+        tools, notes = read_schemas(parse_json(source)) if is_json else read_functions(decode(source))
+    except (RecursionError, MemoryError):
+        raise BadInput("The tools' types are nested too deeply to read.") from None
+    except UnicodeEncodeError:
+        raise BadInput("The tools hold an escape that is not a Unicode character.") from None
+    if not tools:
+        raise BadInput("There is no tool here. Give Python functions with docstrings, or a JSON list of tools.")
+    if name := repeated(tool.name for tool in tools):
+        raise BadInput(f"Two tools are named “{name}”.")
+    return tools, notes + [note for tool in tools for note in _notes(tool)]
+
+
+def _notes(tool: Tool) -> list[str]:
+    notes = [
+        f"{tool.name}.{a.name} has {len(a.members):,} values, over the limit of {Choice.most}, and gets no question."
+        for a in tool.arguments
+        if a.members and not a.closed
+    ]
+    notes += [tool.missing_words] * bool(tool.missing)
+    return notes + [f"{tool.name} has no description, so the model has only its name to go by."] * (
+        not tool.description
+    )
+
+
+def flag_words(tools: list[Tool]) -> str:
+    flagged = ", ".join(tool.name for tool in tools if tool.destructive) or "none"
+    return f"Taken to be destructive, from hints, names and descriptions: {flagged}. Check that on the Pattern page."
