@@ -19,7 +19,7 @@ def main() -> None:
     with right, st.container(border=True):
         attempt.result(decision)
         if not isinstance(wanted, Limits):
-            st.caption("Prices certify nothing. To certify the cheapest setting, use it, lock it and set a limit.")
+            st.caption("Prices find the cheapest setting on the sample. A certificate needs limits.")
         elif now.whole_study:
             attempt.button(now.whole_study, decision, wanted, locked)
         attempt.history(past)

@@ -49,6 +49,7 @@ def _trace(
         customdata=[(point.wrong, point.scored) for point in points],
         hovertemplate="%{x:.0%} automated<br>%{customdata[0]:,} of %{customdata[1]:,} wrong<extra></extra>",
         name=name,
+        cliponaxis=False,
         mode=mode,
         marker=marker,
         unselected={"marker": {"opacity": 0.6}},

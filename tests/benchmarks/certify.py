@@ -6,6 +6,7 @@ PEERS names a virtual environment that holds MAPIE. The recorded answers are rea
 import argparse
 import itertools
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -66,14 +67,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=2000)
     parser.add_argument("--peer-draws", type=int, default=300, help="the first draws, on which methods are compared")
+    parser.add_argument("--only", default="", help="run the cases whose names match this regular expression")
     options = parser.parse_args()
     few = range(min(options.peer_draws, options.draws))
-    print(f"Limit 5% at 95% confidence. {options.draws:,} draws; the last three columns are on the first {len(few)}.")
+    print(f"Limit 5% at 95% confidence. {options.draws:,} draws; methods are compared on the first {len(few)}.")
     print(
         "| Answers | Labels | Certified | Automated | Limit broken | Automated, ours : MAPIE | MAPIE broken |", end=""
     )
     print(" Best on sample broken | Target |")
     for name, draws, scarce in cases():
+        if not re.search(options.only, name):
+            continue
         ours = [draws.certified(seed) for seed in range(options.draws)]
         automated, broken = draws.score(ours)
         met = binomtest(broken, len(ours), 0.05, alternative="greater").pvalue > 0.05

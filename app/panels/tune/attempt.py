@@ -37,7 +37,8 @@ def _plan(
         return False, roles
     tested = counted(int(roles.tested.sum()), "record")
     tests = "Unseals and tests" if (roles.tested & provenance.sealed(_study.run.records)).any() else "Tests"
-    return True, f"{tests} the labels of {tested}. If it passes, the battery takes the thresholds."
+    order = f", with candidates put in order on {int(roles.ordering.sum()):,} others" if roles.independent else ""
+    return True, f"{tests} the labels of {tested}{order}. If it passes, the battery takes the thresholds."
 
 
 def _attempt(study: Study, decision: Decision, limits: Limits, locked: list[str]) -> None:

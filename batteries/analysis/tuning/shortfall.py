@@ -34,7 +34,7 @@ def shortfall(expected: Counts, found: Counts, limits: Limits) -> Shortfall:
     if out_of_reach:
         reasons = [f"That looks out of reach for this wording: even at the best setting, {_words(nearest, limits)}."]
     else:
-        reasons = [f"{counted(tested, 'label')} cannot show that: at the nearest setting, {_words(nearest, limits)}."]
+        reasons = [f"{counted(tested, 'tested label')} cannot show that: at best, {_words(nearest, limits)}."]
         reasons += [
             f"About {more:,} more randomly chosen labels would, if they are like these."
             if more
