@@ -1,20 +1,22 @@
 """Starting from a pasted or uploaded battery file."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from batteries.errors import BadInput
-from batteries.formats.load import Imported, read_batteries
+from batteries.formats.load import MOST_BYTES, Imported, read_batteries
 from batteries.values import fingerprint
 from panels.new import create, preview
 from ui.text import problem
 
 _PASTED = "battery"
+_MEGABYTES = MOST_BYTES // 1_000_000
 
 
 def draw() -> None:
-    given, result = st.columns([2, 3], gap="large")
+    given, result = st.columns([1, 2], gap="medium")
     with given:
-        upload = st.file_uploader("Battery file", key="new:upload")
+        upload = st.file_uploader("Battery file", key="new:upload", max_upload_size=_MEGABYTES)
         pasted = st.text_area(
             "Or paste it",
             key="new:pasted",
@@ -25,7 +27,7 @@ def draw() -> None:
         )
         st.button("Read it", disabled=upload is not None)  # leaving the box is what sends its text
     data, name = (upload.getvalue(), upload.name) if upload else (pasted.encode(), _PASTED)
-    rules_data = None
+    rules = None
     with result:
         if not upload and not pasted.strip():
             st.info(
@@ -35,12 +37,17 @@ def draw() -> None:
             return
         try:
             found = _read(data, name, None)
-            if found[0].takes_rules and (rules := given.file_uploader("The recipe's rules.json", key="new:rules")):
-                found = _read(data, name, rules_data := rules.getvalue())
+            if found[0].takes_rules and (rules := _rules(given)):
+                found = _read(data, name, rules)
         except BadInput as error:
             problem(error)
             return
-        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name, rules_data]))
+        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name, rules]))
+
+
+def _rules(place: DeltaGenerator) -> bytes | None:
+    upload = place.file_uploader("The recipe's rules.json", key="new:rules", max_upload_size=_MEGABYTES)
+    return upload.getvalue() if upload else None
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading…")

@@ -6,9 +6,11 @@ from batteries.battery import Battery
 from batteries.describe import condition_words
 from batteries.formats.load import Imported
 from batteries.policy import Decision
-from batteries.questions import Noul
+from batteries.questions import Noul, Question
 from batteries.values import as_text, counted
 from ui.text import plain, shortened
+
+_SHOWN_WHOLE = 10
 
 
 def draw(imported: Imported, key: str) -> Battery:
@@ -25,23 +27,18 @@ def draw(imported: Imported, key: str) -> Battery:
 
 def _questions(battery: Battery) -> None:
     questions = battery.questions
-    state = f"Sends {', '.join(battery.fields)}" if battery.fields else "Sends each record's state as it is"
+    state = ", ".join(battery.fields) or "each record as it is"
     st.markdown(f"**{counted(len(questions), 'question')}**")
-    st.dataframe(
-        {
-            "Key": [question.key for question in questions],
-            "Kind": [
-                "Noul" if isinstance(q, Noul) else f"{type(q).__name__}, {counted(len(q.options), q.noun)}"
-                for q in questions
-            ],
-            "Question": [shortened(as_text(question.instructions or "")) for question in questions],
-        },
-        hide_index=True,
-        row_height=30,
-        height=min(len(questions), 8) * 30 + 38,
-        alt="The questions",
-    )
-    st.caption(plain(f"{state}, to {battery.model or 'the default model'}."))
+    with st.container(height=320 if len(questions) > _SHOWN_WHOLE else "content", border=False):
+        st.markdown("\n".join(map(_line, questions)))
+    st.caption(plain(f"State: {state} · Model: {battery.model or 'not pinned'}"))
+
+
+def _line(question: Question) -> str:
+    kind = type(question).__name__
+    if not isinstance(question, Noul):
+        kind += f", {counted(len(question.options), question.noun)}"
+    return f"- **{plain(question.key)}** :gray[({kind})] {plain(shortened(as_text(question.instructions or '')))}"
 
 
 def _decision(battery: Battery, decision: Decision, key: str) -> Decision:
