@@ -17,7 +17,7 @@ from batteries.formats.results import results_table, write_results
 from batteries.formats.siftline import write_siftline
 from batteries.store import sources
 from batteries.values import counted
-from ui import page, session
+from ui import page, sealing, session
 from ui.memo import memo
 from ui.text import plain, problem
 
@@ -155,4 +155,5 @@ def _results() -> None:
     shown = min(len(study), _ROWS_SHOWN)
     note = f"{counted(len(study), 'record')}, with answers, outcomes and reasons. The first {shown} are below."
     _download(f"{module_name(study.battery)}_results.{kind}", partial(write_results, study, str(kind)), [note])
+    sealing.notice()
     st.dataframe(results_table(study.take(np.arange(shown))), hide_index=True, alt="The first results")

@@ -7,7 +7,10 @@ from tests.standin import StandIn
 
 
 @pytest.fixture
-def server(isolated, monkeypatch):
+def server(isolated, monkeypatch, tmp_path):
+    # Each ask() makes a client, which would load every root certificate. The stand-in speaks plain HTTP.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with StandIn() as started:
         for name, value in environment(started).items():
             monkeypatch.setenv(name, value)

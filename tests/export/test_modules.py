@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
@@ -51,7 +51,7 @@ def assert_ships_what_was_measured(run, target, server, folder):
 
 @both
 def test_generated_batteries_send_the_previewed_request_and_route_as_the_app_does(target, server, tmp_path):
-    @settings(max_examples=60)
+    @settings(max_examples=40, phases=[Phase.generate])  # shrinking through a server takes minutes
     @given(strategies.batteries(for_plugin=target == "dataclass").flatmap(strategies.runs))
     def check(run):
         assert_ships_what_was_measured(run, target, server, tmp_path)

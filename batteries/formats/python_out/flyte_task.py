@@ -111,7 +111,8 @@ async def run(records: File, batch_size: int = 1000) -> File:
 
     async def in_turn(batch: File) -> File:
         async with slots:
-            return await ask_batch(batch)
+            part: File = await ask_batch(batch)
+        return part
 
     parts = await asyncio.gather(*map(in_turn, await split(records, batch_size)))
     recording: File = File.new_remote(file_name="recording.jsonl")

@@ -25,7 +25,8 @@ def rename_member(member: enum.Enum, name: str) -> None:
         '''
 def most_probable(answer: Any) -> Any:
     """The option or rung with the highest probability: the first, on a tie."""
-    return max(type(answer.value), key=lambda member: answer.probabilities[member.name])
+    members: Any = type(answer.value)
+    return max(members, key=lambda member: answer.probabilities[member.name])
 ''',
         ("typing.Any",),
     ),

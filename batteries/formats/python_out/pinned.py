@@ -61,6 +61,8 @@ def write_tests(inputs: Inputs, rows: Sequence[int], module: str, remarks: Seque
         [
             *docstring([*wrapped(summary), "", *(row for remark in remarks for row in wrapped(remark))]),
             "",
+            '# mypy: disable-error-code="attr-defined"',  # the answer types are reached through either module
+            "",
             "import pytest",
             "",
             "import battery" if module == "battery" else f"import {module} as battery",
