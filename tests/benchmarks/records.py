@@ -22,7 +22,7 @@ def write_files(folder, size):
         {
             "id": f"t{n}",
             "text": f"Hello, order {n} from the café was charged twice and has still not come. Could you look into it?",
-            "queue": ("billing", "shipping", "technical")[n % 3],
+            "queue": ("billing", "shipping", "tech support")[n % 3],
             "urgent": "yes" if n % 7 == 0 else "no",
         }
         for n in range(size)

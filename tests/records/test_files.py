@@ -105,6 +105,8 @@ def test_other_code_pages_are_asked_about():
         [f"{word}, order {n} is late" for n, word in enumerate(["Hi", "Hello"] * 5)],
         [f"Order {n} is late, please help" for n in range(10)],
         ["I paid 1,000 dollars", "You owe me $2,500 now", "It was 3,50 euros"],
+        [f"Order {n} is late, {end}" for n, end in enumerate(["thank you", "can you check"] * 5)],
+        ["See a|b for details", "Nothing came"],
         ["It broke; fix it", "I waited; nobody came"],
         ['"Free" is not free', "[URGENT] help me", "NA", "007"],
         ["[URGENT] the site is down"],
@@ -131,6 +133,11 @@ def test_semicolons_with_commas_in_the_text():
         ("One, two, three", "billing"),
         ("Four, five", "shipping"),
     ]
+
+
+def test_a_markdown_table():
+    [record] = read("| text | queue |\n|---|---|\n| Lost card | billing |\n").records
+    assert record.state["text"].strip() == "Lost card"
 
 
 def test_stray_quotes_swallow_no_rows():
@@ -173,6 +180,7 @@ def test_ids_become_unique_and_empty_rows_are_reported():
         ('{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several lists"),
         ('{"state": ' + "[" * 200 + "]" * 200 + "}", "100 levels"),
         ('{"state": ' + "[" * 100_000, "100 levels"),
+        ('{"text": ' + "[" * 200 + "]" * 200 + "}", "Record 1 is nested"),
         (b"PK\x03\x04 not a workbook", "spreadsheet"),
         (parquet(OBJECTS)[:60], "Parquet"),
         (bytes(range(256)), "not a spreadsheet"),

@@ -28,6 +28,7 @@ ONE_FIELD = BATTERY.replace(fields=["text"])
         "complaint,verdict\nMy card was lost today,SECRET\nIt came back,SECRET\n",
         "My card, sadly, was lost,SECRET\nWhere is it now,OTHER\nIt came back,SECRET\n",
         "".join(f"Order {n} has not come, {label}\n" for n, label in enumerate(["SECRET", "OTHER"] * 3)),
+        "".join(f"Order {n} has not come, {label} team\n" for n, label in enumerate(["SECRET", "OTHER"] * 3)),
         "SECRET\tMy card was lost today\n",
         '[{"data": {"text": "Lost card", "label": "SECRET"}}]',
         '{"text": "Lost card", "state": "CA", "gold": "SECRET"}',

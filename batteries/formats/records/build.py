@@ -10,7 +10,7 @@ import msgspec
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.records.clues import Clues
-from batteries.formats.records.objects import TOO_DEEP, RecordLines
+from batteries.formats.records.objects import TOO_DEEP, RecordLines, too_deep
 from batteries.formats.records.options import MOST_DEPTH, ReadOptions
 from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
@@ -83,6 +83,11 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
             "These are record lines, which have their own state and id. The battery's fields say what is sent."
         )
 
+    for texts in records.states, records.meta, records.expect:
+        for row, text in enumerate(texts):
+            if text.count("[") + text.count("{") > MOST_DEPTH and too_deep(msgspec.json.decode(text)):
+                raise BadInput(f"Record {row + 1} {TOO_DEEP}")
+
     def values(name: str) -> list[Any]:
         column = records.labels.get(name) or records.meta_columns.get(name)
         if column is None:
@@ -143,19 +148,7 @@ def _objects(columns: Mapping[str, Sequence[Any]], size: int) -> list[str]:
 
 
 def _finished(records: Records, notes: list[str]) -> Read:
-    for column in records.states, records.meta, records.expect:
-        for row, text in enumerate(column):
-            if len(text) > 2 * MOST_DEPTH and text.count("[") + text.count("{") > MOST_DEPTH and _too_deep(text):
-                raise BadInput(f"Record {row + 1} {TOO_DEEP}")
     return Read(replace(records, ids=_unique_ids(records.ids, notes)), notes)
-
-
-def _too_deep(text: str) -> bool:
-    level = [msgspec.json.decode(text)]
-    for _ in range(MOST_DEPTH):
-        inner = (value.values() if isinstance(value, dict) else value for value in level)
-        level = [value for values in inner for value in values if isinstance(value, dict | list)]
-    return bool(level)
 
 
 def _unique_ids(given: Sequence[str], notes: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, islice, pairwise
+from itertools import filterfalse, groupby, islice, pairwise
 from statistics import median
 
 from batteries.errors import BadInput
@@ -20,8 +20,12 @@ Lines = Callable[[], Iterable[str]]
 
 _NO_SEPARATOR = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=.\s*$")
-#: Words that a comma sets off in a sentence. However often they come, they are no labels.
-_ASIDES = re.compile(r"hi|hello|hey|dear|ok|okay|well|so|also|sorry|please|thanks|again|yes|no|however")
+_MARKDOWN_RULE = re.compile(r"\|[ :]*-{3}[ :|-]*$")
+_LABEL_SHAPE = re.compile(r"[\w/&-]+( [\w/&-]+){0,2}")
+#: Words of what a comma sets off in a sentence. However often that comes, it is no label.
+_ASIDES = re.compile(
+    r"\b(hi|hello|hey|dear|good|ok|okay|well|so|also|and|but|sorry|please|thanks?|again|yes|no|however|i|me|my|you|it)\b"
+)
 
 csv.field_size_limit(MOST_CELL_CHARACTERS)
 
@@ -65,7 +69,8 @@ def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iter
 
 def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, header: bool | None) -> Table:
     def body() -> Iterable[str]:
-        return islice(lines(), 1 if top and _EXCEL_HINT.match(top[0]) else 0, None)
+        rest = islice(lines(), 1 if top and _EXCEL_HINT.match(top[0]) else 0, None)
+        return filterfalse(_MARKDOWN_RULE.match, rest) if separator == "|" else rest
 
     def even() -> bool:
         return len({line.count(separator) for line in body() if line.strip()}) == 1
@@ -98,11 +103,13 @@ def _set_off(top: list[str], clues: Clues) -> str | None:
     for name, separator in SEPARATORS.items():
         for edge in _edges(top, separator):
             words = set(edge)
-            if any(_ASIDES.fullmatch(loose(word)) for word in words):
-                continue
             if sum(word in clues.members or word in clues.nouls for word in map(loose, edge)) * 2 > len(edge):
                 return name
-            if len(words) > 1 and repeats(edge) and all(re.fullmatch(r"[\w/&-]+", word) for word in words):
+            if (
+                len(words) > 1
+                and repeats(edge)
+                and all(_LABEL_SHAPE.fullmatch(w) and not _ASIDES.search(w.lower()) for w in words)
+            ):
                 raise Unclear(
                     f"Each line has one of a few words, such as “{edge[0]}”, set off by a {name}. Say whether that is "
                     "a column of labels or a part of the text.",
@@ -122,7 +129,7 @@ def _evidence(top: list[str], separator: str, clues: Clues) -> tuple[int, float]
     if at is not None and len(rows[at]) > 1 and any(map(clues.names_column, rows[at])):
         return 2, evenness
     body = rows[at or 0 :]
-    return int(sum(_divided(row, separator) for row in body) * 2 >= len(body)), evenness
+    return int(sum(_divided(row, separator) for row in body) * 2 > len(body)), evenness
 
 
 def _divided(row: list[str], separator: str) -> bool:

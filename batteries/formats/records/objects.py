@@ -34,17 +34,13 @@ class RecordLines:
     answered: bool
 
 
-def json_items(lines: Lines) -> Iterator[Any]:
+def json_items(lines: Lines) -> Iterable[Any]:
     """The items of JSON Lines, or of one document."""
     first, *more = list(islice((line for line in lines() if line.strip()), 2)) or ["[]"]
-    try:
-        if more and first.rstrip()[-1] in '}]"' and not more[0].lstrip().startswith((",", "]", "}")):
-            yield from _line_items(lines())
-        else:
-            documents = _documents("".join(lines()))
-            yield from _items(documents[0]) if len(documents) == 1 else documents
-    except RecursionError:
-        raise BadInput(f"The JSON {TOO_DEEP}") from None
+    if more and first.rstrip()[-1] in '}]"' and not more[0].lstrip().startswith((",", "]", "}")):
+        return _line_items(lines())
+    documents = _documents("".join(lines()))
+    return _items(documents[0]) if len(documents) == 1 else documents
 
 
 def _line_items(lines: Iterable[str]) -> Iterator[Any]:
@@ -138,8 +134,8 @@ def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLine
         if not isinstance(line.get("state"), str | dict | list):
             raise BadInput(f"Record {number} needs a “state” that is text, an object or a list.")
         expect, meta, provenance = line.get("expect") or {}, line.get("meta") or {}, line.get("provenance") or {}
-        if isinstance(expect, list):
-            expect = {"expect": expect}
+        if isinstance(line.get("expect"), list):
+            expect = {"expect": line["expect"]}
         for name, part in ("expect", expect), ("meta", meta), ("provenance", provenance):
             if not isinstance(part, dict):
                 raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
@@ -152,10 +148,22 @@ def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLine
     return RecordLines(records, answered)
 
 
+def too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MOST_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [each for values in inner for each in values if isinstance(each, (dict, list))]):
+            return False
+    return True
+
+
 def _table(objects: Iterable[dict[str, Any]]) -> Table:
     columns: dict[str, list[Any]] = {}
     size = 0
     for chunk in chunks(objects):
+        if too_deep(chunk):
+            row = next(row for row, item in enumerate(chunk) if too_deep([item]))
+            raise BadInput(f"Record {size + row + 1} {TOO_DEEP}")
         for name in dict.fromkeys(chain.from_iterable(chunk)):
             if name not in columns:
                 check_shape(size, len(columns) + 1)

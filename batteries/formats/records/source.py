@@ -11,7 +11,7 @@ from batteries.errors import BadInput
 from batteries.formats.records import binary
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.delimited import Lines, read_text
-from batteries.formats.records.objects import LOOKS_LIKE_JSON, RecordLines, json_items, read_items
+from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
 from batteries.formats.records.table import Table
 
@@ -65,6 +65,8 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
         if options.layout == "json" or (options.layout is None and is_json):
             return Source(read_items(json_items(lines), clues, options.header), lines, notes=notes)
         return Source(read_text(lines, clues, options, tabular=suffix in (".csv", ".tsv")), lines, notes=notes)
+    except RecursionError:
+        raise BadInput(f"The JSON {TOO_DEEP}") from None
     except (UnicodeError, LookupError) as error:
         raise BadInput(f"The file cannot be read as {encoding}: {error}.") from None
 
