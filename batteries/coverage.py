@@ -58,6 +58,8 @@ def _why_unanswered(state: str, record_id: str, script: Script) -> str:
 
 
 def _shape(state: object) -> str:
+    if state == {}:
+        return "no fields"
     if isinstance(state, dict):
         return f"the field{'s' * (len(state) != 1)} {', '.join(f'“{name}”' for name in state)}"
     return "plain text" if isinstance(state, str) else "a list"

@@ -141,9 +141,9 @@ class StandIn:
             "x-typesafe-request-id": f"req_{len(self.headers):032x}",
         } | response.headers
         head = f"HTTP/1.1 {response.status} -\r\n" + "".join(f"{name}: {value}\r\n" for name, value in sent.items())
-        writer.write(f"{head}\r\n".encode() + (content[: len(content) // 2] if fault == CUT_OFF else content))
         if body is not None and response.status == 200 and not fault:
             self.answered.append(body)
+        writer.write(f"{head}\r\n".encode() + (content[: len(content) // 2] if fault == CUT_OFF else content))
         return fault != CUT_OFF
 
     def _respond(self, route, headers, body):

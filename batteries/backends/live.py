@@ -194,7 +194,7 @@ class Live:
         started = time.perf_counter()
         try:
             async with asyncio.timeout(timeout):
-                response = await client.post(self._url, content=content)
+                response = await client.send(httpx.Request("POST", self._url, headers=client.headers, content=content))
             self._reached = True
             reply = self._read(request, response, time.perf_counter() - started)
             billed = reply.input_tokens or estimate
