@@ -6,9 +6,24 @@ from typing import Literal, Self
 
 from pydantic import JsonValue, model_validator
 
-from batteries.policy import Answer, Compare, Decision, Earlier, Named, Operand, Outcome, Policy, Rule, find, rewrite
+from batteries.policy import (
+    And,
+    Answer,
+    Compare,
+    Decision,
+    Earlier,
+    Minimum,
+    Named,
+    Operand,
+    Or,
+    Outcome,
+    Policy,
+    Rule,
+    find,
+    rewrite,
+)
 from batteries.policy_checks import check_policy
-from batteries.questions import Choice, Noul, Question, Score
+from batteries.questions import Choice, Noul, Option, Question, Score
 from batteries.values import Value, fingerprint, repeated
 
 
@@ -122,10 +137,15 @@ class Battery(Value):
                     return node.replace(acts_on=sorted(self.by_id[question].key for question in node.acts_on or ()))
                 case Decision():
                     return node.replace(id="")
+                case And(of=(only,)) | Or(of=(only,)) | Minimum(of=(only,)):
+                    return only
             return node
 
+        def plain(option: Option) -> Option:
+            return option.replace(id="", value=None if option.value == option.name else option.value)
+
         questions = [
-            q.replace(id="") if isinstance(q, Noul) else q.replace(id="", options=[o.replace(id="") for o in q.options])
+            q.replace(id="") if isinstance(q, Noul) else q.replace(id="", options=[plain(o) for o in q.options])
             for q in self.questions
         ]
         pattern = self.pattern and self.pattern.replace(needs=())

@@ -124,8 +124,9 @@ class Records:
     def column(self, path: str) -> Coded:
         """A field of each record's meta or else its state. Dots lead into nested objects."""
         if path not in self._paths:
-            in_state = path in self.fields or path.partition(".")[0] in self.fields
-            if path in self.meta_columns and not in_state:
+            root = path.partition(".")[0]
+            in_state = path in self.fields or root in self.fields
+            if root == path and path in self.meta_columns and not in_state:
                 return self.meta_columns[path]
             states = self.states if in_state else ["{}"] * len(self)
             self._paths[path] = _coded(

@@ -220,12 +220,11 @@ def answers(question):
 def runs(draw, battery, size=8):
     """A fully answered run. Some records lack fields, or hold something else than the rules expect."""
     random = draw(st.randoms(use_true_random=True))  # one seed, since so many values would exhaust Hypothesis's budget
-    nested = draw(st.booleans())
 
     def record(number):
         values = FIELD_VALUES if number % 2 else [0, 1, "1", 1.0]
         meta = {path: random.choice(values) for path in PATHS if number % 4 != 3 or random.random() < 0.7}
-        if nested and "order.total" in meta:
+        if random.random() < 0.5 and "order.total" in meta:
             meta["order"] = {"total": meta.pop("order.total")}
         state = {field: f"{random.choice(AWKWARD_TEXTS)} {number}" for field in battery.fields or ["text"]}
         return Record(f"r{number}", state, meta=meta)

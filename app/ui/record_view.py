@@ -13,6 +13,7 @@ from batteries.evaluate import outcome_names
 from batteries.formats.recording import replies_of
 from batteries.policy import Decision
 from batteries.questions import Choice, Noul, answer_names
+from batteries.records import Record
 from batteries.store import runs
 from batteries.values import as_text, pretty_json
 from batteries.wire import write_answer
@@ -27,9 +28,7 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     record, source = study.run.records[row], study.run.source(row)
     meta = [f"{name}: {as_text(value)}" for name, value in record.meta.items()]
     st.caption(plain(" · ".join([record.id, str(source or "unanswered"), *meta])))
-    state = record.state if isinstance(record.state, dict) else {"state": record.state}
-    fields = "".join(f"<dt>{escape(name)}</dt><dd>{escape(as_text(value))}</dd>" for name, value in state.items())
-    st.html(f'<dl class="state">{fields}</dl>')
+    state(record)
     if error := study.run.errors.get(row):
         problem(error)
     if decisions := study.battery.policy.decisions:
@@ -38,6 +37,12 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     st.html(f'<div class="cards">{"".join(cards)}</div>')
     with st.expander("Raw exchange"):
         _exchange(study, row, stored)
+
+
+def state(record: Record) -> None:
+    parts = record.state if isinstance(record.state, dict) else {"state": record.state}
+    fields = "".join(f"<dt>{escape(name)}</dt><dd>{escape(as_text(value))}</dd>" for name, value in parts.items())
+    st.html(f'<dl class="state">{fields}</dl>')
 
 
 def _decision(study: Study, decision: Decision, row: int) -> str:

@@ -4,7 +4,7 @@ from batteries.labels import Subject, subject_name, subjects
 from batteries.queues import Progress
 from batteries.records import Records
 from batteries.values import counted
-from panels.labels import single, table, unmatched
+from panels.labels import single, table
 from panels.labels.desk import ALL, INFORMATIVE, RANDOM, Desk
 from ui import page, sealing, session
 
@@ -77,7 +77,8 @@ def main() -> None:
         page.origin(study.run)
     desk = Desk(now.saved, now.record_set, records, queue, asked, study)
     (single if layout == SINGLE else table).draw(desk)
-    unmatched.draw(desk)
+    if unmatched := len(desk.labels.unmatched):
+        page.next_step("records", f"Give a meaning to {counted(unmatched, 'label')} that nothing matches")
     if now.run_info:
         page.next_step("mistakes", "See where it is wrong")
     else:

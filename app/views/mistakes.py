@@ -1,9 +1,8 @@
 """Where is the battery wrong?"""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
-from weakref import ref
+from typing import Any
 
 import streamlit as st
 
@@ -22,15 +21,10 @@ from ui import page, pick, record_list
 from ui.memo import memo
 from ui.text import plain
 
-T = TypeVar("T")
 #: Each way to look at a question or decision, by its name.
 Views = dict[str, Callable[[str], tables.Chosen | None]]
 #: The column and value of a slice, and its records.
 Slice = tuple[str, Mask | None]
-
-
-def kept(study: Study, key: Hashable, compute: Callable[[], T]) -> T:
-    return memo(study, ("mistakes", ref(study.labels), key), compute)
 
 
 def choose_subject(study: Study) -> Subject:
@@ -46,7 +40,7 @@ def choose_subject(study: Study) -> Subject:
 def choose_slice(study: Study, subject: Subject, control: Any) -> Slice:
     column = control.selectbox(
         "Slice by",
-        kept(study, "columns", lambda: slice_columns(study)),
+        memo(study, "columns", lambda: slice_columns(study)),
         index=None,
         placeholder="Slice by a column",
         key="slice by",
@@ -55,14 +49,14 @@ def choose_slice(study: Study, subject: Subject, control: Any) -> Slice:
     )
     if column is None:
         return "", None
-    slicing = kept(study, ("slicing", column), lambda: slice_by(study, column))
+    slicing = memo(study, ("slicing", column), lambda: slice_by(study, column))
     code = tables.slices(mark(study, subject), column, slicing)
     return ("", None) if code is None else (f"Where {column} is {slicing.names[code]}: ", slicing.codes == code)
 
 
 def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
     (where, within), study = sliced, marked.study
-    found = kept(study, (question.id, where), lambda: question_report(study, question, within))
+    found = memo(study, (question.id, where), lambda: question_report(study, question, within))
     notes = found.notes
     if found.labelled:
         verb = "is" if found.wrong == 1 else "are"
@@ -111,7 +105,7 @@ def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
 
 
 def show(study: Study) -> None:
-    if notes := kept(study, "left out", lambda: left_out(study)):
+    if notes := memo(study, "left out", lambda: left_out(study)):
         with st.expander("Some records or labels are left out", icon=":material/info:"):
             st.markdown("\n".join(f"- {plain(note)}" for note in notes))
     subjects, slice_control = st.columns([4, 1])

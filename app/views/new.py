@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from panels.new import from_file, simple
+from panels.new import from_file, from_pattern, simple
 from ui import page
 
 WAYS: dict[str, Callable[[], None]] = {
     "Your code or file": from_file.draw,
     "From nothing": simple.blank,
+    "A pattern": from_pattern.draw,
     "A copy": simple.copy,
     "A sample": simple.sample,
 }

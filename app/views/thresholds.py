@@ -12,7 +12,7 @@ from batteries.describe import rule_names
 from batteries.evaluate import outcome_names
 from batteries.policy import Answer, Decision, find
 from batteries.values import counted
-from panels import distributions
+from panels import certificate, distributions
 from panels.thresholds import board, settings
 from ui import page, record_list
 
@@ -23,6 +23,8 @@ def show(study: Study) -> None:
     decision = page.need_decision(study)
     # Filled after the charts: on a large run the sliders' curves take longest, and the browser has the counts already.
     sliders = st.container()
+    with st.container():
+        certificate.status()
     policy = study.battery.policy
     gates = tuple(c for name in thresholds_of(policy, decision) for c in policy.comparisons_with(name))
     gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from batteries.battery import Battery
 from batteries.formats.load import import_battery
+from batteries.formats.saving import save
 
 
 def tell(message: object) -> None:
@@ -22,21 +23,8 @@ def open_battery(path: Path) -> Battery:
 
 
 def write_out(path: Path | None, parts: Iterable[str]) -> None:
-    """To standard output, or to a file that is replaced only once the new one is whole."""
+    """To a file, or else to standard output."""
     if path is None:
         sys.stdout.writelines(parts)
-        return
-    if path.exists() and not path.is_file():  # a pipe or a device must be written to, not replaced
-        with path.open("w", encoding="utf-8") as stream:
-            stream.writelines(parts)
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(parts)
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    else:
+        save(path, parts)

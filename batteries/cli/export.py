@@ -13,6 +13,7 @@ from batteries.cli.common import open_battery, tell, write_out
 from batteries.errors import BadInput
 from batteries.formats.exports import TARGETS, export
 from batteries.formats.load import load_run, reading
+from batteries.formats.saving import save
 from batteries.formats.text import parse_json
 from batteries.provenance import visible
 
@@ -106,4 +107,7 @@ def _table(study: Study, kind: str, out: Path | None) -> None:
 
     if out is None and kind == "parquet" and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Name a file with --out.")
-    (out.write_bytes if out else sys.stdout.buffer.write)(write_results(study, kind))
+    if out:
+        save(out, [write_results(study, kind)])
+    else:
+        sys.stdout.buffer.write(write_results(study, kind))

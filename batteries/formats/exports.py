@@ -15,6 +15,7 @@ from batteries.formats.python_out.flyte_task import task_file_name, write_task
 from batteries.formats.python_out.names import module_name
 from batteries.formats.python_out.plugin import plugin_module
 from batteries.formats.python_out.sdk import sdk_module
+from batteries.formats.saving import save
 from batteries.patterns import pattern_of
 from batteries.request import placeholder_state, request_for_state
 from batteries.values import counted, pretty_json
@@ -121,4 +122,4 @@ def save_battery(battery: Battery, path: Path | str) -> None:
             text = write_json(battery)
         case _:
             raise BadInput(f"{path}: a battery is written as Python or JSON, so its name ends in .py or .json.")
-    path.write_text(text, encoding="utf-8", newline="")
+    save(path, [text])

@@ -1,7 +1,5 @@
 """Labelling one record at a time. Each key saves one label and moves on."""
 
-from html import escape
-
 import numpy as np
 import streamlit as st
 
@@ -11,6 +9,7 @@ from batteries.questions import Noul
 from batteries.store.label_edits import Edit
 from batteries.values import as_text, counted, fingerprint
 from panels.labels.desk import RANDOM, Desk, note
+from ui import record_view
 from ui.text import plain, shortened
 
 _KEYS = "1234567890"
@@ -55,9 +54,7 @@ def _record(desk: Desk, row: int) -> None:
     left, right = st.columns(2, border=True)
     with left:
         st.caption(plain(record.id))
-        state = record.state if isinstance(record.state, dict) else {"state": record.state}
-        fields = "".join(f"<dt>{escape(name)}</dt><dd>{escape(as_text(value))}</dd>" for name, value in state.items())
-        st.html(f'<dl class="state" style="max-height:28rem">{fields}</dl>')
+        record_view.state(record)
         done = [each for each in desk.asked if not desk.lacking[each.id][row]]
         if done and desk.sealed[row]:
             st.caption(f":material/lock: {counted(len(done), 'label')} saved and sealed")

@@ -31,4 +31,4 @@ def form(battery: Battery, summary: str, *, key: str, source: tuple[str, str] | 
 
 def go_to(battery_id: str) -> None:
     session.choose_battery(battery_id)
-    st.switch_page("views/questions.py")
+    st.switch_page("views/pattern.py" if session.current().battery.pattern else "views/questions.py")

@@ -9,27 +9,16 @@ from batteries.values import fingerprint
 from panels.new import create, preview
 from ui.text import problem
 
-_PASTED = "battery"
 _MEGABYTES = MOST_BYTES // 1_000_000
 
 
 def draw() -> None:
     given, result = st.columns([1, 2], gap="medium")
     with given:
-        upload = st.file_uploader("Battery file", key="new:upload", max_upload_size=_MEGABYTES)
-        pasted = st.text_area(
-            "Or paste it",
-            key="new:pasted",
-            height=280,
-            placeholder="@dataclass\nclass Triage:\n    intent: Choice[Intent]\n    …",
-            disabled=upload is not None,
-            persist_state="session",
-        )
-        st.button("Read it", disabled=upload is not None)  # leaving the box is what sends its text
-    data, name = (upload.getvalue(), upload.name) if upload else (pasted.encode(), _PASTED)
+        data, name = source("Battery file", "battery", "@dataclass\nclass Triage:\n    intent: Choice[Intent]\n    …")
     rules = None
     with result:
-        if not upload and not pasted.strip():
+        if not data.strip():
             st.info(
                 "Upload or paste a Python module, a request or its questions as JSON, a Siftline recipe, or a battery "
                 "saved from here. Python is read, never run. You see the result before anything is saved."
@@ -42,7 +31,23 @@ def draw() -> None:
         except BadInput as error:
             problem(error)
             return
-        _offer(found, name if upload else f"{_PASTED}.py", fingerprint([data, name, rules]))
+        name = name if "." in name else f"{name}.py"
+        offer(found, f"Imported from {name}", name, fingerprint([data, name, rules]))
+
+
+def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
+    """An uploaded file and its name, or else pasted text and `name`."""
+    upload = st.file_uploader(label, key=f"new:upload:{name}", max_upload_size=_MEGABYTES)
+    pasted = st.text_area(
+        "Or paste it",
+        key=f"new:pasted:{name}",
+        height=280,
+        placeholder=placeholder,
+        disabled=upload is not None,
+        persist_state="session",
+    )
+    st.button("Read it", disabled=upload is not None)  # leaving the box is what sends its text
+    return (upload.getvalue(), upload.name) if upload else (pasted.encode(), name)
 
 
 def _rules(place: DeltaGenerator) -> bytes | None:
@@ -55,7 +60,7 @@ def _read(data: bytes, name: str, rules: bytes | None) -> list[Imported]:
     return read_batteries(data, name, rules)
 
 
-def _offer(found: list[Imported], file_name: str, key: str) -> None:
+def offer(found: list[Imported], summary: str, file_name: str, key: str) -> None:
     index = 0
     if len(found) > 1:
         index = st.selectbox(
@@ -68,5 +73,5 @@ def _offer(found: list[Imported], file_name: str, key: str) -> None:
     saving = st.container()  # above the preview, which may be long
     battery = preview.draw(imported, key)
     with saving:
-        source = (file_name, imported.source) if imported.source else None
-        create.form(battery, f"Imported from {file_name}", key=key, source=source)
+        module = (file_name, imported.source) if imported.source else None
+        create.form(battery, summary, key=key, source=module)

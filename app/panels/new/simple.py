@@ -7,12 +7,12 @@ from batteries.edits import blank_question
 from batteries.formats.load import load_battery
 from batteries.paths import shipped
 from batteries.request import NEWEST_MODEL
-from batteries.samples import install_sample
+from batteries.samples import FIRST_SAMPLE, install_sample
 from batteries.store import sources
 from batteries.values import counted
 from panels.new import create
 from ui import session
-from ui.text import plain
+from ui.text import plain, shortened
 
 
 def blank() -> None:
@@ -35,11 +35,15 @@ def copy() -> None:
 
 def sample() -> None:
     st.caption("Each comes with records and scripted answers, so it needs no key.")
-    for path in sorted(shipped("sample_data").glob("*/battery.json")):
+    for path in sorted(
+        shipped("sample_data").glob("*/battery.json"), key=lambda path: path.parent.name != FIRST_SAMPLE
+    ):
         battery = load_battery(path)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
                 st.markdown(f"**{plain(battery.name)}**")
-                st.caption(plain(f"{counted(len(battery.questions), 'question')}: {', '.join(battery.by_key)}"))
+                st.caption(
+                    plain(shortened(f"{counted(len(battery.questions), 'question')}: {', '.join(battery.by_key)}"))
+                )
             if st.button("Add this sample", key=f"new:sample:{path.parent.name}"):
                 create.go_to(install_sample(session.workspace(), path.parent.name).id)
