@@ -20,8 +20,12 @@ _SHORT_RUN_SECONDS = 0.7
 def draw(forecast: Callable[[Records | None], bool]) -> None:
     now = session.current()
     job = jobs.latest(session.workspace(), now.saved.id)
+    running = job is not None and job.running
+    if job and not running and st.session_state.get("_ended_job") is not job:
+        st.session_state["_ended_job"] = job
+        st.rerun()  # it may have ended after this rerun read the battery and its runs
     with st.container(border=True):
-        if job and job.running:
+        if job and running:
             _watch(job)
             return
         records, ready = now.records, False
