@@ -28,15 +28,18 @@ class App:
         if request.url.startswith("http") and not request.url.startswith(self.url):
             self.elsewhere.append(request.url)
 
+    def command(self, port):
+        options = [f"--server.port={port}", "--server.headless=true"]
+        return [sys.executable, "-m", "streamlit", "run", str(ROOT / "app/main.py"), *options]
+
     def start(self):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app/main.py")]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*command, f"--server.port={port}", "--server.headless=true"],
+                self.command(port),
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
