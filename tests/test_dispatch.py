@@ -103,6 +103,7 @@ ARGUMENTS = {"kinds": ["text"], "order": 2, "hidden": False, "limit": 3}
         {"call": "list_files(kinds=['text'], order='OLDEST', hidden=False)"},
         {"call": json.dumps({"name": "List files", "args": {"Kinds": "TEXT", "order": "2", "hidden": "false"}})},
         {"tool": "list_files", "arguments": ARGUMENTS},
+        {"tool": "list_files(kinds=['text'], order=2, hidden=False)"},
         {"call": {"tool": "list_files", "arguments": ARGUMENTS | {"order": 1}}, "list_files.order": "OLDEST"},
     ],
 )
@@ -242,7 +243,7 @@ def test_the_export_follows_the_battery_and_passes_ruff_and_mypy(make, standin, 
     path = tmp_path / "exported.py"
     path.write_text(PATTERN.module(battery, "Measured on nothing."), encoding="utf-8")
     assert_gives_the_apps_results(path, study, standin)
-    for check in (["ruff", "check", "--isolated", "--extend-select=I,B,UP,SIM"], ["mypy", "--strict"]):
+    for check in (["ruff", "check", "--isolated", "--select=E4,E7,E9,F,I,B,UP,SIM"], ["mypy", "--strict"]):
         done = subprocess.run([sys.executable, "-m", *check, path.name], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
 

@@ -85,7 +85,7 @@ def test_source_is_never_run_and_what_cannot_be_read_is_said(tmp_path):
     "docstring",
     [
         "Do\nit.\n\nArgs:\n    a (int): First\n        b: part.\n    b: Second.\n\nReturns:\n    a: No.",
-        "Do it.\n\nParameters\n----------\na : int\n    First b: part.\nb : str, optional\n    Second.\n\nReturns\n---\nx",
+        "Do it.\n\nParameters\n----------\na : int\n    First b: part.\nb : str, optional\n    Second.\n\nReturns",
         "Do it.\n\n:param int a: First\n    b: part.\n:type a: int\n:param b: Second.\n:returns: x",
     ],
 )
@@ -140,6 +140,8 @@ def test_mcp_hints_go_before_the_name():
     [
         ("", "no tool here"),
         ("def f(:", "line 1"),
+        ("def f(x: Literal['\\ud800', 'a']): ...", "not a Unicode character"),
+        ("def f():\n '\\ud800'", "(?i)unicode"),
         ("[{]", "Not valid JSON"),
         ([{"description": "x"}], "no “name”"),
         ([{"name": "f"}, {"name": "f"}], "Two tools"),

@@ -1,6 +1,6 @@
 """The call that a record's answers, or its labels, add up to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from batteries.analysis.study import Study
@@ -77,5 +77,6 @@ def _arguments(battery: Battery, tool: Tool | None, code: Reader) -> dict[str, A
     return arguments
 
 
-def call_words(tool: str | None, arguments: Mapping[str, Any]) -> str:
-    return f"{tool}({', '.join(f'{name}={value!r}' for name, value in arguments.items())})" if tool else "no tool"
+def call_words(tool: str | None, arguments: Mapping[str, Any], missing: Sequence[str] = ()) -> str:
+    parts = [*(f"{name}=?" for name in missing), *(f"{name}={value!r}" for name, value in arguments.items())]
+    return f"{tool}({', '.join(parts)})" if tool else "no tool"

@@ -61,16 +61,19 @@ def match_calls(battery: Battery, records: Records, known: Bindings | None) -> L
     """A question's own label goes before what a call says of it, so that one argument can be corrected."""
     columns = [name for name in records.labels if loose(name) in _COLUMNS and name not in battery.by_key]
     flat = next((name for name in _ARGUMENTS if name in records.labels), None)
-    if not columns and not flat:
-        return match_labels(battery, records, known)
     bindings = bind(battery, {name: column.values for name, column in records.labels.items()}, known)
-    spreader = _Spreader(battery, bindings)
     places = {q.id: bindings[q.id].column if q.id in bindings else q.key for q in battery.questions}
+    of_tool = records.labels[places[TOOL]].values if places[TOOL] in records.labels else []
+    if not columns and not flat and not any(map(_is_whole, of_tool)):
+        return match_labels(battery, records, bindings)
+    spreader = _Spreader(battery, bindings)
 
     def spread(text: str) -> str:
         expect = {name: label for name, label in msgspec.json.decode(text).items() if not is_blank(label)}
         calls = [expect.pop(name) for name in columns if name in expect]
-        if flat and flat in expect and places[TOOL] in expect:
+        if _is_whole(expect.get(places[TOOL])):
+            calls.append(expect.pop(places[TOOL]))
+        elif flat and flat in expect and places[TOOL] in expect:
             calls.append({"tool": expect[places[TOOL]], "arguments": expect.pop(flat)})
         said = spreader.labels(calls[0]) if calls else {}
         return intern(to_json({places[question]: label for question, label in said.items()} | expect))
@@ -78,6 +81,13 @@ def match_calls(battery: Battery, records: Records, known: Bindings | None) -> L
     distinct, rows = encode(records.expect)
     texts = [spread(text) for text in distinct]
     return match_labels(battery, replace(records, expect=[texts[row] for row in rows.tolist()]), bindings)
+
+
+def _is_whole(label: Any) -> bool:
+    """Whether a label for the choice of tool is a call. That is how a table's column of calls comes in."""
+    if isinstance(label, dict) and label.keys() == {"name", "id"}:  # how the Labels page spells an option at times
+        return False
+    return isinstance(label, dict | list) or (isinstance(label, str) and label.rstrip().endswith((")", "}", "]")))
 
 
 def _spellings(meanings: list[tuple[Any, str]]) -> dict[str, str]:

@@ -95,18 +95,27 @@ def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Code
     return np.where(codes[slot.stated] == 1, given, np.array(fallback, np.int16)[:, None]) if slot.stated else given
 
 
+def moot(battery: Battery, labels: Labels) -> dict[str, Mask]:
+    """For each argument's question: the records whose labels show that it is no part of their call."""
+    codes, positions = labels.codes, choice_of(battery, TOOL).positions
+    masks = {}
+    for name, tool in tools_of(battery).items():
+        other = (codes[TOOL] >= 0) & (codes[TOOL] != positions[name])
+        for slot in tool.slots:
+            masks |= dict.fromkeys(slot.questions, other)
+            if slot.stated:
+                masks |= dict.fromkeys(slot.valued, other | (codes[slot.stated] == 0))
+    return masks
+
+
 def call_truth(study: Study) -> Truth:
     """The policy's own definition, but an automatic outcome acts on the whole call and on no other tool's answers."""
     battery, codes = study.battery, dict(study.labels.codes)
-    positions, ours = choice_of(battery, TOOL).positions, {TOOL}
-    for name, tool in tools_of(battery).items():
-        other = (codes[TOOL] >= 0) & (codes[TOOL] != positions[name])
-        ours.update(tool.questions)
-        for slot in tool.slots:
-            # The rules read every question, but those that are no part of the labelled call cannot sway them.
-            unstated = study.labels.codes[slot.stated] == 0 if slot.stated else False
-            for question in slot.questions:
-                codes[question] = np.where((other | unstated) & (codes[question] < 0), np.int16(0), codes[question])
+    ours = {TOOL}
+    for question, aside in moot(battery, study.labels).items():
+        # The rules read every question, so each needs some label. These cannot sway them.
+        codes[question] = np.where(aside & (codes[question] < 0), np.int16(0), codes[question])
+        ours.add(question)
 
     decision = battery.policy.decision(DECISION)
     outcomes = [

@@ -1,7 +1,7 @@
 """The questions that tools start with, and how they follow a change of the source without losing the user's edits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Member, Slot, Tool, words
 from batteries.questions import Choice, Noul, Option, Question
@@ -57,8 +57,7 @@ def merged(present: Iterable[Part], before: Iterable[Part], after: Iterable[Part
 def _updated(present: Part, before: Part, after: Part) -> Part:
     if before == after:
         return present
-    mine: dict[str, Any] = dict(present)
-    old, new = dict(before), dict(after)
+    mine, old, new = ({name: getattr(p, name) for name in type(p).model_fields} for p in (present, before, after))
     changes = {name: new[name] for name in mine if mine[name] == old[name]}
     if "options" in mine:
         options = merged(mine["options"], old["options"], new["options"])

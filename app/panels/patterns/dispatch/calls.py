@@ -40,7 +40,9 @@ def draw(study: Study) -> None:
         else:
             st.caption("Give a record its call like this, or label each question on the Labels page.")
             st.code(_EXAMPLE, "json", wrap_lines=True)
-        page.next_step("thresholds", "Set the bars")
+        if study.labels.unmatched:
+            page.next_step("labels", f"See the {counted(len(study.labels.unmatched), 'unmatched label')}")
+        page.next_step("thresholds", "Set the thresholds")
         page.next_step("export", "Export the code")
     with right:
         blamed = _blame(scores)
@@ -99,7 +101,7 @@ def _table(study: Study, scores: Scores, blamed: Blame | None) -> None:
         st.caption(f"{counted(len(rows), 'call')}. Click one to open it.", width="content")
         shown = rows[record_list.page_of(len(rows), _PAGE, "calls")].tolist()
     lines = [_line(study, scores, calls, row) for row in shown]
-    widths = {"Command": 240, "Call": 300, "Outcome": 76, "Confidence": 84, "Weakest": 96, "Right": 56}
+    widths = {"Command": 240, "Call": 390, "Outcome": 76, "Confidence": 84, "Weakest": 96, "Right": 56}
     event = table.dataframe(
         dict(zip(widths, zip(*lines, strict=True), strict=True)),
         hide_index=True,
@@ -122,7 +124,7 @@ def _line(study: Study, scores: Scores, calls: Calls, row: int) -> tuple[str, ..
         return command, "", "undecided", "", "", ""
     verdict = "✗ no" if scores.wrong[row] else "✓ yes" if scores.judged[row] else ""
     weakest = result["weakest"] or "(tool)"
-    call = call_words(result["tool"], result["arguments"])
+    call = call_words(result["tool"], result["arguments"], result["missing"])
     return command, call, result["outcome"], f"{result['confidence']:.2f}", weakest, verdict
 
 
@@ -130,7 +132,7 @@ def _one(study: Study, scores: Scores, calls: Calls, row: int) -> None:
     st.text(record_list.gist(study.run.records, row, 2000))
     why = explain(study.inputs, DECISION, row, study.battery.policy.values)
     if result := calls.result(row):
-        st.code(call_words(result["tool"], result["arguments"]), None, wrap_lines=True)
+        st.code(call_words(result["tool"], result["arguments"], result["missing"]), None, wrap_lines=True)
         weakest = result["weakest"] or "the choice of tool"
         missing = f" Your code must supply {', '.join(result['missing'])}." * bool(result["missing"])
         facts = f"Confidence {result['confidence']:.2f}, from {weakest}. {why.reason}{missing}"

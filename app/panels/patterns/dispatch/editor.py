@@ -1,6 +1,7 @@
 """One tool at a time: its flag, and the wording of its questions."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -20,6 +21,8 @@ from panels.patterns.dispatch.calls import scores_of
 from panels.questions.wording import content_field, save_while_typing
 from ui import fields, page, record_list, session
 from ui.text import plain
+
+T = TypeVar("T")
 
 _PER_PAGE = 12
 _SOURCE, _NOTES, _ADDING = "dispatch:source", "dispatch:notes", "dispatch:adding"
@@ -52,7 +55,7 @@ def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> st
     def caption(tool: Tool) -> str:
         right, judged = counts.get(tool.name, (0, 0))
         parts = [f"{right:,} of {judged:,} right" if judged else counted(len(tool.questions), "question")]
-        return " · ".join(parts + ["destructive"] * tool.destructive + ["incomplete"] * bool(tool.missing))
+        return " · ".join(parts + ["destructive"] * tool.destructive + ["needs a value"] * bool(tool.missing))
 
     key, pick = place.tool_key(), choice_of(battery, TOOL)
     if st.session_state.get(key) not in tools:
@@ -132,16 +135,24 @@ def _argument(battery: Battery, slot: Slot, blame: Blame | None) -> None:
     wrong = f" · :red[{plain(f'wrong in {blame.count:,} of {blame.judged:,}: {how_words(blame)}')}]" if blame else ""
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{plain(slot.name)}** :gray[{plain(' · '.join(facts))}]{wrong}")
-        if slot.stated:
-            _instructions(battery, slot.stated, "Was it stated?")
+        asked = [(slot.stated, "Was it stated?")] if slot.stated else []
+        asked += [(slot.choice, "Which value?")] if slot.choice else []
+        asked += [(noul, f"Is {member.name} included?") for noul, member in slot.members.items()]
+        for question, label in _in_pairs(asked, slot.path):
+            _instructions(battery, question, label)
         if slot.choice:
-            _instructions(battery, slot.choice, "Which value?")
-            options = choice_of(battery, slot.choice).options
             with st.expander("What each value means", key=f"dispatch:values:{fingerprint(slot.path)}"):
-                for option in options[record_list.page_of(len(options), _PER_PAGE, slot.path)]:
+                for option in _in_pairs(choice_of(battery, slot.choice).options, f"values:{slot.path}"):
                     _description(slot.choice, option, option.name)
-        for noul in list(slot.members)[record_list.page_of(len(slot.members), _PER_PAGE, f"set:{slot.path}")]:
-            _instructions(battery, noul, f"Is {slot.members[noul].name} included?")
+
+
+def _in_pairs(items: Sequence[T], key: str) -> Iterator[T]:
+    """One page of items. Whatever is drawn for each goes into its cell of a grid that is two wide."""
+    shown = items[record_list.page_of(len(items), _PER_PAGE, key)]
+    for start in range(0, len(shown), 2):
+        for cell, item in zip(st.columns(min(len(shown), 2)), shown[start : start + 2], strict=False):
+            with cell:
+                yield item
 
 
 def _instructions(battery: Battery, question_id: str, label: str) -> None:
