@@ -3,22 +3,21 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from batteries.analysis.certificate import Attempt, Limits, Shortfall, obstacle
+from batteries.analysis.certificate import Attempt, Limits, Shortfall
 from batteries.analysis.study import Study
-from batteries.analysis.tuning.certify import certify
-from batteries.analysis.tuning.tradeoff import Point, Prices, tradeoff
+from batteries.analysis.tuning.tradeoff import Point, Prices
+from batteries.analysis.tuning.tuned import Tuned, decision_named, tune
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
 from batteries.describe import number_words
-from batteries.edits import set_thresholds
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
-from batteries.policy import Decision
 from batteries.store import certificates
 from batteries.store.workspace import Workspace
 from batteries.values import pretty_json
@@ -52,32 +51,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     goal, battery = _goal(options), open_battery(options.battery)
-    decision = _decision(battery, options.decision)
+    decision = decision_named(battery, options.decision)
     study = Study.of(battery, load_run(battery, options.recording))
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
-    on_sample = tradeoff(study, decision, goal, options.lock)
-    best, notes = (on_sample.best, on_sample.notes) if on_sample else (None, [])
-    attempt, setting = None, best.thresholds if best else None
-    if isinstance(goal, Limits) and not options.uncertified:
-        attempt = certificates.record(Workspace.at(), study, certify(study, decision, goal, options.lock))
-        setting, notes = dict(attempt.certificate.thresholds) if attempt.certificate else None, list(attempt.notes)
-    elif not best:
-        notes += ["No setting keeps the limits on the sample." if on_sample else "There are no open labels to tune on."]
-        notes += filter(None, [obstacle(study)])
-
-    tuned = set_thresholds(battery, setting or {}).replace(model=study.run.measured_model or battery.model)
-    if options.out and setting is None:
+    keep = partial(certificates.record, Workspace.at(), study)
+    tuned = tune(study, decision, goal, options.lock, keep, uncertified=options.uncertified)
+    if options.out and not tuned.found:
         tell(f"batteries: no setting was found, so {options.out} is not written.")
     elif options.out:
         from batteries.formats.exports import save_battery  # only --out needs the code writers
 
-        save_battery(tuned, options.out)
+        save_battery(tuned.battery, options.out)
     if options.json:
-        print(pretty_json(_document(tuned, decision, attempt, best, notes)))
+        print(pretty_json(_document(tuned)))
     else:
-        show([*_lines(battery, attempt, best), *notes])
-    return FELL_SHORT if setting is None else DONE
+        show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
+    return DONE if tuned.found else FELL_SHORT
 
 
 def _goal(options: Namespace) -> Limits | Prices:
@@ -89,28 +79,17 @@ def _goal(options: Namespace) -> Limits | Prices:
     return Prices.parse(dict(zip(("review", "mistake", "missed"), options.prices, strict=True)))
 
 
-def _decision(battery: Battery, name: str | None) -> Decision:
-    decisions = {decision.name: decision for decision in battery.policy.decisions}
-    if not decisions:
-        raise BadInput("The battery has no rules, so there are no thresholds to tune.")
-    if name is not None and name not in decisions:
-        raise BadInput(f"There is no decision “{name}”. The battery has {', '.join(decisions)}.")
-    return decisions[name or next(iter(decisions))]
-
-
-def _document(
-    tuned: Battery, decision: Decision, attempt: Attempt | None, best: Point | None, notes: list[str]
-) -> dict[str, Any]:
-    certificate = attempt and attempt.certificate
+def _document(tuned: Tuned) -> dict[str, Any]:
+    attempt, certificate, best = tuned.attempt, tuned.certificate, tuned.best_on_sample
     return {
         "certified": certificate is not None,
-        "decision": decision.name,
-        "thresholds": tuned.policy.values,
+        "decision": tuned.decision.name,
+        "thresholds": tuned.battery.policy.values,
         "statement": certificate and certificate.statement(),
         "certificate": certificate and certificate.model_dump(),
         "shortfall": asdict(attempt.result) if attempt and isinstance(attempt.result, Shortfall) else None,
         "best_on_sample": best and asdict(best),
-        "notes": notes,
+        "notes": tuned.notes,
     }
 
 
