@@ -1,0 +1,97 @@
+"""The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from batteries import runner
+from batteries.analysis import report as reports
+from batteries.analysis.study import Study
+from batteries.answers import Run
+from batteries.backends.base import Backend
+from batteries.backends.pacing import CONCURRENCY
+from batteries.backends.scripted import Script, Scripted
+from batteries.battery import Battery
+from batteries.formats.load import reading
+from batteries.formats.recording import write_recording
+from batteries.formats.saving import save
+from batteries.formats.text import json_lines
+from batteries.records import Records
+
+if TYPE_CHECKING:
+    from batteries.analysis.tuning.tuned import Tuned
+
+# Each function imports what it alone needs: httpx, DuckDB and SciPy take longer to load than most jobs to do.
+
+
+def load_records(path: Path | str, battery: Battery | None = None, **options: Any) -> Records:
+    """`options` are those of `batteries records`, such as `state_columns=("subject", "body")`."""
+    from batteries.formats import records
+
+    return records.load_records(path, battery, records.ReadOptions(**options))
+
+
+def run(
+    battery: Battery,
+    records: Records,
+    *,
+    script: Path | str | None = None,
+    concurrency: int = CONCURRENCY,
+    max_cost: float | None = None,
+    cache: bool = True,
+) -> Run:
+    """Replay `script`, or else ask the endpoint that the environment names."""
+    backend: Backend
+    if script is not None:
+        with reading(Path(script)), Path(script).open("rb") as stream:
+            backend = Scripted(Script(json_lines(stream)))
+    else:
+        from batteries.backends.cached import Cached
+        from batteries.backends.endpoint import Endpoint
+        from batteries.backends.live import Live
+        from batteries.backends.pacing import PATIENT, Budget
+        from batteries.store.workspace import Workspace
+
+        live = Live(Endpoint.at(), concurrency, PATIENT, Budget(max_cost))
+        backend = Cached(live, Workspace.at()) if cache else live
+    return runner.ask(battery, records, backend)
+
+
+def save_run(answers: Run, path: Path | str) -> None:
+    """As a recording, which `load_run` and the command line read."""
+    save(Path(path), write_recording(answers))
+
+
+def report(battery: Battery, answers: Run) -> reports.Report:
+    return reports.report(Study.of(battery, answers))
+
+
+def tune(
+    battery: Battery,
+    answers: Run,
+    max_error: float,
+    *,
+    max_missed: float | None = None,
+    max_review: float | None = None,
+    confidence: float = 0.95,
+    decision: str | None = None,
+    lock: Collection[str] = (),
+) -> "Tuned":
+    """Search one decision's thresholds and certify them. The workspace counts the attempt."""
+    from batteries.analysis.certificate import Limits
+    from batteries.analysis.tuning import tuned
+    from batteries.store import certificates
+    from batteries.store.workspace import Workspace
+
+    limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
+    study = Study.of(battery, answers)
+    keep = partial(certificates.record, Workspace.at(), study)
+    return tuned.tune(study, tuned.decision_named(battery, decision), limits, lock, keep)
+
+
+def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:
+    """The text of an export. With `answers`, it pins the model that gave them."""
+    from batteries.formats import exports
+
+    return exports.export(battery, to, answers).text
