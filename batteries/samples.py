@@ -21,7 +21,7 @@ def install_sample(workspace: Workspace, name: str) -> Saved:
         bindings.attach(workspace, saved.id, battery, record_set.id)
         workspace.prefer(f"records:{saved.id}", record_set.id)
         with (folder / "recording.jsonl").open(encoding="utf-8") as lines:
-            scripts.save(workspace, saved, "Sample script", Script(lines))
+            scripts.save(workspace, saved, "Sample script", Script(lines), record_set.id)
         runs.save(workspace, saved, record_set.id, run)
     return saved
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from batteries.battery import Battery
-from batteries.request import model_for
+from panels import model_field
 from panels.findings import Findings
 from panels.questions import editor, preview, wording
 from ui import fields, page, pick, session
@@ -17,16 +17,7 @@ def settings(battery: Battery, findings: Findings) -> None:
             st.text_input, "Battery name", battery.name, lambda b, v: b.replace(name=v), key="name", notes=notes
         )
     with model:
-        fields.field(
-            st.text_input,
-            "Model",
-            battery.model or "",
-            lambda b, v: b.replace(model=v.strip() or None),
-            key="model",
-            placeholder=model_for(battery),
-            help="Name a version. An alias such as jev-latest moves, and thresholds do not move with it.",
-            notes=notes,
-        )
+        model_field.draw(battery)
     with state:
         known = [*battery.fields, *(record_set.fields if record_set else ())]
         fields.select(

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from batteries.answers import LIVE, SCRIPTED
+from panels import siftline
 from panels.run import history, launch, live, scripted, trial
 from ui import backend, page, session
 
 #: For each backend: its settings, and what a run with it would do.
 PANELS = {SCRIPTED: (scripted.settings, scripted.forecast), LIVE: (live.settings, live.forecast)}
+TABS = {"Past runs": history.draw, "Try one record": trial.draw, "Decisions from Siftline": siftline.draw}
 
 
 def main() -> None:
@@ -28,13 +30,10 @@ def main() -> None:
         settings()
     with right:
         launch.draw(forecast)
-    runs, one = st.tabs(["Past runs", "Try one record"], key="run-tab", on_change="rerun")
-    if runs.open:
-        with runs:
-            history.draw()
-    else:
-        with one:
-            trial.draw()
+    for tab, draw in zip(st.tabs(list(TABS), key="run-tab", on_change="rerun"), TABS.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
 
 
 main()

@@ -1,15 +1,18 @@
 """Past runs: what each cost, and the chosen one's failures and recording."""
 
 import re
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from batteries import jobs
 from batteries.answers import LIVE
 from batteries.formats.recording import write_recording
+from batteries.labels import match_labels, with_plain_labels
 from batteries.records import Records
 from batteries.request import DOLLARS_PER_TOKEN, dollars
-from batteries.store import run_status, runs
+from batteries.store import bindings, run_status, runs
 from batteries.store.run_status import Status
 from batteries.store.runs import RunInfo
 from batteries.values import counted
@@ -99,7 +102,7 @@ def _actions(info: RunInfo, records: Records) -> None:
         name = re.sub(r"\W+", "-", session.current().battery.name).strip("-").lower()
         st.download_button(
             "Download as a recording",
-            lambda: "".join(write_recording(runs.load(workspace, info, records))),
+            partial(_recording, info, records),
             f"{name}-recording.jsonl",
             "application/jsonl",
             icon=":material/download:",
@@ -125,3 +128,11 @@ def _failures(info: RunInfo, records: Records) -> None:
     cells = [(records.ids[row], cause, gist(records, row, 60)) for row, cause in causes.items()]
     rows = [dict(zip(("Id", "Cause", "Record"), map(plain, row), strict=True)) for row in cells]
     table.table(rows, hide_index=True, border="horizontal", alt="Failed records and their causes")
+
+
+def _recording(info: RunInfo, records: Records) -> str:
+    """Labels are written by what they mean here, since a file does not carry the workspace's bindings."""
+    workspace = session.workspace()
+    run = runs.load(workspace, info, records)
+    labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
+    return "".join(write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))))

@@ -11,7 +11,8 @@ from batteries.records import Records
 from batteries.request import dollars, model_for
 from batteries.store.cache import Cache
 from batteries.values import counted
-from ui import backend, fields, session
+from panels import model_field
+from ui import backend, session
 from ui.text import plain, problem
 
 _OTHER = ""
@@ -33,15 +34,7 @@ def settings() -> None:
     )
     newest = f" Here the newest is called {PRESETS[url].model}." if url in PRESETS else ""
     with model:
-        fields.field(
-            st.text_input,
-            "Model",
-            battery.model or "",
-            lambda battery, typed: battery.replace(model=typed.strip() or None),
-            key="run-model",
-            placeholder=model_for(battery),
-            help=plain(f"Any name that the endpoint knows. It is part of the battery, and of its exports.{newest}"),
-        )
+        model_field.draw(battery, newest)
     with st.container(horizontal=True):
         testing = st.button("Test the connection", help="Asks one tiny question.")
         with st.popover("More"):
