@@ -71,6 +71,10 @@ def test_python_types(parameter, expected):
     assert [summary(argument) for argument in tool.arguments] == [expected]
 
 
+def test_a_markdown_fence_is_passed_over():
+    assert tools(f"```python{FILES}```\n") == tools(FILES)
+
+
 def test_source_is_never_run_and_what_cannot_be_read_is_said(tmp_path):
     mark = tmp_path / "ran"
     started = start(

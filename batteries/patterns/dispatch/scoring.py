@@ -98,7 +98,7 @@ def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Code
 def moot(battery: Battery, labels: Labels) -> dict[str, Mask]:
     """For each argument's question: the records whose labels show that it is no part of their call."""
     codes, positions = labels.codes, choice_of(battery, TOOL).positions
-    masks = {}
+    masks: dict[str, Mask] = {}
     for name, tool in tools_of(battery).items():
         other = (codes[TOOL] >= 0) & (codes[TOOL] != positions[name])
         for slot in tool.slots:

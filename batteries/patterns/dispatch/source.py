@@ -9,16 +9,19 @@ from batteries.patterns.dispatch.from_python import read_functions
 from batteries.patterns.dispatch.from_schema import read_schemas
 from batteries.patterns.dispatch.tools import Tool
 from batteries.questions import Choice
-from batteries.values import repeated
+from batteries.values import repeated, to_json
 
 
 def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
     """The tools, and notes for the user."""
     if len(source) > MOST_BYTES:
         raise BadInput(f"The tools may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
+    # Code is often pasted with its Markdown fence. Line numbers stay as they were.
+    source = re.sub(rb"\A(\s*)```\w*(.*)```\s*\Z", rb"\1\2", source, flags=re.DOTALL)
     try:
         is_json = re.match(rb"[^\w#'\"@]*?[{\[]", source)
         tools, notes = read_schemas(parse_json(source)) if is_json else read_functions(decode(source))
+        to_json([tool.model_dump() for tool in tools])  # Python lets a string hold what JSON cannot
     except (RecursionError, MemoryError):
         raise BadInput("The tools' types are nested too deeply to read.") from None
     except UnicodeEncodeError:
