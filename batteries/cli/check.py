@@ -1,0 +1,59 @@
+"""`batteries check`: fail when a battery or a newer recording no longer matches an experiment."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from batteries.cli import DONE, FELL_SHORT
+from batteries.cli.common import open_battery
+from batteries.cli.layout import show
+from batteries.formats.load import load_run
+from batteries.review import files
+from batteries.review.matching import departures
+from batteries.review.reply import last_words
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("experiment", type=Path, metavar="EXPERIMENT", help="its JSON, or the reviewer's page")
+    parser.add_argument("battery", type=Path, metavar="BATTERY", nargs="?", help="the one that ships")
+    parser.add_argument("recording", type=Path, metavar="RECORDING", nargs="?", help="newer answers, labelled or not")
+    parser.add_argument("--reply", type=Path, action="append", default=[], help="count a reviewer's; repeatable")
+    parser.add_argument("--require-approval", action="store_true", help="also fail if nobody has approved it")
+    parser.add_argument(
+        "--false-alarms", type=float, default=0.01, metavar="SHARE", help="the chance of failing by luck; default: 0.01"
+    )
+    parser.add_argument(
+        "--tolerance", type=float, default=0.02, metavar="SHARE", help="a smaller shift is not drift; default: 0.02"
+    )
+
+
+def run(options: Namespace) -> int:
+    battery, recording = options.battery, options.recording
+    if battery and not recording and battery.suffix.lower() in (".jsonl", ".ndjson"):
+        battery, recording = None, battery
+    opened = files.load_experiment(options.experiment)
+    experiment, failures, notes = opened.experiment, list(opened.mismatches), []
+    for path in options.reply:
+        experiment = files.attach_reply(experiment, path)
+    for reply in last_words(experiment.replies):
+        (notes if reply.verdict == "approve" else failures).append(f"{reply} {reply.comment}".strip())
+    if not experiment.replies and options.require_approval:
+        failures += ["Nobody has approved the experiment."]
+    elif not experiment.replies:
+        notes += ["Nobody has approved the experiment. With --require-approval, that fails the check."]
+    if battery:
+        departed = departures(experiment, shipped := open_battery(battery))
+        failures += departed
+        notes += [f"{battery} has the experiment's wording, options, model, rules and thresholds."] * (not departed)
+        if not departed and shipped.model != experiment.model:
+            notes += [f"It does not pin {experiment.model}, which gave the answers, so they may change under it."]
+    if recording:
+        from batteries.review.drift import examine  # SciPy is slow to import
+
+        newer = load_run(experiment.battery, recording)
+        findings = examine(experiment, newer, false_alarms=options.false_alarms, tolerance=options.tolerance)
+        failures, notes = failures + findings.failures, notes + findings.notes
+    if not battery and not recording:
+        notes += ["No battery or recording was given, so only the experiment itself was checked."]
+    heading = f"{'Failed' if failures else 'Passed'}: “{experiment.name}” ({experiment.fingerprint})"
+    show([heading, *(f"  {failure}" for failure in failures), *notes])
+    return FELL_SHORT if failures else DONE

@@ -1,0 +1,94 @@
+"""`batteries share`: an experiment as a page for a reviewer, as JSON, or as a summary for a pull request."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from batteries.analysis.study import Study
+from batteries.cli import DONE
+from batteries.cli.common import open_battery, write_out
+from batteries.cli.layout import show
+from batteries.errors import BadInput, BatteriesError
+from batteries.formats.load import load_run
+from batteries.review import files, summary
+from batteries.review.experiment import Baseline, Experiment, Include
+from batteries.review.freeze import freeze, with_baseline, with_details
+
+_SUFFIXES = (".html", ".htm", ".json", ".md")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="EXPERIMENT|BATTERY", help="an experiment is JSON or a page")
+    parser.add_argument("recording", type=Path, metavar="RECORDING", nargs="?", help="after an experiment, its text")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="a page (.html), an experiment (.json) or a summary (.md, the default)"
+    )
+    parser.add_argument("--baseline", type=Path, metavar="BATTERY", help="what the proposal would replace")
+    parser.add_argument("--name", help="of a new experiment; default: the battery's")
+    parser.add_argument("--note", default="", help="for the reviewer of a new experiment")
+    parser.add_argument("--reply", type=Path, action="append", default=[], help="attach a reviewer's; repeatable")
+    parser.add_argument("--with-text", action="store_true", help="include the records' text")
+    parser.add_argument("--with-columns", action="store_true", help="include the records' other columns")
+    parser.add_argument("--with-ids", action="store_true", help="include the records' own ids")
+
+
+def run(options: Namespace) -> int:
+    baseline = options.baseline and Baseline(name=options.baseline.name, battery=open_battery(options.baseline))
+    experiment = (_opened if files.is_experiment(options.source) else _frozen)(options, baseline)
+    for path in options.reply:
+        experiment = files.attach_reply(experiment, path)
+    if options.out is None:
+        write_out(None, [summary.markdown(experiment)])
+        return DONE
+    include = Include(options.with_text, options.with_columns, options.with_ids)
+    if (shared := experiment.only(include)).included != include:
+        raise BadInput("The experiment does not hold those parts of its records. Name its recording after it.")
+    save(shared, options.out)
+    for reply in experiment.replies if options.reply else ():
+        said = [f"{name} = {value}" for name, value in reply.thresholds.items()] + reply.comment.splitlines()
+        said += [f"{experiment.opaque_id(comment.row)}: {comment.text}" for comment in reply.comments]
+        show([str(reply), *(f"  {line}" for line in said)])
+    show([f"Wrote {options.out}, with the fingerprint {experiment.fingerprint}."])
+    if options.out.suffix.lower() != ".md":
+        for heading, lines in zip(("It holds:", "It leaves out:"), summary.contents(shared), strict=True):
+            show([heading, *(f"  {line}" for line in lines)])
+    return DONE
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise BadInput(f"{path}: the name ends in .html for a page, .json for an experiment or .md for a summary.")
+
+
+def save(experiment: Experiment, path: Path) -> None:
+    """In the form that the extension names."""
+    check_name(path)
+    match path.suffix.lower():
+        case ".json":
+            text = files.write_experiment(experiment)
+        case ".md":
+            text = summary.markdown(experiment)
+        case _:
+            from batteries.review.page import write_page  # only a page needs the code writers and chart colours
+
+            text = write_page(experiment)
+    write_out(path, [text])
+
+
+def _opened(options: Namespace, baseline: Baseline | None) -> Experiment:
+    if options.name or options.note:
+        raise BadInput("An experiment's name and note are frozen. Share a battery and a recording to give new ones.")
+    opened = files.load_experiment(options.source)
+    if opened.mismatches:
+        raise BatteriesError(" ".join([f"{options.source} was changed after it was frozen.", *opened.mismatches]))
+    experiment = with_baseline(opened.experiment, baseline) if baseline else opened.experiment
+    return (
+        with_details(experiment, load_run(experiment.battery, options.recording)) if options.recording else experiment
+    )
+
+
+def _frozen(options: Namespace, baseline: Baseline | None) -> Experiment:
+    battery = open_battery(options.source)
+    if options.recording is None:
+        raise BadInput(f"{options.source} is a battery, so name a recording after it.")
+    study = Study.of(battery, load_run(battery, options.recording))
+    return freeze(study, options.name or battery.name, note=options.note, baseline=baseline)

@@ -1,0 +1,120 @@
+// The sliders, counts and charts. Users' text only ever becomes text nodes.
+
+const number = (value) => value.toLocaleString("en-US");
+const byId = (id) => document.getElementById(id);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function percent(share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return share >= 0.9995 && share < 1 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
+}
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+const dot = (colour) => element("i", { className: "dot", style: `background:${colour}` });
+const heads = (...names) => element("tr", {}, ...names.map((name) => element("th", { scope: "col" }, name)));
+
+// `move` is told each new value. A threshold that is not `free` may only take the values of its stops.
+function slider({ name, value: proposed, stops, free, used }, move) {
+  const range = element("input", { type: "range", min: 0, max: stops.length - 1, ariaLabel: name });
+  const exact = element("input", { type: "number", step: "any", ariaLabel: `${name}, exact value` });
+  const message = element("small", { className: "wrong", role: "alert" });
+  const nearest = (value) =>
+    stops.reduce((best, stop, at) => (Math.abs(stop - value) < Math.abs(stops[best] - value) ? at : best), 0);
+  range.oninput = () => move(stops[range.valueAsNumber]);
+  exact.onchange = () => {
+    const typed = exact.valueAsNumber;
+    if (!Number.isFinite(typed)) return (message.textContent = "A threshold needs a number. The last one is kept.");
+    move(free ? typed : stops[nearest(typed)]);
+    if (!free && !stops.includes(typed)) message.textContent = "This is the nearest value that the file can count.";
+  };
+  const about = `Proposed: ${proposed}. ${used.length ? used[0] : "No rule reads it"}${used.length > 1 ? ", and more" : ""}`;
+  const hint = element("small", { title: used.join("\n") }, about);
+  const box = element("div", { className: "slider" }, element("b", {}, name), exact, range, hint, message);
+  function show(value) {
+    Object.assign(range, { value: nearest(value), ariaValueText: value });
+    exact.value = value;
+    message.textContent = "";
+    box.classList.toggle("moved", value !== proposed);
+  }
+  show(proposed);
+  return { name, box, show };
+}
+
+function headline({ automated, scored, wrong }, size) {
+  if (!automated) return "No record is automated.";
+  const start = `${number(automated)} of ${counted(size, "record")} ${automated === 1 ? "is" : "are"} automated.`;
+  if (!scored) return `${start} None of them has been checked.`;
+  const verb = wrong === 1 ? "is" : "are";
+  return `${start} Of the ${number(scored)} checked, ${number(wrong)} ${verb} wrong (${percent(wrong / scored)}).`;
+}
+
+function countsOf(decision, counts, proposed) {
+  const shown = decision.outcomes
+    .map((outcome, at) => ({ ...outcome, count: counts.outcomes[at], more: counts.outcomes[at] - proposed.outcomes[at] }))
+    .filter(({ automatic, count }) => automatic !== null || count);
+  const segments = shown.map(({ colour, count }) => element("i", { style: `background:${colour};flex-grow:${count}` }));
+  const tiles = shown.map(({ name, colour, count, more }) => {
+    const change = element("small", {}, more ? `${more > 0 ? "+" : "−"}${number(Math.abs(more))}` : "");
+    const label = element("span", {}, dot(colour), name);
+    return element("div", { className: "tile" }, label, element("b", {}, number(count)), change);
+  });
+  const rows = decision.rules.map(({ words, reason, outcome }, at) => {
+    const { name, colour } = decision.outcomes[outcome];
+    return element("tr", {},
+      element("td", {}, words ? `${at + 1}. ${words}` : "Otherwise", element("small", {}, reason)),
+      element("td", {}, dot(colour), name),
+      element("td", {}, number(counts.rules[at])),
+      element("td", { className: "wrong" }, counts.wrongByRule[at] ? number(counts.wrongByRule[at]) : ""));
+  });
+  return [
+    element("p", { className: "headline" }, headline(counts, sum(counts.outcomes))),
+    element("div", { className: "split" }, ...segments),
+    element("div", { className: "tiles" }, ...tiles),
+    element("table", {}, heads("Rule", "Outcome", "Records", "Wrong"), ...rows),
+  ];
+}
+
+function chart({ title, thresholds, top, groups, counts }) {
+  const colours = ["#d9482b", "#3b82c4", "#8b95a5"];
+  const [left, width, floor, height] = [10, 300, 104, 86];
+  const totals = counts[0].map((_, bar) => sum(counts.map((group) => group[bar])));
+  const [tallest, step] = [Math.max(1, ...totals), width / totals.length];
+  const level = (count) => floor - height * Math.sqrt(count / tallest);
+  const bars = totals.flatMap((_, bar) =>
+    counts.map((group, at) => {
+      const below = sum(counts.slice(0, at).map((lower) => lower[bar]));
+      const y = level(below + group[bar]);
+      const box = { x: left + bar * step, y, width: step - 1, height: level(below) - y, fill: colours[at] };
+      return shape("rect", box, shape("title", {}, `${groups[at]}: ${counted(group[bar], "record")}`));
+    }));
+  const ticks = [0, 0.5, 1].map((at) => shape("text", { x: left + at * width, y: 118, "text-anchor": "middle" }, at * top));
+  const marks = shape("g", {});
+  const label = `${counted(sum(totals), "record")} by ${title}`;
+  const keys = groups.map((name, at) => element("span", {}, dot(colours[at]), `${name} ${number(sum(counts[at]))}`));
+  const box = element("figure", {},
+    element("figcaption", {}, title),
+    shape("svg", { viewBox: "0 0 320 122", role: "img", "aria-label": label }, ...bars, ...ticks, marks),
+    element("p", { className: "legend" }, ...keys.filter((_, at) => sum(counts[at]))));
+  function show(setting) {
+    marks.replaceChildren(...thresholds.flatMap((name, at) => {
+      const share = Math.min(1, Math.max(0, setting.get(name) / top));
+      const [x, anchor] = [left + share * width, share > 0.5 ? "end" : "start"];
+      const place = { x: x + (share > 0.5 ? -4 : 4), y: 11 + 12 * at, "text-anchor": anchor };
+      return [shape("line", { x1: x, x2: x, y1: 2, y2: floor }), shape("text", place, `${name} ${setting.get(name)}`)];
+    }));
+  }
+  return { thresholds, box, show };
+}

@@ -1,0 +1,251 @@
+"""An experiment: a battery, its answers and labels, frozen together. The format is described in docs/sharing.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import Field, JsonValue, model_validator
+
+from batteries.analysis.certificate import Certificate
+from batteries.analysis.study import Study, Truth, count
+from batteries.answers import Column, Run, Source, width
+from batteries.arrays import Codes, Mask
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.evaluate import Routed, outcome_names
+from batteries.labels import Labels, member_names, subject_name, subjects
+from batteries.policy import Decision
+from batteries.questions import Noul, Question
+from batteries.records import Records
+from batteries.review.fields import Precomputed
+from batteries.review.packing import damaged, unpack
+from batteries.review.reply import Reply
+from batteries.values import Content, Value, fingerprint, to_json
+
+#: Records times the numbers in their answers.
+MOST_NUMBERS = 400_000_000
+
+
+class Figures(Value):
+    """One decision's counts."""
+
+    #: By name. "undecided" and "not applicable" are there only if some record is.
+    outcomes: Mapping[str, int]
+    automated: int
+    scored: int
+    wrong: int
+
+    @classmethod
+    def of(cls, routed: Routed, truth: Truth) -> "Figures":
+        names, own = outcome_names(routed.decision), routed.decision.names
+        counts = zip(names, count(routed.outcome, len(names)).tolist(), strict=True)
+        return cls(
+            outcomes={name: number for name, number in counts if number or name in own},
+            automated=int(routed.automated.sum()),
+            scored=int((routed.automated & truth.scorable).sum()),
+            wrong=int(truth.wrong(routed).sum()),
+        )
+
+
+class Baseline(Value):
+    """What the proposal would replace."""
+
+    name: str
+    battery: Battery
+    #: By decision name. Empty if the experiment's answers are not enough to route by its rules.
+    figures: Mapping[str, Figures] = {}
+
+
+class Detail(Value):
+    """What is private about one record."""
+
+    row: int = Field(ge=0)
+    id: str | None = None
+    state: Content | None = None
+    meta: Mapping[str, JsonValue] | None = None
+
+
+@dataclass(frozen=True)
+class Include:
+    """The private parts that leave the workspace."""
+
+    text: bool = False
+    columns: bool = False
+    ids: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Before:
+    """One decision under the baseline, judged by the proposal's right outcomes so that the two can be compared."""
+
+    routed: Routed
+    figures: Figures
+    changed: Mask
+
+
+class Experiment(Value):
+    name: str = Field(max_length=200)
+    note: str = Field(default="", max_length=20_000)
+    frozen_on: date
+    answered_on: date | None = None
+    battery: Battery
+    certificates: tuple[Certificate, ...] = ()
+    #: By decision name.
+    figures: Mapping[str, Figures] = {}
+    baseline: Baseline | None = None
+    replies: tuple[Reply, ...] = ()
+    size: int = Field(gt=0)
+    #: Records whose labels were sealed, and so left out, and records whose labels were not chosen at random.
+    sealed: int = 0
+    picked: int = 0
+    #: Whether probabilities that no rule reads were cut to two decimals.
+    shortened: bool = False
+    sources: tuple[Source, ...]
+    #: The only values at which a threshold on a field gives exact counts.
+    stops: Mapping[str, tuple[float, ...]] = {}
+    #: Packed columns: each record's source, answers by question id, labels by subject id, and precomputed fields.
+    answered_by: str
+    answers: Mapping[str, str]
+    labels: Mapping[str, str]
+    fields: Mapping[str, str] = {}
+    details: tuple[Detail, ...] = ()
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        if not self.name.strip():
+            raise ValueError("An experiment needs a name.")
+        if not self.battery.policy.decisions:
+            raise ValueError("The battery has no rules, so there is nothing to review.")
+        if self.size * (len(self.fields) + sum(map(width, self.battery.questions))) > MOST_NUMBERS:
+            raise ValueError(f"An experiment holds up to {MOST_NUMBERS:,} numbers. Use fewer records.")
+        if any(detail.row >= self.size for detail in self.details):
+            raise ValueError("The experiment has details of a record that it does not hold.")
+        return self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers what is proposed and its evidence. It is the same whatever is included, and against any baseline."""
+        loose = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
+        routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
+        return fingerprint([self.model_dump(mode="json", exclude=loose), routes])
+
+    @property
+    def model(self) -> str | None:
+        """The one that shipped code should ask for."""
+        return self.study.run.measured_model or self.battery.model
+
+    @property
+    def included(self) -> Include:
+        first = self.details[0] if self.details else Detail(row=0)
+        return Include(first.state is not None, first.meta is not None, first.id is not None)
+
+    def opaque_id(self, row: int) -> str:
+        return f"R{row + 1:0{len(str(self.size))}}"
+
+    def certificate(self, decision: Decision) -> Certificate | None:
+        return next((each for each in self.certificates if each.decision == decision.name), None)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Certified ones first, since the review is about them."""
+        return sorted(self.battery.policy.decisions, key=lambda decision: self.certificate(decision) is None)
+
+    def only(self, include: Include) -> "Experiment":
+        """Without the other private parts. Comments on records may quote them, so they go with the text."""
+        dropped = {"state": not include.text, "meta": not include.columns, "id": not include.ids}
+        blank = {part: None for part, drop in dropped.items() if drop}
+        details = [detail.replace(**blank) for detail in self.details] if include != Include() else []
+        replies = self.replies if include.text else [reply.replace(comments=()) for reply in self.replies]
+        return self.beside(details=[d for d in details if d != Detail(row=d.row)], replies=replies)
+
+    def with_reply(self, reply: Reply) -> "Experiment":
+        if reply.experiment != self.fingerprint:
+            raise BadInput(
+                f"This is a reply to another experiment. It names the fingerprint {reply.experiment[:16]}, "
+                f"and “{self.name}” has {self.fingerprint}."
+            )
+        if unknown := sorted(reply.thresholds.keys() - self.battery.policy.values.keys()):
+            raise BadInput(f"The reply sets “{unknown[0]}”, which is not a threshold of the experiment.")
+        if any(comment.row >= self.size for comment in reply.comments):
+            raise BadInput("The reply comments on a record that the experiment does not hold.")
+        same = [each for each in self.replies if (each.reviewer, each.made_at) == (reply.reviewer, reply.made_at)]
+        others = [each for each in self.replies if each not in same]
+        fullest = max([reply, *same], key=lambda each: len(each.comments))
+        return self.beside(replies=sorted([*others, fullest], key=lambda each: each.made_at))
+
+    def beside(self, **changes: object) -> "Experiment":
+        """`replace`, for parts that the study does not depend on, keeping what has been computed."""
+        changed = self.replace(**changes)
+        vars(changed).update(study=self.study)
+        return changed
+
+    @cached_property
+    def precomputed(self) -> Precomputed:
+        return Precomputed([self.battery, *([self.baseline.battery] if self.baseline else [])])
+
+    @cached_property
+    def study(self) -> Study:
+        """Made from the packed columns alone. Its battery reads the precomputed fields, and its states are empty."""
+        battery, size = self.precomputed.battery(self.battery), self.size
+        fields = {name: unpack(text, size, f"the field {name}").tolist() for name, text in self.fields.items()}
+        meta = [to_json(dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
+        empty, digits = ["{}"] * size, len(str(size))
+        ids = [f"R{number:0{digits}}" for number in range(1, size + 1)]
+        records = Records(ids, empty, empty, meta or empty, empty)
+        columns = {question.id: self._column(question) for question in battery.questions}
+        answered_by = self._codes(self.answered_by, len(self.sources), "the sources")
+        codes = {
+            s.id: self._codes(self.labels.get(s.id, ""), len(member_names(s)), f"the labels of “{subject_name(s)}”")
+            for s in subjects(battery)
+        }
+        return Study(battery, Run(battery, records, columns, self.sources, answered_by, {}), Labels(codes, {}))
+
+    @cached_property
+    def before(self) -> Mapping[str, Before]:
+        """By decision name, for those that the baseline has too."""
+        return self.under(self.baseline.battery) if self.baseline and self.baseline.figures else {}
+
+    def under(self, baseline: Battery) -> dict[str, Before]:
+        study = self.study
+        working = self.precomputed.battery(baseline).replace(fields=self.battery.fields)
+        earlier = {each.decision.name: each for each in Study(working, study.run, Labels({}, {})).routed.values()}
+        found = {}
+        for decision in study.battery.policy.decisions:
+            if routed := earlier.get(decision.name):
+                truth, names = study.truth[decision.id], routed.decision.names
+                # An outcome that the baseline lacks gets a code that it never gives.
+                codes = [names.index(name) if name in names else len(names) for name in decision.names]
+                table = np.array([*codes, -2, -1], np.int16)
+                figures = Figures.of(routed, Truth(table[truth.right], truth.scorable, truth.misread))
+                found[decision.name] = Before(
+                    routed, figures, table[study.routed[decision.id].outcome] != routed.outcome
+                )
+        return found
+
+    def recounted(self) -> "Experiment":
+        """With the figures that its answers and labels give."""
+        baseline = self.baseline and self.baseline.replace(figures={n: b.figures for n, b in self.before.items()})
+        return self.beside(figures=figures_of(self.study), baseline=baseline)
+
+    def _column(self, question: Question) -> Column:
+        what = f"the answers to “{question.key}”"
+        flat = unpack(self.answers.get(question.id, ""), self.size * width(question), what)
+        matrix = flat.reshape(self.size, -1, order="F")
+        top = 1 if isinstance(question, Noul) else len(question.options) - 1
+        column = Column(question, matrix, np.zeros(self.size, bool))
+        if (flat < -0.5).any() or (np.rint(column.value) > top).any() or np.isnan(matrix[column.answered]).any():
+            raise damaged(what)
+        return column
+
+    def _codes(self, text: str, members: int, what: str) -> Codes:
+        codes = unpack(text, self.size, what)
+        if not np.isin(codes, np.arange(-1, members)).all():
+            raise damaged(what)
+        return codes.astype(np.int16)
+
+
+def figures_of(study: Study) -> dict[str, Figures]:
+    return {routed.decision.name: Figures.of(routed, study.truth[key]) for key, routed in study.routed.items()}

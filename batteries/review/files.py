@@ -1,0 +1,157 @@
+"""Experiments and replies as files. Reading one parses JSON and recounts; nothing in it is ever executed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from batteries.errors import BadInput
+from batteries.formats.load import reading
+from batteries.formats.text import parse_json
+from batteries.review.experiment import Experiment, Figures
+from batteries.review.reply import Reply
+from batteries.values import pretty_json
+
+FORMAT = 1
+MOST_BYTES = 500_000_000
+
+_EMBEDDED = re.compile(rb'<script (?=[^>]*\bid="experiment")[^>]*>([^<]*)</script>')
+_SHOWN = re.compile(r'data-figure="(\d{1,6}) (automated|scored|wrong)">([^<]{0,40})<')
+
+
+@dataclass(frozen=True)
+class Opened:
+    #: With the figures that its answers give, whatever the file says.
+    experiment: Experiment
+    #: A sentence for each thing that the file states and its answers do not bear out.
+    mismatches: list[str]
+
+
+def to_document(experiment: Experiment) -> dict[str, Any]:
+    head = {"format": FORMAT, "kind": "experiment", "fingerprint": experiment.fingerprint}
+    return head | experiment.model_dump(mode="json", exclude_none=True)
+
+
+def write_experiment(experiment: Experiment) -> str:
+    return pretty_json(to_document(experiment)) + "\n"
+
+
+def from_document(document: Any) -> Experiment:
+    """As it is stated, without a recount."""
+    body = _body(document, "experiment")
+    body.pop("fingerprint", None)
+    return Experiment.parse(body)
+
+
+def read(data: bytes) -> Opened | Reply:
+    """A reviewer's page, an experiment's JSON, or a reply."""
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"An experiment may have up to {MOST_BYTES:,} bytes.")
+    embedded = _EMBEDDED.search(data)
+    if not embedded and re.match(rb"\W*<", data):
+        raise BadInput("This page holds no experiment. Use the file as it was sent, not a copy of what it shows.")
+    document = parse_json(embedded[1] if embedded else data)
+    if isinstance(document, dict) and document.get("kind") == "reply":
+        return Reply.parse(_body(document, "reply"))
+    stated = from_document(document)
+    counted = stated.recounted()
+    mismatches = list(_mismatches(stated, counted))
+    if embedded:
+        mismatches += _misshown(counted, data.decode(errors="replace"))
+    if document.get("fingerprint") != counted.fingerprint:
+        mismatches += ["The battery, answers, labels or note are not those that its fingerprint was made from."]
+    if (doubts := list(_doubts(counted))) or document.get("fingerprint") != counted.fingerprint:
+        counted, mismatches = counted.beside(certificates=()), mismatches + doubts
+    experiment = counted.beside(replies=())
+    for reply in counted.replies:
+        try:
+            experiment = experiment.with_reply(reply)
+        except BadInput as error:
+            mismatches += [f"The reply of {reply.reviewer} is left out. {error}"]
+    return Opened(experiment, mismatches)
+
+
+def is_experiment(path: Path) -> bool:
+    """Tells an experiment from a battery, which may be FILE.py:NAME."""
+    if path.suffix.lower() in (".html", ".htm"):
+        return True
+    if path.suffix.lower() == ".py" or not path.is_file():
+        return False
+    return bool(re.search(rb'"kind"\s*:\s*"experiment"', _bytes(path)))
+
+
+def load_experiment(path: Path) -> Opened:
+    with reading(path):
+        if isinstance(found := read(_bytes(path)), Reply):
+            raise BadInput("This is a reply. Give its experiment here, and the reply after --reply.")
+        return found
+
+
+def attach_reply(experiment: Experiment, path: Path) -> Experiment:
+    with reading(path):
+        if not isinstance(found := read(_bytes(path)), Reply):
+            raise BadInput("This is an experiment, not a reply.")
+        return experiment.with_reply(found)
+
+
+def _bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(MOST_BYTES + 1)
+
+
+def _body(document: Any, kind: str) -> dict[str, Any]:
+    if not isinstance(document, dict) or document.get("kind") != kind:
+        raise BadInput("This is neither an experiment, a reviewer's page nor a reply.")
+    if document.get("format") != FORMAT:
+        raise BadInput(
+            f"The {kind} has format {document.get('format')}, and this release reads format {FORMAT}. "
+            "Upgrade Battery Designer."
+        )
+    return {key: value for key, value in document.items() if key not in ("format", "kind")}
+
+
+def _mismatches(stated: Experiment, counted: Experiment) -> Iterator[str]:
+    yield from _differing(stated.figures, counted.figures, "")
+    if stated.baseline and counted.baseline:
+        yield from _differing(stated.baseline.figures, counted.baseline.figures, " under the baseline")
+
+
+def _differing(stated: Mapping[str, Figures], counted: Mapping[str, Figures], where: str) -> Iterator[str]:
+    def flat(figures: Figures | None) -> dict[str, int]:
+        if figures is None:
+            return {}
+        totals = {"automated": figures.automated, "judged": figures.scored, "wrong": figures.wrong}
+        return totals | {f"“{name}”": number for name, number in figures.outcomes.items()}
+
+    for decision in {**counted, **stated}:
+        said, found = flat(stated.get(decision)), flat(counted.get(decision))
+        for what in said | found:
+            if said.get(what, 0) != found.get(what, 0):
+                yield (
+                    f"For “{decision}”{where}, the file says {said.get(what, 0):,} {what}, "
+                    f"but its answers give {found.get(what, 0):,}."
+                )
+
+
+def _misshown(experiment: Experiment, page: str) -> Iterator[str]:
+    """The page's first screen is plain HTML, which could be edited apart from the experiment."""
+    names = {str(position): each.name for position, each in enumerate(experiment.battery.policy.decisions)}
+    for position, what, shown in dict.fromkeys(_SHOWN.findall(page)):
+        if position in names and shown != (found := f"{getattr(experiment.figures[names[position]], what):,}"):
+            yield f"For “{names[position]}”, the page shows {shown} {what}, but its answers give {found}."
+
+
+def _doubts(experiment: Experiment) -> Iterator[str]:
+    for certificate in experiment.certificates:
+        figures, evidence = experiment.figures.get(certificate.decision), certificate.evidence
+        reasons = certificate.lapsed_by(experiment.battery)
+        if experiment.sources != (certificate.source,):
+            reasons += ["The answers come from another model or backend."]
+        # The tested records are some of the labelled ones.
+        if not figures or evidence.automated != figures.automated or evidence.scored > figures.scored:
+            reasons += ["Its counts are not those of the answers."]
+        elif not 0 <= figures.wrong - evidence.wrong <= figures.scored - evidence.scored:
+            reasons += ["Its count of wrong records is not that of the labels."]
+        if reasons:
+            yield f"The certificate for “{certificate.decision}” does not fit. {' '.join(reasons)}"

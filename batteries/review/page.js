@@ -1,0 +1,77 @@
+// Joins the parts of the page: one setting of the thresholds, which everything follows.
+
+function settingWords(moved, certificates) {
+  if (!moved.length) return `You are looking at the proposed thresholds${certificates.length ? ", which are certified" : ""}.`;
+  const lapsed = certificates.some(({ thresholds }) => moved.some(([name]) => Object.hasOwn(thresholds, name)));
+  return `This is no longer the proposed setting${lapsed ? ", and the certificate does not cover it" : ""}.`;
+}
+
+async function start() {
+  const [experiment, view] = ["experiment", "view"].map((id) => JSON.parse(byId(id).textContent));
+  const columns = await Promise.all(view.columns.map(unpack));
+  const proposal = new Map(view.thresholds.map(({ name, value }) => [name, value]));
+  const [setting, proposed] = [new Map(proposal), route(view.decisions, columns, proposal)];
+  const reply = new ReplyForm(experiment);
+  const records = new RecordList(experiment, columns, reply.comments, () => reply.touch());
+  const charts = view.charts.map(chart);
+  const which = byId("which").querySelector("select");
+  let frame = 0;
+
+  function draw() {
+    frame = 0;
+    const at = which.selectedIndex;
+    const moved = [...setting].filter(([name, value]) => value !== proposal.get(name));
+    const [decision, routed] = [view.decisions[at], route(view.decisions.slice(0, at + 1), columns, setting)[at]];
+    const certificates = experiment.certificates.filter((each) => each.decision === decision.name);
+    byId("setting").classList.toggle("moved", moved.length > 0);
+    byId("setting").firstElementChild.textContent = settingWords(moved, certificates);
+    byId("reset").hidden = !moved.length;
+    byId("counts").replaceChildren(...countsOf(decision, routed.counts, proposed[at].counts));
+    for (const { box, show, thresholds } of charts) {
+      box.hidden = !thresholds.some((name) => decision.thresholds.includes(name));
+      show(setting);
+    }
+    byId("charts-title").hidden = byId("charts-note").hidden = charts.every(({ box }) => box.hidden);
+    records.show(decision, routed, proposed[at], moved.length > 0);
+    reply.show(moved);
+  }
+
+  const sliders = view.thresholds.map((threshold) => {
+    const made = slider(threshold, (value) => {
+      setting.set(threshold.name, value);
+      made.show(value);
+      // A drag fires faster than a large file can be counted.
+      if (experiment.size <= 20000) draw();
+      else frame ||= requestAnimationFrame(draw);
+    });
+    return made;
+  });
+
+  which.onchange = () => {
+    const { thresholds } = view.decisions[which.selectedIndex];
+    const boxes = (own) => sliders.filter(({ name }) => thresholds.includes(name) === own).map(({ box }) => box);
+    const others = boxes(false).length ? [element("p", { className: "aside" }, "These do not affect this decision:")] : [];
+    byId("sliders").replaceChildren(...boxes(true), ...others, ...boxes(false));
+    draw();
+  };
+  byId("reset").onclick = () => {
+    for (const { name, show } of sliders) {
+      setting.set(name, proposal.get(name));
+      show(proposal.get(name));
+    }
+    draw();
+  };
+  which.append(...view.decisions.map(({ name }) => new Option(name)));
+  which.selectedIndex = view.first;
+  byId("which").hidden = view.decisions.length < 2;
+  byId("charts").append(...charts.map(({ box }) => box));
+  which.onchange();
+
+  const agrees = view.decisions.every(({ name }, at) =>
+    ["automated", "scored", "wrong"].every((what) => experiment.figures[name][what] === proposed[at].counts[what]));
+  byId("trouble").hidden = agrees;
+  byId("trouble").textContent = "The figures that this file states do not follow from its answers. Ask for a new copy.";
+  document.body.classList.add("ready");
+}
+
+start();
