@@ -133,5 +133,10 @@ def eligible(study: Study, decision: Decision) -> Mask:
         scorable = relabelled(study, Labels(codes, study.labels.bindings)).truth[decision.id].scorable
     else:
         scorable = np.ones(len(study), bool)
+    if study.battery.pattern:  # it may read a label that no subject is bound to, such as a whole call
+        bound = {binding.column for binding in study.labels.bindings.values()}
+        scorable = scorable & ~where(
+            records, lambda each: "picked" in (each.chosen[c] for c in each.chosen.keys() - bound)
+        )
     now = design(study.battery)
     return scorable & study.truth[decision.id].scorable & ~where(records, lambda each: each.spent(now))

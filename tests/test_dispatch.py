@@ -12,7 +12,9 @@ import pytest
 from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.edits import add_question, change_decision, change_option, change_question, set_thresholds
+from batteries.formats.load import load_battery
 from batteries.formats.recording import read_recording
+from batteries.paths import shipped
 from batteries.patterns.dispatch import PATTERN
 from batteries.policy import Field, Rule
 from batteries.questions import Noul
@@ -253,3 +255,11 @@ def test_a_renamed_tool_or_value_is_called_as_before():
     row = LISTING | {"list_files.hidden.stated?": 1, "list_files.hidden": [1, 0], "pushy": 0, "meta": {"turn": 1}}
     result = PATTERN.result(Study.of(battery, run_of(battery, [row])), 0)
     assert (result["tool"], result["arguments"]) == ("list_files", IMAGES | {"hidden": True})
+
+
+def test_the_tuner_never_lowers_the_bar_for_destructive_tools(cli):
+    folder = shipped("sample_data") / "dispatch"
+    code, out, _ = cli("tune", folder / "battery.json", folder / "recording.jsonl", "--max-error", "0.1", "--json")
+    before, after = load_battery(folder / "battery.json").policy.values, json.loads(out)["thresholds"]
+    assert code == 0 and after["call_confidence"] < before["call_confidence"]
+    assert after["destructive_confidence"] >= before["destructive_confidence"]

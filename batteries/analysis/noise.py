@@ -10,7 +10,7 @@ from batteries.analysis.study import Study
 from batteries.answers import BY_HAND, SCRIPTED, Run
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.labels import match_labels
+from batteries.patterns import labels_of
 from batteries.questions import Choice, Question
 from batteries.records import Records
 
@@ -50,7 +50,7 @@ def ask_again(
         run = ask(battery, sample.run.records)
         if any(source.backend in (SCRIPTED, BY_HAND) for source in run.sources):
             raise BadInput(NO_NOISE_IN_A_SCRIPT)
-        return Study(battery, run, match_labels(battery, run.records, study.labels.bindings))
+        return Study(battery, run, labels_of(battery, run.records, study.labels.bindings))
 
     again = asked(shuffled(study.battery, seed) if shuffle else study.battery)
     # Against another model's answers a flip would not be noise, so the model that answers now is asked twice.

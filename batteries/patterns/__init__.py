@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from batteries.arrays import Mask
 from batteries.battery import Battery
 from batteries.labels import Bindings, Labels, match_labels
 from batteries.records import Records
@@ -38,6 +39,14 @@ class Pattern:
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         """For a pattern whose records may hold one label that stands for several, such as a whole call."""
         return match_labels(battery, records, known)
+
+    def moot(self, battery: Battery, labels: Labels) -> Mapping[str, Mask]:
+        """By question id: the records whose other labels show that they need none for it."""
+        return {}
+
+    def never_lowered(self, battery: Battery) -> tuple[str, ...]:
+        """Thresholds that guard against costlier mistakes. The tuner counts all alike, so it may only raise them."""
+        return ()
 
     def truth(self, study: "Study") -> Mapping[str, "Truth"]:
         """By decision id, wherever right and wrong take more than the policy's own definition."""

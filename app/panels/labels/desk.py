@@ -11,6 +11,7 @@ from batteries import provenance, queues
 from batteries.analysis.study import Study
 from batteries.arrays import Mask, Rows
 from batteries.labels import Labels, Subject, member_names, subject_name
+from batteries.patterns import pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.store import label_edits
@@ -48,12 +49,19 @@ class Desk:
         return {s.id: queues.lacking(self.records, self.labels, s, at_random=at_random) for s in self.asked}
 
     @cached_property
+    def wanted(self) -> dict[str, Mask]:
+        """What is lacking, less what a record's other labels have made pointless, such as another tool's arguments."""
+        pattern = pattern_of(self.saved.battery)
+        moot = pattern.moot(self.saved.battery, self.labels) if pattern else {}
+        return {subject: mask & ~moot[subject] if subject in moot else mask for subject, mask in self.lacking.items()}
+
+    @cached_property
     def waiting(self) -> Rows:
         """The queue's records that still lack a label, in its order."""
         order = queues.random_order(len(self.records))
         if self.study and (run := session.current().run_info):
             order = _informative((self.saved.id, self.saved.version, run.id, run.revision, *self.lacking), self)
-        pending: Mask = np.logical_or.reduce(list(self.lacking.values()))
+        pending: Mask = np.logical_or.reduce(list(self.wanted.values()))
         return order[pending[order]]
 
     def label(self, row: int, subject: Subject) -> str | None:

@@ -50,7 +50,7 @@ def draw(desk: Desk) -> None:
 
 def _record(desk: Desk, row: int) -> None:
     record = desk.records[row]
-    subject = next(each for each in desk.asked if desk.lacking[each.id][row])
+    subject = next(each for each in desk.asked if desk.wanted[each.id][row])
     left, right = st.columns(2, border=True)
     with left:
         st.caption(plain(record.id))

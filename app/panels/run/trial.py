@@ -7,7 +7,7 @@ from batteries.answers import BY_HAND, Numbers, Reply, Run, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.formats.recording import write_line
-from batteries.labels import match_labels
+from batteries.patterns import labels_of
 from batteries.provenance import visible
 from batteries.questions import Choice, Noul, Question
 from batteries.records import Record, Records
@@ -37,7 +37,7 @@ def draw() -> None:
         return
     if run is not None:
         known = bindings.load(session.workspace(), now.saved.id, now.record_set.id) if now.record_set else {}
-        study = Study(now.battery, run, match_labels(now.battery, one, known))
+        study = Study(now.battery, run, labels_of(now.battery, one, known))
         record_view.draw(visible(study), 0, stored=False)
 
 

@@ -10,6 +10,7 @@ from batteries.analysis.tuning.counting import Sample, comparisons, measured, th
 from batteries.arrays import Floats, Mask
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.patterns import pattern_of
 from batteries.policy import Answer, Compare, Decision, Field, find
 
 _MOST_LEVELS, _ENOUGH_STATED = 128, 30
@@ -89,6 +90,8 @@ def levels(sample: Sample, name: str) -> Floats:
     found = np.union1d(above, below)
     if ceiling := _ceiling(study, uses):
         found = found[(found > 0) & (found < ceiling)]  # beyond these, a rule could never fire, or always would
+    if (pattern := pattern_of(study.battery)) and name in pattern.never_lowered(study.battery):
+        found = found[found > today]
     kept = np.linspace(0, len(found) - 1, min(len(found), _MOST_LEVELS)).round().astype(int)
     return np.union1d(found[kept], [today])
 

@@ -112,8 +112,8 @@ def _add_ask(module: Module) -> None:
         [
             *lines(around("", head, f" -> {names.dataclass}:")),
             *docstring(["Answer the whole battery in one request. Pass a client to reuse its connections."], 1),
-            f"{INDENT}with nullcontext(client) if client else ts.TypeSafeClient() as client:",
-            *lines(call("response = client.system_one", [state, "QUESTIONS", "model=MODEL"]), 2),
+            f"{INDENT}with nullcontext(client) if client else ts.TypeSafeClient() as opened:",
+            *lines(call("response = opened.system_one", [state, "QUESTIONS", "model=MODEL"]), 2),
             f"{INDENT}return read_answers(response)",
         ],
         "contextlib.nullcontext",

@@ -17,6 +17,7 @@ from batteries.labels import (
     subjects,
     with_plain_labels,
 )
+from batteries.patterns import labels_of
 from batteries.records import Records
 from batteries.values import as_text, counted, loose, to_json
 
@@ -31,6 +32,8 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
             raise BadInput("Labels can only be given a meaning with a battery.")
         return read
     labels = match_labels(battery, records, _stated(battery, records, options), options.numbering)
+    if battery.pattern:  # with every meaning now bound, the pattern adds what only it can read
+        labels = labels_of(battery, records, labels.bindings)
     if ambiguous := next((label for label in labels.unmatched if label.ambiguous), None):
         raise Unclear(str(ambiguous), "--score-numbers names, from-0 or from-1")
     notes = [

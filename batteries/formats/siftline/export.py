@@ -19,7 +19,8 @@ from batteries.formats.siftline.accuracy import accuracies, lowest_words
 from batteries.formats.siftline.decisions import DecisionLine, Evidence, RecipeName, model_name
 from batteries.formats.siftline.recipe import Recipe
 from batteries.formats.siftline.rules import Translation, translate
-from batteries.labels import Labels, match_labels
+from batteries.labels import Labels
+from batteries.patterns import labels_of
 from batteries.provenance import sealed
 from batteries.questions import Choice, Noul, Question
 from batteries.request import NEWEST_MODEL, requests_for
@@ -58,7 +59,7 @@ def write_siftline(battery: Battery, run: Run | None = None, labels: Labels | No
         "rules.json": pretty_json([match.rule for match in rules.matches]) + "\n",
     }
     if run is not None:
-        labels = labels or match_labels(battery, run.records)
+        labels = labels or labels_of(battery, run.records)
         judged = _Judged(Study(battery, run, labels.only(~sealed(run.records))), rules)
         files |= judged.files()
         notes += judged.notes()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from batteries.analysis.study import Study, Truth
+from batteries.arrays import Mask
 from batteries.battery import Battery
 from batteries.formats.load import Imported
 from batteries.labels import Bindings, Labels
@@ -12,8 +13,9 @@ from batteries.patterns import Pattern
 from batteries.patterns.dispatch import report
 from batteries.patterns.dispatch.calls import Calls
 from batteries.patterns.dispatch.labelled import match_calls
-from batteries.patterns.dispatch.scoring import call_truth
-from batteries.patterns.dispatch.tools import DECISION
+from batteries.patterns.dispatch.rules import bars_in
+from batteries.patterns.dispatch.scoring import call_truth, moot
+from batteries.patterns.dispatch.tools import DECISION, tools_of
 from batteries.records import Records
 
 
@@ -43,6 +45,12 @@ class Dispatch(Pattern):
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_calls(battery, records, known)
+
+    def moot(self, battery: Battery, labels: Labels) -> Mapping[str, Mask]:
+        return moot(battery, labels)
+
+    def never_lowered(self, battery: Battery) -> tuple[str, ...]:
+        return (bars_in(battery.policy, list(tools_of(battery).values())).destructive,)
 
     def truth(self, study: Study) -> Mapping[str, Truth]:
         return {DECISION: call_truth(study)}

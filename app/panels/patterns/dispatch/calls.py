@@ -41,7 +41,7 @@ def draw(study: Study) -> None:
             st.caption("Give a record its call like this, or label each question on the Labels page.")
             st.code(_EXAMPLE, "json", wrap_lines=True)
         if study.labels.unmatched:
-            page.next_step("labels", f"See the {counted(len(study.labels.unmatched), 'unmatched label')}")
+            page.next_step("records", f"See the {counted(len(study.labels.unmatched), 'unmatched label')}")
         page.next_step("thresholds", "Set the thresholds")
         page.next_step("export", "Export the code")
     with right:
