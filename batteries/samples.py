@@ -3,7 +3,7 @@
 from batteries.backends.scripted import Script
 from batteries.formats.load import load_battery, load_run
 from batteries.paths import shipped
-from batteries.store import bindings, record_sets, runs, scripts, versions
+from batteries.store import adding, scripts, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 
@@ -16,13 +16,9 @@ def install_sample(workspace: Workspace, name: str) -> Saved:
     battery = load_battery(folder / "battery.json")
     run = load_run(battery, folder / "recording.jsonl")
     with workspace.writing():
-        saved = versions.create(workspace, battery, "Created from the sample")
-        record_set = record_sets.save(workspace, battery.name, run.records)
-        bindings.attach(workspace, saved.id, battery, record_set.id)
-        workspace.prefer(f"records:{saved.id}", record_set.id)
+        saved, record_set = adding.add(workspace, battery, "Created from the sample", battery.name, run)
         with (folder / "recording.jsonl").open(encoding="utf-8") as lines:
             scripts.save(workspace, saved, "Sample script", Script(lines), record_set.id)
-        runs.save(workspace, saved, record_set.id, run)
     return saved
 
 

@@ -1,11 +1,10 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driver import App
+from tests.browser.driver import App, chromium_path
 
 expect.set_options(timeout=30_000)
 
@@ -13,7 +12,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running in this thread, which other modules' tests must not find there."""
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+    path = chromium_path()
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH; set CHROMIUM to its path")
     with sync_playwright() as playwright:

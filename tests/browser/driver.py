@@ -1,6 +1,7 @@
 """Starts the real app and drives it in Chromium."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,6 +12,10 @@ import httpx
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+
+
+def chromium_path():
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
 
 
 class App:

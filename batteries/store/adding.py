@@ -1,0 +1,23 @@
+"""Adding a battery to the workspace together with its records and answers."""
+
+from batteries.answers import Run
+from batteries.battery import Battery
+from batteries.records import Records
+from batteries.store import bindings, record_sets, runs, versions
+from batteries.store.record_sets import RecordSet
+from batteries.store.versions import Saved
+from batteries.store.workspace import Workspace
+
+
+def add(
+    workspace: Workspace, battery: Battery, change: str, name: str, content: Records | Run
+) -> tuple[Saved, RecordSet]:
+    """`name` is the set's. The battery opens on these records."""
+    with workspace.writing():
+        saved = versions.create(workspace, battery, change)
+        record_set = record_sets.save(workspace, name, content.records if isinstance(content, Run) else content)
+        bindings.attach(workspace, saved.id, battery, record_set.id)
+        workspace.prefer(f"records:{saved.id}", record_set.id)
+        if isinstance(content, Run):
+            runs.save(workspace, saved, record_set.id, content)
+    return saved, record_set
