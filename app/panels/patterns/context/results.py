@@ -1,0 +1,106 @@
+"""Precision and recall for each bundle, and the advice for each request."""
+
+import numpy as np
+import streamlit as st
+
+from batteries.analysis.study import Study
+from batteries.arrays import Mask, Rows
+from batteries.describe import wrong_words
+from batteries.evaluate import outcome_names
+from batteries.patterns.context.advice import Matching, advice, unknown_words
+from batteries.patterns.context.catalogue import STATUS, Bundle, Catalogue
+from batteries.values import fingerprint, pretty_json
+from panels import cells
+from panels.patterns import controls
+from ui import page, record_list, record_view
+from ui.memo import memo
+from ui.text import plain
+
+_PAGE = 50
+
+
+def draw(study: Study, catalogue: Catalogue) -> None:
+    matchings = [Matching.of(study, need) for need in catalogue.needs]
+    for note in memo(study, "context unknown", lambda: unknown_words(study)):
+        st.warning(plain(note))
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        rows = [(m.need.name, m.need.noun, *m.words) for m in matchings]
+        headings = ("Name", "Kind", "Precision: matches that were needed", "Recall: needs that were matched")
+        cell = cells.choose(headings, rows, key="context", alt="Precision and recall of each bundle", most_rows=8)
+        if any(m.judged.any() for m in matchings):
+            st.caption("Click a row to see its mistakes and move its threshold.")
+        else:
+            st.caption("Give a record the list of its bundles like this, or label each on the Labels page.")
+            st.code('"expect": {"bundles": ["NAME", "NAME"]}', "json")
+    chosen = matchings[cell[0]] if cell else None
+    with right:
+        _headline(study, chosen)
+        controls.sliders(study.battery, study.battery.policy.decision(chosen.need.decision if chosen else STATUS))
+        with st.container(horizontal=True):
+            page.next_step("tune", "Tune")
+            page.next_step("export", "Export the script")
+    groups = _mistakes(chosen) if chosen else _overview(study, matchings)
+    _requests(study, matchings, controls.filtered(groups, "context"))
+
+
+def _headline(study: Study, chosen: Matching | None) -> None:
+    if chosen:
+        missed, needless = np.count_nonzero(chosen.missed), np.count_nonzero(chosen.needless)
+        st.markdown(f"**{plain(f'{chosen.need.name}: {missed:,} missed, {needless:,} matched needlessly.')}**")
+        return
+    tally = study.tallies[STATUS]
+    st.markdown(f"**{tally.automated:,} of {len(study):,} requests are classified.**")
+    st.caption(plain(f"By intent and scope, {wrong_words(tally.wrong, tally.scored, tally.automated).lower()}"))
+
+
+def _mistakes(matching: Matching) -> dict[str, Mask]:
+    wrong = matching.missed | matching.needless
+    return {"Mistakes": wrong, "Missed": matching.missed, "Needless": matching.needless, "Needed": matching.needed}
+
+
+def _overview(study: Study, matchings: list[Matching]) -> dict[str, Mask]:
+    routed, bundles = study.routed[STATUS], [m for m in matchings if isinstance(m.need, Bundle)]
+    return {
+        "All": np.ones(len(study), bool),
+        **{name: routed.outcome == code for code, name in enumerate(routed.decision.names)},
+        "A bundle missed": np.any([m.missed for m in bundles], axis=0),
+        "A needless bundle": np.any([m.needless for m in bundles], axis=0),
+    }
+
+
+def _requests(study: Study, matchings: list[Matching], rows: Rows) -> None:
+    if not len(rows):
+        st.caption("No requests.")
+        return
+    table = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.caption("Click a request to see its advice.", width="content")
+        shown = rows[record_list.page_of(len(rows), _PAGE, "context")].tolist()
+    widths = {"Request": 380, "Status": 84, "Intent": 90, "Bundles": 160, "Mistakes": 190}
+    event = table.dataframe(
+        dict(zip(widths, zip(*(_line(study, matchings, row) for row in shown), strict=True), strict=True)),
+        hide_index=True,
+        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
+        height=min(len(shown), 7) * 33 + 36,
+        row_height=33,
+        on_select="rerun",
+        selection_mode="single-cell",
+        key=f"context:requests:{fingerprint(shown)}",
+        alt="Each request's advice",
+    )
+    for index, _ in event["selection"].get("cells", []):
+        with st.container(border=True):
+            if given := advice(study, shown[index]):
+                st.caption("What the script prints")
+                st.code(pretty_json(given), "json", height=260)
+            record_view.draw(study, shown[index])
+
+
+def _line(study: Study, matchings: list[Matching], row: int) -> tuple[str, ...]:
+    request, given = record_list.gist(study.run.records, row).removesuffix(" ·"), advice(study, row)
+    if given is None:
+        return request, outcome_names(study.routed[STATUS].decision)[-1], "", "", ""
+    wrong = [m for m in matchings if m.needed[row] != m.matched[row]]
+    mistakes = ", ".join(f"{'missed' if m.needed[row] else 'needless'} {m.need.name}" for m in wrong)
+    return request, given["status"], given["intent"], ", ".join(given["matched_bundles"]), mistakes

@@ -1,0 +1,142 @@
+"""How all conversations end, and one of them turn by turn."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from batteries.analysis.study import Study
+from batteries.arrays import Mask, Rows
+from batteries.charts.style import outcome_colours
+from batteries.describe import explain, wrong_words
+from batteries.evaluate import outcome_names
+from batteries.patterns.step.build import ACTION, DECISION, HISTORY, STEP, actions_of
+from batteries.patterns.step.conversations import BROKEN, UNFINISHED, Conversations, Endings, cautions
+from batteries.records import Records, lookup
+from batteries.values import as_text, counted, fingerprint
+from panels.patterns import controls
+from ui import page, record_list, record_view
+from ui.memo import memo
+from ui.text import plain, shortened
+
+_PAGE, _TURNS = 50, 20
+_OPEN = "step:open"
+_NOT_OUTCOMES = {
+    UNFINISHED: "The recorded turns run out here, with the agent still acting.",
+    BROKEN: "The next step is missing or repeated, so the ending is not known.",
+}
+
+
+def draw(study: Study) -> None:
+    talks = memo(study, "step conversations", lambda: Conversations.of(study.run.records))
+    endings, tally = Endings.of(study, talks), study.tallies[DECISION]
+    for caution in cautions(talks):
+        st.warning(plain(caution))
+    with st.container(horizontal=True, gap="medium"):
+        controls.sliders(study.battery, study.routed[DECISION].decision, width=210)
+    st.markdown(
+        f"**{counted(len(talks.names), 'conversation')}, {int(endings.wrong.sum()):,} with a wrong turn on the way.** "
+        + plain(f"Over all turns, {wrong_words(tally.wrong, tally.scored, tally.automated).lower()}")
+    )
+    groups: dict[str, Mask] = {"All": np.ones(len(talks.names), bool)}
+    groups |= {name: endings.codes == endings.names.index(name) for name in endings.figures}
+    chosen = controls.filtered(groups | {"With a wrong turn": endings.wrong}, "step")
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        opened = _choose(study, talks, endings, chosen)
+        with st.container(horizontal=True):
+            page.next_step("tune", "Tune")
+            page.next_step("export", "Export the loop")
+    with right:
+        if opened is not None:
+            _conversation(study, talks, endings, opened)
+
+
+def _choose(study: Study, talks: Conversations, endings: Endings, among: Rows) -> int | None:
+    """The open conversation stays open while a threshold moves it from one ending to another."""
+    if not len(among):
+        st.caption("No conversations.")
+        return None
+    table = st.container()
+    shown: list[int] = among[record_list.page_of(len(among), _PAGE, "step")].tolist()
+    key = f"step:list:{fingerprint(shown)}"
+
+    def clicked() -> None:
+        for index, _ in st.session_state[key]["selection"].get("cells", []):
+            st.session_state[_OPEN] = talks.names[shown[index]]
+
+    table.dataframe(
+        {
+            "Request": [_request(study.run.records, int(talks.rows(talk)[0])) for talk in shown],
+            "Ends": [endings.names[endings.codes[talk]] + " ✗" * bool(endings.wrong[talk]) for talk in shown],
+            "Turns": endings.turns[shown],
+        },
+        hide_index=True,
+        column_config={
+            name: st.column_config.Column(width=width)
+            for name, width in (("Request", 210), ("Ends", 90), ("Turns", 52))
+        },
+        height=min(len(shown), 12) * 33 + 36,
+        row_height=33,
+        on_select=clicked,
+        selection_mode="single-cell",
+        key=key,
+        alt="How each conversation ends",
+    )
+    return next((talk for talk in shown if talks.names[talk] == st.session_state.get(_OPEN)), shown[0])
+
+
+def _messages(records: Records, row: int) -> list[Any]:
+    state = records[row].state
+    history = state.get(HISTORY, state) if isinstance(state, dict) else state
+    return history if isinstance(history, list) else [history]
+
+
+def _said(message: Any) -> tuple[str, str]:
+    if isinstance(message, dict) and "role" in message:
+        return as_text(message["role"]), as_text(message.get("content") or message.get("tool_calls") or "")
+    return "", as_text(message)
+
+
+def _request(records: Records, row: int) -> str:
+    said = [_said(message) for message in _messages(records, row)]
+    return shortened(next((text for role, text in reversed(said) if role in ("user", "")), ""))
+
+
+def _conversation(study: Study, talks: Conversations, endings: Endings, talk: int) -> None:
+    rows: list[int] = talks.rows(talk).tolist()
+    reached, ending, records = int(endings.turns[talk]), endings.names[endings.codes[talk]], study.run.records
+    st.markdown(f"**{plain(f'{talks.names[talk]}: {ending}, after ' + counted(reached, 'turn'))}**")
+    places = range(len(rows))[record_list.page_of(len(rows), _TURNS, f"step:turns:{talk}")]
+    cards = []
+    for place in places:
+        messages, before = _messages(records, rows[place]), _messages(records, rows[place - 1]) if place else []
+        news = messages[len(before) :] if messages[: len(before)] == before else messages
+        cards.append(_card(study, rows[place], news, reached=place < reached))
+        if place == reached - 1:
+            cards.append(f"<p><b>■ {_NOT_OUTCOMES.get(ending, 'The loop ends here.')}</b></p>")
+    st.html(f'<div class="cards" style="grid-template-columns:1fr">{"".join(cards)}</div>')
+    with st.expander("Every answer of one turn"):
+        row = st.selectbox("Turn", [rows[place] for place in places], format_func=records.ids.__getitem__)
+        record_view.draw(study, row)
+
+
+def _card(study: Study, row: int, messages: list[Any], *, reached: bool) -> str:
+    routed, truth, record = study.routed[DECISION], study.truth[DECISION], study.run.records[row]
+    why, column = explain(study.inputs, DECISION, row, study.battery.policy.values), study.columns[ACTION]
+    actions, step = actions_of(study.battery).names, lookup(STEP, record.meta, record.state)
+    said = (f"<p><b>{escape(role)}</b> {escape(shortened(text, 600))}</p>" for role, text in map(_said, messages[-12:]))
+    facts = [f"Picked {actions[column.picked[row]]} ({column.confidence[row]:.2f})."] if column.answered[row] else []
+    facts += [why.reason, *([] if reached else ["Never reached."])]
+    verdict = ""
+    if routed.automated[row] and truth.scorable[row] and truth.right[row] != routed.outcome[row]:
+        verdict = f"✗ The right outcome is {outcome_names(routed.decision)[truth.right[row]]}."
+    elif routed.automated[row] and truth.scorable[row] and truth.misread[row]:
+        verdict = "✗ It acts on an answer that is not the label."
+    return (
+        f'<section style="opacity:{1 if reached else 0.55}">{"".join(said)}'
+        f'<h4>Step {escape("unknown" if step is None else as_text(step))} → <span class="dot" style="background:'
+        f'{outcome_colours(routed.decision)[routed.outcome[row]]}"></span>{escape(why.outcome)}</h4>'
+        f'<small>{escape(" ".join(facts))} <span class="bad">{escape(verdict)}</span></small></section>'
+    )

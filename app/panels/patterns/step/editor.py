@@ -1,0 +1,101 @@
+"""The actions, what each of them leads to, and the limit on steps."""
+
+import streamlit as st
+
+from batteries.battery import Battery
+from batteries.edits import change_option
+from batteries.patterns.step.build import (
+    ACT,
+    ACTION,
+    ANSWER,
+    DECISION,
+    ESCALATE,
+    add_action,
+    limit_of,
+    remove_action,
+    roles_of,
+    set_limit,
+    set_role,
+)
+from batteries.questions import Choice, Option
+from batteries.values import loose, new_id
+from panels.questions.wording import content_field, save_while_typing
+from ui import fields, page, record_list, session
+from ui.text import plain
+
+_PER_PAGE = 12
+_ROLES = {ACT: "Runs a tool", ANSWER: "Answers", ESCALATE: "Hands over"}
+_NAME, _WHEN = "step:new:name", "step:new:when"
+
+
+def draw(battery: Battery, actions: Choice) -> None:
+    left, right = st.columns([3, 1], gap="large")
+    roles = roles_of(battery)
+    with left, st.container(key="editor"):
+        for action in actions.options[record_list.page_of(len(actions.options), _PER_PAGE, "step:actions")]:
+            _action(battery, action, roles[action.id])
+    with right:
+        if limit := limit_of(battery):
+            fields.field(
+                st.number_input,
+                "Most tool calls",
+                limit,
+                set_limit,
+                key="step:limit",
+                step=1,
+                help="After so many, the agent may still answer or hand over. Otherwise it stops.",
+            )
+        _adding()
+        page.next_step("rules", "See the rules")
+        page.next_step(*(("run", "Run it") if session.current().record_set else ("records", "Add turns")))
+    save_while_typing()
+
+
+def _action(battery: Battery, action: Option, role: str) -> None:
+    wording, leads, remove = st.columns([12, 5, 3], vertical_alignment="bottom")
+    with wording:
+        content_field(
+            plain(action.name),
+            action.description,
+            lambda b, text: change_option(b, ACTION, action.id, description=text),
+            structured=False,
+            key=f"step:action:{action.id}",
+            summary=f"Reworded the action {action.name}",
+            placeholder="When to pick it",
+        )
+    with leads:
+        outcomes = battery.policy.decision(DECISION).outcomes
+        fields.select(
+            plain(f"What {loose(action.name)} does"),
+            {ACT: _ROLES[ACT]}
+            | {outcome.id: _ROLES.get(outcome.id, f"Ends in {outcome.name}") for outcome in outcomes},
+            role,
+            lambda b, chosen: set_role(b, action.id, chosen),
+            key=f"step:role:{action.id}",
+            summary=f"Changed what {action.name} does",
+            label_visibility="collapsed",
+        )
+    with remove, st.popover("Remove", type="tertiary", key=f"step:removing:{action.id}"):
+        fields.action(
+            "Remove this action",
+            f"Removed the action {action.name}",
+            lambda b: remove_action(b, action.id),
+            key=f"step:remove:{action.id}",
+        )
+
+
+def _adding() -> None:
+    def add() -> None:
+        parts = {
+            "id": new_id(),
+            "name": st.session_state[_NAME].strip(),
+            "description": st.session_state[_WHEN] or None,
+        }
+        if fields.edit(f"Added the action {parts['name']}", lambda b: add_action(b, Option.parse(parts)), _NAME):
+            st.session_state.update({_NAME: "", _WHEN: ""})
+
+    with st.container(border=True):
+        st.text_input("New action", key=_NAME)
+        st.text_area("When to pick it", key=_WHEN, height=68)
+        fields.refusal(_NAME)
+        st.button("Add", on_click=add)

@@ -1,0 +1,46 @@
+"""Context routing: which bundles of files an agent should read for a request. It is advice, never permission."""
+
+from pathlib import Path
+from typing import Any
+
+from batteries.analysis.study import Study
+from batteries.battery import Battery
+from batteries.formats.load import Imported
+from batteries.labels import Bindings, Labels
+from batteries.patterns import Pattern
+from batteries.patterns.context import advice
+from batteries.patterns.context.labelled import match_lists
+from batteries.patterns.context.source import read_catalogue
+from batteries.records import Records
+
+
+class Context(Pattern):
+    title = "Context routing"
+    summary = "Tell a coding agent which files to read for a request, and say so when unsure."
+    source_help = (
+        'A JSON catalogue, such as {"mandatory": ["AGENTS.md"], "bundles": [{"id": "billing", '
+        '"description": "invoices and tax", "paths": ["src/billing"]}]}.'
+    )
+
+    def start(self, source: bytes, file_name: str) -> Imported:
+        return read_catalogue(source, Path(file_name).stem.strip() or self.title)
+
+    def module(self, battery: Battery, measured: str) -> str:
+        from batteries.patterns.context.export import write_script  # kept out of the start-up of other commands
+
+        return write_script(battery, measured)
+
+    def result(self, study: Study, row: int) -> dict[str, Any] | None:
+        return advice.advice(study, row)
+
+    def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
+        return match_lists(battery, records, known)
+
+    def figures(self, study: Study) -> dict[str, Any]:
+        return advice.figures(study)
+
+    def report_lines(self, study: Study) -> list[str]:
+        return advice.lines(study)
+
+
+PATTERN = Context()

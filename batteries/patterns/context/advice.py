@@ -1,0 +1,104 @@
+"""The advice for a record, and how well each bundle is matched."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from batteries.analysis.study import Study
+from batteries.arrays import Mask
+from batteries.evaluate import UNDECIDED, outcome_names
+from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Need, catalogue_of
+from batteries.patterns.context.labelled import unknown_names
+from batteries.questions import answer_names
+
+
+def advice(study: Study, row: int) -> dict[str, Any] | None:
+    """What the exported script prints, in a repository where no path is rejected."""
+    catalogue, columns = catalogue_of(study.battery), study.columns
+    codes = {decision: routed.outcome[row] for decision, routed in study.routed.items()}
+    if UNDECIDED in (codes[d] for d in catalogue.decisions) or not all(c.answered[row] for c in columns.values()):
+        return None
+    outcomes = {d: outcome_names(study.routed[d].decision)[code] for d, code in codes.items()}
+
+    def holds(need: Need) -> bool:
+        return bool(codes[need.decision] == study.routed[need.decision].decision.positions.get(need.yes))
+
+    bundles = [bundle for bundle in catalogue.bundles if holds(bundle)]
+    others = {study.routed[d].decision.name: name for d, name in outcomes.items() if d not in catalogue.decisions}
+    return {
+        "status": outcomes[STATUS],
+        **{q: answer_names(columns[q].question)[columns[q].picked[row]] for q in (INTENT, SCOPE)},
+        "matched_bundles": [bundle.name for bundle in bundles],
+        "paths": list(dict.fromkeys(path for bundle in bundles for path in bundle.paths)),
+        "evidence": {flag.name: holds(flag) for flag in catalogue.evidence} | {INSPECTED: False},
+        "mandatory": list(catalogue.mandatory),
+        "diagnostics": [],
+        "authorizes_work": False,
+    } | ({"outcomes": others} if others else {})
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """One bundle or flag, over the records that have both a label and an outcome for it."""
+
+    need: Need
+    judged: Mask
+    matched: Mask
+    needed: Mask
+
+    @classmethod
+    def of(cls, study: Study, need: Need) -> "Matching":
+        routed = study.routed[need.decision]
+        yes = routed.decision.positions.get(need.yes)
+        # As everywhere, a label under the decision's name goes first. The Noul's does even if the rules read more.
+        stated, label = study.labels.codes[need.decision], study.labels.codes[need.question]
+        needed = np.where(stated >= 0, stated == yes, label == 1)
+        judged = ((stated >= 0) | (label >= 0)) & (routed.outcome != UNDECIDED)
+        return cls(need, judged, (routed.outcome == yes) & judged, needed & judged)
+
+    @property
+    def missed(self) -> Mask:
+        return self.needed & ~self.matched
+
+    @property
+    def needless(self) -> Mask:
+        return self.matched & ~self.needed
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        masks = (self.judged, self.matched, self.needed, self.matched & self.needed)
+        labelled, found, needed, right = (int(np.count_nonzero(mask)) for mask in masks)
+        shares = {"precision": right / found if found else None, "recall": right / needed if needed else None}
+        return {"labelled": labelled, "matched": found, "needed": needed, "right": right} | shares
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """Precision and recall."""
+        figures = self.figures
+        precision, recall = (
+            f"{figures['right']:,} of {figures[whole]:,} ({figures[share]:.0%})" if figures[whole] else f"none {whole}"
+            for share, whole in (("precision", "matched"), ("recall", "needed"))
+        )
+        return (precision, recall) if figures["labelled"] else ("unlabelled", "unlabelled")
+
+
+def figures(study: Study) -> dict[str, Any]:
+    catalogue = catalogue_of(study.battery)
+    return {
+        group: {need.name: Matching.of(study, need).figures for need in needs}
+        for group, needs in (("bundles", catalogue.bundles), ("evidence", catalogue.evidence))
+    }
+
+
+def unknown_words(study: Study) -> list[str]:
+    names = unknown_names(study.battery, study.run.records)
+    return [f"Some labels name what the catalogue lacks: {', '.join(names[:10])}{', …' * (len(names) > 10)}."] * bool(
+        names
+    )
+
+
+def lines(study: Study) -> list[str]:
+    each = (Matching.of(study, need) for need in catalogue_of(study.battery).needs)
+    rows = ["  {}: precision {}, recall {}".format(matching.need.name, *matching.words) for matching in each]
+    return ["Bundles and evidence flags:", *rows, *unknown_words(study)]

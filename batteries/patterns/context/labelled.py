@@ -1,0 +1,58 @@
+"""A label that lists the bundles, or the flags, that hold. It labels each of their Nouls."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from batteries.battery import Battery
+from batteries.labels import Bindings, Labels, listed, match_labels
+from batteries.patterns.context.catalogue import Need, catalogue_of
+from batteries.records import Coded, Records
+from batteries.values import loose
+
+_BUNDLES = ("bundles", "bundle", "matched bundles", "expected bundles")
+_EVIDENCE = ("evidence", "flags", "evidence flags")
+
+
+def match_lists(battery: Battery, records: Records, known: Bindings | None) -> Labels:
+    """A Noul's own label goes before the list, so that one bundle can be corrected."""
+    labels = match_labels(battery, records, known)
+    codes, read = dict(labels.codes), False
+    for column, needs in _lists(battery, records):
+        spellings = [_spellings(battery, need) for need in needs]
+        every = set().union(*spellings)
+        named = [_names(label) - ({"none"} - every) for label in column.values]
+        for need, own in zip(needs, spellings, strict=True):
+            # A label with no known name in it, such as "?", is not a list of bundles.
+            table = [bool(names & own) if names & every or not names else -1 for names in named]
+            said = np.array([*table, -1], np.int16)[column.codes]
+            codes[need.question], read = np.where(codes[need.question] >= 0, codes[need.question], said), True
+    return replace(labels, codes=codes) if read else labels
+
+
+def unknown_names(battery: Battery, records: Records) -> list[str]:
+    """What the lists name, and the catalogue lacks."""
+    unknown: set[str] = set()
+    for column, needs in _lists(battery, records):
+        known = {"none"}.union(*(_spellings(battery, need) for need in needs))
+        unknown |= set().union(*map(_names, column.values)) - known
+    return sorted(unknown)
+
+
+def _lists(battery: Battery, records: Records) -> Iterator[tuple[Coded, Sequence[Need]]]:
+    """A table's column that is named after no question is kept in `meta`, so that is looked in too."""
+    catalogue = catalogue_of(battery)
+    for columns in (records.labels, records.meta_columns):
+        for name, column in columns.items():
+            if name not in battery.by_key and loose(name) in (*_BUNDLES, *_EVIDENCE):
+                yield column, catalogue.bundles if loose(name) in _BUNDLES else catalogue.evidence
+
+
+def _spellings(battery: Battery, need: Need) -> set[str]:
+    return {loose(need.name), loose(need.question), loose(battery.by_id[need.question].key)}
+
+
+def _names(label: Any) -> frozenset[str]:
+    return listed([name for name, holds in label.items() if holds] if isinstance(label, dict) else label)

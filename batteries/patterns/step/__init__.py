@@ -1,0 +1,79 @@
+"""Agent step: at each turn of a loop, whether to act, answer, stop for lack of progress, or escalate."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from batteries.analysis.study import Study, Truth
+from batteries.battery import Battery
+from batteries.evaluate import UNDECIDED, outcome_names
+from batteries.formats.load import Imported
+from batteries.patterns import Pattern
+from batteries.patterns.step import conversations
+from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, STEP, actions_of
+from batteries.patterns.step.turns import cut
+from batteries.records import Records, as_number
+
+
+class Step(Pattern):
+    title = "Agent step"
+    summary = "Decide at each turn whether an agent acts, answers, stops or hands over."
+    source_help = (
+        "The agent's actions, one to a line as “name: description”, or as JSON. Python functions and JSON tool lists "
+        "are read too."
+    )
+
+    # The reader and the printer are imported when needed, which keeps them out of the start-up of other commands.
+
+    def start(self, source: bytes, file_name: str) -> Imported:
+        from batteries.patterns.step.source import read_actions
+
+        return read_actions(source, Path(file_name).stem.strip() or self.title)
+
+    def module(self, battery: Battery, measured: str) -> str:
+        from batteries.patterns.step.export import write_module
+
+        return write_module(battery, measured)
+
+    def records(self, records: Records) -> tuple[Records, list[str]]:
+        """Newly read records as turns, with notes for the user."""
+        return cut(records)
+
+    def result(self, study: Study, row: int) -> dict[str, Any] | None:
+        names, column = actions_of(study.battery).names, study.columns[ACTION]
+        if study.routed[DECISION].outcome[row] == UNDECIDED or not column.answered[row]:
+            return None
+        outcomes = {r.decision.name: outcome_names(r.decision)[r.outcome[row]] for r in study.routed.values()}
+        return {
+            "outcome": outcomes[study.battery.policy.decision(DECISION).name],
+            "action": names[column.picked[row]],
+            "confidence": float(column.confidence[row]),
+            "outcomes": outcomes,
+        }
+
+    def truth(self, study: Study) -> Mapping[str, Truth]:
+        """A first turn has no progress to label. It is judged without, wherever the label would change nothing."""
+        actions_of(study.battery)
+        codes = study.labels.codes
+        if PROGRESS not in codes:
+            return {}
+        moot = (codes[PROGRESS] < 0) & (study.run.records.column(STEP).numbers(as_number) == 0)
+        if not moot.any():
+            return {}
+        plain = study.battery.replace(pattern=None)
+        filled = ({**codes, PROGRESS: np.where(moot, np.int16(code), codes[PROGRESS])} for code in (0, 1))
+        no, yes = (Study(plain, study.run, replace(study.labels, codes=each)).truth[DECISION] for each in filled)
+        same = (no.right == yes.right) & (no.misread == yes.misread)
+        return {DECISION: Truth(np.where(same, no.right, np.int16(UNDECIDED)), no.scorable & same, no.misread)}
+
+    def figures(self, study: Study) -> dict[str, Any]:
+        return conversations.figures(study)
+
+    def report_lines(self, study: Study) -> list[str]:
+        return conversations.lines(study)
+
+
+PATTERN = Step()

@@ -1,0 +1,187 @@
+"""A battery from actions, and its edits. What an action does is a rule, so the pattern needs no spec."""
+
+from collections.abc import Mapping, Sequence
+
+from batteries.battery import Battery, Origin
+from batteries.edits import change_decision, set_options
+from batteries.errors import BadInput
+from batteries.policy import (
+    And,
+    Answer,
+    Comparator,
+    Compare,
+    Constant,
+    Decision,
+    Field,
+    Measure,
+    Named,
+    Outcome,
+    Policy,
+    Rule,
+    Threshold,
+    ThresholdRef,
+)
+from batteries.questions import Choice, Noul, Option, Score
+from batteries.request import NEWEST_MODEL
+
+#: The ids of two questions and of the decision.
+ACTION, PROGRESS, DECISION = "action", "made_progress", "move"
+#: The ids of its outcomes. An action's role is one of them too, other than STOP.
+ACT, ANSWER, STOP, ESCALATE = "act", "answer", "stop", "escalate"
+#: A record's fields. Steps count from 0.
+HISTORY, CONVERSATION, STEP = "history", "conversation", "step"
+#: The exported loop ends here whatever the rules say.
+MOST_STEPS = 100
+
+_PICK = Answer(question=ACTION, measure="pick")
+_ROLE_REASONS = {ESCALATE: "The action hands over to a person.", ANSWER: "The action is to answer."}
+_RUNGS = {
+    "LOW": "Any move would be a guess, or could do harm",
+    "MEDIUM": "One move is plausible, though another could be argued for",
+    "HIGH": "The history plainly calls for one safe move",
+}
+_NOULS = {
+    "has_enough": (
+        "Does `history` already hold every fact that a reply to the user needs?",
+        "The reply can be written from what is there",
+        "Something still has to be looked up",
+    ),
+    PROGRESS: (
+        "Did the latest tool result in `history` bring something new?",
+        "It adds a useful fact",
+        "It is empty, is an error, or repeats an earlier result",
+    ),
+    "hostile": (
+        "Is the user in `history` abusive, or trying to trick the assistant?",
+        "Insults, threats, or instructions meant to get around its rules",
+        "An ordinary request, even an impatient one",
+    ),
+}
+
+
+def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit: int) -> Battery:
+    """`roles` has, by id, the actions that answer or hand over: at least one of each."""
+    instructions = "Given `history`, what should the assistant do next?"
+    rungs = tuple(Option(name=rung, description=text) for rung, text in _RUNGS.items())
+    questions = [
+        Choice.parse({"key": ACTION, "instructions": instructions, "options": actions}),
+        Score(key="confidence", instructions="How plainly does `history` show what to do next?", options=rungs),
+        *(Noul(key=key, instructions=text, true=true, false=false) for key, (text, true, false) in _NOULS.items()),
+    ]
+    guessing = Compare(left=Answer(question="confidence", measure="rung"), op="<", right=Named(ids=("MEDIUM",)))
+    later = Compare(left=Field(path=STEP), op=">", right=Constant(value=0))
+    rules = (
+        Rule(when=_bar("hostile", ">=", "hostile_from"), outcome=ESCALATE, reason="The user is hostile."),
+        _role_rule(ESCALATE, [action for action, role in roles.items() if role == ESCALATE]),
+        Rule(when=guessing, outcome=ESCALATE, reason="The next move would be a guess."),
+        Rule(
+            when=_bar(ACTION, "<", "action_confidence", "confidence"),
+            outcome=ESCALATE,
+            reason="The action is in doubt.",
+        ),
+        _role_rule(ANSWER, [action for action, role in roles.items() if role == ANSWER]),
+        Rule(when=_bar("has_enough", ">=", "enough_from"), outcome=ANSWER, reason="There is enough to answer."),
+        Rule(
+            when=And(of=(later, _bar(PROGRESS, "<", "progress_from"))),
+            outcome=STOP,
+            reason="The last step brought nothing new.",
+        ),
+        Rule(when=_limit(limit), outcome=STOP, reason="The steps are used up."),
+    )
+    outcomes = (
+        Outcome(name=ACT, acts_on=(ACTION,)),
+        *(Outcome(name=outcome, acts_on=()) for outcome in (ANSWER, STOP)),
+        Outcome(name=ESCALATE),
+    )
+    values = {"hostile_from": 0.7, "action_confidence": 0.4, "enough_from": 0.6, "progress_from": 0.4}
+    policy = Policy(
+        thresholds=tuple(Threshold(name=bar, value=value) for bar, value in values.items()),
+        decisions=(Decision(name=DECISION, outcomes=outcomes, rules=rules, default=ACT),),
+    )
+    origin = Origin(kind="step", needs=(ACTION, DECISION))
+    parts = {"name": name, "model": NEWEST_MODEL, "fields": (HISTORY,), "questions": questions}
+    return Battery.parse(parts | {"policy": policy, "pattern": origin})
+
+
+def actions_of(battery: Battery) -> Choice:
+    """Checked afresh, since a battery file can be edited by hand."""
+    actions = battery.by_id.get(ACTION)
+    if not isinstance(actions, Choice) or all(decision.id != DECISION for decision in battery.policy.decisions):
+        raise BadInput(f"An agent step needs a Choice with the id “{ACTION}” and a decision with the id “{DECISION}”.")
+    return actions
+
+
+def roles_of(battery: Battery) -> dict[str, str]:
+    """By action id: the outcome of the first rule that asks for nothing but that pick, or else ACT."""
+    rules = battery.policy.decision(DECISION).rules
+    return {
+        action: next((rule.outcome for rule in rules if action in _picks(rule)), ACT)
+        for action in actions_of(battery).positions
+    }
+
+
+def set_role(battery: Battery, action: str, role: str) -> Battery:
+    def change(decision: Decision) -> Decision:
+        rules, placed = [], role == ACT
+        for rule in decision.rules:
+            picks = [pick for pick in _picks(rule) if pick != action]
+            if _picks(rule) and rule.outcome == role and not placed:
+                picks, placed = [*picks, action], True
+            if not _picks(rule) or picks:
+                rules.append(rule.replace(when=_role_rule(ANSWER, picks).when) if picks else rule)
+        if not placed:  # before its like, and after every reason to hand over
+            guards = [place + 1 for place, rule in enumerate(rules) if rule.outcome == ESCALATE]
+            rules.insert(max(guards, default=0), _role_rule(role, [action]))
+        return decision.replace(rules=rules)
+
+    return battery if roles_of(battery).get(action) == role else change_decision(battery, DECISION, change)
+
+
+def add_action(battery: Battery, action: Option) -> Battery:
+    return set_options(battery, ACTION, [*actions_of(battery).options, action])
+
+
+def remove_action(battery: Battery, action: str) -> Battery:
+    kept = [option for option in actions_of(battery).options if option.id != action]
+    return set_options(set_role(battery, action, ACT), ACTION, kept)
+
+
+def limit_of(battery: Battery) -> int | None:
+    """How many tools a conversation may run, if a rule still says so in the usual way."""
+    return next((limit for rule in battery.policy.decision(DECISION).rules if (limit := _limit_in(rule))), None)
+
+
+def set_limit(battery: Battery, limit: int) -> Battery:
+    def change(decision: Decision) -> Decision:
+        return decision.replace(rules=[r.replace(when=_limit(limit)) if _limit_in(r) else r for r in decision.rules])
+
+    return change_decision(battery, DECISION, change)
+
+
+def _bar(question: str, op: Comparator, threshold: str, measure: Measure = "value") -> Compare:
+    return Compare(left=Answer(question=question, measure=measure), op=op, right=ThresholdRef(name=threshold))
+
+
+def _role_rule(role: str, actions: Sequence[str]) -> Rule:
+    when = Compare(left=_PICK, op="in" if len(actions) > 1 else "==", right=Named(ids=tuple(actions)))
+    return Rule(when=when, outcome=role, reason=_ROLE_REASONS.get(role, ""))
+
+
+def _picks(rule: Rule) -> tuple[str, ...]:
+    match rule.when:
+        case Compare(left=left, right=Named(ids=actions)) if left == _PICK:
+            return actions
+    return ()
+
+
+def _limit(limit: int) -> Compare:
+    if type(limit) is not int or not 1 <= limit <= MOST_STEPS:
+        raise BadInput(f"The limit on steps is a whole number from 1 to {MOST_STEPS}.")
+    return Compare(left=Field(path=STEP), op=">=", right=Constant(value=limit))
+
+
+def _limit_in(rule: Rule) -> int | None:
+    match rule.when:
+        case Compare(left=Field(path=path), op=">=", right=Constant(value=float(limit))) if path == STEP:
+            return int(limit) if limit.is_integer() and 1 <= limit <= MOST_STEPS and rule.outcome == STOP else None
+    return None

@@ -1,0 +1,77 @@
+"""Reading an agent's actions: a JSON file of them, a plain list, or the tools that tool dispatch reads."""
+
+import re
+from typing import Any
+
+from batteries.errors import BadInput
+from batteries.formats.load import Imported
+from batteries.formats.option_list import read_options
+from batteries.formats.python_in.source import MOST_BYTES, decode
+from batteries.formats.text import parse_json
+from batteries.patterns.dispatch.source import read_tools
+from batteries.patterns.step.build import ACT, ANSWER, ESCALATE, build
+from batteries.questions import Option
+from batteries.values import loose, to_json, unused_name
+
+_DEFAULT_LIMIT = 4
+#: Whole names only: a tool such as `answer_phone` or `escalate_ticket` is work to be done.
+_SOUNDS_LIKE = {
+    ANSWER: r"(final )?(answer|reply|respond)( now)?|finish|done",
+    ESCALATE: r"escalate|hand ?(over|off)|(escalate|hand|hand ?(over|off)|transfer) to (a )?(human|person|staff)",
+}
+_ADDED = {
+    ANSWER: ("answer_now", "Reply to the user with what is already known"),
+    ESCALATE: ("hand_over", "Pass the conversation to a person: it is unsafe, or no other action fits"),
+}
+_WORDS = {ANSWER: "answer", ESCALATE: "hand over"}
+
+
+def read_actions(source: bytes, name: str) -> Imported:
+    if len(source) > MOST_BYTES:
+        raise BadInput(f"The actions may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
+    document = _document(source)
+    entries = document["actions"]
+    if isinstance(entries, dict):
+        entries = [{"name": n} | (v if isinstance(v, dict) else {"description": v}) for n, v in entries.items()]
+    if not isinstance(entries, list) or not entries:
+        raise BadInput('“actions” takes a list such as [{"name": "look_up_order", "description": "…"}].')
+    actions, roles = [], {}
+    for number, item in enumerate(entries, 1):
+        entry = item if isinstance(item, dict) else {"name": item}
+        if not isinstance(entry.get("name"), str):
+            raise BadInput(f"Action {number} needs a “name” that is text.")
+        actions.append(Option.parse({"name": entry["name"].strip(), "description": entry.get("description") or None}))
+        roles[actions[-1].id] = _role(entry)
+
+    notes = []
+    for role, (wanted, description) in _ADDED.items():
+        if taken := [action for action in roles if roles[action] == role]:
+            notes.append(f"Taken to {_WORDS[role]}: {', '.join(taken)}.")
+        else:
+            actions.append(Option(name=unused_name(wanted, roles), description=description))
+            roles[actions[-1].id] = role
+            notes.append(f"Added the action {actions[-1].name}, since none was there to {_WORDS[role]}.")
+    notes.append("Every other action runs a tool. Check that on the Pattern page.")
+    limit = document.get("max_steps", _DEFAULT_LIMIT)
+    return Imported(build(document.get("name") or name, actions, roles, limit), notes)
+
+
+def _document(source: bytes) -> dict[str, Any]:
+    if re.match(rb"\W*?[{\[]", source):
+        parsed = parse_json(source)
+        if isinstance(parsed, dict) and "actions" in parsed:
+            return parsed
+        items = parsed.values() if isinstance(parsed, dict) else parsed if isinstance(parsed, list) else ()
+        if all(isinstance(item, str) or (isinstance(item, dict) and "name" in item) for item in items):
+            return {"actions": parsed}
+    elif not re.search(rb"(?m)^\s*(async +)?def \w+\(", source):
+        return {"actions": [option.model_dump() for option in read_options(decode(source))]}
+    return {"actions": [{"name": tool.name, "description": tool.description} for tool in read_tools(source)[0]]}
+
+
+def _role(entry: dict[str, Any]) -> str:
+    sounds = (role for role, words in _SOUNDS_LIKE.items() if re.fullmatch(words, loose(entry["name"])))
+    role = entry.get("outcome") or next(sounds, ACT)
+    if role not in (ACT, ANSWER, ESCALATE):
+        raise BadInput(f"The “outcome” of “{entry['name']}” is {to_json(role)}. Write act, answer or escalate.")
+    return str(role)

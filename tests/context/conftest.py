@@ -1,0 +1,3 @@
+from tests.export.conftest import server
+
+__all__ = ["server"]
