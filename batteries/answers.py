@@ -51,6 +51,8 @@ class Reply:
     request_id: str | None = None
     #: The response as received, where there was one.
     body: str | None = None
+    #: The record's further requests and their answers, as a recording's `stages`. The cost above includes theirs.
+    stages: str | None = None
 
 
 def width(question: Question) -> int:
@@ -131,12 +133,16 @@ class Run:
     source_codes: Codes
     #: Why records failed, by row.
     errors: Mapping[int, str]
+    #: By row, as in `Reply`.
+    stages: Mapping[int, str] = field(default_factory=dict)
+    #: For the run of one level: the run that it was drawn from, and each row's record there.
+    whole: tuple["Run", Rows] | None = None
 
     @classmethod
     def of(cls, battery: Battery, records: Records, replies: Iterable[Reply]) -> "Run":
         builder = RunBuilder(battery)
         for reply in replies:
-            builder.add(reply.request.row, reply.source, reply.answers, reply.stale, reply.error)
+            builder.add(reply.request.row, reply.source, reply.answers, reply.stale, reply.error, reply.stages)
         return builder.build(records)
 
     def __len__(self) -> int:
@@ -176,8 +182,12 @@ class Run:
 
     def take(self, rows: Rows) -> "Run":
         columns = {question: column.take(rows) for question, column in self.columns.items()}
-        errors = {new: self.errors[old] for new, old in enumerate(rows.tolist()) if old in self.errors}
-        return Run(self.battery, self.records.take(rows), columns, self.sources, self.source_codes[rows], errors)
+        errors, stages = (
+            {new: texts[old] for new, old in enumerate(rows.tolist()) if old in texts} if texts else {}
+            for texts in (self.errors, self.stages)
+        )
+        whole, codes = self.whole and (self.whole[0], self.whole[1][rows]), self.source_codes[rows]
+        return Run(self.battery, self.records.take(rows), columns, self.sources, codes, errors, stages, whole)
 
 
 class RunBuilder:
@@ -191,15 +201,24 @@ class RunBuilder:
         self._stale = {question.id: array("q") for question in battery.questions}
         self._sources: dict[Source, int] = {}
         self._errors: dict[int, str] = {}
+        self._stages: dict[int, str] = {}
 
     def add(
-        self, row: int, source: Source, answers: Mapping[str, Numbers], stale: Sequence[str], error: str | None
+        self,
+        row: int,
+        source: Source,
+        answers: Mapping[str, Numbers],
+        stale: Sequence[str],
+        error: str | None,
+        stages: str | None = None,
     ) -> None:
         if error is not None:
             self._errors[row] = error
         for question in stale:
             self._stale[question].append(row)
-        if answers:
+        if stages:
+            self._stages[row] = stages
+        if answers or stages:
             self._rows.append(row)
             self._codes.append(self._sources.setdefault(source, len(self._sources)))
             for question, buffer, missing in self._buffers:
@@ -226,4 +245,4 @@ class RunBuilder:
             columns[question.id] = Column(question, matrix, stale)
         codes = np.full(size, -1, np.int16)
         codes[rows] = self._codes
-        return Run(self._battery, records, columns, tuple(self._sources), codes, self._errors)
+        return Run(self._battery, records, columns, tuple(self._sources), codes, self._errors, self._stages)

@@ -9,6 +9,7 @@ import msgspec
 
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.patterns import chain_of
 from batteries.questions import Question
 from batteries.records import Record, Records
 from batteries.values import to_json
@@ -86,25 +87,43 @@ def state_for(battery: Battery, records: Records, row: int) -> str:
     return to_json({name: state[name] for name in battery.fields})
 
 
-def requests_for(battery: Battery, records: Records, rows: Iterable[int] | None = None) -> Iterator[Request]:
-    model = model_for(battery)
+def main_requests(battery: Battery, records: Records, rows: Iterable[int] | None = None) -> Iterator[Request]:
+    """One for each record."""
+    model, chain = model_for(battery), chain_of(battery)
     for row in range(len(records)) if rows is None else rows:
         try:
             state, problem = state_for(battery, records, row), None
         except BadInput as error:
             state, problem = records.states[row], str(error)
-        yield Request(row, records.ids[row], model, state, battery.questions, problem=problem)
+        request = Request(row, records.ids[row], model, state, battery.questions, problem=problem)
+        yield chain.main(request, records[row]) if chain else request
+
+
+def requests_for(battery: Battery, records: Records, rows: Iterable[int] | None = None) -> Iterator[Request]:
+    """All that a run may send. A request that depends on earlier answers is given at its largest."""
+    mains, chain = main_requests(battery, records, rows), chain_of(battery)
+    if chain is None:
+        yield from mains
+        return
+    for main in mains:
+        later = [] if main.problem else list(chain.at_most(main, records[main.row]))
+        yield from [main] * bool(main.questions or not later) + later
 
 
 def request_for_state(battery: Battery, state: object) -> Request:
-    """The request for a state that belongs to no set of records."""
+    return requests_for_state(battery, state)[0]
+
+
+def requests_for_state(battery: Battery, state: object) -> list[Request]:
+    """For a state that belongs to no set of records."""
     if not isinstance(state, str | dict | list):
         raise BadInput("A state is a JSON string, object or array.")
-    request = next(requests_for(battery, Records.of([Record("1", state)])))
-    if request.problem:
-        raise BadInput(request.problem)
-    return request
+    requests = list(requests_for(battery, Records.of([Record("1", state)])))
+    if problem := requests[0].problem:
+        raise BadInput(problem)
+    return requests
 
 
-def placeholder_state(battery: Battery) -> dict[str, str]:
-    return dict.fromkeys(battery.fields or (DEFAULT_FIELD,), "…")
+def placeholder_state(battery: Battery) -> dict[str, Any]:
+    chain = chain_of(battery)
+    return {**dict.fromkeys(battery.fields or (DEFAULT_FIELD,), "…"), **(chain.placeholder if chain else {})}

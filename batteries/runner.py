@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from threading import Event
 
 import numpy as np
@@ -10,11 +11,16 @@ import numpy as np
 from batteries.answers import Reply, Run, Source
 from batteries.backends.base import Backend
 from batteries.battery import Battery
+from batteries.formats.recording import stage_of
+from batteries.patterns import Chain, chain_of
 from batteries.records import Records
-from batteries.request import Request, requests_for
+from batteries.request import Request, main_requests
+from batteries.values import to_json
 
 #: A backend gets requests for this many answers at a time, which bounds the memory that a run needs.
 CHUNK_ANSWERS = 200_000
+#: Records that go through a chain's stages together. None of them is done before all are.
+_CHAINED_RECORDS = 100
 _SAMPLED_ANSWERS = 80_000
 
 
@@ -38,8 +44,58 @@ def replies_for(
     battery: Battery, records: Records, backend: Backend, rows: Iterable[int] | None = None, stop: Event | None = None
 ) -> Iterator[list[Reply]]:
     """Replies in batches, as they arrive. Every run, stored or not, gets its requests here."""
-    stop = stop or Event()
-    for chunk in _chunks(requests_for(battery, records, rows)):
+    stop, requests = stop or Event(), main_requests(battery, records, rows)
+    if (chain := chain_of(battery)) is None:
+        yield from _send(requests, backend, stop)
+        return
+    while (mains := list(islice(requests, _CHAINED_RECORDS))) and not stop.is_set():
+        yield _chained(chain, battery, records, mains, backend, stop)
+
+
+def _chained(
+    chain: Chain, battery: Battery, records: Records, mains: list[Request], backend: Backend, stop: Event
+) -> list[Reply]:
+    """One reply for each record that got through all its stages, so that a record is stored and resumed whole."""
+    replies = {main.row: [Reply(main, Source(backend.name))] for main in mains}
+    for batch in _send((main for main in mains if main.questions or main.problem), backend, stop):
+        replies.update({reply.request.row: [reply] for reply in batch})
+    for stage in chain.stages:
+        if stop.is_set():
+            return []
+        going = [joined for each in replies.values() if not (joined := _joined(chain, each)).error]
+        mains = [replies[reply.request.row][0].request for reply in going]
+        renumbered = (replace(reply, request=replace(reply.request, row=row)) for row, reply in enumerate(going))
+        so_far = Run.of(battery, records.take([main.row for main in mains]), renumbered)
+        for batch in _send(chain.requests(stage, mains, so_far), backend, stop):
+            for reply in batch:
+                replies[reply.request.row].append(reply)
+    return [] if stop.is_set() else [_joined(chain, each) for each in replies.values()]
+
+
+def _joined(chain: Chain, replies: list[Reply]) -> Reply:
+    main, *later = replies
+    seconds = [reply.seconds for reply in replies if reply.seconds is not None]
+    joined = replace(
+        main,
+        input_tokens=sum(reply.input_tokens for reply in replies),
+        output_tokens=sum(reply.output_tokens for reply in replies),
+        seconds=sum(seconds) if seconds else None,
+    )
+    if failed := next((reply for reply in later if reply.error), None):
+        return replace(joined, answers={}, error=f"In the {failed.request.stage} request: {failed.error}")
+    for reply in later:
+        if len(reply.answers) < len(reply.request.questions):  # a script may lack them
+            lacking = chain.stages[reply.request.stage]
+            joined.request = replace(joined.request, questions=(*joined.request.questions, *lacking))
+            joined.stale += tuple(question.id for question in lacking if reply.stale)
+    if answered := [reply for reply in later if reply.answers]:
+        joined.stages = to_json([stage_of(reply.request, reply.answers, reply.source) for reply in answered])
+        joined.source = main.source if main.answers else answered[0].source
+    return joined
+
+
+def _send(requests: Iterable[Request], backend: Backend, stop: Event) -> Iterator[list[Reply]]:
+    for chunk in _chunks(requests):
         if stop.is_set():
             return
         if refused := [
@@ -76,6 +132,8 @@ class Progress:
     done: int = 0
     failed: int = 0
     input_tokens: int = 0
+    #: Of those added here, the records with every answer.
+    whole: int = 0
     _started: float = field(default_factory=time.monotonic)
     _added: int = 0
     _sent: int = 0
@@ -84,6 +142,7 @@ class Progress:
         self.done += len(replies)
         self.failed += sum(reply.error is not None for reply in replies)
         self.input_tokens += sum(reply.input_tokens for reply in replies)
+        self.whole += sum(len(r.answers) == len(r.request.questions) and not r.error for r in replies)
         self._added += len(replies)
         self._sent += sum(reply.seconds is not None for reply in replies)
 

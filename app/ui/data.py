@@ -8,9 +8,10 @@ import streamlit as st
 from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.answers import Run
+from batteries.battery import Battery
 from batteries.edits import set_thresholds
 from batteries.labels import Labels
-from batteries.patterns import labels_of
+from batteries.patterns import labels_of, levels_of
 from batteries.records import Records
 from batteries.split import Hashes
 from batteries.store import bindings, record_sets, runs
@@ -48,17 +49,22 @@ def labels(saved: Saved, record_set: RecordSet) -> Labels:
     return _labels(_labels_key(saved, record_set), saved, record_set)
 
 
-def study(saved: Saved, info: RunInfo, record_set: RecordSet) -> Study:
+def study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str | None = None) -> Study:
     """With sealed labels hidden. A moved threshold finds the same study in the cache, with all that it has computed."""
-    return _studies(_labels_key(saved, record_set), info.id, info.revision, saved, info, record_set)[0].at(
-        saved.battery
-    )
+    return _study(saved, info, record_set, level, sealed=False)
 
 
-def whole_study(saved: Saved, info: RunInfo, record_set: RecordSet) -> Study:
-    return _studies(_labels_key(saved, record_set), info.id, info.revision, saved, info, record_set)[1].at(
-        saved.battery
-    )
+def whole_study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str | None = None) -> Study:
+    return _study(saved, info, record_set, level, sealed=True)
+
+
+def _study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str | None, *, sealed: bool) -> Study:
+    key = _labels_key(saved, record_set), info.id, info.revision
+    both = _studies(*key, saved, info, record_set)
+    if level is None or (part := levels_of(saved.battery).get(level)) is None:
+        return both[sealed].at(saved.battery)
+    found = _level(key, _but_thresholds(part), level, both[1].at(saved.battery))[sealed]
+    return found.at(set_thresholds(found.battery, saved.battery.policy.values))
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
@@ -66,13 +72,13 @@ def families(record_set: str) -> Hashes:
     return record_sets.families(Workspace.at(), record_set)
 
 
-def _but_thresholds(saved: Saved) -> str:
-    return set_thresholds(saved.battery, saved.battery.policy.references).model_dump_json()
+def _but_thresholds(battery: Battery) -> str:
+    return set_thresholds(battery, battery.policy.references).model_dump_json()
 
 
 def _labels_key(saved: Saved, record_set: RecordSet) -> tuple[str, str, int, str]:
     known = bindings.dump(bindings.load(Workspace.at(), saved.id, record_set.id))
-    return _but_thresholds(saved), record_set.id, record_set.revision, known
+    return _but_thresholds(saved.battery), record_set.id, record_set.revision, known
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the records…")
@@ -111,3 +117,9 @@ def _studies(
     base = _unlabelled(key[0], run_id, revision, _saved, answered)
     whole = provenance.relabelled(base, _labels(key, _saved, _record_set), answered)
     return provenance.visible(whole), whole
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _level(key: tuple[object, ...], part: str, level: str, _whole: Study) -> tuple[Study, Study]:
+    projected = _whole.level(level)
+    return provenance.visible(projected), projected

@@ -6,6 +6,7 @@ import streamlit as st
 
 from batteries.analysis.study import Study
 from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
+from batteries.patterns import levels_of, pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
@@ -20,6 +21,7 @@ _CAVEATS = {
 
 
 def start(title: str, question: str) -> None:
+    session.set_level(None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False, width="content")
         st.caption(question)
@@ -43,16 +45,31 @@ def need_records() -> Records:
     return records if records is not None else empty("This battery has no records yet.", "records", "Add records")
 
 
-def need_study() -> Study:
+def choose_level() -> None:
+    """If the battery has levels, the page's studies are from here on those of the chosen one."""
+    if levels := levels_of(session.current().battery):
+        with st.container(width="content"):
+            session.set_level(pick.one("level", {name: name for name in levels}))
+
+
+def need_study(*, levelled: bool = True) -> Study:
     """The chosen run, under a line that says where its answers came from and what is wrong with them."""
     need_records()
-    study = session.current().study
-    if study is None:
+    whole = session.current().study
+    if whole is None:
         empty("The battery has not been run on these records yet.", "run", "Run it")
     with st.container():
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            if levelled:
+                choose_level()
+            study = session.current().study if session.current().level else whole
+            assert study is not None
             origin(study.run)
             sealing.notice()
+        if (pattern := pattern_of(whole.battery)) and (waiting := pattern.waiting(whole)):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.warning(plain(waiting), icon=":material/pending:")
+                next_step("run", "Ask them")
         if study.stale:
             keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
             st.warning(

@@ -6,11 +6,11 @@ import numpy as np
 import streamlit as st
 
 from batteries.analysis.study import Study
-from batteries.answers import Column
+from batteries.answers import Column, Reply
 from batteries.charts.style import outcome_colours
 from batteries.describe import explain
 from batteries.evaluate import outcome_names
-from batteries.formats.recording import replies_of
+from batteries.formats.recording import parse_stages, replies_of
 from batteries.policy import Decision
 from batteries.questions import Choice, Noul, answer_names
 from batteries.records import Record
@@ -101,7 +101,22 @@ def _answer(column: Column, row: int, label: int) -> str:
 
 
 def _exchange(study: Study, row: int, stored: bool) -> None:
-    reply, now = next(replies_of(study.run, [row])), session.current()
+    run, row = (study.run.whole[0], int(study.run.whole[1][row])) if study.run.whole else (study.run, row)
+    reply = next(replies_of(run, [row]))
+    if reply.request.questions:
+        _main_exchange(study, reply, stored)
+    for stage in parse_stages(reply.stages):
+        stage_exchange(f"Request: {stage.stage}", {"state": stage.state, "questions": stage.questions}, stage.answers)
+
+
+def stage_exchange(title: str, request: object, answers: object) -> None:
+    for column, caption, part in zip(st.columns(2), (title, "Answers"), (request, answers), strict=True):
+        column.caption(plain(caption))
+        column.code(pretty_json(part), "json", wrap_lines=True, height=320)
+
+
+def _main_exchange(study: Study, reply: Reply, stored: bool) -> None:
+    now, row = session.current(), reply.request.row
     own = stored and now.run_info and now.study and now.study.run is study.run
     exchange = runs.exchange(session.workspace(), now.run_info.id, row) if own and now.run_info else None
     sent, received = st.columns(2)

@@ -11,10 +11,16 @@ from ui import session
 
 
 def mark_seen(rows: Rows) -> None:
-    """Unseal rows of the chosen records. They can certify the present wording and rules, but no later ones."""
+    """Unseal the records behind rows of the page's study."""
+    rows, now = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows, session.current()
+    whole = now.study.run.whole if now.level and now.study is not None else None
+    _unseal(np.unique(whole[1][rows]) if whole else rows)
+
+
+def _unseal(rows: Rows) -> None:
+    """Their labels can certify the present wording and rules, but no later ones."""
     now = session.current()
     if now.record_set:
-        rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
         seals.see(session.workspace(), now.record_set.id, rows, provenance.design(now.battery))
         session.refresh()
 
@@ -35,7 +41,7 @@ def notice() -> None:
                 "After a run, that cannot be undone.",
                 width=380,
             )
-            st.button("Unseal", icon=":material/lock_open:", key="unseal", on_click=mark_seen, args=(rows,))
+            st.button("Unseal", icon=":material/lock_open:", key="unseal", on_click=_unseal, args=(rows,))
     elif not now.runs and seals.can_seal_again(session.workspace(), now.record_set.id, provenance.design(now.battery)):
         st.button(
             "Seal again",

@@ -7,6 +7,7 @@ import streamlit as st
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
+from batteries.patterns import level_of
 from batteries.records import Records
 from batteries.store import bindings, record_sets, runs, versions
 from batteries.store.record_sets import RecordSet
@@ -24,6 +25,15 @@ def workspace() -> Workspace:
 
 class Current:
     """One rerun's view of the workspace. Each part is read when it is first used."""
+
+    def __init__(self, level: str | None = None) -> None:
+        #: The level of its studies. None, on pages that offer no choice of level, is the battery as a whole.
+        self.level = level
+
+    def deciding(self, decision_id: str) -> "Current":
+        """The same view, at the level where a decision is made."""
+        level = level_of(self.battery, decision_id)
+        return self if level == self.level else Current(level)
 
     @cached_property
     def batteries(self) -> dict[str, str]:
@@ -69,24 +79,33 @@ class Current:
     @cached_property
     def study(self) -> Study | None:
         """With sealed labels hidden."""
-        return data.study(self.saved, self.run_info, self.record_set) if self.run_info and self.record_set else None
+        if not (self.run_info and self.record_set):
+            return None
+        return data.study(self.saved, self.run_info, self.record_set, self.level)
 
     @cached_property
     def whole_study(self) -> Study | None:
         """With sealed labels too. Whoever shows a figure made from them calls `sealing.mark_seen`."""
         if not (self.run_info and self.record_set):
             return None
-        return data.whole_study(self.saved, self.run_info, self.record_set)
+        return data.whole_study(self.saved, self.run_info, self.record_set, self.level)
 
 
 def current() -> Current:
-    found: Current = st.session_state.setdefault("_current", Current())
+    found: Current = st.session_state.setdefault("_current", Current(st.session_state.get("_level")))
     return found
 
 
 def refresh() -> None:
     """Forget what this rerun has read, after a change to the workspace."""
     st.session_state.pop("_current", None)
+
+
+def set_level(level: str | None) -> None:
+    """For the rest of this page."""
+    if st.session_state.get("_level") != level:
+        st.session_state["_level"] = level
+        refresh()
 
 
 def _seen() -> dict[str, int]:

@@ -89,6 +89,11 @@ class Study:
     def take(self, rows: Rows) -> "Study":
         return Study(self.battery, self.run.take(rows), self.labels.take(rows))
 
+    def level(self, name: str | None) -> "Study":
+        """One of `levels_of` the battery, with its sealed labels. None is this study itself."""
+        pattern = pattern_of(self.battery)
+        return pattern.project(self, name) if pattern and name else self
+
     def at(self, battery: Battery) -> "Study":
         """For a battery that differs in its thresholds' values alone, keeping all that has been computed."""
         moved = Study(battery, self.run, self.labels)
@@ -133,7 +138,7 @@ class Study:
         certain = {q: _certain(self.battery.by_id[q], self.labels.codes[q]) for q in read}
         derived = Inputs(self.battery, self.run.records, certain).route(policy.references)
         truth = {decision.id: self._truth(decision, derived[decision.id].outcome) for decision in policy.decisions}
-        return truth | pattern.truth(self) if (pattern := pattern_of(self.battery)) else truth
+        return {**truth, **pattern.truth(self)} if (pattern := pattern_of(self.battery)) else truth
 
     def _truth(self, decision: Decision, derived: Codes) -> Truth:
         stated = self.labels.codes[decision.id]

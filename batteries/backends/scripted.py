@@ -6,10 +6,10 @@ from threading import Event
 from batteries.answers import BY_HAND, SCRIPTED, Reply, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.formats.recording import Line, LineReader, parse_line, parse_lines
+from batteries.formats.recording import Line, LineReader, Stage, parse_line, parse_lines
 from batteries.questions import Question
 from batteries.records import Records
-from batteries.request import Request
+from batteries.request import MAIN_STAGE, Request
 from batteries.values import to_json
 
 
@@ -22,12 +22,15 @@ class Script:
         self.lines: list[str] = []
         self._by_state: dict[str, str] = {}
         self._by_state_and_id: dict[tuple[str, str], str] = {}
+        self._by_stage: dict[tuple[str, str], list[Stage]] = {}
         self._examples: dict[str, Line] = {}
         for _, text, line in parse_lines(texts):
             self.lines.append(text)
             state = to_json(line.state)
             if self._by_state.setdefault(state, text) is not text:
                 self._by_state_and_id.setdefault((state, str(line.id)), text)
+            for stage in line.stages or ():
+                self._by_stage.setdefault((stage.stage, to_json(stage.state)), []).append(stage)
             if line.answers and not line.fingerprints and not line.answers.keys() <= self._examples.keys():
                 self._examples = dict.fromkeys(line.answers, line) | self._examples
         if not self.lines:
@@ -47,6 +50,12 @@ class Script:
     def find(self, state: str, record_id: str) -> Line | None:
         text = self._by_state_and_id.get((state, record_id)) or self._by_state.get(state)
         return parse_line(text) if text else None
+
+    def find_stage(self, request: Request) -> Line | None:
+        """Of those with the request's exact state, one that asked the same questions, or else any."""
+        found = self._by_stage.get((request.stage, request.state), [])
+        asked = request.body()["questions"] if len(found) > 1 else None
+        return next((stage.line() for stage in sorted(found, key=lambda stage: stage.questions != asked)), None)
 
     def records(self) -> Records:
         return Records.of(line.record(number) for number, _, line in parse_lines(self.lines))
@@ -71,7 +80,8 @@ class Scripted:
             self._questions = request.questions
             self._readers = [LineReader(request.questions, script.stamps) for script in self.scripts]
         for script, reader in zip(self.scripts, self._readers, strict=True):
-            if line := script.find(request.state, request.record_id):
+            main = request.stage == MAIN_STAGE
+            if line := script.find(request.state, request.record_id) if main else script.find_stage(request):
                 answers, stale, error = reader.read(line)
                 source = Source(BY_HAND if line.backend == BY_HAND else SCRIPTED, line.model or "")
                 return Reply(request, source, answers, stale, error)

@@ -14,6 +14,8 @@ from batteries.cli.common import tell
 from batteries.cli.layout import show
 from batteries.cli.report import open_study
 from batteries.errors import BadInput
+from batteries.patterns import levels_of
+from batteries.provenance import visible
 from batteries.values import counted, pretty_json
 
 _MOST_MOVES = 8
@@ -26,6 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("recording_after", type=Path, metavar="RECORDING", nargs="?")
     parser.add_argument("--repeat", type=int, metavar="N", help="instead of a second run, ask N records again, live")
     parser.add_argument("--shuffle", action="store_true", help="with --repeat, reorder each Choice's options")
+    parser.add_argument(
+        "--level", metavar="NAME", help="for a battery that has levels, such as items (default: its first)"
+    )
     parser.add_argument("--json", action="store_true", help="print every figure and record id as JSON")
 
 
@@ -33,11 +38,11 @@ def run(options: Namespace) -> int:
     repeat = options.repeat is not None
     if options.battery_after if repeat else not options.recording_after or options.shuffle:
         raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N (with or without --shuffle).")
-    before = open_study(options.battery, options.recording)
+    before = _level(open_study(options.battery, options.recording), options.level)
     if repeat:
         found = _repeat(before, options.repeat, options.shuffle)
     else:
-        found = compare(before, open_study(options.battery_after, options.recording_after))
+        found = compare(before, _level(open_study(options.battery_after, options.recording_after), options.level))
     if options.json:
         print(pretty_json(found))
     else:
@@ -46,6 +51,13 @@ def run(options: Namespace) -> int:
         return DONE
     tell("batteries: failed records or stale answers are left out of the comparison.")
     return FELL_SHORT
+
+
+def _level(study: Study, wanted: str | None) -> Study:
+    levels = {name.lower(): name for name in levels_of(study.battery)}
+    if wanted and wanted.lower() not in levels:
+        raise BadInput(f"--level: {study.battery.name} has no level “{wanted}”. It has {', '.join(levels) or 'none'}.")
+    return visible(study.level(levels[(wanted or next(iter(levels))).lower()])) if levels else study
 
 
 def _repeat(study: Study, size: int, shuffle: bool) -> Comparison:

@@ -7,7 +7,8 @@ from batteries.cli import DONE
 from batteries.cli.common import open_battery
 from batteries.errors import BadInput
 from batteries.formats.text import parse_json
-from batteries.request import placeholder_state, request_for_state
+from batteries.patterns import chain_of
+from batteries.request import MAIN_STAGE, placeholder_state, requests_for_state
 from batteries.values import pretty_json
 
 
@@ -20,8 +21,9 @@ def run(options: Namespace) -> int:
     battery = open_battery(options.battery)
     try:
         state = placeholder_state(battery) if options.state is None else parse_json(options.state)
-        request = request_for_state(battery, state)
+        requests = requests_for_state(battery, state)
     except BadInput as error:
         raise BadInput(f"--state: {error}") from None
-    print(pretty_json(request.body()))
+    bodies = {request.stage: request.body() for request in requests}
+    print(pretty_json(bodies if chain_of(battery) else bodies[MAIN_STAGE]))
     return DONE

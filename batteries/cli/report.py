@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -17,11 +18,13 @@ from batteries.cli.layout import aligned, show
 from batteries.describe import wrong_words
 from batteries.formats.load import load_run
 from batteries.labels import subject_name, subjects
+from batteries.patterns import levels_of, pattern_of
 from batteries.provenance import visible
 from batteries.values import counted, pretty_json
 
 #: Longer tables keep their worst rows. The JSON has them all.
 _MOST_ROWS = 12
+_Slices = dict[str, dict[str, SliceReport]]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,22 +41,46 @@ def open_study(battery_path: Path, recording: Path) -> Study:
 
 def run(options: Namespace) -> int:
     study = open_study(options.battery, options.recording)
-    found, slices = report(study), {}
-    if options.by:
-        slicing = slice_by(study, options.by)
-        slices = {subject_name(s): slice_reports(mark(study, s), slicing) for s in subjects(study.battery)}
+    levels = {name: visible(study.level(name)) for name in levels_of(study.battery)} or {"": study}
+    parts = {name: (report(level), _slices(level, options.by)) for name, level in levels.items()}
+    pattern = pattern_of(study.battery)
     if options.json:
-        print(pretty_json(asdict(found) | ({"slices": slices} if slices else {})))
+        print(pretty_json(_document(parts) | ({"pattern": pattern.figures(study)} if pattern else {})))
     else:
-        show(_lines(found, options.by, slices))
-    if found.complete:
-        return DONE
-    tell(f"batteries: left out of the figures: {found.failed:,} failed and {found.stale:,} stale records.")
-    return FELL_SHORT
+        blocks = [list(_lines(found, name, options.by, slices)) for name, (found, slices) in parts.items()]
+        blocks += filter(None, [pattern.report_lines(study)] if pattern else [])
+        show([line for block in blocks for line in ("", *block)][1:])
+    short = [
+        f"left out of the figures: {found.failed:,} failed and {found.stale:,} stale {name.lower() or 'records'}."
+        for name, (found, _) in parts.items()
+        if not found.complete
+    ]
+    short += filter(None, [pattern.waiting(study)] if pattern else [])
+    for sentence in short:
+        tell(f"batteries: {sentence}")
+    return FELL_SHORT if short else DONE
 
 
-def _lines(found: Report, column: str, slices: dict[str, dict[str, SliceReport]]) -> Iterator[str]:
-    yield f"{found.battery}: {counted(found.records, 'record')} ({found.origin})"
+def _slices(study: Study, column: str | None) -> _Slices:
+    if not column:
+        return {}
+    slicing = slice_by(study, column)
+    return {subject_name(s): slice_reports(mark(study, s), slicing) for s in subjects(study.battery)}
+
+
+def _document(parts: dict[str, tuple[Report, _Slices]]) -> dict[str, Any]:
+    """The first level's counts, and each question and decision from the first level that has it."""
+    first, *rest = (asdict(found) | ({"slices": slices} if slices else {}) for found, slices in parts.values())
+    for other in rest:
+        for name in first.keys() & {"questions", "decisions", "slices"}:
+            first[name] = first[name] | {key: part for key, part in other[name].items() if key not in first[name]}
+        first["notes"] = list(dict.fromkeys([*first["notes"], *other["notes"]]))
+    return first | ({"levels": {name: found.records for name, (found, _) in parts.items()}} if rest else {})
+
+
+def _lines(found: Report, level: str, column: str, slices: _Slices) -> Iterator[str]:
+    size = f"{found.records:,} {level.lower()}" if level else counted(found.records, "record")
+    yield f"{found.battery}: {size} ({found.origin})"
     yield from found.notes
     parts: dict[str, QuestionReport | DecisionReport] = {**found.questions, **found.decisions}
     for name, part in parts.items():

@@ -9,15 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-import numpy as np
-
 from batteries.answers import LIVE, Reply, Run
 from batteries.backends.base import Backend, RunStopped
 from batteries.backends.endpoint import Endpoint, environment_url
 from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, Budget
 from batteries.backends.scripted import Script, Scripted
 from batteries.battery import Battery
-from batteries.cli import DONE, FELL_SHORT
+from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.coverage import coverage
@@ -39,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="RECORDING", help="default: standard output")
     backends = parser.add_mutually_exclusive_group()
     backends.add_argument("--script", type=Path, metavar="RECORDING", help="replay these answers, and send nothing")
+    local.add_argument(backends)
     backends.add_argument("--estimate", action="store_true", help="print what a live run would cost, and send nothing")
     add = parser.add_argument_group(
         "live runs", "They read TYPESAFE_API_KEY, TYPESAFE_BASE_URL and TYPESAFE_DEFAULT_MODEL."
@@ -75,7 +74,12 @@ def run(options: Namespace) -> int:
         print(_estimate(options, battery, records))
         return DONE
     _check_out(options)
-    backend = _scripted(options) if options.script else _live(options, battery, records)
+    cuts: local.Cuts = {}
+    if options.local is not None:
+        backend = local.backend(options.local, cuts)
+    else:
+        backend = _scripted(options) if options.script else _live(options, battery, records)
+    saving = backend.name == LIVE and not options.no_cache
     progress, stop = Progress(len(records)), Event()
 
     def replies() -> Iterator[Reply]:
@@ -84,14 +88,15 @@ def run(options: Namespace) -> int:
                 yield from batch
                 progress.add(batch)
                 if not options.script:
-                    tell(f"{'Done' if options.no_cache else 'Saved'} {progress}")
+                    tell(f"{'Saved' if saving else 'Done'} {progress}")
         except RunStopped as error:
             tell(f"Stopped: {error}")
 
     with _stopping_on_interrupt(stop):
         answered = Run.of(battery, records, replies())
+    local.tell_cuts(cuts, records)
     if unfinished := progress.done < len(records):
-        kept = not options.no_cache and not options.script and progress.done
+        kept = saving and progress.done
         tell(
             f"{counted(len(records) - progress.done, 'record')} not asked."
             + " Run the command again to resume." * bool(kept)
@@ -161,8 +166,7 @@ def _stopping_on_interrupt(stop: Event) -> Iterator[None]:
 def _summarise(answered: Run, progress: Progress, backend: Backend) -> int:
     for row in sorted(answered.errors)[:_FAILURES_SHOWN]:
         tell(f"Record {answered.records.ids[row]} failed: {answered.errors[row]}")
-    columns = answered.columns.values()
-    whole = int(np.logical_and.reduce([column.answered for column in columns]).sum())
+    whole = progress.whole
     short = len(answered) - whole - len(answered.errors)
     parts = [f"{whole:,} of {counted(len(answered), 'record')} answered ({answered.origin})"]
     parts += [f"{len(answered.errors):,} failed"] * bool(answered.errors)

@@ -17,8 +17,8 @@ from batteries.errors import BadInput
 from batteries.formats import usual_answers
 from batteries.questions import Question
 from batteries.records import Record, Records
-from batteries.request import requests_for
-from batteries.values import as_text, to_json
+from batteries.request import Request, main_requests
+from batteries.values import as_text, fingerprint, to_json
 from batteries.wire import AnswerReader, BadAnswer, OtherWording, decode, write_answer
 
 FORMAT = 1
@@ -26,6 +26,21 @@ _NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."
 #: Lines that are read at a time: few enough to stay in the processor's cache.
 _BATCH = 512
 _OBJECTS = ("expect", "meta", "provenance")
+
+
+class Stage(msgspec.Struct, gc=False):
+    """One of a record's further requests, whole, and its answers."""
+
+    stage: str
+    state: Any
+    questions: dict[str, Any]
+    answers: dict[str, msgspec.Raw]
+    backend: str | None = None
+    model: str | None = None
+
+    def line(self) -> "Line":
+        stamps = {key: fingerprint(body) for key, body in self.questions.items()}
+        return Line(self.state, backend=self.backend, model=self.model, fingerprints=stamps, answers=self.answers)
 
 
 class Line(msgspec.Struct, gc=False):
@@ -41,6 +56,7 @@ class Line(msgspec.Struct, gc=False):
     fingerprints: dict[str, str] | None = None
     answers: dict[str, msgspec.Raw] | None = None
     error: Any = None
+    stages: list[Stage] | None = None
 
     def record(self, number: int) -> Record:
         name = str(number if self.id is None else self.id)
@@ -49,11 +65,29 @@ class Line(msgspec.Struct, gc=False):
 
 _LINE = msgspec.json.Decoder(Line)
 _OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
+_STAGES = msgspec.json.Decoder(list[Stage])
 _ENCODER = msgspec.json.Encoder()
 
 
 def parse_line(text: str) -> Line:
     return decode(_LINE, text)
+
+
+def parse_stages(text: str | None) -> list[Stage]:
+    return _STAGES.decode(text) if text else []
+
+
+def stage_of(request: Request, answers: Mapping[str, Numbers], source: Source | None) -> dict[str, Any]:
+    """A request and its answers as a `Stage` is written."""
+    body = request.body()
+    return {
+        "stage": request.stage,
+        "state": body["state"],
+        "questions": body["questions"],
+        "backend": source and source.backend,
+        "model": source and source.model,
+        "answers": {q.key: write_answer(q, answers[q.id]) for q in request.questions if q.id in answers},
+    }
 
 
 def parse_lines(texts: Iterable[str], start: int = 1) -> Iterator[tuple[int, str, Line]]:
@@ -187,6 +221,7 @@ class _BatchReader:
             offset
             for offset, line in enumerate(lines)
             if line.answers
+            and not line.stages
             and line.model == model
             and line.backend == backend
             and (not sent or (type(line.state) is dict and line.state.keys() == sent))
@@ -201,7 +236,7 @@ class _BatchReader:
         answers, stale, error = self._reader.read(line)
         if self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent):
             answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
-        self._builder.add(row, _source(line), answers, stale, error)
+        self._builder.add(row, _source(line), answers, stale, error, to_json(line.stages) if line.stages else None)
 
     def _add_records(self, lines: list[Any], numbers: Sequence[int], objects: list[list[str]]) -> None:
         records, states = self._records, [line.state for line in lines]
@@ -236,6 +271,7 @@ def write_line(record: Record, reply: Reply) -> str:
         "model": reply.source.model,
         "fingerprints": {question.key: question.fingerprint for question in answered},
         "answers": {question.key: write_answer(question, reply.answers[question.id]) for question in answered},
+        "stages": reply.stages and msgspec.Raw(reply.stages),
         "error": reply.error,
     }
     return to_json({"id": record.id, "state": state} | {name: part for name, part in line.items() if part}) + "\n"
@@ -243,10 +279,12 @@ def write_line(record: Record, reply: Reply) -> str:
 
 def replies_of(run: Run, rows: Iterable[int] | None = None) -> Iterator[Reply]:
     """A run's columns as replies again."""
-    for request in requests_for(run.battery, run.records, rows):
+    for request in main_requests(run.battery, run.records, rows):
         row = request.row
         answers = {q: numbers for q, column in run.columns.items() if (numbers := column.numbers(row))}
-        yield Reply(request, run.source(row) or Source(""), answers, error=run.errors.get(row))
+        yield Reply(
+            request, run.source(row) or Source(""), answers, error=run.errors.get(row), stages=run.stages.get(row)
+        )
 
 
 def write_recording(run: Run) -> Iterator[str]:

@@ -1,19 +1,40 @@
 """Starting points for other jobs than triage. Each builds an ordinary battery, and adds only what is its own."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from batteries.arrays import Mask
 from batteries.battery import Battery
 from batteries.labels import Bindings, Labels, match_labels
-from batteries.records import Records
+from batteries.questions import Question
+from batteries.records import Record, Records
 
 if TYPE_CHECKING:
     from batteries.analysis.study import Study, Truth
+    from batteries.answers import Run
     from batteries.formats.load import Imported
+    from batteries.request import Request
 
 KINDS = ("dispatch", "context", "sift", "step")
+
+
+class Chain(Protocol):
+    """How a record becomes several requests: its main one, then up to one for each further stage."""
+
+    #: The further stages in order, each with the battery's questions that its requests are made from.
+    stages: Mapping[str, tuple[Question, ...]]
+    #: Stands in for whatever they need of a record besides the state's fields.
+    placeholder: Mapping[str, Any]
+
+    def main(self, request: "Request", record: Record) -> "Request":
+        """The plain request, cut down to the questions of no further stage. With none left, it is not sent."""
+
+    def requests(self, stage: str, mains: Sequence["Request"], so_far: "Run") -> Iterable["Request"]:
+        """`so_far` has a row for each of `mains`, with the earlier stages' answers."""
+
+    def at_most(self, main: "Request", record: Record) -> Iterable["Request"]:
+        """The further requests at their largest, for previews and estimates."""
 
 
 class Pattern:
@@ -35,6 +56,22 @@ class Pattern:
     def module(self, battery: Battery, measured: str) -> str:
         """The Python that does the whole job. `measured` says where the answers behind its thresholds came from."""
         raise NotImplementedError
+
+    def chain(self, battery: Battery) -> Chain | None:
+        """For a pattern that makes several requests for a record."""
+        return None
+
+    def levels(self, battery: Battery) -> Mapping[str, Battery]:
+        """For a pattern whose decisions are not all about whole records: by name, the part that each level has."""
+        return {}
+
+    def project(self, study: "Study", level: str) -> "Study":
+        """An ordinary study of one level, with its sealed labels. Ids and thresholds' names stay as they are."""
+        raise NotImplementedError
+
+    def waiting(self, study: "Study") -> str | None:
+        """A sentence on what the present thresholds would ask, but the run did not."""
+        return None
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         """For a pattern whose records may hold one label that stands for several, such as a whole call."""
@@ -73,3 +110,19 @@ def pattern_of(battery: Battery) -> Pattern | None:
 def labels_of(battery: Battery, records: Records, known: Bindings | None = None) -> Labels:
     """`match_labels`, with whatever the battery's pattern reads besides."""
     return (pattern_of(battery) or Pattern()).labels(battery, records, known)
+
+
+def chain_of(battery: Battery) -> Chain | None:
+    return (pattern_of(battery) or Pattern()).chain(battery)
+
+
+def levels_of(battery: Battery) -> Mapping[str, Battery]:
+    return (pattern_of(battery) or Pattern()).levels(battery)
+
+
+def level_of(battery: Battery, decision_id: str) -> str | None:
+    """The level at which a decision is made, if the battery has levels."""
+    having = (
+        name for name, part in levels_of(battery).items() if any(d.id == decision_id for d in part.policy.decisions)
+    )
+    return next(having, None)

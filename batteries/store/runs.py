@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from batteries.answers import Column, Reply, Run, Source, width
+from batteries.formats.recording import Stage, parse_stages
+from batteries.patterns import chain_of
 from batteries.questions import Question
 from batteries.records import Records
 from batteries.request import MAIN_STAGE
 from batteries.store import versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
-from batteries.values import new_id
+from batteries.values import new_id, to_json
 
 _BATCH = 100_000
 
@@ -78,10 +80,10 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
         "stage": [reply.request.stage for reply in replies],
         "backend": [reply.source.backend for reply in replies],
         "model": [reply.source.model for reply in replies],
-        "answered": [bool(reply.answers) for reply in replies],
+        "answered": [bool(reply.answers or reply.stages) for reply in replies],
     } | {
         name: [getattr(reply, name) for reply in replies]
-        for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body")
+        for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body", "stages")
     }
     answers = [
         (reply.request.row, reply.request.stage, question, reply.answers.get(question))
@@ -101,13 +103,17 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
 def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
     """Store a run that already exists as columns, such as a recording brought in for analysis."""
     sources = [*run.sources, Source("")]
-    errors = [run.errors.get(row) for row in range(len(run))] if run.errors else pa.nulls(len(run), pa.string())
+    errors, stages = (
+        [texts.get(row) for row in range(len(run))] if texts else pa.nulls(len(run), pa.string())
+        for texts in (run.errors, run.stages)
+    )
     replies = {
         "row": np.arange(len(run)),
         "backend": pa.array([source.backend for source in sources]).take(run.source_codes % len(sources)),
         "model": pa.array([source.model for source in sources]).take(run.source_codes % len(sources)),
         "answered": run.source_codes >= 0,
         "error": errors,
+        "stages": stages,
     }
     with workspace.writing():
         run_id = start(workspace, saved, record_set, sources[0].backend)
@@ -139,7 +145,32 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
             codes[rows.values.to_numpy()] = code
         query = "SELECT row, error FROM replies WHERE run = ? AND stage = ? AND error IS NOT NULL ORDER BY row"
         errors = dict(workspace.rows(query, info.id, MAIN_STAGE))
-    return Run(battery, records, columns, tuple(sources), codes, errors)
+        stages = _stages(workspace, info) if chain_of(battery) else {}
+    return Run(battery, records, columns, tuple(sources), codes, errors, stages)
+
+
+def _stages(workspace: Workspace, info: RunInfo) -> dict[int, str]:
+    """A run's own, then the other requests that earlier runs made of the same model.
+
+    What a stage asks can depend on a threshold. With those, moving the threshold back finds its answers again.
+    """
+    query = """
+        SELECT own.row, list(other.stages ORDER BY runs.started_at DESC) FROM replies AS own
+        JOIN replies AS other USING (row, backend, model) JOIN runs ON runs.id = other.run
+        WHERE own.run = $1 AND own.stages NOT NULL AND other.stages NOT NULL AND runs.battery = $2
+            AND runs.record_set = $3 AND runs.started_at <= $4
+            AND (runs.place IS NOT DISTINCT FROM $5 OR runs.place IS NULL)
+        GROUP BY own.row
+    """
+
+    def merged(texts: list[str]) -> str:
+        stages: dict[str, Stage] = {}
+        for stage in (stage for text in texts for stage in parse_stages(text)):
+            stages.setdefault(to_json([stage.stage, stage.state, stage.questions]), stage)
+        return to_json(list(stages.values()))
+
+    found = workspace.rows(query, info.id, info.battery, info.record_set, info.started_at, info.place)
+    return {row: merged(texts) if texts[1:] else texts[0] for row, texts in found}
 
 
 def _column(workspace: Workspace, run_id: str, question: Question, size: int) -> Column:

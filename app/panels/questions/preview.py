@@ -7,10 +7,11 @@ import streamlit as st
 from batteries.battery import Battery
 from batteries.errors import BatteriesError
 from batteries.formats.python_out import write_module
-from batteries.request import DOLLARS_PER_TOKEN, Request, placeholder_state, request_for_state, requests_for
+from batteries.patterns import pattern_of
+from batteries.request import DOLLARS_PER_TOKEN, Request, placeholder_state, requests_for, requests_for_state
 from batteries.store import versions
 from batteries.values import counted, pretty_json
-from ui import fields, session
+from ui import fields, pick, session
 from ui.text import plain, problem, when
 
 _HEIGHT = 560
@@ -26,7 +27,8 @@ def draw(battery: Battery) -> None:
     if python.open:
         with python:
             try:
-                _code(write_module(battery), "python")
+                pattern = pattern_of(battery)
+                _code(pattern.module(battery, "") if pattern else write_module(battery), "python")
             except BatteriesError as error:
                 problem(error)
     if history.open:
@@ -38,11 +40,11 @@ def _code(text: str, language: str) -> None:
     st.code(text, language if len(text) <= _MOST_HIGHLIGHTED else None, wrap_lines=True, height=_HEIGHT)
 
 
-def _chosen_request(battery: Battery) -> Request:
+def _chosen_requests(battery: Battery) -> list[Request]:
     records = session.current().records
     if not records:
         st.caption("Shown with a placeholder, until the battery has records.")
-        return request_for_state(battery, placeholder_state(battery))
+        return requests_for_state(battery, placeholder_state(battery))
     with st.container(horizontal=True, vertical_alignment="center"):
         row = (
             st.number_input(
@@ -51,11 +53,20 @@ def _chosen_request(battery: Battery) -> Request:
             - 1
         )
         st.caption(plain(f"Record {records.ids[row]}, of {len(records):,}"))
-    return next(requests_for(battery, records, [row]))
+    return list(requests_for(battery, records, [row]))
 
 
 def _request(battery: Battery) -> None:
-    request = _chosen_request(battery)
+    try:
+        requests = {request.stage: request for request in _chosen_requests(battery)}
+    except BatteriesError as error:
+        problem(error)
+        return
+    stage = next(iter(requests))
+    if len(requests) > 1:
+        stage = pick.one("stage", {stage: stage.capitalize() for stage in requests})
+        st.caption("A stage that depends on earlier answers is shown at its largest.")
+    request = requests[stage]
     if request.problem:
         problem(request.problem)
         return

@@ -63,7 +63,7 @@ def forecast(records: Records | None) -> bool:
         sizes = [len(script.lines) for script in chosen.scripts]
         key = now.saved.id, now.saved.version, now.record_set.id, chosen.place, sizes, chosen.scripts[0].lines[0]
         found = _coverage(key, now.battery, records, chosen)
-        answered, partly = found.answered, found.answered - found.whole
+        answered, partly = max(found.answered, found.whole), max(found.answered - found.whole, 0)
         about, rest = "about " * found.sampled, f", and {partly:,} more in part" * bool(partly)
         st.markdown(f"The script answers {about}**{found.whole:,} of {counted(len(records), 'record')}**{rest}.")
         for reason in found.reasons:

@@ -1,5 +1,7 @@
 """Trying one record: a stored or a typed one, answered by the chosen backend or by hand."""
 
+from importlib import import_module
+
 import streamlit as st
 
 from batteries.analysis.study import Study
@@ -7,7 +9,7 @@ from batteries.answers import BY_HAND, Numbers, Reply, Run, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.formats.recording import write_line
-from batteries.patterns import labels_of
+from batteries.patterns import chain_of, labels_of
 from batteries.provenance import visible
 from batteries.questions import Choice, Noul, Question
 from batteries.records import Record, Records
@@ -26,6 +28,9 @@ _ASKED, _BY_HAND = "Ask", "Set answers by hand"
 
 def draw() -> None:
     now = session.current()
+    if chain_of(now.battery):
+        _chained(now.battery, now.records)
+        return
     with st.container(horizontal=True, gap="medium"):
         which = _switch("Record", [_TYPED, _STORED] if now.records else [_TYPED])
         how = _switch("Answers", [_ASKED, _BY_HAND], {_ASKED: f"{backend.chosen_backend_name().capitalize()} answers"})
@@ -39,6 +44,14 @@ def draw() -> None:
         known = bindings.load(session.workspace(), now.saved.id, now.record_set.id) if now.record_set else {}
         study = Study(now.battery, run, labels_of(now.battery, one, known))
         record_view.draw(visible(study), 0, stored=False)
+
+
+def _chained(battery: Battery, records: Records | None) -> None:
+    """Its requests depend on a record's list and on one another, so nothing is typed or set by hand."""
+    if not records:
+        st.caption("Add records to try one.")
+    elif (run := _asked(battery, _stored(records))) is not None and battery.pattern:
+        import_module(f"panels.patterns.{battery.pattern.kind}").draw_record(Study.of(battery, run), 0)
 
 
 def _switch(label: str, options: list[str], names: dict[str, str] | None = None) -> str | None:

@@ -1,0 +1,65 @@
+"""Judge, route, sift and pick: questions about a record, then about each item of its list, then a choice."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from batteries.analysis.study import Study
+from batteries.battery import Battery
+from batteries.formats.load import Imported
+from batteries.labels import Bindings, Labels, match_labels
+from batteries.patterns import Chain, Pattern
+from batteries.patterns.sift import build, levels
+from batteries.patterns.sift.chain import SiftChain
+from batteries.patterns.sift.plan import Plan, spec_of
+from batteries.patterns.sift.results import Results
+from batteries.records import Records
+from batteries.values import counted
+
+
+class Sift(Pattern):
+    title = "Sift and pick"
+    summary = "Judge and route a request, keep the items of its list that fit, and pick one."
+    source_help = "JSON: a list of items, or one record that holds such a list beside its other fields."
+
+    def start(self, source: bytes, file_name: str) -> Imported:
+        return Imported(*build.start(Path(file_name).stem.strip() or self.title, source))
+
+    def module(self, battery: Battery, measured: str) -> str:
+        from batteries.patterns.sift.export import write_module  # only exports need the code writers
+
+        return write_module(battery, measured)
+
+    def result(self, study: Study, row: int) -> dict[str, Any] | None:
+        return Results(study.take(np.array([row]))).result(0)
+
+    def chain(self, battery: Battery) -> Chain:
+        return SiftChain(battery)
+
+    def levels(self, battery: Battery) -> Mapping[str, Battery]:
+        return {} if spec_of(battery).part_of else levels.level_batteries(Plan(battery))
+
+    def project(self, study: Study, level: str) -> Study:
+        return levels.project(study, level)
+
+    def waiting(self, study: Study) -> str | None:
+        if not (rows := Results(study).unanswered):
+            return None
+        return (
+            f"{counted(len(rows), 'pick')} unanswered: the present shortlist has not been asked about. "
+            "Run the battery again, or move the threshold back."
+        )
+
+    def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
+        return (match_labels if spec_of(battery).part_of else levels.record_labels)(battery, records, known)
+
+    def figures(self, study: Study) -> dict[str, Any]:
+        return Results(study).figures()
+
+    def report_lines(self, study: Study) -> list[str]:
+        return [f"{stage}: {line}" for stage, line in Results(study).lines().items()]
+
+
+PATTERN = Sift()

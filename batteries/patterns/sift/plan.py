@@ -1,0 +1,158 @@
+"""Which of a battery's questions and decisions belong to the record, to each item and to the pick."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
+from batteries.questions import Choice, Question
+from batteries.records import Record, lookup
+from batteries.values import Value, as_text
+
+#: The ids of the pattern's own questions and decisions, which outlive any renaming. A stage is on if it has them.
+BRANCH, ROUTE, FITS, SIFT, PICK, RESULT = "branch", "route", "fits", "sift", "pick", "result"
+#: The ids of outcomes.
+FOLLOW, UNSURE, KEEP, DROP, PICKED, NOTHING, OVERRULED = (
+    "follow",
+    "unsure",
+    "keep",
+    "drop",
+    "picked",
+    "none",
+    "overruled",
+)
+#: The ids of the pick's two options. The first stands for every item, and is how rules name an item's fields.
+ITEM, NONE = "item", "none_of_these"
+RECORDS, ITEMS, PICKS = "Records", "Items", "Picks"
+
+MOST_ITEMS = Choice.most - 1
+PLACEHOLDER = r"\{([^{}]+)\}"
+
+
+class Spec(Value):
+    #: The record's field that holds the list, and the item's field by which labels name it.
+    items: str
+    key: str = "id"
+    #: All that the model sees of an item. Left empty, it sees the whole item.
+    describe: str = ""
+    #: The ids of the questions that are asked of each item.
+    per_item: tuple[str, ...] = ()
+    allow_none: bool = True
+    #: The id of the branch that is taken when the route is unsure. Without one, none is.
+    unsure: str | None = None
+    #: Only a level's battery has this: a fingerprint of whatever else its answers depend on.
+    part_of: str | None = None
+
+
+def spec_of(battery: Battery) -> Spec:
+    assert battery.pattern
+    return Spec.parse(battery.pattern.spec)
+
+
+def fields_of(record: Record) -> dict[str, Any]:
+    """A record as one object, which is what the exported function takes."""
+    return (record.state if isinstance(record.state, dict) else {}) | record.meta
+
+
+class Plan:
+    """Raises BadInput if the stages cannot be run as they stand."""
+
+    def __init__(self, battery: Battery) -> None:
+        self.battery, self.spec = battery, spec_of(battery)
+        self.per_item = tuple(q for q in battery.questions if q.id in self.spec.per_item and q.id not in (PICK, BRANCH))
+        self.judged = tuple(q for q in battery.questions if q.id != PICK and q not in self.per_item)
+        self.levels = {decision.id: self._level(decision) for decision in battery.policy.decisions}
+        if self.spec.part_of:
+            raise BadInput("This is one level of a sift-and-pick battery, and cannot be asked or exported by itself.")
+        if not battery.fields:
+            raise BadInput("Sift and pick needs to know what the model sees of a record. Choose the state's fields.")
+        for question, decision in ((BRANCH, ROUTE), (PICK, RESULT)):
+            if decision in self.levels and not isinstance(battery.by_id.get(question), Choice):
+                raise BadInput(f"The decision “{decision}” needs a Choice with the id “{question}”.")
+        if PICK in battery.by_id and (RESULT not in self.levels or set(self.choice(PICK).positions) != {ITEM, NONE}):
+            raise BadInput(
+                "The pick's options come from the list, so it keeps just the two that it began with. "
+                "Restore them, or turn Pick off and on again on the Pattern page."
+            )
+        if Answer(question=PICK, measure="probability", option=ITEM) in find(Answer, battery.policy):
+            raise BadInput("A rule cannot read the probability of “item”. Use the pick's top probability.")
+
+    def choice(self, question_id: str) -> Choice:
+        question = self.battery.by_id[question_id]
+        assert isinstance(question, Choice)
+        return question
+
+    def decisions(self, level: str) -> list[Decision]:
+        return [decision for decision in self.battery.policy.decisions if self.levels[decision.id] == level]
+
+    def behind(self, decisions: Iterable[Decision]) -> tuple[Decision, ...]:
+        """These decisions and the earlier ones that they read, in order."""
+        wanted = {decision.id for decision in decisions}
+        for decision in reversed(self.battery.policy.decisions):
+            if decision.id in wanted:
+                wanted |= {earlier.decision for earlier in find(Earlier, decision)}
+        return tuple(decision for decision in self.battery.policy.decisions if decision.id in wanted)
+
+    def read_by(self, decisions: tuple[Decision, ...]) -> set[str]:
+        acted_on = {q for d in decisions for outcome in d.outcomes for q in self.battery.acts_on(d, outcome)}
+        return acted_on | {answer.question for answer in find(Answer, decisions)}
+
+    def _level(self, decision: Decision) -> str:
+        behind = self.behind([decision])
+        read = self.read_by(behind) | {each.id for each in behind}
+        of_items, of_pick = read & {SIFT, *(q.id for q in self.per_item)}, read & {PICK, RESULT}
+        if of_items and of_pick:
+            raise BadInput(f"“{decision.name}” reads both the pick and what is asked of each item. It can read either.")
+        if of_items and decision.id == ROUTE:
+            raise BadInput(f"“{decision.name}” is decided once for a record, so it cannot read an item's answers.")
+        if of_pick and decision.id == ROUTE:
+            raise BadInput(f"“{decision.name}” is decided before the pick, so it cannot read it.")
+        return ITEMS if of_items else PICKS if of_pick else RECORDS
+
+    def questions(self, level: str) -> tuple[Question, ...]:
+        return {RECORDS: self.judged, ITEMS: self.per_item}.get(level, (self.choice(PICK),) if self.picks else ())
+
+    @property
+    def picks(self) -> bool:
+        return RESULT in self.levels
+
+    @cached_property
+    def sift_thresholds(self) -> dict[str, float]:
+        """Those on which a shortlist depends."""
+        behind = self.behind(d for d in self.battery.policy.decisions if d.id == SIFT)
+        return {ref.name: self.battery.policy.values[ref.name] for ref in find(ThresholdRef, behind)}
+
+    @cached_property
+    def no_item(self) -> dict[str, int]:
+        """Stands in for the picked item's fields when there is none, which would otherwise leave it undecided."""
+        paths = (field.path for field in find(Field, tuple(self.decisions(PICKS))))
+        return {path: 0 for path in paths if path.partition(".")[0] == ITEM}
+
+    @cached_property
+    def fallback(self) -> str | None:
+        """The name of the branch that an unsure route takes."""
+        return next((option.name for option in self.choice(BRANCH).options if option.id == self.spec.unsure), None)
+
+    def items(self, record: Record) -> list[Any]:
+        found, name = lookup(self.spec.items, fields_of(record)), self.spec.items
+        if not isinstance(found, list):
+            raise BadInput(f"The record has no list named “{name}”.")
+        if len(found) > MOST_ITEMS:
+            raise BadInput(f"The list “{name}” has {len(found):,} items, and the limit is {MOST_ITEMS}.")
+        return found
+
+    def describe(self, item: Any) -> str:
+        if not (self.spec.describe and isinstance(item, dict)):
+            return as_text(item)
+        return re.sub(PLACEHOLDER, lambda at: _text(lookup(at[1], item)), self.spec.describe)
+
+    def name(self, item: Any, position: int) -> str:
+        """What labels call an item: its key, or itself if it is text, or else its place from 1."""
+        return _text(lookup(self.spec.key, item) if isinstance(item, dict) else item) or str(position + 1)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else as_text(value)

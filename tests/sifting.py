@@ -1,0 +1,63 @@
+"""What the tests of sift and pick share."""
+
+import asyncio
+import importlib.util
+import json
+import sys
+
+import typesafe_sdk as ts
+
+from batteries.formats.load import load_battery, load_run
+from batteries.paths import shipped
+from batteries.patterns.sift.plan import fields_of
+
+SAMPLE = shipped("sample_data") / "sift"
+BATTERY, RECORDING = SAMPLE / "battery.json", SAMPLE / "recording.jsonl"
+
+
+def sample():
+    battery = load_battery(BATTERY)
+    return battery, load_run(battery, RECORDING)
+
+
+def serve_sample(standin):
+    """The stand-in answers exactly the requests that the recording holds."""
+    known = {}
+    for line in map(json.loads, RECORDING.read_text(encoding="utf-8").splitlines()):
+        for part in (line, *line.get("stages", ())):
+            known[json.dumps(part["state"])] = part["answers"]
+    standin.answer = lambda body: known[json.dumps(body["state"])]
+
+
+def imported(path):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    finally:
+        del sys.modules[spec.name]
+    return module
+
+
+def called(module, records):
+    """Each record's result, or None where the tool refuses it."""
+
+    async def one(record, client):
+        try:
+            return await module.sift_and_pick(fields_of(record), client=client)
+        except ValueError:
+            return None
+
+    async def every():
+        async with ts.AsyncTypeSafeClient() as client:
+            return [await one(record, client) for record in records]
+
+    return asyncio.run(every())
+
+
+def comparable(result):
+    """Without the source of the answers, which only the app knows in full."""
+    if result is None:
+        return None
+    evidence = [{k: v for k, v in stage.items() if k not in ("backend", "model")} for stage in result["evidence"]]
+    return result | {"evidence": evidence}
