@@ -7,16 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from batteries.answers import LIVE, SCRIPTED
+from batteries.answers import LIVE, LOCAL, SCRIPTED
+from batteries.backends import entailment, hub
 from batteries.backends.base import Backend
 from batteries.backends.cached import Cached
 from batteries.backends.endpoint import Endpoint, environment_url
+from batteries.backends.local import Local
 from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget
 from batteries.backends.scripted import Script, Scripted
 from batteries.errors import BatteriesError
 from batteries.store import scripts
 from batteries.store.versions import Saved
-from ui import session
+from ui import cuts, session
 
 DEFAULT_CAP = 5.0
 
@@ -74,6 +76,10 @@ def concurrency() -> int:
     return int(session.workspace().preference("concurrency") or CONCURRENCY)
 
 
+def local_model() -> str:
+    return (session.workspace().preference("local model") or "").strip() or hub.DEFAULT_MODEL
+
+
 def chosen_script() -> str | None:
     battery = session.current().saved.id
     known = scripts.listing(session.workspace(), battery)
@@ -96,7 +102,9 @@ def _scripted(_: _Use) -> Backend:
     by_hand = scripts.by_hand(session.workspace(), session.current().saved.id)
     found = [script for script in (by_hand, load_script(script_id) if script_id else None) if script]
     if not found:
-        raise BatteriesError("There are no scripted answers yet. Upload a recording on the Run page, or choose Live.")
+        raise BatteriesError(
+            "There are no scripted answers yet. Upload a recording on the Run page, or choose Live or Local."
+        )
     return Scripted(*found, place=script_id or "")
 
 
@@ -109,4 +117,13 @@ def _live(use: _Use) -> Backend:
     return Cached(live, session.workspace(), record_set.id if record_set else None) if use.cached else live
 
 
-BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live}
+def _local(use: _Use) -> Backend:
+    bar = st.empty()
+    with st.spinner("Loading the local model…"):
+        model = entailment.load(local_model(), lambda done, total: bar.progress(done / total, hub.words(done, total)))
+    bar.empty()
+    # A run's cuts are stored with it. A trial's are not, so they are told at once.
+    return Local(model) if use.patient else Local(model, lambda _, cut: cuts.warn(cut))
+
+
+BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live, LOCAL: _local}

@@ -2,13 +2,17 @@
 
 import streamlit as st
 
-from batteries.answers import LIVE, SCRIPTED
+from batteries.answers import LIVE, LOCAL, SCRIPTED
 from panels import siftline
-from panels.run import history, launch, live, scripted, trial
-from ui import backend, page, session
+from panels.run import history, launch, live, local, scripted, trial
+from ui import backend, cuts, page, session
 
 #: For each backend: its settings, and what a run with it would do.
-PANELS = {SCRIPTED: (scripted.settings, scripted.forecast), LIVE: (live.settings, live.forecast)}
+PANELS = {
+    SCRIPTED: (scripted.settings, scripted.forecast),
+    LIVE: (live.settings, live.forecast),
+    LOCAL: (local.settings, local.forecast),
+}
 TABS = {"Past runs": history.draw, "Try one record": trial.draw, "Decisions from Siftline": siftline.draw}
 
 
@@ -30,6 +34,7 @@ def main() -> None:
         settings()
     with right:
         launch.draw(forecast)
+    cuts.for_run()
     for tab, draw in zip(st.tabs(list(TABS), key="run-tab", on_change="rerun"), TABS.values(), strict=True):
         if tab.open:
             with tab:
