@@ -14,6 +14,7 @@ DONE, FELL_SHORT, BAD_INPUT = 0, 1, 2
 
 _COMMANDS = {
     "app": "open the designer in a browser",
+    "add": "put a battery and a recording in the workspace",
     "new": "start a battery from a pattern",
     "compile": "print the request that a battery sends",
     "lint": "point out weak wording and faults in the policy",
@@ -26,6 +27,7 @@ _COMMANDS = {
     "siftline": "turn Siftline's decision lines into a recording, and report the lowest accuracy",
     "share": "write a page for a reviewer",
     "check": "fail if a battery or recording no longer matches an experiment",
+    "workspace": "list, back up or restore the workspace, or delete from it",
 }
 
 

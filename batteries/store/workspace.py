@@ -3,31 +3,24 @@
 import atexit
 import os
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import duckdb
+import filelock
 import platformdirs
 import pyarrow as pa
 
-from batteries.errors import BatteriesError
+from batteries.store import file
+from batteries.store.file import Cursor, Unusable, WorkspaceError
+from batteries.store.file import now as now
 
-Cursor = duckdb.DuckDBPyConnection
-
-_MIGRATIONS = Path(__file__).with_name("migrations")
-_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "512MB"}
 # DuckDB locks other processes out, so the file is let go soon after each use. Opening it costs about 25 ms.
 _LINGER_SECONDS = 0.25
-_WAIT_SECONDS = 60
-
-
-class WorkspaceError(BatteriesError):
-    """The workspace cannot be opened or written."""
+# A larger file would hold up every start. Damage in it is found when that part is read.
+_MOST_BYTES_CHECKED = 100_000_000
 
 
 def default_path() -> Path:
@@ -35,22 +28,21 @@ def default_path() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("battery-designer") / "workspace.duckdb"
 
 
-def now() -> datetime:
-    """UTC, without a zone, as the tables hold it."""
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
 class Workspace:
     """Use `Workspace.at`: a process needs a single one for each file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._guard = threading.Lock()
+        self._guard = threading.Condition()
         self._writer = threading.RLock()
         self._thread = threading.local()
         self._connection: Cursor | None = None
         self._users = 0
         self._timer: threading.Timer | None = None
+        #: The inode that was last found sound, and the fault that the open connection has met.
+        self._sound: int | None = None
+        self._fault: WorkspaceError | None = None
+        self._was_unusable = False
         atexit.register(self.release)
 
     @staticmethod
@@ -64,16 +56,22 @@ class Workspace:
             yield cursor
             return
         with self._guard:
+            if self._fault:
+                raise type(self._fault)(*self._fault.args)
             self._connection = self._connection or self._connect()
             cursor = self._thread.cursor = self._connection.cursor()
             self._users += 1
         try:
-            yield cursor
+            with self._noting_faults():
+                yield cursor
         finally:
             self._thread.cursor = None
             cursor.close()
             with self._guard:
                 self._users -= 1
+                self._guard.notify_all()
+                if self._fault:
+                    self.release()
                 if self._timer:
                     self._timer.cancel()
                 self._timer = threading.Timer(_LINGER_SECONDS, self.release)
@@ -87,8 +85,8 @@ class Workspace:
             if getattr(self._thread, "writing", False):
                 yield cursor
                 return
-            self._thread.writing = True
             cursor.begin()
+            self._thread.writing = True
             try:
                 yield cursor
             except BaseException:
@@ -98,6 +96,17 @@ class Workspace:
                 cursor.commit()
             finally:
                 self._thread.writing = False
+                file.keep_private(self.path)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """The file is closed, and no other thread or process can open it, so it can be replaced."""
+        with self._guard:
+            if not self._guard.wait_for(lambda: not self._users, file.WAIT_SECONDS):
+                raise WorkspaceError("The workspace is in use. Try again in a moment.")
+            self.release()
+            with self._turn():
+                yield
 
     def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         with self.reading() as cursor:
@@ -132,37 +141,60 @@ class Workspace:
         """Let other processes at the file, unless a thread is using it."""
         with self._guard:
             if self._connection and not self._users:
-                self._connection.close()
-                self._connection = None
+                if isinstance(self._fault, Unusable):
+                    file.abandon(self._connection)
+                else:
+                    self._connection.close()
+                self._connection = self._fault = None
+
+    def make_folder(self) -> None:
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        """After a fault of the disk or the file, DuckDB serves nothing more until it is opened again."""
+        try:
+            yield
+        except Exception as error:
+            if not (fault := file.fault_of(error, self.path)):
+                raise
+            self._fault = fault
+            if isinstance(fault, Unusable):
+                self._sound, self._was_unusable = None, True
+            raise fault from None
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Held while the file is opened or replaced. DuckDB's own lock stays with a file that is moved away."""
+        try:
+            with file.explained(self.path):
+                self.make_folder()
+                with filelock.FileLock(f"{self.path}.lock", file.WAIT_SECONDS):
+                    yield
+        except filelock.Timeout:
+            raise file.busy(self.path) from None
+        except OSError as error:
+            raise WorkspaceError(f"The workspace {self.path} cannot be opened: {error.strerror}.") from None
 
     def _connect(self) -> Cursor:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while True:
+        with self._turn():
+            if not self.path.exists():
+                with file.draft_for(self.path) as draft:
+                    file.build_empty(draft)
+                    file.place(draft, self.path)
+            elif (found := self.path.stat()).st_ino != self._sound:
+                file.check(self.path, whole=self._was_unusable or found.st_size <= _MOST_BYTES_CHECKED)
+            connection = file.connect(self.path)
             try:
-                connection = duckdb.connect(self.path, config=_SETTINGS)
-            except duckdb.IOException as error:
-                if "lock" not in str(error):
-                    raise WorkspaceError(f"The workspace {self.path} cannot be opened: {error}") from None
-                if time.monotonic() > deadline:
-                    raise WorkspaceError(f"Another program is holding the workspace {self.path}.") from None
-                time.sleep(0.02)
-            else:
-                _migrate(connection)
-                return connection
+                file.migrate(connection, self.path)
+            except BaseException:
+                file.abandon(connection)
+                raise
+            self._sound, self._was_unusable = self.path.stat().st_ino, False
+            file.keep_private(self.path)
+            return connection
 
 
 @cache
 def _workspace(path: Path) -> Workspace:
     return Workspace(path)
-
-
-def _migrate(connection: Cursor) -> None:
-    connection.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY, applied_at TIMESTAMP NOT NULL)")
-    applied = {name for (name,) in connection.execute("SELECT name FROM migrations").fetchall()}
-    for script in sorted(_MIGRATIONS.glob("*.sql")):
-        if script.stem not in applied:
-            connection.begin()
-            connection.execute(script.read_text(encoding="utf-8"))
-            connection.execute("INSERT INTO migrations VALUES (?, ?)", [script.stem, now()])
-            connection.commit()

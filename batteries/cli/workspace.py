@@ -1,0 +1,116 @@
+"""`batteries workspace`: see what the workspace holds, back it up, restore it, and delete from it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from pathlib import Path
+
+from batteries.cli import DONE
+from batteries.cli.common import tell
+from batteries.errors import BadInput
+from batteries.store import backup, contents, deletion, file, record_sets, versions
+from batteries.store.workspace import Workspace
+from batteries.values import counted
+
+_KINDS = {"records": "set of records", "battery": "battery"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(action=_show)
+    actions = parser.add_subparsers(metavar="ACTION", help="without one, list what the workspace holds")
+    added = {}
+    for name, action, summary in (
+        ("check", _check, "read all of it, to find damage"),
+        ("backup", _back_up, "copy it to a new file"),
+        ("restore", _restore, "replace it with a backup; the present one is kept beside it"),
+        ("rename", _rename, "rename a set of records or a battery"),
+        ("delete", _delete, "delete a set of records or a battery, with everything stored about it"),
+        ("clear-cache", _clear_cache, "forget the answers that have been paid for; runs stay"),
+        ("compact", _compact, "erase what is left of deleted runs and scripts, and give the room back"),
+    ):
+        added[name] = actions.add_parser(name, help=summary)
+        added[name].set_defaults(action=action)
+    for name in ("backup", "restore"):
+        added[name].add_argument("file", type=Path, metavar="FILE")
+    for name in ("rename", "delete"):
+        added[name].add_argument("kind", choices=_KINDS)
+        added[name].add_argument("name", metavar="NAME", help="or its id, where two share a name")
+    added["rename"].add_argument("new_name", metavar="NEW_NAME")
+    added["delete"].add_argument("--yes", action="store_true", help="needed, since this cannot be undone")
+
+
+def run(options: Namespace) -> int:
+    workspace = Workspace.at()
+    if options.action is not _restore and not workspace.path.exists():
+        raise BadInput(f"There is no workspace at {workspace.path}. The app makes one when it starts.")
+    options.action(workspace, options)
+    return DONE
+
+
+def _show(workspace: Workspace, _: Namespace) -> None:
+    runs = contents.run_counts(workspace)
+    print(
+        f"{workspace.path}: {contents.size(workspace)}, {counted(contents.cached_answers(workspace), 'cached answer')}"
+    )
+    for battery, name in versions.names(workspace).items():
+        print(f"battery  {battery}  {name} ({counted(runs.get(battery, 0), 'run')})")
+    for each in record_sets.listing(workspace).values():
+        print(
+            f"records  {each.id}  {each.name} ({counted(each.size, 'record')}, {counted(runs.get(each.id, 0), 'run')})"
+        )
+    for kept in backup.replaced(workspace):
+        print(f"replaced {kept}")
+
+
+def _check(workspace: Workspace, _: Namespace) -> None:
+    with workspace.alone():
+        file.check(workspace.path, whole=True)
+    tell(f"{workspace.path} is sound.")
+
+
+def _back_up(workspace: Workspace, options: Namespace) -> None:
+    backup.back_up(workspace, options.file)
+    tell(f"Backed up to {options.file}.")
+
+
+def _restore(workspace: Workspace, options: Namespace) -> None:
+    kept = backup.restore(workspace, options.file)
+    tell(f"Restored {options.file}." + f" The workspace that it replaced is kept as {kept}." * bool(kept))
+
+
+def _rename(workspace: Workspace, options: Namespace) -> None:
+    rename = contents.rename_records if options.kind == "records" else contents.rename_battery
+    rename(workspace, _find(workspace, options), options.new_name)
+
+
+def _delete(workspace: Workspace, options: Namespace) -> None:
+    found = _find(workspace, options)
+    if not options.yes:
+        runs = counted(contents.run_counts(workspace).get(found, 0), "run")
+        raise BadInput(f"This would delete “{options.name}” and its {runs} for good. Add --yes to do so.")
+    (deletion.delete_records if options.kind == "records" else deletion.delete_battery)(workspace, found)
+    tell(f"Deleted “{options.name}”. Backups still hold it.")
+    for kept in backup.replaced(workspace):
+        tell(f"So may {kept}.")
+
+
+def _clear_cache(workspace: Workspace, _: Namespace) -> None:
+    size = contents.cached_answers(workspace)
+    deletion.clear_cache(workspace)
+    tell(f"Forgot {counted(size, 'cached answer')}.")
+
+
+def _compact(workspace: Workspace, _: Namespace) -> None:
+    backup.compact(workspace)
+    tell(f"The workspace now takes {contents.size(workspace)}.")
+
+
+def _find(workspace: Workspace, options: Namespace) -> str:
+    names: Mapping[str, str] = versions.names(workspace)
+    if options.kind == "records":
+        names = {each.id: each.name for each in record_sets.listing(workspace).values()}
+    found = [key for key, name in names.items() if options.name in (key, name)]
+    if not found:
+        raise BadInput(f"No {_KINDS[options.kind]} is called “{options.name}”. `batteries workspace` lists them.")
+    if len(found) > 1:
+        raise BadInput(f"More than one is called “{options.name}”. Give its id: {', '.join(found)}.")
+    return found[0]

@@ -1,0 +1,116 @@
+"""Deleting a set of records or a battery, with everything stored about it.
+
+A table's rows go with whatever its column `record_set`, `battery` or `run` names, so a new table needs no code here.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from batteries.errors import BadInput
+from batteries.formats.recording import parse_line
+from batteries.request import requests_for
+from batteries.store import backup, certificates, record_sets, scripts, versions
+from batteries.store.file import WorkspaceError
+from batteries.store.record_sets import RecordSet
+from batteries.store.workspace import Workspace
+from batteries.values import fingerprint, to_json
+
+
+def delete_records(workspace: Workspace, set_id: str) -> None:
+    """Also its labels, runs, cached answers, certificates and experiments, and its records' lines in scripts."""
+    with workspace.writing():
+        others = record_sets.listing(workspace)
+        if (doomed := others.pop(set_id, None)) is None:
+            raise BadInput("Those records are no longer in the workspace.")
+        _delete_script_lines(workspace, doomed, others.values())
+        if (known_by := _known_by(workspace, set_id)) not in {_known_by(workspace, other) for other in others}:
+            workspace.execute("DELETE FROM attempts WHERE records = ?", known_by)
+        _delete_owned(workspace, "record_set", set_id)
+        workspace.execute("DELETE FROM record_sets WHERE id = ?", set_id)
+        for script in _ids(workspace, "SELECT id FROM scripts WHERE id NOT IN (SELECT script FROM script_lines)"):
+            _delete_script(workspace, script)
+    _erase(workspace)
+
+
+def delete_battery(workspace: Workspace, battery_id: str) -> None:
+    """Also its history, source, scripts, runs, certificates and experiments. Records and the cache stay."""
+    with workspace.writing():
+        versions.load(workspace, battery_id)
+        for script in scripts.listing(workspace, battery_id):
+            _delete_script(workspace, script)
+        scripts.forget_by_hand(workspace, battery_id)
+        _delete_owned(workspace, "battery", battery_id)
+    _erase(workspace)
+
+
+def clear_cache(workspace: Workspace) -> None:
+    """Every endpoint's. Runs stay."""
+    workspace.execute("DELETE FROM cache")
+    _erase(workspace)
+
+
+def _ids(workspace: Workspace, query: str, *parameters: object) -> list[str]:
+    return [name for (name,) in workspace.rows(query, *parameters)]
+
+
+def _delete_owned(workspace: Workspace, column: str, owner: str) -> None:
+    if column != "run":
+        for run in _ids(workspace, f"SELECT id FROM runs WHERE {column} = ?", owner):
+            _delete_owned(workspace, "run", run)
+    query = "SELECT table_name FROM duckdb_columns() WHERE database_name = current_database() AND column_name = ?"
+    for table in _ids(workspace, query, column):
+        workspace.execute(f'DELETE FROM "{table}" WHERE {column} = ?', owner)
+    workspace.execute("DELETE FROM verdicts WHERE experiment NOT IN (SELECT fingerprint FROM experiments)")
+    _delete_preferences(workspace, owner)
+
+
+def _delete_script(workspace: Workspace, script_id: str) -> None:
+    scripts.delete(workspace, script_id)
+    _delete_preferences(workspace, script_id)
+
+
+def _delete_preferences(workspace: Workspace, about: str) -> None:
+    workspace.execute("DELETE FROM preferences WHERE contains(name, $1) OR contains(value, $1)", about)
+
+
+def _known_by(workspace: Workspace, set_id: str) -> str:
+    """What attempts at a certificate call a set."""
+    query = "SELECT state FROM records WHERE record_set = ? AND row < ? ORDER BY row"
+    return fingerprint(_ids(workspace, query, set_id, certificates._FIRST_RECORDS))
+
+
+def _delete_script_lines(workspace: Workspace, doomed: RecordSet, others: Iterable[RecordSet]) -> None:
+    """Lines that were loaded for another set, or for none, but hold a state that only this set has."""
+    lines = workspace.rows("SELECT rowid, line FROM script_lines WHERE record_set IS DISTINCT FROM ?", doomed.id)
+    if not lines:
+        return
+    states = [to_json(parse_line(line).state) for _, line in lines]
+    only_here = _spellings(workspace, doomed).intersection(states)
+    for other in others:
+        if only_here:
+            only_here -= _spellings(workspace, other)
+    found = np.array([line for (line, _), state in zip(lines, states, strict=True) if state in only_here], np.int64)
+    with workspace.writing() as cursor:
+        cursor.register("doomed", pa.table({"line": found}))
+        cursor.execute("DELETE FROM script_lines WHERE rowid IN (SELECT line FROM doomed)")
+        cursor.unregister("doomed")
+
+
+def _spellings(workspace: Workspace, record_set: RecordSet) -> set[str]:
+    """The set's states as stored, and as any version of any battery sends them."""
+    records = record_sets.load(workspace, record_set)
+    found = set(records.states)
+    query = "SELECT DISTINCT ON (json_extract(body, '$.fields')) battery, version FROM battery_versions"
+    for battery_id, version in workspace.rows(query):
+        battery = versions.load(workspace, battery_id, version).battery
+        found.update(request.state for request in requests_for(battery, records))
+    return found
+
+
+def _erase(workspace: Workspace) -> None:
+    try:
+        backup.compact(workspace)
+    except WorkspaceError as error:
+        raise WorkspaceError(f"It is deleted, but its bytes stay in the file until you compact that. {error}") from None
