@@ -7,7 +7,10 @@ from streamlit.navigation.page import StreamlitPage
 
 from batteries.errors import BatteriesError
 from batteries.samples import install_first_sample
-from ui import fields, session, sidebar
+from batteries.store.backup import GENERATION
+from batteries.store.file import Unusable
+from panels.workspace import copies
+from ui import fields, guard, session, sidebar
 from ui.text import problem
 
 HERE = Path(__file__).parent
@@ -32,21 +35,42 @@ def main() -> None:
     # A Material icon here would be fetched from Google.
     st.set_page_config("Battery Designer", str(HERE / "ui" / "icon.svg"), layout="wide", initial_sidebar_state=240)
     st.html(HERE / "ui" / "style.css")
+    guard.catch_faults()
+    if not guard.admit():
+        st.navigation(pages(False), position="hidden")
+        return
     try:
         session.refresh()
+        forget_other_generations()
         fields.commit_pending()
         if not session.current().batteries:
             install_first_sample(session.workspace())
             session.refresh()
-        page = navigation(session.current().battery.pattern is not None)
+        page = st.navigation(pages(session.current().battery.pattern is not None), expanded=True)
         sidebar.draw()
         page.run()
+    except Unusable as error:
+        st.navigation(pages(False), position="hidden")
+        copies.rescue(error)
     except BatteriesError as error:
         problem(error)
 
 
-def navigation(has_pattern: bool) -> StreamlitPage:
-    sections = {
+def forget_other_generations() -> None:
+    """After a restore or a deletion, here or on the command line, nothing that was read before may be used."""
+    generation = session.workspace().preference(GENERATION)
+    if _cached_generation(_present=generation) != generation:
+        st.cache_resource.clear()
+        _cached_generation(_present=generation)
+
+
+@st.cache_resource(show_spinner=False)
+def _cached_generation(_present: str | None) -> str | None:
+    return _present
+
+
+def pages(has_pattern: bool) -> dict[str, list[StreamlitPage]]:
+    return {
         section: [
             st.Page(
                 f"views/{view}.py",
@@ -59,7 +83,6 @@ def navigation(has_pattern: bool) -> StreamlitPage:
         ]
         for section, views in PAGES.items()
     }
-    return st.navigation(sections, expanded=True)
 
 
 main()
