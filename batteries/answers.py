@@ -148,6 +148,11 @@ class Run:
     def __len__(self) -> int:
         return len(self.records)
 
+    @property
+    def of_items(self) -> bool:
+        """Whether several of its rows belong to one record."""
+        return self.whole is not None and bool((np.diff(self.whole[1]) == 0).any())
+
     def current(self, battery: Battery) -> dict[str, Column]:
         """A column for each question of another version. Answers to other wording are stale, never reused."""
         same_state = (battery.fields or self.records.fields) == (self.battery.fields or self.records.fields)

@@ -66,10 +66,10 @@ def need_study(*, levelled: bool = True) -> Study:
             assert study is not None
             origin(study.run)
             sealing.notice()
-        if (pattern := pattern_of(whole.battery)) and (waiting := pattern.waiting(whole)):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.warning(plain(waiting), icon=":material/pending:")
-                next_step("run", "Ask them")
+            # It comes and goes as a slider moves, so it must not take a line of its own.
+            if (pattern := pattern_of(whole.battery)) and (waiting := pattern.waiting(whole)):
+                hint = "Run the battery again, or move the threshold back."
+                st.badge(plain(waiting), icon=":material/pending:", color="red", help=hint)
         if study.stale:
             keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
             st.warning(
@@ -86,7 +86,7 @@ def origin(run: Run) -> None:
             caveat = _CAVEATS.get(source.backend)
             st.badge(plain(source), color="orange" if caveat else "green", help=caveat)
         unanswered = int((run.source_codes < 0).sum()) - len(run.errors)
-        notes = [counted(len(run), "record")]
+        notes = [counted(len(run), "item" if run.of_items else "record")]
         notes += [f"{len(run.errors):,} failed"] * bool(run.errors) + [f"{unanswered:,} unanswered"] * (unanswered > 0)
         notes += ["more than one model answered"] * (len({source.model for source in run.sources} - {""}) > 1)
         st.caption(" · ".join(notes), width="content")

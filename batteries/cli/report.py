@@ -51,13 +51,13 @@ def run(options: Namespace) -> int:
         blocks += filter(None, [pattern.report_lines(study)] if pattern else [])
         show([line for block in blocks for line in ("", *block)][1:])
     short = [
-        f"left out of the figures: {found.failed:,} failed and {found.stale:,} stale {name.lower() or 'records'}."
+        f"left out of the figures: {found.failed:,} failed and {found.stale:,} stale {name.lower() or 'records'}"
         for name, (found, _) in parts.items()
         if not found.complete
     ]
     short += filter(None, [pattern.waiting(study)] if pattern else [])
     for sentence in short:
-        tell(f"batteries: {sentence}")
+        tell(f"batteries: {sentence}.")
     return FELL_SHORT if short else DONE
 
 

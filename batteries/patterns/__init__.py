@@ -69,8 +69,12 @@ class Pattern:
         """An ordinary study of one level, with its sealed labels. Ids and thresholds' names stay as they are."""
         raise NotImplementedError
 
+    def part(self, battery: Battery, like: Battery) -> tuple[str, Battery] | None:
+        """If `like` is a level's battery: that level, and what `battery` has there, in a form that compares with it."""
+        return None
+
     def waiting(self, study: "Study") -> str | None:
-        """A sentence on what the present thresholds would ask, but the run did not."""
+        """A few words on what the present thresholds would ask, but the run did not."""
         return None
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:

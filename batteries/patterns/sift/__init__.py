@@ -28,9 +28,9 @@ class Sift(Pattern):
         return Imported(*build.start(Path(file_name).stem.strip() or self.title, source))
 
     def module(self, battery: Battery, measured: str) -> str:
-        from batteries.patterns.sift.export import write_module  # only exports need the code writers
+        from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers
 
-        return write_module(battery, measured)
+        return (write_rules if spec_of(battery).level else write_module)(battery, measured)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return Results(study.take(np.array([row]))).result(0)
@@ -39,21 +39,21 @@ class Sift(Pattern):
         return SiftChain(battery)
 
     def levels(self, battery: Battery) -> Mapping[str, Battery]:
-        return {} if spec_of(battery).part_of else levels.level_batteries(Plan(battery))
+        return {} if spec_of(battery).level else levels.level_batteries(Plan(battery))
 
     def project(self, study: Study, level: str) -> Study:
         return levels.project(study, level)
 
     def waiting(self, study: Study) -> str | None:
-        if not (rows := Results(study).unanswered):
-            return None
-        return (
-            f"{counted(len(rows), 'pick')} unanswered: the present shortlist has not been asked about. "
-            "Run the battery again, or move the threshold back."
-        )
+        size = len(Results(study).unanswered)
+        return f"{counted(size, 'pick')} unanswered for the present shortlists" if size else None
+
+    def part(self, battery: Battery, like: Battery) -> tuple[str, Battery] | None:
+        level = spec_of(like).level
+        return (level, levels.battery_like(Plan(battery), level, like)) if level else None
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
-        return (match_labels if spec_of(battery).part_of else levels.record_labels)(battery, records, known)
+        return (match_labels if spec_of(battery).level else levels.record_labels)(battery, records, known)
 
     def figures(self, study: Study) -> dict[str, Any]:
         return Results(study).figures()

@@ -8,7 +8,7 @@ from batteries.formats.python_out import notes
 from batteries.formats.python_out.conditions import Printer
 from batteries.formats.python_out.decisions import _add_function, _gives_reasons
 from batteries.formats.python_out.enums import add_enum, first_users
-from batteries.formats.python_out.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python_out.layout import INDENT, Code, Group, around, call, dict_of, docstring, lines, literal
 from batteries.formats.python_out.module import Module
 from batteries.formats.python_out.plugin import annotated
 from batteries.formats.python_out.sdk import _ANSWER_TYPES
@@ -75,6 +75,37 @@ def write_module(battery: Battery, measured: str) -> str:
     return _Writer(Plan(battery), measured).text()
 
 
+def write_rules(battery: Battery, measured: str) -> str:
+    """What a reviewer of one level is shown."""
+    about = "These are the rules of one level. The function that asks is exported from the whole battery."
+    module = Module(battery, [about, *filter(None, [measured])])
+    module.packages += ["import typesafe_sdk as ts"] * any(not isinstance(q, Noul) for q in battery.questions)
+    _add_rules(module)
+    return module.text()
+
+
+def _add_rules(module: Module) -> dict[str, Printer]:
+    """The answers' types, the thresholds, and a function for each decision."""
+    questions, policy, names = module.battery.questions, module.battery.policy, module.names
+    for question in first_users(module).values():
+        add_enum(module, question, None, {})
+    for kind, source in _ANSWER_TYPES.items():
+        if any(question.kind == kind for question in questions):
+            generic = () if kind == "noul" else ("typing.Generic", "typing.TypeVar")
+            module.add([source], "dataclasses.dataclass", *generic)
+    summary = "The typed answers that rules read. Each stage fills in its own."
+    fields = (INDENT + annotated(names, question) for question in questions)
+    module.add([f"class {names.dataclass}:", *docstring([summary], 1), "", *fields])
+    constants = names.thresholds
+    rows = [
+        f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
+        for t in policy.thresholds
+    ]
+    if rows:
+        module.add([notes.THRESHOLDS, *rows])
+    return {decision.id: _add_function(module, decision) for decision in policy.decisions}
+
+
 def input_schema(plan: Plan) -> dict[str, Any]:
     """A field that a rule reads has the type that it is read as. What the model sees may be any JSON."""
     properties: dict[str, Any] = {name: {"description": "The model reads this."} for name in plan.battery.fields}
@@ -131,8 +162,7 @@ class _Writer:
         if plan.picks:
             self._constant("PICK", {k: part for k, part in plan.choice(PICK).body.items() if k != "criteria"})
             self._constant("NO_ITEM", plan.no_item)
-        self._add_answers()
-        self._add_policy()
+        self._printers = _add_rules(module)
         module.add([_SEND.format(**own)])
         if plan.per_item or plan.picks:
             self._add_describe()
@@ -147,28 +177,6 @@ class _Writer:
     def _constant(self, name: str, value: dict[str, Any]) -> None:
         if value:
             self._module.add(lines(around(f"{self._own[name]}: dict[str, Any] = ", literal(value))), "typing.Any")
-
-    def _add_answers(self) -> None:
-        module, questions = self._module, self._battery.questions
-        for question in first_users(module).values():
-            add_enum(module, question, None, {})
-        for kind, source in _ANSWER_TYPES.items():
-            if any(question.kind == kind for question in questions):
-                generic = () if kind == "noul" else ("typing.Generic", "typing.TypeVar")
-                module.add([source], "dataclasses.dataclass", *generic)
-        summary = "The typed answers that rules read. Each stage fills in its own."
-        fields = (INDENT + annotated(self._names, question) for question in questions)
-        module.add([f"class {self._names.dataclass}:", *docstring([summary], 1), "", *fields])
-
-    def _add_policy(self) -> None:
-        policy, constants = self._battery.policy, self._names.thresholds
-        rows = [
-            f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
-            for t in policy.thresholds
-        ]
-        if rows:
-            self._module.add([notes.THRESHOLDS, *rows])
-        self._printers = {decision.id: _add_function(self._module, decision) for decision in policy.decisions}
 
     def _add_describe(self) -> None:
         head, template = _DESCRIBE.format(**self._own), self._plan.spec.describe
@@ -325,9 +333,12 @@ class _Writer:
         yield f"{two}if kept:"
         yield f'{three}options = {{f"{ITEM}_{{n}}": position for n, position in enumerate(kept)}}'
         yield f"{three}candidates = {{option: described[position] for option, position in options.items()}}"
-        offered = f"{{**candidates, {literal(NONE)}: {literal(pick.option(NONE).description)}}}"
+        offered = Group(
+            "{", ("**candidates", around(f"{literal(NONE)}: ", literal(pick.option(NONE).description))), "}"
+        )
         criteria = offered if plan.spec.allow_none else "candidates"
-        yield from lines(around("asked = ", dict_of({pick.key: f'{{**{own["PICK"]}, "criteria": {criteria}}}'})), 3)
+        question = Group("{", (f"**{own['PICK']}", around('"criteria": ', criteria)), "}")
+        yield from lines(around("asked = ", dict_of({pick.key: question})), 3)
         yield from self._send(PICK, self._with("candidates"), "asked", 3)
         yield f"{three}answer = response.choices[{key}]"
         best = "max(answer.probabilities[option] for option in options)"

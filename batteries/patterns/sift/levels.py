@@ -12,12 +12,13 @@ from batteries.answers import Numbers, Run, RunBuilder, Source
 from batteries.arrays import Rows
 from batteries.battery import Battery, Origin
 from batteries.edits import set_thresholds
+from batteries.errors import BadInput
 from batteries.labels import Binding, Bindings, Labels, Subject, match_labels, subject_name, subjects
 from batteries.patterns.sift.answered import Answered, Shortlist
 from batteries.patterns.sift.plan import ITEM, ITEMS, NONE, PICK, PICKS, RECORDS, SIFT, Plan
 from batteries.policy import Answer, Compare, Named, Policy, ThresholdRef, find, rewrite
 from batteries.provenance import design
-from batteries.questions import Noul, Option
+from batteries.questions import Choice, Noul, Option
 from batteries.records import Record, Records
 from batteries.values import Value, as_text, fingerprint, to_json
 
@@ -26,13 +27,23 @@ def level_batteries(plan: Plan) -> dict[str, Battery]:
     return {level: _battery(plan, level) for level in (RECORDS, ITEMS, PICKS) if plan.questions(level)}
 
 
+def battery_like(plan: Plan, level: str, like: Battery) -> Battery:
+    """A level's battery, for lists as long as those that `like` was made for."""
+    if not plan.questions(level):
+        raise BadInput(f"{plan.battery.name} has no level “{level}”.")
+    battery, pick = _battery(plan, level), like.by_id.get(PICK)
+    return (
+        _by_position(plan, battery, len(pick.options) - 1) if level == PICKS and isinstance(pick, Choice) else battery
+    )
+
+
 def _battery(plan: Plan, level: str) -> Battery:
     whole, decisions = plan.battery, plan.behind(plan.decisions(level))
     asked = plan.read_by(decisions) | {question.id for question in plan.questions(level)}
     read = {threshold.name for threshold in find(ThresholdRef, decisions)}
     # A certificate for the picks must lapse with anything that changes a shortlist.
     sifting = [q.fingerprint for q in whole.questions], whole.rules_fingerprint, plan.sift_thresholds
-    spec = plan.spec.replace(part_of=fingerprint([level, sifting if level == PICKS else None]))
+    spec = plan.spec.replace(level=level, rests_on=fingerprint(sifting) if level == PICKS else None)
     return whole.replace(
         questions=[question for question in whole.questions if question.id in asked],
         policy=Policy(thresholds=tuple(t for t in whole.policy.thresholds if t.name in read), decisions=decisions),

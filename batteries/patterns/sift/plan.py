@@ -43,8 +43,9 @@ class Spec(Value):
     allow_none: bool = True
     #: The id of the branch that is taken when the route is unsure. Without one, none is.
     unsure: str | None = None
-    #: Only a level's battery has this: a fingerprint of whatever else its answers depend on.
-    part_of: str | None = None
+    #: Only a level's battery has these: its name, and a fingerprint of whatever else its answers depend on.
+    level: str | None = None
+    rests_on: str | None = None
 
 
 def spec_of(battery: Battery) -> Spec:
@@ -65,8 +66,8 @@ class Plan:
         self.per_item = tuple(q for q in battery.questions if q.id in self.spec.per_item and q.id not in (PICK, BRANCH))
         self.judged = tuple(q for q in battery.questions if q.id != PICK and q not in self.per_item)
         self.levels = {decision.id: self._level(decision) for decision in battery.policy.decisions}
-        if self.spec.part_of:
-            raise BadInput("This is one level of a sift-and-pick battery, and cannot be asked or exported by itself.")
+        if self.spec.level:
+            raise BadInput("This is one level of a sift-and-pick battery, which cannot be asked by itself.")
         if not battery.fields:
             raise BadInput("Sift and pick needs to know what the model sees of a record. Choose the state's fields.")
         for question, decision in ((BRANCH, ROUTE), (PICK, RESULT)):

@@ -108,7 +108,9 @@ def _pick(battery: Battery) -> None:
         item = st.text_input("Overrule it if the item's", limit.item if limit else "", placeholder="price")
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             chosen = list(_COMPARED).index(limit.op) if limit and limit.op in _COMPARED else 0
-            op = st.selectbox("Comparison", _COMPARED, chosen, format_func=_COMPARED.__getitem__)
+            op = st.selectbox(
+                "Comparison", _COMPARED, chosen, format_func=_COMPARED.__getitem__, label_visibility="collapsed"
+            )
             record = st.text_input("the record's", limit.record if limit else "", placeholder="budget")
         if st.form_submit_button("Save the rule", help="Empty both fields to remove it. The Rules page can say more."):
             wanted = Limit(item, op, record) if item.strip() or record.strip() else None

@@ -7,28 +7,32 @@ from batteries.analysis.study import Study
 from batteries.patterns.sift.plan import PICK, PICKS, RESULT
 from batteries.patterns.sift.results import Results
 from batteries.values import counted
-from panels import cells
+from panels import cells, certificate
 from panels.patterns.sift import stages
 from ui import page, record_list
-from ui.memo import memo
 from ui.text import plain, shortened
 
 _PAGE = 50
 
 
 def draw(study: Study) -> None:
-    results = Results(study)
-    lines = memo(study, ("sift lines", *study.battery.policy.values.items()), results.lines)
+    results, lines, groups = _worked_out(certificate.state(), study)
     for column, (stage, line) in zip(st.columns(max(len(lines), 1)), lines.items(), strict=False):
         column.markdown(f"**{stage}**  \n{plain(line)}")
     left, right = st.columns(2, gap="medium")
     with left:
-        row = _choose(results)
+        row = _choose(results, groups)
         page.next_step("thresholds", "Move the thresholds")
         page.next_step("export", "Export the tool")
     if row is not None:
         with right, st.container(border=True):
             stages.draw(results, row)
+
+
+@st.cache_resource(max_entries=1, show_spinner="Going through the stages…")
+def _worked_out(key: tuple[object, ...], _study: Study) -> tuple[Results, dict[str, str], dict[str, list[int]]]:
+    results = Results(_study)
+    return results, results.lines(), _groups(results)
 
 
 def _groups(results: Results) -> dict[str, list[int]]:
@@ -45,8 +49,7 @@ def _groups(results: Results) -> dict[str, list[int]]:
     return {"All": list(rows)} | {name: found for name, found in groups.items() if found and name != "All"}
 
 
-def _choose(results: Results) -> int | None:
-    groups = _groups(results)
+def _choose(results: Results, groups: dict[str, list[int]]) -> int | None:
     labels = {name: plain(f"{name} · {len(rows):,}") for name, rows in groups.items()}
     chosen = st.pills(
         "Show",

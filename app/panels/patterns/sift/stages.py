@@ -94,11 +94,13 @@ def _sift(results: Results, row: int) -> None:
             truth, outcome = items.truth[SIFT], items.routed[SIFT].outcome[at]
             wrong = shortlist is not None and truth.scorable[at] and truth.right[at] != outcome
             line["Verdict"] = ("" if shortlist is None else "kept" if position in shortlist else "dropped") + (
-                " ✗ not as labelled" if wrong else ""
+                " ✗" if wrong else ""
             )
         lines.append(line)
     widths = {"Item": st.column_config.Column(width=220)}
     st.dataframe(lines, hide_index=True, column_config=widths, row_height=30, alt="Each item's answers")
+    if any("✗" in line.get("Verdict", "") for line in lines):
+        st.caption("✗ Not as labelled.")
 
 
 def _pick(results: Results, row: int) -> None:
