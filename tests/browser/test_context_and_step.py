@@ -4,8 +4,10 @@ from batteries.analysis.study import Study
 from batteries.patterns import pattern
 from batteries.patterns.context.catalogue import catalogue_of
 from batteries.patterns.step.build import roles_of
-from batteries.store import versions
-from tests.patterned import SAMPLES, assert_gives_the_apps_results, sample_study
+from batteries.patterns.step.conversations import Conversations
+from batteries.records import Record, Records
+from batteries.store import record_sets, versions
+from tests.patterned import SAMPLES, assert_gives_the_apps_results, sample_study, start
 
 
 def open_sample(app, kind):
@@ -70,6 +72,9 @@ def test_context_routing(app, workspace, standin):
 def test_agent_step(app, workspace, standin):
     open_sample(app, "step")
     app.sees("The loop ends here.")
+    app.page.wait_for_timeout(1000)
+    app.main.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 85}, delay=100)
+    app.sees(f"{Conversations.of(sample_study('step').run.records).names[1]}: ")
     switch(app, "Actions")
     app.choose("What branch info does", "Hands over")
     switch(app, "Conversations")
@@ -80,3 +85,16 @@ def test_agent_step(app, workspace, standin):
     for name, each in pattern("step").figures(study)["endings"].items():
         app.sees(f"{name} · {each['conversations']}")
     check_export(app, study, standin)
+
+
+def test_whole_conversations_are_cut_into_turns(app, workspace):
+    saved = versions.create(workspace, start("step", "track: Find a parcel").battery)
+    messages = [{"role": role, "content": "…"} for role in ("user", "assistant", "tool", "assistant")]
+    whole = record_sets.save(workspace, "Chats", Records.of([Record("c", {"messages": messages})]))
+    workspace.prefer(f"records:{saved.id}", whole.id)
+    workspace.release()
+    app.open("pattern")
+    app.click("Cut them into turns")
+    app.go("Records")
+    chosen = record_sets.listing(workspace)[workspace.preference(f"records:{saved.id}")]
+    assert (chosen.name, chosen.size) == ("Chats, by turn", 2)

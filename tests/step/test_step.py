@@ -70,11 +70,12 @@ def test_roles_are_stated_or_guessed_from_whole_names():
     ("source", "message"),
     [
         ("", "empty"),
+        ('// mine\n{"actions": ["a"]}', "Not valid JSON"),
         ("[]", "takes a list"),
         ({"actions": [{"description": "x"}]}, "Action 1"),
         ({"actions": ["a", "a"]}, "two options"),
         ({"actions": [{"name": "a", "outcome": "fly"}]}, "act, answer or escalate"),
-        ({"actions": ["a"], "max_steps": "9"}, "whole number"),
+        ({"actions": ["a"], "max_steps": 2.5}, "whole number"),
     ],
 )
 def test_bad_actions_are_refused_with_the_cause(source, message):

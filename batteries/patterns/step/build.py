@@ -59,7 +59,7 @@ _NOULS = {
 }
 
 
-def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit: int) -> Battery:
+def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit: float) -> Battery:
     """`roles` has, by id, the actions that answer or hand over: at least one of each."""
     instructions = "Given `history`, what should the assistant do next?"
     rungs = tuple(Option(name=rung, description=text) for rung, text in _RUNGS.items())
@@ -174,8 +174,8 @@ def _picks(rule: Rule) -> tuple[str, ...]:
     return ()
 
 
-def _limit(limit: int) -> Compare:
-    if type(limit) is not int or not 1 <= limit <= MOST_STEPS:
+def _limit(limit: float) -> Compare:
+    if limit not in range(1, MOST_STEPS + 1):
         raise BadInput(f"The limit on steps is a whole number from 1 to {MOST_STEPS}.")
     return Compare(left=Field(path=STEP), op=">=", right=Constant(value=limit))
 
@@ -183,5 +183,5 @@ def _limit(limit: int) -> Compare:
 def _limit_in(rule: Rule) -> int | None:
     match rule.when:
         case Compare(left=Field(path=path), op=">=", right=Constant(value=float(limit))) if path == STEP:
-            return int(limit) if limit.is_integer() and 1 <= limit <= MOST_STEPS and rule.outcome == STOP else None
+            return int(limit) if limit in range(1, MOST_STEPS + 1) and rule.outcome == STOP else None
     return None

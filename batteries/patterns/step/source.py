@@ -11,6 +11,7 @@ from batteries.formats.text import parse_json
 from batteries.patterns.dispatch.source import read_tools
 from batteries.patterns.step.build import ACT, ANSWER, ESCALATE, build
 from batteries.questions import Option
+from batteries.records import as_number
 from batteries.values import loose, to_json, unused_name
 
 _DEFAULT_LIMIT = 4
@@ -52,20 +53,21 @@ def read_actions(source: bytes, name: str) -> Imported:
             roles[actions[-1].id] = role
             notes.append(f"Added the action {actions[-1].name}, since none was there to {_WORDS[role]}.")
     notes.append("Every other action runs a tool. Check that on the Pattern page.")
-    limit = document.get("max_steps", _DEFAULT_LIMIT)
+    limit = as_number(document.get("max_steps", _DEFAULT_LIMIT)) or 0
     return Imported(build(document.get("name") or name, actions, roles, limit), notes)
 
 
 def _document(source: bytes) -> dict[str, Any]:
-    if re.match(rb"\W*?[{\[]", source):
+    if not re.search(rb"(?m)^[^\w\n\"]*(async +)?def \w+\(", source):
+        # A bracket at the start of any line, so that JSON under a comment is refused and not taken for a list.
+        if not re.search(rb"(?m)^[^\w\n]*?[{\[]", source):
+            return {"actions": [option.model_dump() for option in read_options(decode(source))]}
         parsed = parse_json(source)
         if isinstance(parsed, dict) and "actions" in parsed:
             return parsed
         items = parsed.values() if isinstance(parsed, dict) else parsed if isinstance(parsed, list) else ()
         if all(isinstance(item, str) or (isinstance(item, dict) and "name" in item) for item in items):
             return {"actions": parsed}
-    elif not re.search(rb"(?m)^\s*(async +)?def \w+\(", source):
-        return {"actions": [option.model_dump() for option in read_options(decode(source))]}
     return {"actions": [{"name": tool.name, "description": tool.description} for tool in read_tools(source)[0]]}
 
 

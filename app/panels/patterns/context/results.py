@@ -12,7 +12,7 @@ from batteries.patterns.context.catalogue import STATUS, Bundle, Catalogue
 from batteries.values import fingerprint, pretty_json
 from panels import cells
 from panels.patterns import controls
-from ui import page, record_list, record_view
+from ui import page, pick, record_list, record_view
 from ui.memo import memo
 from ui.text import plain
 
@@ -36,7 +36,9 @@ def draw(study: Study, catalogue: Catalogue) -> None:
     chosen = matchings[cell[0]] if cell else None
     with right:
         _headline(study, chosen)
-        controls.sliders(study.battery, study.battery.policy.decision(chosen.need.decision if chosen else STATUS))
+        decision = chosen.need.decision if chosen else STATUS
+        controls.sliders(study.battery, study.battery.policy.decision(decision))
+        pick.show("decision", decision)  # the Tune page opens on it
         with st.container(horizontal=True):
             page.next_step("tune", "Tune")
             page.next_step("export", "Export the script")

@@ -28,7 +28,6 @@ def draw() -> None:
 
 
 def _offer_to_cut() -> None:
-    """For records that were added for another battery, and so were not cut when they were read."""
     now = session.current()
     with st.container():
         if not (now.record_set and now.records and (lacking := lack_steps(now.records))):

@@ -84,7 +84,8 @@ def _choose(study: Study, talks: Conversations, endings: Endings, among: Rows) -
         key=key,
         alt="How each conversation ends",
     )
-    return next((talk for talk in shown if talks.names[talk] == st.session_state.get(_OPEN)), shown[0])
+    opened = st.session_state.get(_OPEN)
+    return talks.names.index(opened) if opened in talks.names else shown[0]
 
 
 def _messages(records: Records, row: int) -> list[Any]:
