@@ -4,6 +4,7 @@ import asyncio
 import importlib.util
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import typesafe_sdk as ts
 
@@ -52,7 +53,8 @@ def called(module, records):
         async with ts.AsyncTypeSafeClient() as client:
             return [await one(record, client) for record in records]
 
-    return asyncio.run(every())
+    with ThreadPoolExecutor(1) as thread:  # in a browser test, this one has an event loop already
+        return thread.submit(asyncio.run, every()).result()
 
 
 def comparable(result):

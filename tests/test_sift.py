@@ -6,7 +6,7 @@ from threading import Event
 import numpy as np
 import pytest
 
-from batteries import edits, jobs, provenance
+from batteries import conditions, edits, jobs, provenance
 from batteries.analysis.certificate import Limits
 from batteries.analysis.study import Study
 from batteries.analysis.tuning.certify import certify
@@ -279,11 +279,15 @@ def test_the_input_schema_fits_the_sample(tmp_path):
 
 
 def test_edits_that_would_break_a_stage_are_refused():
-    battery, _ = sample()
+    battery, run = sample()
     with pytest.raises(BadInput, match="read the same"):
         build.set_description(battery, "a tool")
     with pytest.raises(BadInput, match="options come from the list"):
         Plan(edits.merge_options(battery, "pick", [Option(name="third")], keep_others=True))
+    broken = conditions.add_rule(edits.move_question(battery, "fits", -2), "result")
+    with pytest.raises(BadInput, match="not both"):
+        Plan(broken)
+    assert Study.of(broken, run).tallies["route"].automated  # the Rules page needs this much
     again = build.set_stage(build.set_stage(battery, "sift", False), "sift", True)
     assert [decision.id for decision in again.policy.decisions] == ["route", "sift", "result"]
     assert build.limit_of(battery) == ("fee", ">", "budget") and build.limit_of(build.set_limit(battery, None)) is None

@@ -7,6 +7,7 @@ import streamlit as st
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
+from batteries.errors import BadInput
 from batteries.patterns import level_of
 from batteries.records import Records
 from batteries.store import bindings, record_sets, runs, versions
@@ -32,7 +33,10 @@ class Current:
 
     def deciding(self, decision_id: str) -> "Current":
         """The same view, at the level where a decision is made."""
-        level = level_of(self.battery, decision_id)
+        try:
+            level = level_of(self.battery, decision_id)
+        except BadInput:  # a rule that breaks the pattern must stay within reach, to be mended
+            return self
         return self if level == self.level else Current(level)
 
     @cached_property

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from batteries.answers import Column, Reply, Run, Source, width
 from batteries.formats.recording import Stage, parse_stages
-from batteries.patterns import chain_of
 from batteries.questions import Question
 from batteries.records import Records
 from batteries.request import MAIN_STAGE
@@ -145,7 +144,7 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
             codes[rows.values.to_numpy()] = code
         query = "SELECT row, error FROM replies WHERE run = ? AND stage = ? AND error IS NOT NULL ORDER BY row"
         errors = dict(workspace.rows(query, info.id, MAIN_STAGE))
-        stages = _stages(workspace, info) if chain_of(battery) else {}
+        stages = _stages(workspace, info) if battery.pattern else {}
     return Run(battery, records, columns, tuple(sources), codes, errors, stages)
 
 

@@ -9,7 +9,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.patterns.sift.answered import Answered
 from batteries.patterns.sift.asking import Asking
-from batteries.patterns.sift.plan import PICK, SIFT, Plan
+from batteries.patterns.sift.plan import ONE_LEVEL, PICK, SIFT, Plan, spec_of
 from batteries.questions import Question
 from batteries.records import Record
 from batteries.request import Request
@@ -17,13 +17,15 @@ from batteries.request import Request
 
 class SiftChain:
     def __init__(self, battery: Battery) -> None:
-        self._plan = plan = Plan(battery)
+        self._plan = plan = Plan(battery, checked=not spec_of(battery).level)
         self._asking = Asking(plan)
         self.placeholder: Mapping[str, Any] = {plan.spec.items: ["…"]}
         stages: dict[str, tuple[Question, ...]] = {SIFT: plan.per_item} if plan.per_item else {}
         self.stages: Mapping[str, tuple[Question, ...]] = stages | ({PICK: (plan.choice(PICK),)} if plan.picks else {})
 
     def main(self, request: Request, record: Record) -> Request:
+        if self._plan.spec.level:
+            return replace(request, problem=ONE_LEVEL)
         try:
             if self.stages:
                 self._plan.items(record)

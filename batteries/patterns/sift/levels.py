@@ -67,7 +67,9 @@ def _lower_subjects(plan: Plan, *levels: str) -> list[Subject]:
 
 def record_labels(battery: Battery, records: Records, known: Bindings | None) -> Labels:
     """Labels that name items are not a record's own. The levels read them."""
-    labels, lower = match_labels(battery, records, known), {s.id for s in _lower_subjects(Plan(battery), ITEMS, PICKS)}
+    # Unchecked, so that the pages on which a broken rule is mended still open.
+    lower = {subject.id for subject in _lower_subjects(Plan(battery, checked=False), ITEMS, PICKS)}
+    labels = match_labels(battery, records, known)
     codes = {**labels.codes, **dict.fromkeys(lower, np.full(len(records), -1, np.int16))}
     return Labels(codes, labels.bindings, tuple(each for each in labels.unmatched if each.subject.id not in lower))
 

@@ -29,6 +29,7 @@ ITEM, NONE = "item", "none_of_these"
 RECORDS, ITEMS, PICKS = "Records", "Items", "Picks"
 
 MOST_ITEMS = Choice.most - 1
+ONE_LEVEL = "This is one level of a sift-and-pick battery, which cannot be asked by itself."
 PLACEHOLDER = r"\{([^{}]+)\}"
 
 
@@ -59,20 +60,31 @@ def fields_of(record: Record) -> dict[str, Any]:
 
 
 class Plan:
-    """Raises BadInput if the stages cannot be run as they stand."""
+    """If `checked`, raises BadInput when the stages cannot be run as they stand."""
 
-    def __init__(self, battery: Battery) -> None:
+    def __init__(self, battery: Battery, *, checked: bool = True) -> None:
         self.battery, self.spec = battery, spec_of(battery)
         self.per_item = tuple(q for q in battery.questions if q.id in self.spec.per_item and q.id not in (PICK, BRANCH))
         self.judged = tuple(q for q in battery.questions if q.id != PICK and q not in self.per_item)
         self.levels = {decision.id: self._level(decision) for decision in battery.policy.decisions}
+        if checked:
+            self._check()
+
+    def _check(self) -> None:
+        battery = self.battery
         if self.spec.level:
-            raise BadInput("This is one level of a sift-and-pick battery, which cannot be asked by itself.")
+            raise BadInput(ONE_LEVEL)
+        for decision in battery.policy.decisions:
+            reads = self._reads(decision)
+            if decision.id == ROUTE and any(reads):
+                raise BadInput(f"“{decision.name}” is decided first, so its rules cannot read items or the pick.")
+            if all(reads):
+                raise BadInput(f"The rules of “{decision.name}” can read the pick or an item's answers, but not both.")
         if not battery.fields:
             raise BadInput("Sift and pick needs to know what the model sees of a record. Choose the state's fields.")
-        for question, decision in ((BRANCH, ROUTE), (PICK, RESULT)):
-            if decision in self.levels and not isinstance(battery.by_id.get(question), Choice):
-                raise BadInput(f"The decision “{decision}” needs a Choice with the id “{question}”.")
+        for question, name in ((BRANCH, ROUTE), (PICK, RESULT)):
+            if name in self.levels and not isinstance(battery.by_id.get(question), Choice):
+                raise BadInput(f"The decision “{name}” needs a Choice with the id “{question}”.")
         if PICK in battery.by_id and (RESULT not in self.levels or set(self.choice(PICK).positions) != {ITEM, NONE}):
             raise BadInput(
                 "The pick's options come from the list, so it keeps just the two that it began with. "
@@ -101,20 +113,19 @@ class Plan:
         acted_on = {q for d in decisions for outcome in d.outcomes for q in self.battery.acts_on(d, outcome)}
         return acted_on | {answer.question for answer in find(Answer, decisions)}
 
-    def _level(self, decision: Decision) -> str:
+    def _reads(self, decision: Decision) -> tuple[bool, bool]:
+        """Whether it depends on items, and on the pick."""
         behind = self.behind([decision])
         read = self.read_by(behind) | {each.id for each in behind}
-        of_items, of_pick = read & {SIFT, *(q.id for q in self.per_item)}, read & {PICK, RESULT}
-        if of_items and of_pick:
-            raise BadInput(f"“{decision.name}” reads both the pick and what is asked of each item. It can read either.")
-        if of_items and decision.id == ROUTE:
-            raise BadInput(f"“{decision.name}” is decided once for a record, so it cannot read an item's answers.")
-        if of_pick and decision.id == ROUTE:
-            raise BadInput(f"“{decision.name}” is decided before the pick, so it cannot read it.")
+        return bool(read & {SIFT, *(q.id for q in self.per_item)}), bool(read & {PICK, RESULT})
+
+    def _level(self, decision: Decision) -> str:
+        of_items, of_pick = self._reads(decision)
         return ITEMS if of_items else PICKS if of_pick else RECORDS
 
     def questions(self, level: str) -> tuple[Question, ...]:
-        return {RECORDS: self.judged, ITEMS: self.per_item}.get(level, (self.choice(PICK),) if self.picks else ())
+        pick = tuple(question for question in self.battery.questions if question.id == PICK)
+        return {RECORDS: self.judged, ITEMS: self.per_item, PICKS: pick}.get(level, ())
 
     @property
     def picks(self) -> bool:

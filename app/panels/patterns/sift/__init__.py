@@ -3,7 +3,7 @@
 import streamlit as st
 
 from batteries.errors import BadInput
-from batteries.patterns.sift.plan import Plan
+from batteries.patterns.sift.plan import ONE_LEVEL, Plan, spec_of
 from panels.patterns.sift import editor, overview
 from panels.patterns.sift.stages import draw_record
 from ui import page, session
@@ -16,6 +16,9 @@ _RECORDS, _STAGES = "Records", "Stages"
 
 def draw() -> None:
     now = session.current()
+    if spec_of(now.battery).level:
+        st.info(ONE_LEVEL)
+        return
     key = f"sift:view:{now.saved.id}"
     st.session_state.setdefault(key, _RECORDS if now.run_info else _STAGES)
     view = st.segmented_control(

@@ -1,0 +1,37 @@
+from batteries import edits
+from batteries.analysis.study import Study
+from batteries.patterns.sift.results import Results
+from batteries.samples import install_sample
+from batteries.store import versions
+from tests.sifting import called, comparable, imported, sample, serve_sample
+
+
+def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
+    saved = install_sample(workspace, "sift")
+    workspace.prefer("battery", saved.id)
+    workspace.release()
+    battery, run = sample()
+    app.open("pattern")
+    app.sees(Results(Study.of(battery, run)).lines()["Sift"])
+
+    app.go("Thresholds")
+    app.main.get_by_text("Items", exact=True).click()
+    app.settle()
+
+    def keep_at(value):
+        box = app.main.locator("input[type=number]").first
+        box.fill(str(value))
+        box.press("Enter")
+        app.settle()
+        return Results(Study.of(edits.set_thresholds(battery, {"keep_at": value}), run))
+
+    app.sees(f"{len(keep_at(0.3).unanswered)} picks unanswered")
+    results = keep_at(0.6)
+
+    app.go("Export")
+    module = imported(app.download("Download"))
+    assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6
+    serve_sample(standin)
+    expected = [comparable(results.result(row)) for row in range(len(run))]
+    assert None not in expected
+    assert list(map(comparable, called(module, run.records))) == expected
