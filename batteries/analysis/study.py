@@ -11,7 +11,7 @@ from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.battery import Battery
 from batteries.evaluate import UNDECIDED, Inputs, Routed, Thresholds, outcome_names
 from batteries.labels import Labels
-from batteries.patterns import labels_of, pattern_of
+from batteries.patterns import labels_of, level_of, pattern_of
 from batteries.policy import Answer, Decision, find
 from batteries.questions import Noul, Question
 
@@ -93,6 +93,11 @@ class Study:
         """One of `levels_of` the battery, with its sealed labels. None is this study itself."""
         pattern = pattern_of(self.battery)
         return pattern.project(self, name) if pattern and name else self
+
+    def deciding(self, decision_id: str) -> tuple["Study", Decision]:
+        """The level at which a decision is made, and the decision as it is there."""
+        study = self.level(level_of(self.battery, decision_id))
+        return study, study.battery.policy.decision(decision_id)
 
     def at(self, battery: Battery) -> "Study":
         """For a battery that differs in its thresholds' values alone, keeping all that has been computed."""

@@ -29,8 +29,6 @@ def level_batteries(plan: Plan) -> dict[str, Battery]:
 
 def battery_like(plan: Plan, level: str, like: Battery) -> Battery:
     """A level's battery, for lists as long as those that `like` was made for."""
-    if not plan.questions(level):
-        raise BadInput(f"{plan.battery.name} has no level “{level}”.")
     battery, pick = _battery(plan, level), like.by_id.get(PICK)
     return (
         _by_position(plan, battery, len(pick.options) - 1) if level == PICKS and isinstance(pick, Choice) else battery
@@ -38,6 +36,8 @@ def battery_like(plan: Plan, level: str, like: Battery) -> Battery:
 
 
 def _battery(plan: Plan, level: str) -> Battery:
+    if not plan.questions(level):
+        raise BadInput(f"{plan.battery.name} has no level “{level}”.")
     whole, decisions = plan.battery, plan.behind(plan.decisions(level))
     asked = plan.read_by(decisions) | {question.id for question in plan.questions(level)}
     read = {threshold.name for threshold in find(ThresholdRef, decisions)}
