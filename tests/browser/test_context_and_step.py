@@ -72,9 +72,13 @@ def test_context_routing(app, workspace, standin):
 def test_agent_step(app, workspace, standin):
     open_sample(app, "step")
     app.sees("The loop ends here.")
-    app.page.wait_for_timeout(1000)
-    app.main.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 85}, delay=100)
-    app.sees(f"{Conversations.of(sample_study('step').run.records).names[1]}: ")
+    second = f"{Conversations.of(sample_study('step').run.records).names[1]}: "
+    for _ in range(5):  # the grid is a canvas, and gives no sign of when it takes clicks
+        if not app.main.get_by_text(second).count():
+            app.main.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 85}, delay=100)
+            app.page.wait_for_timeout(1000)
+            app.settle()
+    app.sees(second)
     switch(app, "Actions")
     app.choose("What branch info does", "Hands over")
     switch(app, "Conversations")

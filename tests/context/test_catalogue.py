@@ -171,7 +171,7 @@ def test_a_bundle_comes_and_goes_with_its_question_decision_and_threshold():
         add_need(added, new, "")
 
 
-def test_the_sample_is_its_catalogue_and_can_be_certified(cli):
+def test_the_sample_is_its_catalogue_and_can_be_certified_and_shared(cli, tmp_path):
     study, folder = sample_study("context"), SAMPLES / "context"
     assert start("context", (folder / "catalogue.json").read_text("utf-8")).battery == study.battery
     assert len(study) >= 100 and not lint(study.battery, study.run.records) and not study.labels.unmatched
@@ -179,3 +179,4 @@ def test_the_sample_is_its_catalogue_and_can_be_certified(cli):
         files = folder / "battery.json", folder / "recording.jsonl"
         code, out, _ = cli("tune", *files, "--decision", decision, "--max-error", "0.2", "--json")
         assert (code, json.loads(out)["certified"]) == (0, True)
+    assert cli("share", *files, "--out", tmp_path / "review.html")[0] == 0

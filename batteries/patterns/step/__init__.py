@@ -13,9 +13,9 @@ from batteries.evaluate import UNDECIDED, outcome_names
 from batteries.formats.load import Imported
 from batteries.patterns import Pattern
 from batteries.patterns.step import conversations
-from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, STEP, actions_of
+from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, actions_of
 from batteries.patterns.step.turns import cut
-from batteries.records import Records, as_number
+from batteries.records import Records
 
 
 class Step(Pattern):
@@ -55,13 +55,10 @@ class Step(Pattern):
         }
 
     def truth(self, study: Study) -> Mapping[str, Truth]:
-        """A first turn has no progress to label. It is judged without, wherever the label would change nothing."""
+        """A turn is judged without a label for progress wherever that would change nothing, as on a first turn."""
         actions_of(study.battery)
         codes = study.labels.codes
-        if PROGRESS not in codes:
-            return {}
-        moot = (codes[PROGRESS] < 0) & (study.run.records.column(STEP).numbers(as_number) == 0)
-        if not moot.any():
+        if PROGRESS not in codes or not (moot := codes[PROGRESS] < 0).any():
             return {}
         plain = study.battery.replace(pattern=None)
         filled = ({**codes, PROGRESS: np.where(moot, np.int16(code), codes[PROGRESS])} for code in (0, 1))

@@ -44,6 +44,7 @@ def draw(study: Study) -> None:
     chosen = controls.filtered(groups | {"With a wrong turn": endings.wrong}, "step")
     left, right = st.columns([2, 3], gap="medium")
     with left:
+        st.caption("Click a conversation to follow it.")
         opened = _choose(study, talks, endings, chosen)
         with st.container(horizontal=True):
             page.next_step("tune", "Tune")
