@@ -31,7 +31,8 @@ def run(options: Namespace) -> int:
     if battery and not recording and battery.suffix.lower() in (".jsonl", ".ndjson"):
         battery, recording = None, battery
     opened = files.load_experiment(options.experiment)
-    experiment, failures, notes = opened.experiment, list(opened.mismatches), []
+    experiment, failures = opened.experiment, list(opened.mismatches)
+    notes: list[str] = []
     for path in options.reply:
         experiment = files.attach_reply(experiment, path)
     for reply in last_words(experiment.replies):

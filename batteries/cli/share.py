@@ -33,7 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     baseline = options.baseline and Baseline(name=options.baseline.name, battery=open_battery(options.baseline))
-    experiment = (_opened if files.is_experiment(options.source) else _frozen)(options, baseline)
+    frozen = files.is_experiment(options.source)
+    if options.out:
+        check_name(options.out, None if frozen else options.source, options.recording, options.baseline, *options.reply)
+    experiment = (_opened if frozen else _frozen)(options, baseline)
     for path in options.reply:
         experiment = files.attach_reply(experiment, path)
     if options.out is None:
@@ -54,14 +57,16 @@ def run(options: Namespace) -> int:
     return DONE
 
 
-def check_name(path: Path) -> None:
+def check_name(path: Path, *others: Path | None) -> None:
+    """`others` are files that it must not replace."""
+    if path.resolve() in [other.resolve() for other in others if other]:
+        raise BadInput(f"{path} would replace another file of this command. Choose another name.")
     if path.suffix.lower() not in _SUFFIXES:
         raise BadInput(f"{path}: the name ends in .html for a page, .json for an experiment or .md for a summary.")
 
 
 def save(experiment: Experiment, path: Path) -> None:
     """In the form that the extension names."""
-    check_name(path)
     match path.suffix.lower():
         case ".json":
             text = files.write_experiment(experiment)
@@ -91,4 +96,4 @@ def _frozen(options: Namespace, baseline: Baseline | None) -> Experiment:
     if options.recording is None:
         raise BadInput(f"{options.source} is a battery, so name a recording after it.")
     study = Study.of(battery, load_run(battery, options.recording))
-    return freeze(study, options.name or battery.name, note=options.note, baseline=baseline)
+    return freeze(study, options.name or battery.name[:200], note=options.note, baseline=baseline)

@@ -12,12 +12,14 @@ from batteries.analysis.study import Study
 from batteries.analysis.tuning.tradeoff import Point, Prices
 from batteries.analysis.tuning.tuned import Tuned, decision_named, tune
 from batteries.battery import Battery
-from batteries.cli import DONE, FELL_SHORT
+from batteries.cli import DONE, FELL_SHORT, share
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
 from batteries.describe import number_words
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
+from batteries.review.experiment import Baseline, Experiment, Include
+from batteries.review.freeze import freeze
 from batteries.store import certificates
 from batteries.store.workspace import Workspace
 from batteries.values import pretty_json
@@ -46,23 +48,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--uncertified", action="store_true", help="take the setting that is best on the sample")
     parser.add_argument("--out", type=Path, metavar="BATTERY", help="write the tuned battery, if a setting is found")
+    parser.add_argument(
+        "--experiment", type=Path, metavar="FILE", help="freeze the result for review, without the records' text"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(options: Namespace) -> int:
     goal, battery = _goal(options), open_battery(options.battery)
     decision = decision_named(battery, options.decision)
+    if options.experiment:  # before an attempt is spent
+        share.check_name(options.experiment, options.battery, options.recording, options.out)
     study = Study.of(battery, load_run(battery, options.recording))
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
     keep = partial(certificates.record, Workspace.at(), study)
     tuned = tune(study, decision, goal, options.lock, keep, uncertified=options.uncertified)
-    if options.out and not tuned.found:
-        tell(f"batteries: no setting was found, so {options.out} is not written.")
-    elif options.out:
+    for path in () if tuned.found else filter(None, (options.out, options.experiment)):
+        tell(f"batteries: no setting was found, so {path} is not written.")
+    if options.out and tuned.found:
         from batteries.formats.exports import save_battery  # only --out needs the code writers
 
         save_battery(tuned.battery, options.out)
+    if options.experiment and tuned.found:
+        share.save(_experiment(study, tuned, options.battery.name), options.experiment)
     if options.json:
         print(pretty_json(_document(tuned)))
     else:
@@ -77,6 +86,16 @@ def _goal(options: Namespace) -> Limits | Prices:
     if any(limit is not None for limit in limits.values()):
         raise BadInput("Give either limits or --prices, not both.")
     return Prices.parse(dict(zip(("review", "mistake", "missed"), options.prices, strict=True)))
+
+
+def _experiment(study: Study, tuned: Tuned, baseline: str) -> Experiment:
+    return freeze(
+        study.at(tuned.battery),
+        f"{study.battery.name[:150]}, tuned",
+        baseline=Baseline(name=baseline, battery=study.battery),
+        certificates=[tuned.certificate] if tuned.certificate else [],
+        unsealed=tuned.attempt.tested if tuned.attempt else None,
+    ).only(Include())
 
 
 def _document(tuned: Tuned) -> dict[str, Any]:

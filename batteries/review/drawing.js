@@ -40,7 +40,7 @@ function slider({ name, value: proposed, stops, free, used }, move) {
     move(free ? typed : stops[nearest(typed)]);
     if (!free && !stops.includes(typed)) message.textContent = "This is the nearest value that the file can count.";
   };
-  const about = `Proposed: ${proposed}. ${used.length ? used[0] : "No rule reads it"}${used.length > 1 ? ", and more" : ""}`;
+  const about = `Proposed: ${proposed}. ${used.length ? `Rule: ${used[0]}` : "No rule reads it"}${used.length > 1 ? ", and more" : ""}`;
   const hint = element("small", { title: used.join("\n") }, about);
   const box = element("div", { className: "slider" }, element("b", {}, name), exact, range, hint, message);
   function show(value) {
@@ -92,9 +92,9 @@ function chart({ title, thresholds, top, groups, counts }) {
   const [left, width, floor, height] = [10, 300, 104, 86];
   const totals = counts[0].map((_, bar) => sum(counts.map((group) => group[bar])));
   const [tallest, step] = [Math.max(1, ...totals), width / totals.length];
-  const level = (count) => floor - height * Math.sqrt(count / tallest);
-  const bars = totals.flatMap((_, bar) =>
+  const bars = totals.flatMap((total, bar) =>
     counts.map((group, at) => {
+      const level = (count) => floor - (height * Math.sqrt(total / tallest) * count) / (total || 1);
       const below = sum(counts.slice(0, at).map((lower) => lower[bar]));
       const y = level(below + group[bar]);
       const box = { x: left + bar * step, y, width: step - 1, height: level(below) - y, fill: colours[at] };

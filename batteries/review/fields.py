@@ -26,25 +26,26 @@ class Precomputed:
     """The names depend on the batteries alone, so whoever has the experiment finds the same ones."""
 
     def __init__(self, batteries: Sequence[Battery]) -> None:
-        self.names: dict[Compare, list[str]] = {}
+        #: By the comparison as JSON, since as values a comparison with 1 and one with true are equal.
+        self.names: dict[str, list[str]] = {}
         taken: set[str] = set()
         for battery in batteries:
             for comparison in comparisons_of_fields(battery):
-                if comparison not in self.names:
+                if (key := comparison.model_dump_json()) not in self.names:
                     words = condition_words(battery, comparison, values=False).replace("field ", "")
                     wanted = [f"{field.path} (rounded)" for field in _fields(comparison)]
-                    self.names[comparison] = []
+                    self.names[key] = []
                     for name in [f"({words})"] if _is_fixed(comparison) else wanted:
-                        self.names[comparison].append(unused_name(name, taken))
-                        taken.update(self.names[comparison])
+                        self.names[key].append(unused_name(name, taken))
+                        taken.update(self.names[key])
 
     def battery(self, battery: Battery) -> Battery:
         """The battery that reads the precomputed fields in place of the records' own."""
 
         def change(node: Value) -> Value:
-            if not isinstance(node, Compare) or node not in self.names:
+            if not isinstance(node, Compare) or not _fields(node):
                 return node
-            stand_ins = [Field(path=name) for name in self.names[node]]
+            stand_ins = [Field(path=name) for name in self.names[node.model_dump_json()]]
             if _is_fixed(node):
                 return Compare(left=stand_ins[0], op="==", right=Constant(value=True))
             swap: dict[Value, Value] = dict(zip(_fields(node), stand_ins, strict=True))
@@ -61,7 +62,7 @@ class Precomputed:
                 columns = [np.where(np.isnan(values).any(axis=0), np.nan, inputs.holds(comparison, {}, {}))]
             else:
                 columns = _stand_ins(inputs, comparison, np.array(values), stops)
-            found.update(zip(self.names[comparison], columns, strict=True))
+            found.update(zip(self.names[comparison.model_dump_json()], columns, strict=True))
         return found
 
 
@@ -116,8 +117,9 @@ def _stand_ins(inputs: Inputs, comparison: Compare, values: Floats, stops: Stops
         for measured in map(inputs.measure, answers):
             low = np.where((measured <= known) & (measured > low), measured, low)
             high = np.where((measured > known) & (measured < high), measured, high)
-        low = np.where(np.isinf(low), high - np.abs(high) - 1, low)
-        high = np.where(np.isinf(high), low + np.abs(low) + 1, high)
+        end = np.where(np.isinf(low), high, low)
+        low = np.where(np.isinf(low), end - np.abs(end) - 1, low)
+        high = np.where(np.isinf(high), end + np.abs(end) + 1, high)
         rank = 1 + (values < value).sum(axis=0)
         on_mark = np.isin(known, edges)
         for measured in map(inputs.measure, answers):

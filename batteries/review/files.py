@@ -30,7 +30,7 @@ class Opened:
 
 def to_document(experiment: Experiment) -> dict[str, Any]:
     head = {"format": FORMAT, "kind": "experiment", "fingerprint": experiment.fingerprint}
-    return head | experiment.model_dump(mode="json", exclude_none=True)
+    return head | experiment.model_dump(mode="json")
 
 
 def write_experiment(experiment: Experiment) -> str:

@@ -97,7 +97,7 @@ def with_baseline(experiment: Experiment, baseline: Baseline) -> Experiment:
     own, needed = Precomputed([experiment.battery]), comparisons_of_fields(baseline.battery)
     values = baseline.battery.policy.values
     at_stops = (values[t.name] in experiment.stops.get(t.name, ()) for t in find(ThresholdRef, tuple(needed)))
-    if not set(needed) <= set(own.names) or not all(at_stops):
+    if Precomputed([experiment.battery, baseline.battery]).names != own.names or not all(at_stops):
         raise BadInput(
             "The baseline reads the records' fields in a way that the experiment did not work out. "
             "Share the battery and its recording instead."

@@ -10,7 +10,7 @@ from string import Template
 from batteries.analysis.certificate import as_percent
 from batteries.analysis.words import percent
 from batteries.charts.style import outcome_colours
-from batteries.describe import condition_words, reason_words
+from batteries.describe import condition_words
 from batteries.errors import BadInput
 from batteries.evaluate import outcome_names
 from batteries.formats.exports import export
@@ -215,7 +215,7 @@ def _policy(experiment: Experiment, decision: Decision) -> Html:
     items = []
     for words, reached, reason in [*steps, ("Otherwise", decision.default, decision.default_reason)]:
         outcome = decision.outcome(reached)
-        about = ["automatic" if outcome.automatic else "goes to a person", reason_words(battery, reason)]
+        about = ["automatic" if outcome.automatic else "goes to a person", summary.any_reason(battery, reason)]
         items += [tag("li", f"{words}: ", tag("b", outcome.name), tag("small", " · ".join(["", *filter(None, about)])))]
     applies = [tag("p", f"Only when {condition_words(battery, decision.only_when)}.")] if decision.only_when else []
     return tag("div.policy", tag("h3", decision.name), *applies, tag("ol", *items))

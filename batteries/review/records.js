@@ -13,7 +13,7 @@ class RecordList {
   constructor(experiment, columns, comments, commented) {
     Object.assign(this, { experiment, columns, comments, commented, start: 0, opened: null });
     this.details = new Map(experiment.details.map((detail) => [detail.row, detail]));
-    this.hasText = experiment.details.some((detail) => "state" in detail);
+    this.hasText = experiment.details.some((detail) => detail.state !== null);
     const turn = (to) => {
       this.start = to;
       this.draw();
@@ -91,7 +91,7 @@ class RecordList {
       ...(this.hasText ? [element("td", { className: "text" }, text.length > 140 ? `${text.slice(0, 139)}…` : text)] : []),
       ...(was ? [element("td", {}, was(row))] : []),
       element("td", { style: "white-space:nowrap" }, dot(outcome.colour), outcome.name),
-      element("td", {}, rule ? (!rule.reason.includes("{") && rule.reason) || rule.words || "no other rule fits" : ""),
+      element("td", {}, rule ? rule.reason || rule.words || "no other rule fits" : ""),
       element("td", { className: routed.wrong[row] ? "wrong" : "" }, rule ? check : ""));
   }
 
@@ -108,7 +108,7 @@ class RecordList {
     };
     const columns = Object.entries(meta ?? {}).map(([name, value]) => `${name}: ${asText(value)}`);
     const cell = element("td", { colSpan },
-      ...(state === undefined ? [] : [element("p", {}, asText(state))]),
+      ...(state ? [element("p", {}, asText(state))] : []),
       ...(columns.length ? [element("p", { className: "aside" }, columns.join(" · "))] : []),
       table,
       element("label", {}, "Comment on this record", comment));

@@ -1,16 +1,16 @@
 """An experiment in words, the same on the reviewer's page, in the app and in a pull request."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from batteries.analysis.differences import differences
 from batteries.analysis.metrics import wilson
 from batteries.analysis.words import out_of, span
 from batteries.answers import BY_HAND, LIVE, LOCAL, SCRIPTED
 from batteries.battery import Battery
-from batteries.describe import number_words, wrong_words
+from batteries.describe import number_words, reason_words, wrong_words
 from batteries.edits import set_thresholds
-from batteries.policy import Decision
+from batteries.policy import Decision, Reason
 from batteries.review.experiment import Experiment, Figures
 from batteries.review.fields import comparisons_of_fields
 from batteries.review.reply import STANDING_WORDS, last_words, standing
@@ -55,6 +55,11 @@ def origin(experiment: Experiment) -> list[tuple[str, str]]:
         ("Records", "; ".join(records)),
         ("Fingerprint", experiment.fingerprint),
     ]
+
+
+def any_reason(battery: Battery, reason: Reason) -> str:
+    """A rule's reason, without the values that it shows of one record."""
+    return reason_words(battery, reason, lambda _: "…")
 
 
 def moves(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
@@ -135,7 +140,7 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
         columns = {"Baseline": baseline.battery.policy.values} if baseline else {}
         columns["Proposed"] = values
         rows = [(n, *(number_words(c[n]) if n in c else "–" for c in columns.values())) for n in values]
-        yield _table(("Threshold", *columns), rows)
+        yield table(("Threshold", *columns), rows, _text)
     for decision in experiment.decisions:
         figures, before = experiment.figures[decision.name], experiment.before.get(decision.name)
         yield f"### {_text(decision.name)}"
@@ -148,13 +153,13 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
         )
         sides = {"Baseline": before.figures} if before else {}
         sides["Proposed"] = figures
-        yield _table(("", *sides), figure_rows(list(sides.values())))
+        yield table(("", *sides), figure_rows(list(sides.values())), _text)
     yield "\n".join(f"- {name}: {_text(value)}" for name, value in origin(experiment))
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [" | ".join(map(_text, row)) for row in (head, *rows)]
-    lines.insert(1, " | ".join(["---", *["---:"] * (len(head) - 1)]))
+def table(head: Sequence[str], rows: Iterable[Sequence[str]], escape: Callable[[str], str]) -> str:
+    lines = [" | ".join(map(escape, row)) for row in (head, *rows)]
+    lines.insert(1, " | ".join(["---"] * len(head)))
     return "\n".join(f"| {line} |" for line in lines)
 
 

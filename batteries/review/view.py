@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from batteries.analysis.curves import scale_of, thresholds_of
 from batteries.analysis.distribution import distribution, marks
 from batteries.charts.style import outcome_colours
-from batteries.describe import condition_words, operand_words, reason_words
+from batteries.describe import condition_words, operand_words
 from batteries.evaluate import outcome_names
 from batteries.policy import (
     And,
@@ -30,6 +30,7 @@ from batteries.policy import (
 from batteries.policy import Reading as How
 from batteries.review.experiment import Experiment
 from batteries.review.packing import pack
+from batteries.review.summary import any_reason
 
 MOST_CHARTS = 24
 
@@ -66,7 +67,7 @@ class _View:
             "applies": working.only_when and self.condition(working.only_when),
             "conditions": [self.condition(rule.when) for rule in working.rules],
             "rules": [
-                {"words": words, "reason": reason_words(battery, reason), "outcome": written.positions[outcome]}
+                {"words": words, "reason": any_reason(battery, reason), "outcome": written.positions[outcome]}
                 for words, reason, outcome in [*steps, ("", written.default_reason, written.default)]
             ],
             "thresholds": thresholds_of(battery.policy, written),

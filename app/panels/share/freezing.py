@@ -1,0 +1,85 @@
+"""Freezing the present battery, run and labels under a name."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC
+from functools import partial
+
+import streamlit as st
+
+from batteries.analysis.study import Study
+from batteries.battery import Battery
+from batteries.describe import wrong_words
+from batteries.edits import set_thresholds
+from batteries.errors import BatteriesError
+from batteries.review.experiment import Baseline
+from batteries.review.freeze import freeze
+from batteries.store import experiments, versions
+from batteries.store.experiments import Kept
+from batteries.values import counted
+from panels import certificate
+from panels.share import chosen
+from ui import page, session
+from ui.text import plain, problem
+
+_NONE = "Nothing"
+
+
+def draw(own: Mapping[str, Kept]) -> None:
+    st.subheader("New experiment", anchor=False)
+    st.markdown("Freeze the battery, run, labels and thresholds as they are now. Later edits never change it.")
+    study = page.need_study()
+    if not study.battery.policy.decisions:
+        page.empty("This battery has no rules yet, so there is nothing to review.", "rules", "Write the rules")
+    for decision in study.battery.policy.decisions[:3]:
+        tally = study.tallies[decision.id]
+        automated = f"{tally.automated:,} of {counted(len(study), 'record')} automated."
+        judged = wrong_words(tally.wrong, tally.scored, tally.automated)
+        st.markdown(f"**{plain(decision.name)}:** {plain(automated)} {plain(judged)}")
+    certificate.status()
+    baselines = _baselines(study.battery, own)
+    with st.form("freeze", border=False, width=640):
+        st.text_input("Name", key="freeze:name", max_chars=200, placeholder="Automate more routine requests")
+        st.text_area("Note for the reviewer", key="freeze:note", max_chars=20_000, placeholder="What and why")
+        st.selectbox("Compared with", baselines, key="freeze:baseline", help="What the proposal would replace.")
+        st.form_submit_button(
+            "Freeze", type="primary", icon=":material/ac_unit:", on_click=_freeze, args=(study, baselines)
+        )
+    if refusal := st.session_state.pop("freeze:refusal", None):
+        problem(refusal)
+
+
+def _baselines(battery: Battery, own: Mapping[str, Kept]) -> dict[str, Callable[[], Battery] | None]:
+    """The likeliest first: the last experiment, a saved setting, or the thresholds before any slider moved."""
+    found: dict[str, Callable[[], Battery] | None] = {
+        f"experiment “{kept.name}”": partial(_battery_of, kept) for kept in own.values()
+    }
+    for name, values in versions.settings(session.workspace(), session.current().saved.id).items():
+        found[f"setting “{name}”"] = partial(set_thresholds, battery, values)
+    if battery.policy.references != battery.policy.values:
+        found["reference thresholds"] = partial(set_thresholds, battery, battery.policy.references)
+    return found | {_NONE: None}
+
+
+def _battery_of(kept: Kept) -> Battery:
+    return chosen.load(kept).battery
+
+
+def _freeze(study: Study, baselines: Mapping[str, Callable[[], Battery] | None]) -> None:
+    now, state = session.current(), st.session_state
+    assert now.run_info and now.record_set
+    earlier = baselines.get(state["freeze:baseline"])
+    try:
+        experiment = freeze(
+            study,
+            state["freeze:name"],
+            note=state["freeze:note"],
+            baseline=Baseline(name=state["freeze:baseline"], battery=earlier()) if earlier else None,
+            certificates=[each for each in certificate.latest().values() if not certificate.lapsed(each)],
+            # A run that was brought in whole was answered at some unknown time before.
+            answered_on=now.run_info.started_at.replace(tzinfo=UTC).astimezone().date() if now.run_info.place else None,
+        )
+        kept = experiments.save(session.workspace(), experiment, now.saved, now.record_set.id, now.run_info.id)
+    except BatteriesError as error:
+        state["freeze:refusal"] = str(error)
+    else:
+        chosen.open_experiment(kept)

@@ -1,0 +1,63 @@
+"""Taking in a reviewer's reply or a colleague's experiment."""
+
+import streamlit as st
+
+from batteries.errors import BadInput, BatteriesError
+from batteries.review import files
+from batteries.review.reply import Reply
+from batteries.store import experiments
+from batteries.store.experiments import Kept
+from batteries.values import new_id
+from panels.share import chosen
+from ui import session
+from ui.text import plain, problem
+
+_MOST_LISTED = 12
+
+
+def uploader(shown: Kept | None) -> None:
+    key = st.session_state.setdefault("import:key", f"import:{new_id()}")
+    st.file_uploader(
+        "Import a reply or an experiment",
+        ["json", "html", "htm"],
+        key=key,
+        max_upload_size=files.MOST_BYTES // 1_000_000,
+        on_change=_take,
+        args=(key, shown),
+        help="A reviewer's reply, or a page or JSON file from a colleague. Nothing in it is run.",
+    )
+
+
+def _take(key: str, shown: Kept | None) -> None:
+    if (upload := st.session_state[key]) is None:
+        return
+    del st.session_state["import:key"]  # a new widget is an empty one
+    workspace = session.workspace()
+    try:
+        found = files.read(upload.getvalue())
+        if isinstance(found, Reply):
+            # The experiment on show refuses a reply to another, so that no verdict is read as being about it.
+            if not (kept := shown or experiments.listing(workspace).get(found.experiment)):
+                raise BadInput("This is a reply to another experiment, whose fingerprint is not in this workspace.")
+            experiments.add_reply(workspace, chosen.load(kept), found)
+            result: tuple[str, list[str]] = "The reply is imported.", []
+        else:
+            kept = experiments.install(workspace, found.experiment)
+            result = "Imported. Its figures were recomputed from its answers, and match.", found.mismatches
+    except BatteriesError as error:
+        st.session_state["import:refusal"] = f"{upload.name}: {error}"
+    else:
+        st.session_state["import:result"] = result
+        chosen.open_experiment(kept)
+
+
+def result() -> None:
+    if refusal := st.session_state.pop("import:refusal", None):
+        problem(refusal)
+    message, mismatches = st.session_state.pop("import:result", (None, []))
+    if mismatches:
+        lines = [*mismatches[:_MOST_LISTED], *["And more."] * (len(mismatches) > _MOST_LISTED)]
+        heading = "**The file does not match its own answers.** The figures below are the recomputed ones."
+        st.warning("\n".join([heading, "", *(f"- {plain(line)}" for line in lines)]), icon=":material/warning:")
+    elif message:
+        st.success(message, icon=":material/check:")

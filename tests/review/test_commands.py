@@ -1,0 +1,173 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import fisher_exact
+
+from batteries import edits
+from batteries.analysis.certificate import Limits
+from batteries.analysis.study import Study
+from batteries.analysis.tuning.certify import certify
+from batteries.answers import LIVE, Source
+from batteries.formats.exports import save_battery
+from batteries.formats.load import load_battery, read_batteries
+from batteries.formats.python_out import write_module
+from batteries.formats.recording import write_recording
+from batteries.review import files
+from batteries.review.drift import _rise, examine
+from batteries.review.freeze import freeze
+from batteries.review.matching import departures
+from tests import strategies
+from tests.benchmarks import data
+from tests.review.cases import refunds, reply_to, with_rules, write_reply
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    run = data.run(1500)
+    monkeypatch.chdir(tmp_path)
+    save_battery(run.battery, "battery.json")
+    (tmp_path / "run.jsonl").write_text("".join(write_recording(run)), encoding="utf-8")
+    return tmp_path
+
+
+def test_from_tuning_to_an_approved_check(cli, folder):
+    tuning = ("--max-error", 0.2, "--out", "tuned.py", "--experiment", "e.json")
+    assert cli("tune", "battery.json", "run.jsonl", *tuning)[0] == 0
+    experiment = files.load_experiment(folder / "e.json").experiment
+    assert experiment.certificates and not experiment.details
+    assert experiment.baseline.battery == load_battery("battery.json")
+    assert cli("share", "e.json", "--out", "review.html")[0] == 0
+    assert "**Certified.**" in cli("share", "review.html")[1]
+
+    code, out, _ = cli("check", "review.html", "tuned.py", "run.jsonl")
+    assert code == 0 and "Nobody has approved" in out
+    assert cli("check", "e.json", "tuned.py", "--require-approval")[0] == 1
+    code, out, _ = cli("check", "e.json", "battery.json")
+    assert code == 1 and "The threshold" in out
+
+    objection = write_reply(folder / "no.json", reply_to(experiment, "changes", comment="Too bold."))
+    code, out, _ = cli("check", "e.json", "tuned.py", "--reply", objection)
+    assert code == 1 and "asked for changes" in out and "Too bold." in out
+    approval = write_reply(folder / "yes.json", reply_to(experiment, day=2))
+    assert cli("share", "e.json", "--reply", objection, "--reply", approval, "--out", "e.json")[0] == 0
+    assert cli("check", "e.json", "run.jsonl", "--require-approval")[0] == 0
+
+
+def test_no_experiment_is_written_without_a_setting(cli, folder):
+    assert cli("tune", "battery.json", "run.jsonl", "--max-error", 0.0001, "--experiment", "e.json")[0] == 1
+    assert not (folder / "e.json").exists()
+
+
+def test_text_comes_only_on_request_and_from_the_right_recording(cli, folder):
+    text = json.loads((folder / "run.jsonl").read_text(encoding="utf-8").partition("\n")[0])["state"]["text"]
+
+    def holds_text(name):
+        return text in (folder / name).read_text(encoding="utf-8")
+
+    assert cli("share", "battery.json", "run.jsonl", "--out", "bare.html")[0] == 0 and not holds_text("bare.html")
+    code, _, error = cli("share", "bare.html", "--with-text", "--out", "full.html")
+    assert code == 2 and "Name its recording" in error
+    assert cli("share", "bare.html", "run.jsonl", "--with-text", "--out", "full.html")[0] == 0
+    assert holds_text("full.html")
+    assert cli("share", "full.html", "--out", "again.json")[0] == 0 and not holds_text("again.json")
+    (folder / "other.jsonl").write_text("".join(write_recording(data.run(1500, seed=5))), encoding="utf-8")
+    assert cli("share", "bare.html", "other.jsonl", "--with-text", "--out", "full.html")[0] == 2
+
+
+def test_bad_input_and_changed_files(cli, folder):
+    cli("share", "battery.json", "run.jsonl", "--out", "e.json")
+    foreign = write_reply(folder / "reply.json", reply_to(freeze(refunds(), "Other")))
+    for arguments, message in [
+        (("share", "battery.json", "--out", "r.html"), "name a recording"),
+        (("share", "e.json", "--out", "run.jsonl"), "the name ends in"),
+        (("share", "battery.json", "run.jsonl", "--out", "battery.json"), "would replace"),
+        (("share", "e.json", "--reply", foreign), "another experiment"),
+        (("check", "battery.json"), "neither an experiment"),
+        (("check", foreign), "This is a reply"),
+        (("check", "missing.json"), "No such file"),
+    ]:
+        code, _, error = cli(*arguments)
+        assert code == 2 and message in error
+    document = json.loads((folder / "e.json").read_text(encoding="utf-8"))
+    document["figures"]["route"]["wrong"] = 0
+    (folder / "e.json").write_text(json.dumps(document))
+    assert cli("check", "e.json", "battery.json")[0] == cli("share", "e.json", "--out", "r.html")[0] == 1
+
+
+def _swap_rules(battery):
+    return edits.change_decision(battery, "route", lambda d: d.replace(rules=d.rules[::-1]))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda b: edits.change_question(b, "hostile", instructions="Rude?"), "The wording of “hostile” has changed."),
+        (lambda b: edits.move_option(b, "queue", "bugs", 1), "The options of “queue” are in another order."),
+        (lambda b: edits.change_option(b, "queue", "bugs", name="faults"), "bugs is gone, faults is new"),
+        (lambda b: edits.delete_question(b, "repeat"), "“repeat” is missing"),
+        (lambda b: b.replace(model="jev-9"), "The model is jev-9"),
+        (lambda b: b.replace(fields=("body",)), "fields are body"),
+        (_swap_rules, "rule 1 is “review if"),
+        (lambda b: edits.set_thresholds(b, {"refund": 0.61}), "is 0.61, not 0.6."),
+    ],
+)
+def test_each_departure_of_a_python_battery_has_its_reason(change, reason):
+    run = data.run(20)
+    [imported] = read_batteries(write_module(change(run.battery)).encode(), "battery.py")
+    [said] = departures(freeze(Study.of(run.battery, run), "Any"), imported.battery)
+    assert reason in said
+
+
+def test_what_changes_no_request_or_outcome_is_no_departure():
+    run = data.run(20)
+    battery = edits.rename_threshold(run.battery, "refund", "money").replace(name="Other", model=data.MODEL)
+    battery = edits.change_decision(
+        battery, "route", lambda d: d.replace(default_reason="fine", outcomes=d.outcomes[::-1])
+    )
+    assert not departures(freeze(Study.of(run.battery, run), "Any"), edits.move_question(battery, "refund", 1))
+
+
+@settings(max_examples=30)
+@given(st.data())
+def test_an_exported_module_matches_its_experiment(draw):
+    battery = draw.draw(with_rules)
+    experiment = freeze(Study.of(battery, draw.draw(strategies.runs(battery, 2))), "Any")
+    assert not departures(experiment, read_batteries(write_module(battery).encode(), "battery.py")[0].battery)
+
+
+def test_the_test_of_a_rise_is_fishers():
+    assert _rise(30, 100, 40, 300, 0) == pytest.approx(fisher_exact([[30, 70], [40, 260]], "greater").pvalue)
+    assert _rise(510_000, 10**6, 500_000, 10**6, 0.02) == 1
+
+
+@pytest.fixture(scope="module")
+def certified():
+    run = data.run(2000, questions=1)
+    study = Study.of(run.battery, run)
+    certificate = certify(study, run.battery.policy.decisions[0], Limits(error=0.1)).certificate
+    return freeze(
+        study.at(edits.set_thresholds(run.battery, certificate.thresholds)), "Any", certificates=[certificate]
+    )
+
+
+def test_new_records_like_the_old_ones_rarely_fail(certified):
+    failed = [bool(examine(certified, data.run(400, questions=1, seed=seed)).failures) for seed in range(1, 101)]
+    assert sum(failed) <= 3
+
+
+def test_a_broken_limit_drift_and_another_model_each_fail(certified):
+    run = data.run(1000, questions=1, seed=1)
+    mislabelled = replace(run.records, expect=run.records.expect[:700] + run.records.expect[:699:-1])
+    [failure] = examine(certified, replace(run, records=mislabelled)).failures
+    assert "The limit of 10% on “route” is broken" in failure
+    picked = replace(mislabelled, provenance=["{}"] * 700 + ['{"chosen":{"queue":"picked"}}'] * 300)
+    assert not examine(certified, replace(run, records=picked)).failures
+
+    doubtful = run.take(np.argsort(run.columns["queue"].confidence)[:600])
+    unlabelled = replace(doubtful, records=replace(doubtful.records, expect=["{}"] * 600))
+    assert "has drifted: review" in examine(certified, unlabelled).failures[0]
+    assert "jev-9" in examine(certified, replace(run, sources=(Source(LIVE, "jev-9"),))).failures[0]

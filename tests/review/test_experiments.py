@@ -1,0 +1,272 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from batteries import provenance
+from batteries.analysis.certificate import Limits
+from batteries.analysis.study import Study
+from batteries.analysis.tuning.certify import certify
+from batteries.answers import Column
+from batteries.battery import Battery
+from batteries.edits import change_question, set_thresholds
+from batteries.errors import BadInput
+from batteries.formats.load import load_battery, load_run
+from batteries.paths import shipped
+from batteries.questions import Choice, Option
+from batteries.review import files, page, summary
+from batteries.review.experiment import Baseline, Include, figures_of
+from batteries.review.freeze import MOST_DETAILED, freeze, with_baseline
+from batteries.review.packing import pack, unpack
+from batteries.review.reply import Comment, standing
+from batteries.store import bindings, experiments, record_sets, runs, versions
+from tests import strategies
+from tests.benchmarks import data
+from tests.builders import answer, compare, decision, policy, run_of
+from tests.review.cases import MARKUP, labelled_at_random, refunds, reply_to, settings_for, with_rules
+
+ALL = Include(text=True, columns=True, ids=True)
+
+
+def reopened(experiment, change=lambda document: None):
+    document = json.loads(files.write_experiment(experiment))
+    change(document)
+    return files.read(json.dumps(document).encode())
+
+
+def study_in(workspace, kept):
+    battery = versions.load(workspace, kept.battery).battery
+    records = record_sets.load(workspace, record_sets.listing(workspace)[kept.record_set])
+    return provenance.visible(
+        Study.of(battery, runs.load(workspace, runs.listing(workspace, kept.battery)[kept.run], records))
+    )
+
+
+@pytest.mark.parametrize("size", [1, 256, 257, 70_000])
+def test_packing_keeps_every_bit(size):
+    numbers = np.append(np.random.default_rng(0).random(size - 1), np.nan)
+    assert np.array_equal(unpack(pack(numbers), size, "it"), numbers, equal_nan=True)
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_an_experiment_without_fields_routes_and_judges_as_its_study_does(draw):
+    battery = draw.draw(with_rules)
+    study = labelled_at_random(battery, draw.draw(strategies.runs(battery, 16)))
+    opened = reopened(freeze(study, "Any").only(Include()))
+    assert not opened.mismatches
+    frozen = opened.experiment.study
+    for setting in settings_for(opened.experiment, 5):
+        for key, routed in study.route(setting).items():
+            again = frozen.route(setting)[key]
+            assert np.array_equal(again.rule, routed.rule)
+            assert np.array_equal(frozen.truth[key].wrong(again), study.truth[key].wrong(routed))
+
+
+@pytest.mark.parametrize(
+    ("include", "expected"),
+    [
+        (Include(), set()),
+        (Include(text=True), {"TEXT", "QUOTE"}),
+        (Include(ids=True), {"ID"}),
+        (Include(columns=True), {"UNSENT", "TIER", "X"}),
+    ],
+)
+def test_only_what_is_included_leaves(include, expected):
+    experiment = freeze(refunds(), "Refunds")
+    experiment = experiment.with_reply(reply_to(experiment, comments=[Comment(row=3, text="SECRET-QUOTE")]))
+    shared = experiment.only(include)
+    assert shared.fingerprint == experiment.fingerprint
+    for text in (page.write_page(shared), files.write_experiment(shared)):
+        kinds = ("ID", "TEXT", "UNSENT", "TIER", "X", "LABEL", "ERROR", "QUOTE")
+        assert {kind for kind in kinds if f"SECRET-{kind}" in text} == expected
+    assert "SECRET" not in summary.markdown(experiment)
+
+
+def test_a_field_under_a_slider_gives_away_only_its_band():
+    study = refunds(2000)
+    experiment = freeze(study, "Refunds").only(Include())
+    held = unpack(experiment.fields["amount (rounded)"], 2000, "it")
+    assert len(set(held)) <= len(experiment.stops["limit"]) + 1 <= 22
+    assert not set(held) & set(study.run.records.column("amount").values)
+    for stop in experiment.stops["limit"]:
+        assert np.array_equal(*(s.route({"limit": stop})["route"].rule for s in (study, experiment.study)))
+
+
+def test_sealed_labels_stay_out():
+    study = refunds()
+    stamps = ['{"sealed":true}', "{}"] * 100
+    study = Study.of(study.battery, replace(study.run, records=replace(study.run.records, provenance=stamps)))
+    experiment = freeze(study, "Refunds", unsealed=np.array([2]))
+    labels = experiment.study.labels.codes["angry"]
+    assert experiment.sealed == 99 and (labels[4::2] == -1).all() and (labels[1:4] >= 0).all()
+
+
+def test_a_baseline_is_counted_on_the_same_answers_and_labels():
+    study = refunds()
+    old = set_thresholds(study.battery, {"limit": 123.4, "sure": 0.5})
+    experiment = reopened(freeze(study, "New", baseline=Baseline(name="old", battery=old))).experiment
+    assert experiment.baseline.figures == figures_of(study.at(old)) != experiment.figures
+    differs = study.at(old).routed["route"].outcome != study.routed["route"].outcome
+    assert np.array_equal(experiment.before["route"].changed, differs)
+
+    bare = freeze(study, "New")
+    assert bare.fingerprint == experiment.fingerprint
+    later = set_thresholds(study.battery, {"sure": 0.5})
+    assert with_baseline(bare, Baseline(name="old", battery=later)).baseline.figures == figures_of(study.at(later))
+    with pytest.raises(BadInput, match="did not work out"):
+        with_baseline(bare, Baseline(name="old", battery=old))
+
+
+def test_a_baseline_with_other_wording_gets_no_figures():
+    study = refunds()
+    old = change_question(study.battery, "angry", instructions="Cross?")
+    experiment = freeze(study, "New", baseline=Baseline(name="old", battery=old))
+    assert not experiment.before and "was not measured" in summary.proposal(experiment)
+    assert "Cross?" in page.write_page(experiment)
+    with pytest.raises(BadInput, match="other wording"):
+        freeze(Study.of(old, study.run), "Stale")
+
+
+def test_what_does_not_follow_from_the_answers_is_reported():
+    experiment = freeze(refunds(), "Refunds")
+    experiment = experiment.with_reply(reply_to(experiment))
+    wrong = experiment.figures["route"].wrong
+
+    opened = reopened(experiment, lambda d: d["figures"]["route"].update(wrong=0))
+    assert opened.mismatches == [f"For “route”, the file says 0 wrong, but its answers give {wrong}."]
+    assert opened.experiment.figures == experiment.figures
+
+    opened = reopened(experiment, lambda d: d["battery"]["questions"][0].update(instructions="Other?"))
+    assert "fingerprint" in opened.mismatches[0] and not opened.experiment.replies
+
+    text = page.write_page(experiment)
+    assert not files.read(text.encode()).mismatches
+    [said] = files.read(text.replace(f'wrong">{wrong}<', 'wrong">0<').encode()).mismatches
+    assert "the page shows 0 wrong" in said
+
+
+def test_a_certificate_that_does_not_fit_is_dropped():
+    run = data.run(2000, questions=1)
+    study = Study.of(run.battery, run)
+    certificate = certify(study, run.battery.policy.decisions[0], Limits(error=0.15)).certificate
+    tuned = study.at(set_thresholds(run.battery, certificate.thresholds))
+    assert reopened(freeze(tuned, "Tuned", certificates=[certificate])).experiment.certificates == (certificate,)
+    opened = reopened(freeze(study, "Untuned", certificates=[certificate]))
+    assert "does not fit" in opened.mismatches[0] and not opened.experiment.certificates
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda d: d.update(format=2), "format 2"),
+        (lambda d: d.update(kind="other"), "neither"),
+        (lambda d: d.update(size=201), "damaged"),
+        (lambda d: d.update(size=10**12), "holds up to"),
+        (lambda d: d.update(endpoint="http://127.0.0.1:9"), "endpoint"),
+        (lambda d: d.update(answers={}), "answers to “angry”"),
+        (lambda d: d["answers"].update(angry=d["answers"]["angry"][:40]), "damaged"),
+        (lambda d: d["answers"].update(angry=pack([7] * 400)), "damaged"),
+        (lambda d: d["labels"].update(angry=pack([2] * 200)), "labels of “angry”"),
+        (lambda d: d.update(details=[{"row": 200}]), "does not hold"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(change, message):
+    with pytest.raises(BadInput, match=message):
+        reopened(freeze(refunds(), "Refunds"), change)
+
+
+def test_replies():
+    experiment, other = freeze(refunds(), "One"), freeze(refunds(seed=1), "One")
+    with pytest.raises(BadInput, match="another experiment"):
+        experiment.with_reply(reply_to(other))
+    with pytest.raises(BadInput, match="not a threshold"):
+        experiment.with_reply(reply_to(experiment, "propose", thresholds={"nope": 1}))
+    objection = reply_to(experiment, "changes", "First")
+    for reply in (objection, objection, reply_to(experiment, "approve", "Second", day=2)):
+        experiment = experiment.with_reply(reply)
+    assert len(experiment.replies) == 2 and standing(experiment.replies) == "changes"
+    assert standing(experiment.with_reply(reply_to(experiment, "approve", "first", day=3)).replies) == "approve"
+
+
+def test_an_experiment_outlives_changes_to_what_it_was_made_of(workspace):
+    study = refunds()
+    saved, record_set = versions.create(workspace, study.battery), record_sets.save(workspace, "Set", study.run.records)
+    bindings.attach(workspace, saved.id, study.battery, record_set.id)
+    run, experiment = runs.save(workspace, saved, record_set.id, study.run), freeze(study, "Refunds")
+    kept = experiments.save(workspace, experiment, saved, record_set.id, run)
+    with pytest.raises(BadInput, match="already"):
+        experiments.save(workspace, freeze(study, "Refunds", note="again"), saved, record_set.id, run)
+    versions.save(workspace, saved, set_thresholds(study.battery, {"sure": 1}), "Moved")
+    runs.delete(workspace, run)
+    workspace.execute("UPDATE records SET expect = '{}'")
+    loaded = experiments.load(workspace, kept.fingerprint)
+    assert loaded == experiment and figures_of(loaded.study) == figures_of(study)
+    assert kept.record_set == record_set.id
+
+
+@pytest.mark.parametrize("include", [Include(), Include(text=True), ALL])
+def test_a_colleague_gets_a_battery_records_and_a_run(workspace, include):
+    study = refunds()
+    experiment = freeze(study, "Refunds")
+    text = page.write_page(experiment.with_reply(reply_to(experiment)).only(include))
+    for _ in range(2):
+        kept = experiments.install(workspace, files.read(text.encode()).experiment)
+    theirs = study_in(workspace, kept)
+    assert len(versions.names(workspace)) == len(experiments.replies(workspace, experiment.fingerprint)) == 1
+    assert theirs.tallies == study.tallies
+    assert (theirs.battery == study.battery) == (include == ALL)
+    assert theirs.run.records.ids[0] == ("SECRET-ID-0" if include.ids else "R001")
+
+
+@pytest.mark.parametrize("folder", sorted(shipped("sample_data").glob("*/battery.json")), ids=lambda p: p.parent.name)
+def test_every_sample_can_be_shared_and_imported(workspace, folder):
+    battery = load_battery(folder)
+    if battery.pattern and battery.pattern.kind == "sift":
+        pytest.skip("its recording is not one request for each record")
+    study = provenance.visible(Study.of(battery, load_run(battery, folder.with_name("recording.jsonl"))))
+    opened = files.read(page.write_page(freeze(study, "Sample").only(Include())).encode())
+    assert not opened.mismatches
+    assert study_in(workspace, experiments.install(workspace, opened.experiment)).tallies == study.tallies
+
+
+def test_ten_thousand_long_records_fit_in_eight_megabytes():
+    run = data.run(10_000)
+    states = [json.dumps({"text": f"{row} {'<b>long</b> ' * 100}"}) for row in range(len(run))]
+    study = Study.of(run.battery, replace(run, records=replace(run.records, states=states)))
+    experiment = freeze(study, "Long").only(ALL)
+    assert len(page.write_page(experiment).encode()) < 8_000_000
+    assert 0 < len(experiment.details) < MOST_DETAILED and experiment.figures == figures_of(study)
+    wrong = set(np.flatnonzero(study.truth["route"].wrong(study.routed["route"])).tolist())
+    assert wrong <= {detail.row for detail in experiment.details}
+
+
+def test_many_options_at_full_precision_keep_the_numbers_that_rules_read():
+    question = Choice(key="intent", instructions="Which?", options=[Option(name=f"o{n}") for n in range(77)])
+    rules = [(compare(answer("intent", "probability", "o5"), ">=", "rare"), "review")]
+    rules += [(compare(answer("intent", "top_probability"), "<", "top"), "review")]
+    battery = Battery(
+        name="Wide", questions=[question], policy=policy(decision("route", rules, "auto"), rare=0.01, top=0.1)
+    )
+    weights = np.random.default_rng(0).random((3000, 77)) ** 9
+    exact = weights / weights.sum(axis=1, keepdims=True)
+    column = Column(question, np.column_stack([exact.argmax(axis=1), exact.max(axis=1), exact]), np.zeros(3000, bool))
+    study = Study.of(battery, replace(run_of(battery, [{}] * 3000), columns={"intent": column}))
+    experiment = freeze(study, "Wide").only(Include())
+    assert experiment.shortened and len(page.write_page(experiment)) < 800 * len(study)
+    for operand in (rules[0][0].left, rules[1][0].left, answer("intent", "top")):
+        assert np.array_equal(experiment.study.inputs.measure(operand), study.inputs.measure(operand))
+
+
+def test_too_many_records_are_refused(monkeypatch):
+    monkeypatch.setattr(page, "MOST_RECORDS", 199)
+    with pytest.raises(BadInput, match="up to 199 records"):
+        page.write_page(freeze(refunds(), "Refunds"))
+
+
+def test_the_summary_keeps_text_as_text():
+    text = summary.markdown(freeze(refunds(), "a|b @team #12", note=f"{MARKUP}\n# heading"))
+    assert not any(markup in text.replace("\\<", "") for markup in ("<img", "![x]", "http://", "@team", "#12", "> # "))
