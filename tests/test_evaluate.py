@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from batteries import edits
-from batteries.analysis.curves import counts_of, curve, scale_of, thresholds_of
+from batteries.analysis.curves import Curves, scale_of, thresholds_of
 from batteries.analysis.distribution import distribution
-from batteries.analysis.study import Study
+from batteries.analysis.study import Study, Tally
 from batteries.battery import Battery
 from batteries.describe import explain, wrong_words
 from batteries.evaluate import outcome_names
@@ -182,8 +182,10 @@ def test_a_curve_has_the_evaluators_counts_at_every_position(rules):
     assert thresholds_of(rules, last)
     for name in thresholds_of(rules, last):
         grid = scale_of(study.inputs, name).grid
-        expected = [counts_of(study, study.route({name: value})[last.id]) for value in grid]
-        assert np.array_equal(curve(study, last, name, grid), expected)
+        for value, counts in zip(grid, Curves(study, last).along(study, name, grid), strict=True):
+            tally = Tally.of(study.route({name: value})[last.id], study.truth[last.id])
+            assert counts.sum(axis=1).tolist() == [*tally.rules, tally.not_applicable, tally.undecided]
+            assert counts.sum(axis=0)[1:].tolist() == [tally.scored - tally.wrong, tally.wrong]
 
 
 def test_a_bar_starts_where_a_threshold_of_that_value_passes():

@@ -32,8 +32,10 @@ def show(study: Study) -> None:
         distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (2, 4) else 3, height=210)
     with sliders:
         board.draw(study, decision)
-    if unscorable := study.tallies[decision.id].unscorable:
-        st.caption(f"{counted(unscorable, 'record')} cannot be judged: a label that it takes is missing or sealed.")
+    if unscorable := np.count_nonzero(~study.truth[decision.id].scorable):
+        st.caption(
+            f"{counted(int(unscorable), 'record')} cannot be judged: a label that it takes is missing or sealed."
+        )
     changed, wrong = st.tabs(["Records that changed outcome", "Wrong automated records"])
     with changed:
         settings.changes(study, decision)

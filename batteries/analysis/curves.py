@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from batteries.analysis.study import Study
+from batteries.analysis.study import Study, Truth
 from batteries.arrays import Codes, Floats, Rows
 from batteries.evaluate import Inputs, Routed
 from batteries.policy import Answer, Compare, Constant, Decision, Earlier, Field, Policy, ThresholdRef, find
@@ -50,59 +50,69 @@ def scale_of(inputs: Inputs, threshold: str) -> Scale:
     return Scale(math.floor(round(low * 10**digits, 6)), math.ceil(round(high * 10**digits, 6)), digits)
 
 
-def counts_of(study: Study, routed: Routed) -> Rows:
-    """A row per rule code, in the order of `describe.rule_names`, and a column per group."""
-    return _table(np.bincount(_cells(study, routed), minlength=_size(routed.decision)))
+class Curves:
+    """One decision's counts: a row per rule code, in the order of `describe.rule_names`, and a column per group.
 
-
-def curve(study: Study, decision: Decision, threshold: str, grid: Floats) -> Rows:
-    """`counts_of` at each value in `grid`, with the other thresholds held.
-
-    A record's fate can change only where the threshold passes a number that it is compared with. So the policy is
-    evaluated once per such comparison, with each record at its own crossing, rather than once per value.
+    It keeps whatever no threshold's value affects, so it serves for as long as the answers and labels do.
     """
-    size, last = _size(decision), len(grid) - 1
 
-    def cells(values: float | Floats) -> Codes:
-        return _cells(study, study.route({threshold: values}, until=decision.id)[decision.id])
+    def __init__(self, study: Study, decision: Decision) -> None:
+        self._decision, self._rules = decision, len(decision.rules) + 3
+        self._crossed: dict[tuple[object, ...], Codes] = {}
+        # Records that the labels cannot tell apart are counted together, and each kind is judged once for each rule.
+        truth = study.truth[decision.id]
+        kind = (truth.right + 2) * 4 + truth.scorable * np.int16(2) + truth.misread
+        kinds = np.flatnonzero(np.bincount(kind))
+        place = np.zeros(kinds[-1] + 1, np.int32)
+        place[kinds] = np.arange(len(kinds)) * self._rules + 2
+        self._base = place[kind]
+        each = np.repeat(kinds, self._rules)
+        judged = Truth((each // 4 - 2).astype(np.int16), each & 2 > 0, each & 1 > 0)
+        fired = Routed(decision, np.tile(np.arange(-2, self._rules - 2, dtype=np.int16), len(kinds)))
+        group = (fired.automated & judged.scorable).astype(np.intp) + judged.wrong(fired)
+        self._cells = (fired.rule % self._rules) * GROUPS + group
 
-    before = cells(grid[0])
-    steps = np.bincount(before, minlength=len(grid) * size)
-    for crossing in _crossings(study, threshold, grid):
-        after = cells(grid[np.minimum(crossing, last)])
-        moved = np.flatnonzero(after != before)
-        start = crossing[moved] * size
-        steps += np.bincount(start + after[moved], minlength=len(steps))
-        steps -= np.bincount(start + before[moved], minlength=len(steps))
-        before = after
-    return _table(steps.reshape(len(grid), size).cumsum(axis=0))
+    def now(self, study: Study) -> Rows:
+        """At the battery's own thresholds."""
+        counts = np.bincount(self._base + study.routed[self._decision.id].rule, minlength=len(self._cells))
+        return self._table(counts[None])[0]
 
+    def along(self, study: Study, threshold: str, grid: Floats) -> Rows:
+        """At each value in `grid`, with the other thresholds held.
 
-def _size(decision: Decision) -> int:
-    return (len(decision.rules) + 3) * GROUPS
+        A record's fate can change only where the threshold passes a number that it is compared with. So the policy is
+        evaluated once per such comparison, with each record at its own crossing, rather than once per value.
+        """
+        size, decision = len(self._cells), self._decision.id
 
+        def kinds(values: float | Floats) -> Any:
+            return self._base + study.route({threshold: values}, until=decision)[decision].rule
 
-def _cells(study: Study, routed: Routed) -> Codes:
-    truth = study.truth[routed.decision.id]
-    cells: Codes = (routed.rule + 2) * GROUPS + (routed.automated & truth.scorable) + truth.wrong(routed)
-    return cells
+        before = kinds(grid[0])
+        steps = np.bincount(before, minlength=(len(grid) + 1) * size)
+        for crossing in self._crossings(study, threshold, grid):
+            after, start = kinds(grid.take(crossing, mode="clip")), crossing * np.int32(size)
+            steps += np.bincount(start + after, minlength=len(steps))
+            steps -= np.bincount(start + before, minlength=len(steps))
+            before = after
+        return self._table(steps.reshape(-1, size)[:-1].cumsum(axis=0))
 
+    def _table(self, by_kind: Rows) -> Rows:
+        table = np.zeros((len(by_kind), self._rules * GROUPS), np.intp)
+        np.add.at(table.T, self._cells, by_kind.T)
+        return table.reshape(len(by_kind), self._rules, GROUPS)
 
-def _table(flat: Rows) -> Rows:
-    return np.roll(flat.reshape(*flat.shape[:-1], -1, GROUPS), -2, axis=-2)
-
-
-def _crossings(study: Study, threshold: str, grid: Floats) -> list[Rows]:
-    """For each record, in rising order, the positions in `grid` at which a comparison may come out differently."""
-    policy, own = study.battery.policy, ThresholdRef(name=threshold)
-    wanted = {found for comparison in policy.comparisons_with(threshold) for found in _opposite(comparison, own)}
-    crossings = [
-        np.broadcast_to(
-            np.searchsorted(grid, study.inputs.operand(operand, "number", policy.values, {}), side), len(study)
-        )
-        for operand, side in wanted
-    ]
-    return list(np.sort(crossings, axis=0)) if len(crossings) > 1 else crossings
+    def _crossings(self, study: Study, threshold: str, grid: Floats) -> list[Codes]:
+        """For each record, in rising order, the positions in `grid` at which a comparison may come out differently."""
+        policy, own = study.battery.policy, ThresholdRef(name=threshold)
+        crossings = []
+        for operand, side in {found for c in policy.comparisons_with(threshold) for found in _opposite(c, own)}:
+            key = operand, side, grid.tobytes()
+            if key not in self._crossed or isinstance(operand, ThresholdRef):
+                values = study.inputs.operand(operand, "number", policy.values, {})
+                self._crossed[key] = np.broadcast_to(np.searchsorted(grid, values, side), len(study)).astype(np.int16)
+            crossings.append(self._crossed[key])
+        return list(np.sort(crossings, axis=0)) if len(crossings) > 1 else crossings
 
 
 Side = Literal["left", "right"]

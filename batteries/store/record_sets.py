@@ -72,17 +72,26 @@ def _stamped(records: Records, split: Split) -> list[str]:
 
 def load(workspace: Workspace, record_set: RecordSet) -> Records:
     records = Records(fields=tuple(record_set.fields))
-    query = "SELECT id, state, expect, meta, provenance FROM records WHERE record_set = ? ORDER BY row"
-    with workspace.batches(query, record_set.id) as batches:
-        for batch in batches:
-            ids, states, expect, meta, provenance = (column.to_pylist() for column in batch.columns)
-            records.ids.extend(ids)
-            records.states.extend(states)
+    query = (
+        "SELECT id, state, expect, meta, provenance FROM records WHERE record_set = ? AND row >= ? AND row < ? "
+        "ORDER BY row"
+    )
+    with workspace.reading():
+        for start in range(0, record_set.size, _BATCH):  # sorting them all at once would spill to disk
+            with workspace.batches(query, record_set.id, start, start + _BATCH) as batches:
+                ids, states, expect, meta, provenance = batches.read_all().columns
+            records.ids.extend(_texts(ids))
+            records.states.extend(_texts(states))
             # These repeat from record to record, and are held once.
-            records.expect.extend(map(intern, expect))
-            records.meta.extend(map(intern, meta))
-            records.provenance.extend(map(intern, provenance))
+            records.expect.extend(map(intern, _texts(expect)))
+            records.meta.extend(map(intern, _texts(meta)))
+            records.provenance.extend(map(intern, _texts(provenance)))
     return records
+
+
+def _texts(column: Any) -> list[str]:
+    texts: list[str] = column.to_numpy().tolist()  # several times faster than to_pylist
+    return texts
 
 
 def catch_up(workspace: Workspace, record_set: str, records: Records, since: int) -> Records:

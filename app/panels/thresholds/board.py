@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from batteries import edits
-from batteries.analysis.curves import counts_of, curve, scale_of, thresholds_of
+from batteries.analysis.curves import Curves, scale_of, thresholds_of
 from batteries.analysis.study import Study
 from batteries.charts.style import outcome_colours
 from batteries.describe import condition_words, rule_names
@@ -34,6 +34,7 @@ def draw(study: Study, decision: Decision) -> None:
             if not fields.edit(summary, lambda battery: edits.set_thresholds(battery, values)):
                 st.session_state["board:refused"] = new_id()
 
+    curves = memo(study, ("curves", decision.id), lambda: Curves(study, decision))
     conditions = [condition_words(battery, rule.when, values=False) for rule in decision.rules] + ["otherwise", "", ""]
     reached = [decision.positions[o] for o in (*(rule.outcome for rule in decision.rules), decision.default)]
     size = len(decision.outcomes)
@@ -50,18 +51,18 @@ def draw(study: Study, decision: Decision) -> None:
             for name, words, outcome in zip(rule_names(decision), conditions, [*reached, size, size + 1], strict=True)
         ],
         "refused": st.session_state.pop("board:refused", None),
-        "counts": counts_of(study, study.routed[decision.id]).tolist(),
-        "sliders": [_slider(study, decision, name) for name in thresholds_of(battery.policy, decision)],
+        "counts": curves.now(study).tolist(),
+        "sliders": [_slider(study, decision, curves, name) for name in thresholds_of(battery.policy, decision)],
     }
     _BOARD(key=key, data=data, on_moved_change=moved)
 
 
-def _slider(study: Study, decision: Decision, name: str) -> dict[str, Any]:
+def _slider(study: Study, decision: Decision, curves: Curves, name: str) -> dict[str, Any]:
     policy = study.battery.policy
     scale = memo(study, ("scale", name), lambda: scale_of(study.inputs, name))
     grid = scale.grid
     held = tuple((other, policy.values[other]) for other in thresholds_of(policy, decision) if other != name)
-    counts = memo(study, ("curve", decision.id, name, held), lambda: curve(study, decision, name, grid).tolist())
+    counts = memo(study, ("curve", decision.id, name, held), lambda: curves.along(study, name, grid).tolist())
     return {
         "name": name,
         "value": policy.values[name],
