@@ -73,7 +73,7 @@ def test_structure_becomes_prose():
     assert text_of({"order_id": 7, "turns": [{"user": "Hi"}, "Bye"]}) == "order id: 7\nturns: user: Hi; Bye"
     assert statements(TOPIC)[2] == "This text is about tax law."
     assert statements(MOOD)[0] == "feeling: The writer is unhappy.\nexamples: anger; sorrow"
-    assert statements(FOOD) == ["Is the text about food?"]
+    assert statements(FOOD) == ["The text about food."]
 
 
 def test_criteria_for_false_count_only_when_supported():

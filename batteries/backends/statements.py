@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from batteries.questions import Choice, Noul, Option, Question, Score
 from batteries.values import as_text, loose
 
+# Such models seldom find a question entailed. Without its first word it is a statement, if an ungrammatical one.
+_YES_OR_NO = re.compile(r"^(?:is|are|was|were|does|do|did|has|have) (\w)([^?]*)\?", re.IGNORECASE)
+
 
 def text_of(content: object) -> str:
     """Prose, which such models were trained on, rather than JSON. A lone field needs no name."""
@@ -29,7 +32,8 @@ def _wording(content: object) -> str:
 def statements(question: Question) -> list[str]:
     """One for each option or rung. For a Noul: its question and its criteria for true, then those for false."""
     if isinstance(question, Noul):
-        return [_wording(part) for part in (question.instructions, question.true, question.false) if part]
+        parts = filter(None, (question.instructions, question.true, question.false))
+        return [_YES_OR_NO.sub(lambda found: f"{found[1].upper()}{found[2]}.", _wording(part)) for part in parts]
     return [_statement(question, option) for option in question.options]
 
 

@@ -35,7 +35,7 @@ def forecast(records: Records | None) -> bool:
     if records is None:
         return False
     each = sum(len(statements(question)) for question in session.current().battery.questions)
-    st.markdown(f"Free. The model reads each record **{counted(each, 'time')}**: once for every option, rung and Noul.")
+    st.markdown(f"Free. The model reads each record **{counted(each, 'time')}**, once per option, rung or criterion.")
     if not at_hand:
         st.caption("The first run downloads the model from Hugging Face. No record leaves this machine.")
     if each * len(records) > _LONG_RUN_PASSES:
