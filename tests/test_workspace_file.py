@@ -229,6 +229,13 @@ def test_a_full_disk_gets_a_sentence_and_loses_nothing(full, sound, action, tmp_
 
 
 @posix
+def test_a_change_that_fits_only_in_the_log_is_kept(full):
+    out, err = child(LIMITED, "add(1); workspace.release()", 100_000).communicate()
+    assert (out, err) == ("2 set\n", "") and file.log_of(full.path).stat().st_size
+    assert len(record_sets.listing(full)) == 2
+
+
+@posix
 @pytest.mark.parametrize("limit", [0, 100_000])
 def test_work_goes_on_once_there_is_room_even_after_a_failed_start(workspace, limit):
     out, err = child(LIMITED, "add(2000)", limit, "then free some space").communicate()

@@ -8,7 +8,7 @@ import duckdb
 
 from batteries.errors import BadInput
 from batteries.store import file
-from batteries.store.file import Cursor, Unusable
+from batteries.store.file import Cursor, DiskFull, Unusable
 from batteries.store.workspace import Workspace
 from batteries.values import new_id
 
@@ -28,10 +28,13 @@ def back_up(workspace: Workspace, target: Path) -> None:
         raise BadInput(f"{target} already exists. Choose another name for the backup.")
     if not target.parent.is_dir():
         raise BadInput(f"There is no folder {target.parent}.")
-    with file.draft_for(target.resolve()) as draft:
-        with workspace.reading() as cursor:
-            _copy(cursor, draft)
-        file.place(draft, target)
+    try:
+        with file.draft_for(target.resolve()) as draft:
+            with workspace.reading() as cursor:
+                _copy(cursor, draft)
+            file.place(draft, target)
+    except DiskFull:
+        raise DiskFull(f"There is no room on the disk for a backup in {target.resolve().parent}.") from None
 
 
 def restore(workspace: Workspace, backup: Path) -> Path | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from batteries.errors import BadInput
 from batteries.formats.recording import parse_line
-from batteries.request import requests_for
+from batteries.request import main_requests
 from batteries.store import backup, certificates, record_sets, scripts, versions
 from batteries.store.file import WorkspaceError
 from batteries.store.record_sets import RecordSet
@@ -26,7 +26,9 @@ def delete_records(workspace: Workspace, set_id: str) -> None:
             raise BadInput("Those records are no longer in the workspace.")
         _delete_script_lines(workspace, doomed, others.values())
         if (known_by := _known_by(workspace, set_id)) not in {_known_by(workspace, other) for other in others}:
-            workspace.execute("DELETE FROM attempts WHERE records = ?", known_by)
+            # An attempt on a set's items goes by another fingerprint, but its battery may have had no other set.
+            only_user = "SELECT battery FROM label_bindings GROUP BY battery HAVING list(record_set) = [?]"
+            workspace.execute(f"DELETE FROM attempts WHERE records = ? OR battery IN ({only_user})", known_by, set_id)
         _delete_owned(workspace, "record_set", set_id)
         workspace.execute("DELETE FROM record_sets WHERE id = ?", set_id)
         for script in _ids(workspace, "SELECT id FROM scripts WHERE id NOT IN (SELECT script FROM script_lines)"):
@@ -105,7 +107,7 @@ def _spellings(workspace: Workspace, record_set: RecordSet) -> set[str]:
     query = "SELECT DISTINCT ON (json_extract(body, '$.fields')) battery, version FROM battery_versions"
     for battery_id, version in workspace.rows(query):
         battery = versions.load(workspace, battery_id, version).battery
-        found.update(request.state for request in requests_for(battery, records))
+        found.update(request.state for request in main_requests(battery, records))
     return found
 
 

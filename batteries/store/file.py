@@ -35,6 +35,10 @@ class WorkspaceError(BatteriesError):
     """The workspace cannot be opened or written."""
 
 
+class DiskFull(WorkspaceError):
+    """There is no room for a change."""
+
+
 class Unusable(WorkspaceError):
     """The file is damaged, newer than this release, or no workspace. It is not written to."""
 
@@ -60,7 +64,7 @@ def fault_of(error: Exception, path: Path) -> WorkspaceError | None:
         return None
     text = str(error)
     if any(sign in text for sign in _FULL):
-        return WorkspaceError(
+        return DiskFull(
             f"There is no room on the disk for {path}, so the last change may not be saved. "
             "All that was saved before is intact. Free some space and try again."
         )
