@@ -14,7 +14,7 @@ from batteries.cli.common import tell
 from batteries.cli.layout import show
 from batteries.cli.report import open_study
 from batteries.errors import BadInput
-from batteries.patterns import levels_of
+from batteries.patterns import level_named
 from batteries.provenance import visible
 from batteries.values import counted, pretty_json
 
@@ -39,6 +39,8 @@ def run(options: Namespace) -> int:
     if options.battery_after if repeat else not options.recording_after or options.shuffle:
         raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N (with or without --shuffle).")
     before = _level(open_study(options.battery, options.recording), options.level)
+    if repeat and before.run.whole:
+        raise BadInput("This battery makes several requests for a record. Run it with --no-cache, and compare the two.")
     if repeat:
         found = _repeat(before, options.repeat, options.shuffle)
     else:
@@ -54,10 +56,7 @@ def run(options: Namespace) -> int:
 
 
 def _level(study: Study, wanted: str | None) -> Study:
-    levels = {name.lower(): name for name in levels_of(study.battery)}
-    if wanted and wanted.lower() not in levels:
-        raise BadInput(f"--level: {study.battery.name} has no level “{wanted}”. It has {', '.join(levels) or 'none'}.")
-    return visible(study.level(levels[(wanted or next(iter(levels))).lower()])) if levels else study
+    return visible(study.level(level)) if (level := level_named(study.battery, wanted)) else study
 
 
 def _repeat(study: Study, size: int, shuffle: bool) -> Comparison:

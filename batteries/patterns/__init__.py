@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from batteries.arrays import Mask
 from batteries.battery import Battery
+from batteries.errors import BadInput
 from batteries.labels import Bindings, Labels, match_labels
 from batteries.questions import Question
 from batteries.records import Record, Records
@@ -130,3 +131,18 @@ def level_of(battery: Battery, decision_id: str) -> str | None:
         name for name, part in levels_of(battery).items() if any(d.id == decision_id for d in part.policy.decisions)
     )
     return next(having, None)
+
+
+def level_named(battery: Battery, wanted: str | None) -> str | None:
+    """As a user typed it. With no name, the first level, if the battery has any."""
+    levels = {name.lower(): name for name in levels_of(battery)}
+    if wanted and wanted.lower() not in levels:
+        raise BadInput(f"{battery.name} has no level “{wanted}”. It has {', '.join(levels) or 'none'}.")
+    return levels[wanted.lower()] if wanted else next(iter(levels.values()), None)
+
+
+def part_of(battery: Battery, like: Battery) -> tuple[str | None, Battery]:
+    """The level that `like` is the battery of, and the same part of `battery`. Otherwise none, and all of it."""
+    found = pattern_of(battery)
+    same_kind = found and found is pattern_of(like) and levels_of(battery)
+    return (found.part(battery, like) if found and same_kind else None) or (None, battery)
