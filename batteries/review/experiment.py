@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Self
 
+import msgspec
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
@@ -130,7 +131,9 @@ class Experiment(Value):
         """Covers what is proposed and its evidence. It is the same whatever is included, and against any baseline."""
         loose = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
         routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
-        return fingerprint([self.model_dump(mode="json", exclude=loose), routes])
+        # A formatter may sort the file's keys. Only in the wording does their order matter.
+        frozen = msgspec.json.encode(self.model_dump(mode="json", exclude=loose, exclude_defaults=True), order="sorted")
+        return fingerprint([frozen, self.battery.wording_fingerprint, routes])
 
     @property
     def model(self) -> str | None:

@@ -59,9 +59,9 @@ def read(data: bytes) -> Opened | Reply:
     mismatches = list(_mismatches(stated, counted))
     if embedded:
         mismatches += _misshown(counted, data.decode(errors="replace"))
-    if document.get("fingerprint") != counted.fingerprint:
+    if altered := document.get("fingerprint") != counted.fingerprint:
         mismatches += ["The battery, answers, labels or note are not those that its fingerprint was made from."]
-    if (doubts := list(_doubts(counted))) or document.get("fingerprint") != counted.fingerprint:
+    if (doubts := list(_doubts(counted))) or altered:
         counted, mismatches = counted.beside(certificates=()), mismatches + doubts
     experiment = counted.beside(replies=())
     for reply in counted.replies:
@@ -105,7 +105,7 @@ def _body(document: Any, kind: str) -> dict[str, Any]:
         raise BadInput("This is neither an experiment, a reviewer's page nor a reply.")
     if document.get("format") != FORMAT:
         raise BadInput(
-            f"The {kind} has format {document.get('format')}, and this release reads format {FORMAT}. "
+            f"The {kind} has format {document.get('format')!r}, and this release reads format {FORMAT}. "
             "Upgrade Battery Designer."
         )
     return {key: value for key, value in document.items() if key not in ("format", "kind")}

@@ -154,10 +154,13 @@ def _cards(experiment: Experiment, decision: Decision) -> Iterator[Html]:
         )
     if certificate := experiment.certificate(decision):
         limits = certificate.limits
+        automatic = "automated records" + " that can be checked" * bool(certificate.evidence.partly_labelled)
         promise = (
             f"A statistical test shows with {as_percent(limits.confidence)} confidence that, on records like these, "
-            f"{limits.words()}."
+            f"{limits.words(automatic)}."
         )
+        if certificate.earlier_attempts:
+            promise += f" It follows {counted(certificate.earlier_attempts, 'earlier attempt')}."
         yield _card("How sure that is", ["Certified"], promise, ".good")
     else:
         yield _card("How sure that is", ["Not certified"], summary.sureness(experiment, decision), ".doubtful")

@@ -80,9 +80,11 @@ def proposal(experiment: Experiment) -> str:
     if (baseline := experiment.baseline) is None:
         return "No baseline was given, so the figures are compared with nothing."
     moved = moves(baseline.battery.policy.values, experiment.battery.policy.values)
-    parts = [f"moves {_some(moved, 'thresholds')}"] if moved else []
+    parts = [f"moves the threshold{'s' * (len(moved) > 1)} {_some(moved, 'thresholds')}"] if moved else []
     if changed := list(redesigned(baseline.battery, experiment.battery)):
         parts += [f"changes the wording or rules of {_some(changed, 'parts')}"]
+    if baseline.battery.model not in (None, experiment.battery.model):
+        parts += [f"asks {experiment.battery.model or 'the default model'} instead of {baseline.battery.model}"]
     said = f"Against the baseline ({baseline.name}), it {', and '.join(parts) or 'changes nothing'}."
     return said + " The baseline was not measured on these answers." * (not baseline.figures)
 

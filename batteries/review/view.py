@@ -112,7 +112,7 @@ class _View:
         return {
             "name": name,
             "value": battery.policy.values[name],
-            "stops": self.experiment.stops.get(name) or scale.grid.tolist(),
+            "stops": self.experiment.stops.get(name) or sorted({*scale.grid.tolist(), battery.policy.values[name]}),
             "free": name not in self.experiment.stops,
             "used": list(dict.fromkeys(compared)),
         }

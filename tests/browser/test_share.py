@@ -60,7 +60,7 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     app.sees("An experiment needs a name.")
     app.fill("Name", "Surer")
     app.click("Freeze")
-    app.sees("moves sure from 0.2 to 0.3")
+    app.sees("moves the threshold sure from 0.2 to 0.3")
     path = app.download("Save the reviewer's page")
     assert "SECRET" not in path.read_text(encoding="utf-8")
     experiment = files.load_experiment(path).experiment

@@ -149,6 +149,13 @@ def test_what_does_not_follow_from_the_answers_is_reported():
     assert "the page shows 0 wrong" in said
 
 
+def test_a_formatter_does_not_change_an_experiment():
+    experiment = freeze(Study.of(data.battery(), data.run(50)), "Any")
+    text = json.dumps(json.loads(files.write_experiment(experiment)), sort_keys=True, indent=4).replace("\n", "\r\n")
+    opened = files.read(text.encode("utf-8-sig"))
+    assert not opened.mismatches and opened.experiment.fingerprint == experiment.fingerprint
+
+
 def test_a_certificate_that_does_not_fit_is_dropped():
     run = data.run(2000, questions=1)
     study = Study.of(run.battery, run)

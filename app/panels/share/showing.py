@@ -10,16 +10,18 @@ from batteries.battery import Battery
 from batteries.describe import number_words, wrong_words
 from batteries.edits import set_thresholds
 from batteries.provenance import design
+from batteries.records import Record, Records
 from batteries.review import summary
 from batteries.review.experiment import Experiment, figures_of
 from batteries.review.reply import STANDING_WORDS, Reply, Verdict, standing
 from batteries.store import experiments, versions
 from batteries.store.experiments import Kept
-from batteries.values import as_text, counted
+from batteries.values import counted
 from panels.share import chosen, sending
 from ui import fields, session
 from ui.memo import memo
-from ui.text import plain, shortened
+from ui.record_list import gist
+from ui.text import plain
 
 _COLOURS: Mapping[Verdict | None, Literal["gray", "green", "orange", "blue"]] = {
     None: "gray",
@@ -91,7 +93,7 @@ def _reply(experiment: Experiment, frozen: Battery, reply: Reply, key: str) -> N
         for comment in reply.comments:
             detail = details.get(comment.row)
             name = (detail and detail.id) or f"Record {comment.row + 1:,} of the set"
-            text = shortened(as_text(detail.state)) if detail and detail.state is not None else ""
+            text = gist(Records.of([Record("", detail.state)]), 0) if detail and detail.state is not None else ""
             rows.append((name, text, comment.text))
         with st.expander(f"Comments on {counted(len(rows), 'record')}", expanded=len(rows) <= 5, type="compact"):
             _table(("Record", "Text", "Comment"), rows)
@@ -134,7 +136,8 @@ def _compare(experiment: Experiment, others: Mapping[str, Kept]) -> None:
     rows = [("Review", *(STANDING_WORDS[standing(each.replies)] for each in both))]
     rows += [("Answers", *(f"{counted(each.size, 'record')}, {each.study.run.origin}" for each in both))]
     rows += [("Certified", *(", ".join(c.decision for c in each.certificates) or "no" for each in both))]
-    rows += [(name, *(number_words(v[name]) if name in v else "–" for v in values)) for name in values[0] | values[1]]
+    moved = [name for name in values[0] | values[1] if values[0].get(name) != values[1].get(name)]
+    rows += [(name, *(number_words(v[name]) if name in v else "–" for v in values)) for name in moved]
     _table(("", *names), rows)
     if both[0].labels != both[1].labels:
         st.caption("Their records or labels differ, so not every difference is the battery's doing.")
