@@ -10,7 +10,7 @@ from batteries.store.workspace import Workspace, now
 from batteries.values import fingerprint
 
 # Enough to know a set of records again, in another battery or file, after more have been added to it.
-_FIRST_RECORDS = 30
+FIRST_RECORDS = 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def record(workspace: Workspace, study: Study, attempt: Attempt, battery_id: str
     if not len(attempt.tested):
         return attempt
     battery, decision, certificate = study.battery, attempt.decision, attempt.certificate
-    records = fingerprint(study.run.records.states[:_FIRST_RECORDS])
+    records = fingerprint(study.run.records.states[:FIRST_RECORDS])
     asked = [battery.wording_fingerprint, battery.rules_fingerprint, labels_fingerprint(study), study.run.origin]
     test = fingerprint([*asked, attempt.limits.model_dump(), attempt.kept, len(attempt.tested)])
     with workspace.writing():

@@ -80,7 +80,7 @@ def _delete_preferences(workspace: Workspace, about: str) -> None:
 def _known_by(workspace: Workspace, set_id: str) -> str:
     """What attempts at a certificate call a set."""
     query = "SELECT state FROM records WHERE record_set = ? AND row < ? ORDER BY row"
-    return fingerprint(_ids(workspace, query, set_id, certificates._FIRST_RECORDS))
+    return fingerprint(_ids(workspace, query, set_id, certificates.FIRST_RECORDS))
 
 
 def _delete_script_lines(workspace: Workspace, doomed: RecordSet, others: Iterable[RecordSet]) -> None:

@@ -17,7 +17,7 @@ Cursor = duckdb.DuckDBPyConnection
 WAIT_SECONDS = 60
 PRIVATE = 0o600
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "512MB"}
+_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "384MB"}
 
 # DuckDB tells these apart by its messages alone.
 _FULL = ("No space left", "File too large", "quota exceeded", "not enough space")
@@ -104,8 +104,8 @@ def connect(path: Path, *, read_only: bool = False) -> Cursor:
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
-            # Without the prefix, DuckDB would open a CSV or SQLite file as well.
-            return duckdb.connect(f"duckdb:{path}", read_only, _SETTINGS)
+            # Without the prefix, DuckDB would open a CSV or SQLite file as well. It must not lead to the spill folder.
+            return duckdb.connect(f"duckdb:{path}", read_only, _SETTINGS | {"temp_directory": f"{path}.tmp"})
         except duckdb.IOException as error:
             if not any(sign in str(error) for sign in ("Could not set lock", "used by another process")):
                 raise

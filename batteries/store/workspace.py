@@ -3,6 +3,7 @@
 import atexit
 import os
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -17,8 +18,9 @@ from batteries.store import file
 from batteries.store.file import Cursor, Unusable, WorkspaceError
 from batteries.store.file import now as now
 
-# DuckDB locks other processes out, so the file is let go soon after each use. Opening it costs about 25 ms.
-_LINGER_SECONDS = 0.25
+# DuckDB locks other processes out, so an idle file is let go as soon as one waits for it. Otherwise it stays open a
+# little, since opening it again would hold up the user's next click.
+_LINGER_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 # A larger file would hold up every start. Damage in it is found when that part is read.
 _MOST_BYTES_CHECKED = 100_000_000
 
@@ -38,7 +40,7 @@ class Workspace:
         self._thread = threading.local()
         self._connection: Cursor | None = None
         self._users = 0
-        self._timer: threading.Timer | None = None
+        self._used_at = 0.0
         #: The inode that was last found sound, and the fault that the open connection has met.
         self._sound: int | None = None
         self._fault: WorkspaceError | None = None
@@ -58,7 +60,9 @@ class Workspace:
         with self._guard:
             if self._fault:
                 raise type(self._fault)(*self._fault.args)
-            self._connection = self._connection or self._connect()
+            if self._connection is None:
+                self._connection = self._connect()
+                threading.Thread(target=self._watch, args=(self._connection,), daemon=True).start()
             cursor = self._thread.cursor = self._connection.cursor()
             self._users += 1
         try:
@@ -72,11 +76,7 @@ class Workspace:
                 self._guard.notify_all()
                 if self._fault:
                     self.release()
-                if self._timer:
-                    self._timer.cancel()
-                self._timer = threading.Timer(_LINGER_SECONDS, self.release)
-                self._timer.daemon = True
-                self._timer.start()
+                self._used_at = time.monotonic()
 
     @contextmanager
     def writing(self) -> Iterator[Cursor]:
@@ -146,6 +146,23 @@ class Workspace:
                 else:
                     self._connection.close()
                 self._connection = self._fault = None
+
+    def _watch(self, connection: Cursor) -> None:
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            with self._guard:
+                if self._connection is not connection:
+                    return
+                if not self._users and (time.monotonic() > self._used_at + _LINGER_SECONDS or self._awaited()):
+                    self.release()
+
+    def _awaited(self) -> bool:
+        """A process that wants the file holds the turn until it has it."""
+        try:
+            with filelock.FileLock(f"{self.path}.lock", timeout=0):
+                return False
+        except OSError:  # filelock.Timeout is one
+            return True
 
     def make_folder(self) -> None:
         self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
