@@ -17,7 +17,7 @@ def read_options(text: str) -> list[Option]:
         found = [{"name": name, "description": description} for name, description in pairs]
     else:
         lines = text.splitlines()
-        if len(lines) == 1 and not re.search(r"\t|: ", text):
+        if len(lines) == 1 and not re.search(r"\t|:\s", text):
             lines = text.split(",")
         found = [_line(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     options = [Option.parse(option | {"id": new_id()}) for option in found]
@@ -31,7 +31,7 @@ def read_options(text: str) -> list[Option]:
 def _line(number: int, line: str) -> dict[str, str | None]:
     line = re.sub(r"^\s*[-*•] +", "", line).rstrip()
     cells = [
-        cell.strip() or None for cell in (line.split("\t") if "\t" in line else re.split(r":(?: |$)", line, maxsplit=1))
+        cell.strip() or None for cell in (line.split("\t") if "\t" in line else re.split(r":(?:\s|$)", line, maxsplit=1))
     ]
     if len(cells) > 3 or not cells[0]:
         raise BadInput(f"Line {number} should hold a name; a name and a description; or a name, value and description.")
