@@ -59,7 +59,7 @@ class Constant(Value):
     """A number, text or truth value; after `in`, several numbers or texts."""
 
     kind: Literal["constant"] = "constant"
-    value: bool | float | str | tuple[float, ...] | tuple[str, ...]
+    value: bool | float | str | tuple[pydantic.StrictFloat, ...] | tuple[str, ...]
 
 
 class Named(Value):

@@ -116,3 +116,8 @@ def test_a_paste_keeps_the_options_that_it_names(battery):
     assert (edited.by_id["team"].names, words(edited, 1)) == (("z", "a"), "team is a")
     with pytest.raises(BadInput, match="“a” is in the list twice"):
         read_options("a\na")
+
+
+def test_listed_texts_that_look_like_numbers_stay_text():
+    assert Constant.parse({"value": ["007", "12"]}).value == ("007", "12")
+    assert Constant.parse({"value": [7, 1.5]}).value == (7.0, 1.5)
