@@ -9,7 +9,6 @@ import numpy as np
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
-from batteries.formats.battery_json import from_document, to_document
 from batteries.labels import Labels, member_names, subjects
 from batteries.policy import Answer, Compare, Constant, Field, find
 from batteries.questions import Noul
@@ -20,8 +19,7 @@ from tests.builders import answer, compare, decision, policy, run_of
 
 MARKUP = "</script><img src=x onerror=document.title=1> ![x](http://127.0.0.1:9/x) $5 and $6 =1+1"
 
-#: An experiment holds its battery as JSON, so these are the ones that their own JSON gives back.
-with_rules = strategies.batteries().filter(lambda b: b.policy.decisions and from_document(to_document(b)) == b)
+with_rules = strategies.batteries().filter(lambda battery: battery.policy.decisions)
 
 
 def refunds(size=200, seed=0):

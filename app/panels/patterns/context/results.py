@@ -9,14 +9,12 @@ from batteries.describe import wrong_words
 from batteries.evaluate import outcome_names
 from batteries.patterns.context.advice import Matching, advice, unknown_words
 from batteries.patterns.context.catalogue import STATUS, Bundle, Catalogue
-from batteries.values import fingerprint, pretty_json
+from batteries.values import pretty_json
 from panels import cells
 from panels.patterns import controls
 from ui import page, pick, record_list, record_view
 from ui.memo import memo
 from ui.text import plain
-
-_PAGE = 50
 
 
 def draw(study: Study, catalogue: Catalogue) -> None:
@@ -72,31 +70,14 @@ def _overview(study: Study, matchings: list[Matching]) -> dict[str, Mask]:
 
 
 def _requests(study: Study, matchings: list[Matching], rows: Rows) -> None:
-    if not len(rows):
-        st.caption("No requests.")
-        return
-    table = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.caption("Click a request to see its advice.", width="content")
-        shown = rows[record_list.page_of(len(rows), _PAGE, "context")].tolist()
     widths = {"Request": 380, "Status": 84, "Intent": 90, "Bundles": 160, "Mistakes": 190}
-    event = table.dataframe(
-        dict(zip(widths, zip(*(_line(study, matchings, row) for row in shown), strict=True), strict=True)),
-        hide_index=True,
-        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
-        height=min(len(shown), 7) * 33 + 36,
-        row_height=33,
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=f"context:requests:{fingerprint(shown)}",
-        alt="Each request's advice",
-    )
-    for index, _ in event["selection"].get("cells", []):
+    cells = record_list.by_line(widths, lambda row: _line(study, matchings, row))
+    if (row := record_list.table(rows, cells, widths, noun="request", key="context")) is not None:
         with st.container(border=True):
-            if given := advice(study, shown[index]):
+            if given := advice(study, row):
                 st.caption("What the script prints")
                 st.code(pretty_json(given), "json", height=260)
-            record_view.draw(study, shown[index])
+            record_view.draw(study, row)
 
 
 def _line(study: Study, matchings: list[Matching], row: int) -> tuple[str, ...]:

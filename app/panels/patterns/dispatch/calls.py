@@ -17,7 +17,6 @@ from ui import page, record_list, record_view
 from ui.memo import memo
 from ui.text import plain
 
-_PAGE = 50
 #: Counts up, since a selection can only be cleared by making its table another widget.
 _CLEARED = "dispatch:cleared"
 _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}}'
@@ -93,29 +92,11 @@ def _clear_blame() -> None:
 
 def _table(study: Study, scores: Scores, blamed: Blame | None) -> None:
     rows, calls = _shown(study, scores, blamed), Calls(study)
-    if not len(rows):
-        st.caption("No calls.")
-        return
-    table = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.caption(f"{counted(len(rows), 'call')}. Click one to open it.", width="content")
-        shown = rows[record_list.page_of(len(rows), _PAGE, "calls")].tolist()
-    lines = [_line(study, scores, calls, row) for row in shown]
     widths = {"Command": 240, "Call": 390, "Outcome": 76, "Confidence": 84, "Weakest": 96, "Right": 56}
-    event = table.dataframe(
-        dict(zip(widths, zip(*lines, strict=True), strict=True)),
-        hide_index=True,
-        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
-        height=min(len(shown), 8) * 33 + 36,
-        row_height=33,
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=f"dispatch:calls:{fingerprint(shown)}",
-        alt="Each command's call",
-    )
-    for index, _ in event["selection"].get("cells", []):
+    cells = record_list.by_line(widths, lambda row: _line(study, scores, calls, row))
+    if (row := record_list.table(rows, cells, widths, noun="call", key="calls")) is not None:
         with st.container(border=True):
-            _one(study, scores, calls, shown[index])
+            _one(study, scores, calls, row)
 
 
 def _line(study: Study, scores: Scores, calls: Calls, row: int) -> tuple[str, ...]:
