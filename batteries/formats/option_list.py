@@ -31,7 +31,8 @@ def read_options(text: str) -> list[Option]:
 def _line(number: int, line: str) -> dict[str, str | None]:
     line = re.sub(r"^\s*[-*•] +", "", line).rstrip()
     cells = [
-        cell.strip() or None for cell in (line.split("\t") if "\t" in line else re.split(r":(?:\s|$)", line, maxsplit=1))
+        cell.strip() or None
+        for cell in (line.split("\t") if "\t" in line else re.split(r":(?:\s|$)", line, maxsplit=1))
     ]
     if len(cells) > 3 or not cells[0]:
         raise BadInput(f"Line {number} should hold a name; a name and a description; or a name, value and description.")

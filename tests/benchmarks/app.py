@@ -37,7 +37,8 @@ with st.grid(2):
 """
 # From letting go of the mouse to the frame after the chart has its new mark.
 _WATCH = """(name) => {
-  const mark = () => [...document.querySelectorAll(".annotation-text")].find((n) => n.textContent.includes(name))?.textContent;
+  const notes = () => [...document.querySelectorAll(".annotation-text")].map((note) => note.textContent);
+  const mark = () => notes().find((text) => text.includes(name));
   const before = mark();
   window.redrawn = new Promise((done) => addEventListener("pointerup", () => {
     const start = performance.now();

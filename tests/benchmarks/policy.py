@@ -19,12 +19,13 @@ from decision_circuits import Circuit, G, Q, argmax
 
 battery, circuit = json.load(open(sys.argv[1])), Circuit()
 for question in battery["questions"]:
+    options = {option["name"]: option["description"] for option in question.get("options", ())}
     if question["kind"] == "noul":
         circuit.noul(question["key"], question["instructions"])
     elif question["kind"] == "choice":
-        circuit.choice(question["key"], question["instructions"], {o["name"]: o["description"] for o in question["options"]})
+        circuit.choice(question["key"], question["instructions"], options)
     else:
-        circuit.score(question["key"], question["instructions"], [o["description"] for o in question["options"]])
+        circuit.score(question["key"], question["instructions"], list(options.values()))
 circuit.gate("is_hostile", Q("hostile") >= 0.7, band=0)
 circuit.gate("is_critical", Q("severity")[3] >= 0.5, band=0)
 circuit.gate("is_refund", Q("refund") >= 0.6, band=0)
@@ -36,7 +37,8 @@ start = time.process_time()
 gates = [circuit.evaluate(each) for each in answers]
 seconds = time.process_time() - start
 routes = [g["route"]["value"] for g in gates]
-print(json.dumps([seconds, ["review" if r == "auto" and g["team"]["outcome"] != "decided" else r for r, g in zip(routes, gates)]]))
+unsure = [g["team"]["outcome"] != "decided" for g in gates]
+print(json.dumps([seconds, ["review" if r == "auto" and u else r for r, u in zip(routes, unsure)]]))
 """
 
 
@@ -56,9 +58,8 @@ def main(size=10_000):
         command = [Path(os.environ["PEERS"]) / "bin/python", "-c", _PEER, *data.write(Path(folder), size)]
         theirs, outcomes = min(json.loads(subprocess.check_output(command)) for _ in range(3))
     same = sum(route.names[code] == outcome for code, outcome in zip(one_pass(), outcomes, strict=True))
-    print(
-        f"  decision-circuits {theirs:.2f} s, {theirs / ours:,.0f} times as long (target: 1,000); {same:,} outcomes agree"
-    )
+    print(f"  decision-circuits {theirs:.2f} s, {theirs / ours:,.0f} times as long (target: 1,000)")
+    print(f"  {same:,} outcomes agree")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ TEXT_NAMES = re.compile(
     r"(text|message|body|content|sentence|utterance|comment|description|prompt|query|input|ticket|subject|state)s?"
 )
 LABEL_NAMES = re.compile(
-    r"(label|intent|target|tag|topic|sentiment|annotation|bundle)s?|categor(y|ies)|class(es)?|gold|(ground )?truth|expect(ed)?"
+    r"(label|intent|target|tag|topic|sentiment|annotation|bundle)s?|categor(y|ies)|class(es)?"
+    r"|gold|(ground )?truth|expect(ed)?"
 )
 _LABEL_AFFIX = re.compile(r"^(label|expect|expected|true|gold|correct|actual)[ .:]+|[ .:]+(label|expected|gold|truth)$")
 
