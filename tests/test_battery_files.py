@@ -156,3 +156,15 @@ def test_a_source_is_kept_to_the_byte(workspace):
     assert sources.load(workspace, "b") is None
     sources.save(workspace, "b", "b.py", "\ufeffA = 1\r\n")
     assert sources.load(workspace, "b") == ("b.py", "\ufeffA = 1\r\n")
+
+
+def test_a_battery_too_deep_for_python_is_refused():
+    text = '{"hot": {"type": "noul", "instructions": ' + "[" * 240 + '"Hot?"' + "]" * 240 + "}}"
+    with pytest.raises(BadInput, match="100 levels"):
+        read_batteries(text.encode(), "deep.json")
+
+
+def test_files_in_the_wrong_order_are_named_for_what_they_are(cli, tmp_path):
+    (tmp_path / "recording.jsonl").write_text("{}\n{}\n", encoding="utf-8")
+    code, _, error = cli("report", tmp_path / "recording.jsonl", tmp_path / "battery.json")
+    assert code == 2 and "holds records or a recording" in error

@@ -158,6 +158,14 @@ def test_the_gate_stops_what_javascript_rounding_stops():
         assert [abs(2 * (n / 1e4) - 1) < gate for n in range(10001)] == [value < threshold for value in rounded]
 
 
+def test_only_a_nouls_confidence_is_rounded_before_the_gate():
+    sure = random_reply(random.Random(0))
+    sure |= {key: sure[key] | {"confidence": 1} for key in ("bay", "wilt")} | {"pest": {"type": "noul", "noul": 1}}
+    replies = [sure | {"bay": sure["bay"] | {"confidence": 0.697}}, sure | {"pest": {"type": "noul", "noul": 0.8485}}]
+    battery, _ = read_recipe(RECIPE, [])
+    assert outcomes(battery, recorded(battery, replies)) == ["review", "no action"]
+
+
 def test_the_documents_come_back_as_written():
     export = write_siftline(read_recipe(RECIPE, RULES)[0])
     assert (parsed(export, "recipe.json"), parsed(export, "rules.json"), export.notes) == (RECIPE, RULES, [])

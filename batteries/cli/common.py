@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from batteries.battery import Battery
-from batteries.formats.load import import_battery
-from batteries.formats.saving import save
+from batteries.errors import BadInput
+from batteries.formats.load import file_and_name, import_battery
+from batteries.formats.saving import MARK, save
 
 
 def tell(message: object) -> None:
@@ -20,6 +21,25 @@ def open_battery(path: Path) -> Battery:
     for note in imported.notes:
         tell(f"{path.name}: {note}")
     return imported.battery
+
+
+def is_among(out: Path, *places: Path | None) -> bool:
+    """Whether writing `out` would replace one of these files, under whatever name."""
+    paths = [file_and_name(place)[0] for place in places if place]
+    if not out.exists():
+        return out.resolve() in [path.resolve() for path in paths]
+    return out.is_file() and any(path.exists() and out.samefile(path) for path in paths)
+
+
+def check_out(out: Path | None, *others: Path | None) -> None:
+    """`out` must replace none of the command's other files, and no code that a person wrote."""
+    if out is None:
+        return
+    if is_among(out, *others):
+        raise BadInput(f"Writing {out} would overwrite another file of this command. Choose another name.")
+    code = out.read_bytes() if out.suffix.lower() == ".py" and out.is_file() else b""
+    if code.strip() and MARK.encode() not in b" ".join(code.split()):
+        raise BadInput(f"Writing {out} would overwrite code that is not an export. Choose another name, or delete it.")
 
 
 def write_out(path: Path | None, parts: Iterable[str]) -> None:

@@ -1,6 +1,5 @@
 """`batteries export`: a battery as code or in another format, and a recording's results as a table."""
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -9,7 +8,7 @@ from batteries.analysis.study import Study
 from batteries.answers import Run
 from batteries.battery import Battery
 from batteries.cli import DONE
-from batteries.cli.common import open_battery, tell, write_out
+from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.errors import BadInput
 from batteries.formats.exports import TARGETS, export
 from batteries.formats.load import load_run, reading
@@ -43,14 +42,11 @@ def run(options: Namespace) -> int:
             raise BadInput(f"--{name} goes with --to {target}.")
     if options.recording is None and options.to in ("pytest", *_TABLES):
         raise BadInput(f"--to {options.to} needs answers. Give them with --recording FILE.")
-    battery_file = Path(re.sub(r"(?<=\.py):\w+$", "", str(options.battery)))
-    for read in filter(None, (battery_file, options.recording, options.original)):
-        if options.out and options.out.exists() and read.exists() and options.out.samefile(read):
-            raise BadInput(f"--out would overwrite {read}, which this export reads. Choose another name.")
+    check_out(options.out, options.battery, options.recording, options.original)
     battery = open_battery(options.battery)
     measured = load_run(battery, options.recording) if options.recording else None
     if options.to == "siftline":
-        _siftline(battery, measured, options.out)
+        _siftline(battery, measured, options.out, options.battery, options.recording)
     elif options.to == "diff":
         _diff(battery, options.original, options.out)
     elif measured is not None and options.to in _TABLES:
@@ -74,7 +70,7 @@ def _text(battery: Battery, measured: Run | None, options: Namespace) -> None:
 # The remaining writers are imported when they are asked for, which keeps them out of the start-up of the others.
 
 
-def _siftline(battery: Battery, measured: Run | None, folder: Path | None) -> None:
+def _siftline(battery: Battery, measured: Run | None, folder: Path | None, *inputs: Path | None) -> None:
     from batteries.formats.siftline import write_siftline
 
     exported = write_siftline(battery, measured)
@@ -82,6 +78,8 @@ def _siftline(battery: Battery, measured: Run | None, folder: Path | None) -> No
         write_out(None, [exported.files["recipe.json"]])
         tell(f"This is the recipe alone. With --out FOLDER, the export is {', '.join(exported.files)}.")
     else:
+        for name in exported.files:
+            check_out(folder / name, *inputs)
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in exported.files.items():
             write_out(folder / name, [text])

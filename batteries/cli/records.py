@@ -7,7 +7,7 @@ from typing import get_args
 
 from batteries.battery import Battery
 from batteries.cli import DONE
-from batteries.cli.common import open_battery, tell, write_out
+from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.formats.records import ReadOptions, read_file
 from batteries.formats.records.options import Layout
 from batteries.labels import Numbering
@@ -88,6 +88,7 @@ def open_records(path: Path, battery: Battery | None, options: Namespace) -> Rec
 
 
 def run(options: Namespace) -> int:
+    check_out(options.out, options.file, options.battery)
     battery = open_battery(options.battery) if options.battery else None
     write_out(options.out, open_records(options.file, battery, options).lines())
     return DONE

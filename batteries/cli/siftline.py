@@ -7,7 +7,7 @@ from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import tell, write_out
+from batteries.cli.common import check_out, tell, write_out
 from batteries.cli.layout import aligned, show
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import reading
@@ -49,6 +49,9 @@ def _open_recipe(path: Path, rules: Path | None) -> tuple[Battery, RecipeName, l
 
 
 def run(options: Namespace) -> int:
+    inputs = options.recipe, options.records, options.decisions, options.rules
+    check_out(options.out, *inputs)
+    check_out(options.battery_out, options.out, *inputs)
     battery, recipe, notes = _open_recipe(options.recipe, options.rules)
     read = read_file(options.records, battery, ReadOptions(numbering="from-0"))
     with reading(options.decisions), options.decisions.open("rb") as stream:

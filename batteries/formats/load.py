@@ -11,7 +11,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
-from batteries.formats.text import json_lines, parse_json
+from batteries.formats.text import MOST_DEPTH, json_lines, parse_json, too_deep
 
 MOST_BYTES = 20_000_000
 RULES_FILE = "rules.json"
@@ -47,6 +47,8 @@ def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[I
     if len(data) > MOST_BYTES:
         raise BadInput(f"A battery file may have up to {MOST_BYTES:,} bytes. Is this a file of records?")
     suffix = Path(name).suffix.lower()
+    if suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson"):
+        raise BadInput(f"A battery is a Python or JSON file, and a {suffix} file holds records or a recording.")
     if suffix == ".py":
         return _from_python(data)
     try:
@@ -71,6 +73,8 @@ def _from_python(data: bytes) -> list[Imported]:
 
 
 def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
+    if too_deep([document]):  # Python could not compile its export
+        raise BadInput(f"The battery is nested more than {MOST_DEPTH} levels deep.")
     if isinstance(document, dict) and isinstance(document.get("questions"), dict):
         from batteries.formats.siftline import is_recipe, read_recipe
 
@@ -83,11 +87,15 @@ def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
     return Imported(from_document(document, name))
 
 
+def file_and_name(place: Path | str) -> tuple[Path, str]:
+    """The parts of FILE.py:NAME. Any other place is a file alone."""
+    named = re.fullmatch(r"(.*\.py):([^/\\]+)", str(place))
+    return (Path(named[1]), named[2]) if named and not Path(place).exists() else (Path(place), "")
+
+
 def import_battery(place: Path | str) -> Imported:
     """The battery at FILE, or at FILE.py:NAME. A Siftline recipe gets the rules that lie beside it."""
-    path, wanted = Path(place), ""
-    if (named := re.fullmatch(r"(.*\.py):([^/\\]+)", str(place))) and not path.exists():
-        path, wanted = Path(named[1]), named[2]
+    path, wanted = file_and_name(place)
     with reading(path):
         data = _bytes(path)
         imported = _chosen(read_batteries(data, path.name), wanted, path.name)

@@ -4,6 +4,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+#: In the docstring of all the code that we write, which tells it from code that must not be overwritten.
+MARK = "exported by Battery Designer"
+
 
 def save(path: Path, parts: Iterable[str | bytes]) -> None:
     """The file is replaced only once the new one is whole. Text is written as UTF-8."""

@@ -8,6 +8,8 @@ from typing import Any, BinaryIO
 from batteries.errors import BadInput
 from batteries.values import repeated, to_json
 
+MOST_DEPTH = 100
+
 
 def json_lines(stream: BinaryIO) -> io.TextIOWrapper:
     """The lines of a file of any size, read as they are needed."""
@@ -31,6 +33,15 @@ def parse_json(data: str | bytes) -> Any:
         raise BadInput("The JSON has a string with half a surrogate pair, which is not text.") from None
     except RecursionError:
         raise BadInput("The JSON is nested too deeply.") from None
+
+
+def too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MOST_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [each for values in inner for each in values if isinstance(each, (dict, list))]):
+            return False
+    return True
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

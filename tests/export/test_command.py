@@ -67,3 +67,24 @@ def test_an_export_never_overwrites_the_module_that_it_reads(cli, sample, tmp_pa
     for place in (mine, f"{mine}:{Names(sample.battery).dataclass}"):
         code, _, err = cli("export", place, "--to", "sdk", "--out", mine)
         assert code == 2 and "would overwrite" in err and mine.read_bytes() == before
+
+
+@pytest.mark.parametrize("target", ["dataclass", "sdk", "flyte", "pytest"])
+def test_an_export_replaces_an_export_but_not_other_code(exporting, tmp_path, target):
+    out = tmp_path / "triage.py"
+    assert exporting(target, "--out", out)[0] == exporting(target, "--out", out)[0] == 0
+    out.write_text("def mine(): ...", encoding="utf-8")
+    assert exporting(target, "--out", out)[0] == 2 and out.read_text(encoding="utf-8") == "def mine(): ..."
+
+
+def test_no_command_writes_over_its_input(cli, exporting, tmp_path):
+    exporting("siftline", "--out", tmp_path)
+    recipe, records, decisions = (tmp_path / name for name in ("recipe.json", "fixtures.jsonl", "decisions.jsonl"))
+    for command in (
+        ("records", records, "--out", records),
+        ("export", recipe, "--to", "siftline", "--out", tmp_path),
+        ("siftline", recipe, records, decisions, "--out", decisions),
+        ("siftline", recipe, records, decisions, "--battery-out", recipe),
+    ):
+        code, _, error = cli(*command)
+        assert code == 2 and "would overwrite" in error

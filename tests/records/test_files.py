@@ -90,11 +90,51 @@ def test_short_western_text(text, encoding):
     assert texts(text.encode(encoding)) == [text]
 
 
-def test_other_code_pages_are_asked_about():
-    text = "Верните деньги за заказ, пожалуйста"
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Верните деньги за заказ, пожалуйста", "cp1251"),
+        ("Верните деньги за заказ, пожалуйста", "utf-16-le"),
+        ("Proszę o zwrot pieniędzy, błąd płatności", "cp1250"),
+        ("Děkuji, přeji si vrátit peníze", "cp1250"),
+        ("Θέλω τα χρήματά μου πίσω", "cp1253"),
+        ("Siparişim nerede, lütfen yardım", "cp1254"),
+        ("返金してください", "cp932"),
+        ("请给我退款谢谢你", "gbk"),
+        ("It’s late", "mac_roman"),
+    ],
+)
+def test_other_encodings_are_asked_about(text, encoding):
+    lines = ["Where is it?"] * 50 * (encoding != "utf-16-le") + [text]
+    data = "\n".join(lines).encode(encoding)
     with pytest.raises(BadInput, match="--encoding"):
-        read(text.encode("cp1251"))
-    assert texts(text.encode("cp1251"), encoding="cp1251") == [text]
+        read(data)
+    assert texts(data, encoding=encoding) == lines
+
+
+def test_one_bad_byte_does_not_garble_the_rest_of_a_utf_8_file():
+    with pytest.raises(BadInput, match="Line 3 is not UTF-8"):
+        read("text\nUn café\n".encode() + b"Un caf\xe9\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "labels", "name"),
+    [
+        ("Order {n} is late, {label}", ["Late parcel", "Crash", "Privacy"], "a.csv"),
+        ('"Order {n} is late", "{label}"', ["late_parcel", "crash", "privacy"], ""),
+        ("{label}: Order {n} is late", ["billing", "shipping", "billing"], "a.txt"),
+        ("__label__{label} Order {n} is late", ["late", "crash", "privacy"], "a.txt"),
+    ],
+)
+def test_labels_never_stay_in_the_text_unasked(line, labels, name):
+    lines = [line.format(n=n, label=label) for n, label in enumerate(labels)]
+    with pytest.raises(BadInput, match="--layout lines"):
+        read("\n".join(lines), name)
+    assert len(texts("\n".join(lines), name, layout="lines")) == 3
+
+
+def test_a_footer_is_pointed_out():
+    assert "Row 4 alone" in read("text,queue\nLost card,billing\nLate box,shipping\n(2 rows)\n").notes[0]
 
 
 @pytest.mark.parametrize("name", ["", "a.txt", "a.csv"])
@@ -183,7 +223,8 @@ def test_ids_become_unique_and_empty_rows_are_reported():
         ('{"text": ' + "[" * 200 + "]" * 200 + "}", "Record 1 is nested"),
         (b"PK\x03\x04 not a workbook", "spreadsheet"),
         (parquet(OBJECTS)[:60], "Parquet"),
-        (bytes(range(256)), "not a spreadsheet"),
+        (bytes(range(256)), "not UTF-8"),
+        (b"%PDF-1.4\n1 0 obj\n", "PDF"),
     ],
     ids=lambda value: repr(value)[:30],
 )

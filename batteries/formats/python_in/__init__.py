@@ -4,8 +4,8 @@
 reads them as the plugin would. `routing` then turns functions into decisions, through `flow` and `symbolic`.
 """
 
-from batteries.formats.python_in.diff import threshold_diff
+from batteries.formats.python_in.diff import threshold_diff, with_thresholds
 from batteries.formats.python_in.reader import read_module
 from batteries.formats.python_in.source import decode
 
-__all__ = ["decode", "read_module", "threshold_diff"]
+__all__ = ["decode", "read_module", "threshold_diff", "with_thresholds"]

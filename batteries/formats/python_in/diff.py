@@ -15,7 +15,12 @@ from batteries.values import Value, to_json
 
 
 def threshold_diff(text: str, file_name: str, battery: Battery) -> str:
-    """A unified diff for `git apply` or `patch -p1`, which is empty if no threshold differs.
+    """A unified diff for `git apply` or `patch -p1`, which is empty if no threshold differs."""
+    return _unified(text, with_thresholds(text, file_name, battery), file_name)
+
+
+def with_thresholds(text: str, file_name: str, battery: Battery) -> str:
+    """The module with the battery's thresholds, and otherwise as it was.
 
     Raises BadInput if the file's rules, or the questions that they read, are no longer the battery's.
     """
@@ -48,7 +53,7 @@ def threshold_diff(text: str, file_name: str, battery: Battery) -> str:
         or _reworded(now, battery)
     ):
         raise BadInput(f"{file_name} also uses a threshold for something else. Export the whole module instead.")
-    return _unified(text, patched, file_name)
+    return patched
 
 
 def _logic(battery: Battery) -> tuple[list[object], list[str]]:

@@ -9,6 +9,7 @@ from batteries.formats.python_out.module import model_constant
 from batteries.formats.python_out.names import module_name
 from batteries.formats.python_out.sdk import questions_constant
 from batteries.formats.recording import FORMAT
+from batteries.formats.saving import MARK
 
 _IMPORTS = """\
 import asyncio
@@ -129,7 +130,7 @@ def task_file_name(battery: Battery) -> str:
 def write_task(battery: Battery, remarks: Sequence[str] = ()) -> str:
     stamp = {"format": FORMAT, "backend": LIVE, "fingerprints": {q.key: q.fingerprint for q in battery.questions}}
     about = [
-        *wrapped(f"Ask the battery {literal(battery.name)} about a file of records, on Flyte."),
+        *wrapped(f"A Flyte task that asks {literal(battery.name)} about a file of records, {MARK}."),
         "",
         "    flyte create secret TYPESAFE_API_KEY",
         f"    flyte run {task_file_name(battery)} run --records records.jsonl",

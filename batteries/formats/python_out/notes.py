@@ -43,6 +43,7 @@ from batteries.battery import Battery
 from batteries.formats.python_out.helpers import HELPERS
 from batteries.formats.python_out.layout import WIDTH
 from batteries.formats.python_out.names import Names
+from batteries.formats.saving import MARK
 from batteries.policy import Decision, Field, Outcome, Threshold, ThresholdRef, rewrite
 from batteries.questions import Noul, Question
 from batteries.values import Value, new_id
@@ -86,7 +87,7 @@ def _unquoted(word: str) -> str:
     return str(json.loads(word)) if word.startswith('"') else word
 
 
-_TITLE = _Sentence("The battery {}, exported by Battery Designer.")
+_TITLE = _Sentence(f"The battery {{}}, {MARK}.")
 _UNNAMED_ENUMS = _Sentence("Enums that are named after their question: {}.")
 _RENAMED_ENUM = _Sentence("The enum {} stands for {}, a name that cannot be used here.")
 _DECISION = _Sentence("Decide {}. The first rule that holds gives the outcome.")

@@ -10,6 +10,7 @@ from batteries.evaluate import Inputs, Routed, outcome_names
 from batteries.formats.python_out.decisions import reads_fields
 from batteries.formats.python_out.layout import INDENT, Code, Group, around, call, docstring, lines, literal, wrapped
 from batteries.formats.python_out.names import Names, is_plain
+from batteries.formats.saving import MARK
 from batteries.policy import Field, find
 from batteries.questions import Noul, Question, Score
 
@@ -56,7 +57,7 @@ def write_tests(inputs: Inputs, rows: Sequence[int], module: str, remarks: Seque
         del parameters["fields"]
     routed = list(inputs.route().values())
     cases = Group("CASES = [", tuple(_case(inputs, names, routed, row, with_fields=with_fields) for row in rows), "]")
-    summary = f"Recorded answers, and the outcomes that {module} must give for them. No request is made."
+    summary = f"Recorded answers, and the outcomes that {module} must give for them, {MARK}. No request is made."
     blocks = [
         [
             *docstring([*wrapped(summary), "", *(row for remark in remarks for row in wrapped(remark))]),

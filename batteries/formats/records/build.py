@@ -10,10 +10,11 @@ import msgspec
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.records.clues import Clues
-from batteries.formats.records.objects import TOO_DEEP, RecordLines, too_deep
-from batteries.formats.records.options import MOST_DEPTH, ReadOptions
+from batteries.formats.records.objects import TOO_DEEP, RecordLines
+from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
+from batteries.formats.text import MOST_DEPTH, too_deep
 from batteries.labels import listed
 from batteries.records import Records, is_blank
 from batteries.request import DEFAULT_FIELD

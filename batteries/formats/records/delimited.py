@@ -22,6 +22,7 @@ _NO_SEPARATOR = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=.\s*$")
 _MARKDOWN_RULE = re.compile(r"\|[ :]*-{3}[ :|-]*$")
 _LABEL_SHAPE = re.compile(r"[\w/&-]+( [\w/&-]+){0,2}")
+_TAG = re.compile(r"\[?(__label__\S+|[\w -]{1,60}?(?=[:\]]| - ))")
 #: Words of what a comma sets off in a sentence. However often that comes, it is no label.
 _ASIDES = re.compile(
     r"\b(hi|hello|hey|dear|good|ok|okay|well|so|also|and|but|sorry|please|thanks?|again|yes|no|however|i|me|my|you|it)\b"
@@ -38,7 +39,9 @@ def read_text(lines: Lines, clues: Clues, options: ReadOptions, *, tabular: bool
     """`tabular` says that the file's name promises a table, so that a single column may be quoted too."""
     top = [line[:10_000] for line in islice(lines(), SAMPLE)]
     first = next((line.strip().strip('"') for line in top if line.strip()), "")
-    layout = options.layout or _separator(top, clues) or (None if clues.names_text(first) else _set_off(top, clues))
+    layout = options.layout or _separator(top, clues)
+    if layout is None and not clues.names_text(first):
+        layout = _set_off(top, clues, tabular=tabular)
     if layout in SEPARATORS:
         return _cells(lines, top, SEPARATORS[layout], clues, options.header)
     header = True if options.header is None and clues.names_text(first) else options.header
@@ -98,23 +101,34 @@ def _separator(top: list[str], clues: Clues) -> str | None:
     return best if evidence[best][0] else None
 
 
-def _set_off(top: list[str], clues: Clues) -> str | None:
+def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
     """The separator before labels that were typed as in a sentence, with a space after it."""
     for name, separator in SEPARATORS.items():
-        for edge in _edges(top, separator):
+        for end, edge in _edges(top, separator).items():
             words = set(edge)
+            # Labels need not repeat in a short file. Many sentences start with a word set off, but few end with one.
+            last = tabular and end == -1 and len(edge) > 2 and all(word[:1].isalpha() for word in words)
+            likely = repeats(edge) or last or any("_" in word for word in words)
             if sum(word in clues.members or word in clues.nouls for word in map(loose, edge)) * 2 > len(edge):
                 return name
             if (
                 len(words) > 1
-                and repeats(edge)
+                and likely
                 and all(_LABEL_SHAPE.fullmatch(w) and not _ASIDES.search(w.lower()) for w in words)
             ):
                 raise Unclear(
-                    f"Each line has one of a few words, such as “{edge[0]}”, set off by a {name}. Say whether that is "
+                    f"Each line has a word or two, such as “{edge[0]}”, set off by a {name}. Say whether that is "
                     "a column of labels or a part of the text.",
                     f"--layout {name}, or --layout lines",
                 )
+    tags = [match[1] for line in top if (match := _TAG.match(line))]
+    tags = [tag for tag in tags if tag.startswith("__label__") or loose(tag) in clues.members]
+    if len(tags) > max(1, sum(not line.isspace() for line in top) / 2):
+        raise Unclear(
+            f"The lines start with labels, such as “{tags[0]}”, which the model would see. Put a tab after each label, "
+            "or say that they are a part of the text.",
+            "--layout lines",
+        )
     return None
 
 
@@ -143,11 +157,12 @@ def _in_number(before: str, after: str) -> bool:
     return bool(re.search(r"(^|\s)\W?\d+$", before[-20:]) and re.match(r"\d{2,3}(\W|$)", after))
 
 
-def _edges(top: list[str], separator: str) -> list[list[str]]:
+def _edges(top: list[str], separator: str) -> dict[int, list[str]]:
     """What comes after the last separator and before the first, if nearly every line has one."""
     lines = [line for line in top if line.strip()]
     parts = [line.split(separator) for line in lines if separator in line]
-    return [[part[end].strip() for part in parts] for end in (-1, 0)] if len(parts) > 0.8 * len(lines) else []
+    ends = (-1, 0) if len(parts) > 0.8 * len(lines) else ()
+    return {end: [part[end].strip().strip('"') for part in parts] for end in ends}
 
 
 def _has_quoted_break(top: list[str]) -> bool:

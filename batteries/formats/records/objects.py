@@ -12,8 +12,9 @@ from batteries.errors import BadInput
 from batteries.formats.recording import Line
 from batteries.formats.records.clues import Clues, names_label
 from batteries.formats.records.delimited import Lines
-from batteries.formats.records.options import MOST_DEPTH, check_shape
+from batteries.formats.records.options import check_shape
 from batteries.formats.records.table import Table, chunks, from_rows, quoted, unnamed
+from batteries.formats.text import MOST_DEPTH, too_deep
 from batteries.records import Record, Records
 from batteries.values import as_text
 
@@ -146,15 +147,6 @@ def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLine
 
     records = Records.of(record(number, line) for number, line in enumerate(objects, 1))
     return RecordLines(records, answered)
-
-
-def too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MOST_DEPTH):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [each for values in inner for each in values if isinstance(each, (dict, list))]):
-            return False
-    return True
 
 
 def _table(objects: Iterable[dict[str, Any]]) -> Table:

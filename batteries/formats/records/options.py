@@ -11,7 +11,6 @@ MOST_RECORDS = 5_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 100_000_000
 MOST_CELL_CHARACTERS = 10_000_000
-MOST_DEPTH = 100
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
 #: How text is divided: into a record for each line or paragraph, or into cells by one of SEPARATORS.

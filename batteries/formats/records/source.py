@@ -1,24 +1,28 @@
 """Bytes of any supported kind, read as far as they can be before the columns have roles."""
 
 import io
+import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import PurePath
 
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.records import binary
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.clues import SAMPLE, Clues
 from batteries.formats.records.delimited import Lines, read_text
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
 from batteries.formats.records.table import Table
 
-#: In order of preference: text that is valid UTF-8 is next to never anything else. Among all the code pages that
-#: exist, a short Western text is as likely to be taken for Baltic or Urdu.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_TEXT = "The file is not a spreadsheet, Parquet, or text in UTF-8, UTF-16 or a Western encoding."
+#: French, Spanish and Catalan, Portuguese, Italian, German, Nordic and Dutch.
+_ALPHABETS = ("àâæçéèêëîïôœùûüÿ", "áàçéèíïñóòúü", "áàâãçéêíóôõúü", "àéèìóòù", "äéöüß", "äåæéöøü", "áéèëïóöü")
+_SIGNS = "\xa0\xad‘’‚“”„«»‹›–—…•·´€£¥¢§©®™°±×÷²½¼¾µªº¿¡"
+_GARBLED = re.compile("[a-z][À-ÖØ-Þ]|â€|Â[£\xa0]")
+_CONTROLS = re.compile("[\0-\x08]")
+_NOT_TEXT = "The file is not a spreadsheet, Parquet, or text in an encoding that it names."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,8 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
         return Source(table, sheets=sheets)
     if binary.is_parquet(data):
         return Source(read_items(binary.parquet_items(data), clues, options.header))
+    if data.startswith((b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff")):
+        raise BadInput("The file is a PDF, a picture or an archive. Give a spreadsheet, Parquet or text.")
     encoding = options.encoding or _encoding(data)
 
     notes = ("The file is not Unicode, so it was read as Western text (cp1252).",) * (
@@ -59,8 +65,8 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
 
     try:
         start = "".join(line[:1000] for line in islice(lines(), 100))
-        if start.count("\0") * 10 > len(start):
-            raise Unclear(_NOT_TEXT, "--encoding NAME if it is text")
+        if len(_CONTROLS.findall(start)) * 10 > len(start):
+            raise Unclear(_NOT_TEXT, "--encoding NAME, such as utf-16-le, if it is text")
         is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
         if options.layout == "json" or (options.layout is None and is_json):
             return Source(read_items(json_items(lines), clues, options.header), lines, notes=notes)
@@ -72,9 +78,24 @@ def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Sourc
 
 
 def _encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    """Unicode, or the Western text that Excel saves. Nothing in a file tells other code pages apart."""
+    if (marked := json.detect_encoding(data)) in ("utf-16", "utf-32"):
+        return marked
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        lines = list(islice(filterfalse(bytes.isascii, io.BytesIO(data)), SAMPLE))
+        if sum(_is_western(line.decode("cp1252", "replace")) for line in lines) >= 0.9 * len(lines):
+            return "cp1252"
+        number = data.count(b"\n", 0, error.start) + 1
+        raise Unclear(
+            f"Line {number} is not UTF-8, and the file does not say which encoding it has.",
+            "--encoding NAME, such as cp1252 (Western), cp1250 (Central European) or cp1251 (Cyrillic)",
+        ) from None
+    return "utf-8"
 
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    if not matches:
-        raise Unclear(_NOT_TEXT, "--encoding NAME if it is text")
-    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+
+def _is_western(line: str) -> bool:
+    """Any bytes decode as cp1252, but those of another encoding seldom spell one Western language."""
+    letters = {letter for letter in line.lower() if not letter.isascii()} - set(_SIGNS)
+    return any(letters <= set(alphabet) for alphabet in _ALPHABETS) and not _GARBLED.search(line)

@@ -60,6 +60,7 @@ def from_rows(rows: Iterable[Sequence[str]], clues: Clues, header: bool | None, 
     check_shape(1, width)
     columns: list[list[str]] = []
     size = 0
+    short: list[int] = []
     for chunk in chunks(chain(top[0 if at is None else at + 1 :], numbered)):
         body = [row for _, row in chunk if row != names]  # files joined end to end repeat their header
         cells = list(zip_longest(*body, fillvalue=""))
@@ -72,7 +73,10 @@ def from_rows(rows: Iterable[Sequence[str]], clues: Clues, header: bool | None, 
             held: dict[str, str] = {}  # equal cells are held once
             column.extend(map(held.setdefault, values, values))
         size += len(body)
+        short += [number for number, row in chunk if len(row) < width]
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
+    if len(short) == 1 and size > 1 and not ragged:
+        notes.append(f"Row {short[0]} alone has too few cells. Check that it is a record, not a footer or cut off.")
     if at is None and header is None and len(columns) > 1:
         notes.append("The first row looks like a record, not a header.")
     return Table(_named(names, columns, size), at is not None, notes)

@@ -17,6 +17,7 @@ from batteries.policy import (
     Decision,
     Minimum,
     Named,
+    Or,
     Outcome,
     Policy,
     Rule,
@@ -27,7 +28,7 @@ from batteries.policy_checks import RESERVED_OUTCOMES
 from batteries.questions import Choice, Noul, Question, answer_names
 from batteries.values import repeated, to_json, unused_name
 
-GATE = "review_threshold"
+GATE, NOUL_GATE = "review_threshold", "review_threshold_for_nouls"
 
 _Name = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _COMPARATORS: dict[str, dict[str, Comparator]] = {
@@ -78,13 +79,14 @@ def read_recipe(document: Any, rules_document: Any = None) -> tuple[Battery, lis
         for question in written
         if question != battery.by_id[question.id]
     ]
-    gate = recipe.review_threshold
-    if any(isinstance(question, Noul) for question in written) and (gate := unrounded_gate(gate)):
-        notes.append(
-            f"The review threshold of {number_words(recipe.review_threshold)} is {number_words(gate)} here. Siftline "
-            "rounds a Noul's confidence to two decimals first, and this stops the same records without rounding."
-        )
-    decision = _decision(battery, rules)
+    gates = _gates(battery, recipe.review_threshold)
+    notes += [
+        f"For Nouls, the review threshold of {number_words(recipe.review_threshold)} is {number_words(gate.value)}. "
+        "Siftline rounds their confidence to two decimals first, and this stops the same records without rounding."
+        for gate in gates
+        if gate.value != recipe.review_threshold
+    ]
+    decision = _decision(battery, gates, rules)
     notes += [
         f"The action “{action}” is named “{_outcome(action)}” here, where its name has a meaning of its own."
         for action in dict.fromkeys(rule.action for rule in rules)
@@ -92,7 +94,7 @@ def read_recipe(document: Any, rules_document: Any = None) -> tuple[Battery, lis
     ]
     if rules_document is None:
         notes.append(f"No rules came with the recipe, so each record that passes the review gate gets “{NO_ACTION}”.")
-    policy = Policy(thresholds=(Threshold(name=GATE, value=gate),), decisions=(decision,))
+    policy = Policy(thresholds=tuple(gates), decisions=(decision,))
     return battery.replace(policy=policy), notes
 
 
@@ -113,12 +115,26 @@ def _outcome(action: str | None) -> str:
     return NO_ACTION if action is None else unused_name(action, (NO_ACTION, *RESERVED_OUTCOMES))
 
 
-def _decision(battery: Battery, given: list[SiftlineRule]) -> Decision:
+def _gates(battery: Battery, threshold: float) -> dict[Threshold, Compare]:
+    """Siftline rounds only a Noul's confidence, so one number cannot stand for its gate on both kinds."""
+    nouls = [question for question in battery.questions if isinstance(question, Noul)]
+    others = [question for question in battery.questions if not isinstance(question, Noul)]
+    gates = {}
+    for name, value, questions in (
+        (GATE, threshold, others),
+        (NOUL_GATE if others else GATE, unrounded_gate(threshold), nouls),
+    ):
+        if confidences := tuple(Answer(question=question.id, measure="confidence") for question in questions):
+            lowest = Minimum(of=confidences) if len(confidences) > 1 else confidences[0]
+            gates[Threshold(name=name, value=value)] = Compare(left=lowest, op="<", right=ThresholdRef(name=name))
+    return gates
+
+
+def _decision(battery: Battery, gates: dict[Threshold, Compare], given: list[SiftlineRule]) -> Decision:
     if name := repeated(rule.id for rule in given):
         raise BadInput(f"Two rules have the id “{name}”.")
-    confidences = tuple(Answer(question=question.id, measure="confidence") for question in battery.questions)
-    lowest = Minimum(of=confidences) if len(confidences) > 1 else confidences[0]
-    rules = [Rule(when=Compare(left=lowest, op="<", right=ThresholdRef(name=GATE)), outcome=REVIEW, reason="unsure")]
+    unsure = tuple(gates.values())
+    rules = [Rule(when=Or(of=unsure) if len(unsure) > 1 else unsure[0], outcome=REVIEW, reason="unsure")]
     for rule in given:
         try:
             rules.append(Rule(when=_comparison(battery, rule.condition), outcome=_outcome(rule.action), reason=rule.id))
