@@ -247,7 +247,11 @@ def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None)
 def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | None]]:
     """Besides yes and no: lists of the Nouls that hold, and the key against one other word, as in spam and ham."""
     key = loose(noul.key)
-    words = {loose(label) for label in labels if isinstance(label, str)}
+
+    def spelled(label: Any) -> str:
+        return loose(unicodedata.normalize("NFKC", as_text(label)).rstrip(". "))
+
+    words = {spelled(label) for label in labels if isinstance(label, str)}
     in_lists = any(isinstance(label, list) and key in listed(label) for label in labels)
     opposites = {f"not {key}", f"non {key}", f"no {key}"}
     if key in words and len(words) == 2:
@@ -257,7 +261,7 @@ def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | Non
             yield label, key in listed(label) if in_lists else None
         elif (truth := as_truth(as_text(label).rstrip(". "))) is not None:
             yield label, truth
-        elif (word := loose(as_text(label))) == key or word in opposites:
+        elif (word := spelled(label)) == key or word in opposites:
             yield label, word == key
 
 

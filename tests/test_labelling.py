@@ -9,8 +9,10 @@ from batteries import provenance, queues
 from batteries.analysis.study import Study
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.formats.load import load_battery, load_run
 from batteries.formats.recording import read_recording, write_recording
 from batteries.labels import match_labels, member_names
+from batteries.paths import shipped
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.records import Record, Records
 from batteries.split import Split, held_out
@@ -263,3 +265,15 @@ def test_catching_up_gives_what_loading_gives(workspace):
     assert list(after) == list(bench.records)
     assert after.states is before.states
     assert np.flatnonzero(after.labels["team"].codes >= 0).tolist() == [3, 4]
+
+
+def test_correcting_one_argument_of_a_labelled_call_does_not_make_it_picked(workspace):
+    battery = load_battery(shipped("sample_data") / "dispatch/battery.json")
+    bench = Bench(workspace, load_run(battery, shipped("sample_data") / "dispatch/recording.jsonl"))
+    codes = Study.of(battery, bench.run).labels.codes
+    argument = next(q for q in battery.questions[1:] if codes[q.id][0] >= 0)
+    unasked = next(q for q in battery.questions[1:] if codes[q.id][0] < 0)
+    bench.label([0], "picked", subject=argument)
+    assert not provenance.chosen_as(bench.records, "picked")[0]
+    bench.label([0], "picked", subject=unasked)
+    assert provenance.chosen_as(bench.records, "picked")[0]

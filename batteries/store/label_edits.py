@@ -8,7 +8,9 @@ import numpy as np
 
 from batteries.errors import BadInput
 from batteries.labels import Binding, Subject, bind, member_ids, member_names, plain_label, subject_name
+from batteries.patterns import labels_of
 from batteries.provenance import EARLIER, Provenance, design, parse
+from batteries.records import Record, Records
 from batteries.split import FEWEST_TO_SEAL, held_out
 from batteries.store import bindings, seals, versions
 from batteries.store.versions import Saved
@@ -42,12 +44,16 @@ def write(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[E
             )
             labels, before = json.loads(expect), parse(stamp)
             chosen = dict(before.chosen)
-            for column, label in (each for edit, each in zip(edits, spelled, strict=True) if edit.row == row):
+            implied = _implied(workspace, saved, record_set, row, labels)
+            for subject, column, label in (
+                (edit.subject, *each) for edit, each in zip(edits, spelled, strict=True) if edit.row == row
+            ):
                 if label is None:
                     labels.pop(column, None)
                     chosen.pop(column, None)
                     continue
-                if labels.get(column) in (None, "") or (how == "random" and column in chosen):
+                new = labels.get(column) in (None, "") and subject.id not in implied
+                if new or (how == "random" and column in chosen):
                     chosen[column] = how
                 labels[column] = label
             first = expect == "{}" and not before.seen
@@ -85,6 +91,16 @@ def _read(workspace: Workspace, record_set: str, row: int) -> tuple[str, str]:
     if not found:
         raise BadInput("That record is no longer in the workspace.")
     return found[0]
+
+
+def _implied(workspace: Workspace, saved: Saved, record_set: str, row: int, labels: dict[str, Any]) -> set[str]:
+    """The subjects that a record has labels for, if one label can stand for several, as a whole call does."""
+    if not saved.battery.pattern:
+        return set()
+    [(state,)] = workspace.rows("SELECT state FROM records WHERE record_set = ? AND row = ?", record_set, row)
+    record = Records.of([Record("", json.loads(state), labels)])
+    found = labels_of(saved.battery, record, bindings.load(workspace, saved.id, record_set))
+    return {subject for subject, codes in found.codes.items() if codes[0] >= 0}
 
 
 def _put(workspace: Workspace, record_set: str, row: int, expect: str, stamp: str, revision: int) -> None:

@@ -258,3 +258,18 @@ def test_any_text_is_read_or_refused_with_a_message(text):
         assert len(read(text).records)
     except BadInput as error:
         assert str(error).endswith(".")
+
+
+def test_a_label_column_that_fits_nothing_is_pointed_out():
+    [note] = read("text,label\nLost card,a\nLate box,b\n", state_columns=("text",)).notes
+    assert '--label "label=KEY"' in note
+
+
+def test_one_loosely_spelled_label_does_not_cost_the_column():
+    found = read("urgent\tMy card was lost today\nlater\tThe box came very late\nLater.\tI would like a brochure\n")
+    assert [record.expect for record in found.records] == [{"urgent": word} for word in ("urgent", "later", "Later.")]
+
+
+def test_a_battery_is_not_read_as_records():
+    with pytest.raises(BadInput, match="Python module"):
+        read("import enum\n", "triage.py")

@@ -8,7 +8,7 @@ from batteries.formats.load import reading
 from batteries.formats.records.build import Read, from_lines, from_table
 from batteries.formats.records.options import MOST_BYTES, ReadOptions, Unclear, check_size
 from batteries.formats.records.resolve import resolve_labels
-from batteries.formats.records.roles import assign_roles
+from batteries.formats.records.roles import META, assign_roles, looks_like_labels
 from batteries.formats.records.source import read_source
 from batteries.formats.records.table import Table
 from batteries.records import Records
@@ -24,7 +24,13 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
         source = read_source(data, name, battery, options)
         content = source.content
         if isinstance(content, Table):
-            read = from_table(content, assign_roles(content, battery, options), battery)
+            roles = assign_roles(content, battery, options)
+            read = from_table(content, roles, battery)
+            read.notes.extend(
+                f'The column “{name}” looks like labels, but is not read as any. Use --label "{name}=KEY".'
+                for name, role in roles.items()
+                if battery and role == META and looks_like_labels(content, name)
+            )
         else:
             read = from_lines(content, battery, options)
         return resolve_labels(Read(read.records, [*source.notes, *read.notes]), battery, options)

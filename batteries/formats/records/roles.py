@@ -49,9 +49,13 @@ def suggest_roles(table: Table, battery: Battery | None) -> dict[str, Role]:
     if STATE not in roles.values():
         roles |= dict.fromkeys(_likely_state(table, left, clues), STATE)
     for name in left:
-        if name not in roles and (names_label(name) or (not table.named and repeats(filled(table.columns[name])))):
+        if name not in roles and looks_like_labels(table, name):
             roles[name] = LABEL
     return {name: roles.get(name, META) for name in table.columns}
+
+
+def looks_like_labels(table: Table, name: str) -> bool:
+    return names_label(name) or (not table.named and repeats(filled(table.columns[name])))
 
 
 def find_subject(name: str, clues: Clues) -> str:

@@ -44,6 +44,8 @@ def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOp
 
 
 def _read(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Source:
+    if suffix == ".py":
+        raise BadInput("This is a Python module, not a file of records.")
     if binary.is_workbook(data):
         table, sheets = binary.read_workbook(data, clues, options)
         return Source(table, sheets=sheets)
