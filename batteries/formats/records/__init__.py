@@ -29,7 +29,7 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
             read.notes.extend(
                 f'The column “{name}” looks like labels, but is not read as any. Use --label "{name}=KEY".'
                 for name, role in roles.items()
-                if battery and role == META and looks_like_labels(content, name)
+                if battery and not battery.pattern and role == META and looks_like_labels(content, name)
             )
         else:
             read = from_lines(content, battery, options)

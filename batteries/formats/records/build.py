@@ -129,8 +129,8 @@ def _noul_labels(name: str, values: Sequence[Any], clues: Clues, notes: list[str
     """A Noul that no list names gets no labels: nothing says that anyone looked for it."""
     texts = [None if is_blank(value) else as_text(value) for value in values]
     items = {text: listed(text) for text in set(texts) if text is not None}
-    # Where "none" is written as an empty list, a blank is a record that nobody labelled.
-    blank = None if "[]" in items else False
+    # Where "none" is written out, as a word or an empty list, a blank is a record that nobody labelled.
+    blank = None if "[]" in items or {"none"} in items.values() else False
     nouls = {item: key for item, key in clues.nouls.items() if any(item in found for found in items.values())}
     found = quoted(nouls.values()) or "none of the battery's Nouls"
     notes.append(f"The column “{name}” lists the Nouls that hold, and labels {found}.")
