@@ -16,6 +16,8 @@ from batteries.backends.live import Live
 from batteries.backends.scripted import Script, Scripted
 from batteries.errors import BadInput
 from batteries.estimate import estimate
+from batteries.formats.exports import save_battery
+from batteries.formats.load import load_battery
 from batteries.formats.recording import read_recording, write_recording
 from batteries.patterns.sift import PATTERN, build
 from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
@@ -313,8 +315,28 @@ def test_the_command_line_goes_from_a_list_to_a_report(cli, standin, tmp_path):
     assert code == 0 and "matches nothing" not in told
     assert cli("compare", BATTERY, RECORDING, BATTERY, recording, "--level", "items")[0] == 0
     lower = tmp_path / "lower.json"
-    lower.write_text(keeping(sample()[0], 0.55).model_dump_json().replace("{", '{"format":1,', 1))
+    save_battery(keeping(sample()[0], 0.55), lower)
     code, _, told = cli("report", lower, recording)
     assert code == 1 and "picks unanswered" in told
     code, _, told = cli("run", lower, RECORDING, "--script", recording, "--out", tmp_path / "short.jsonl")
     assert code == 1 and "lacks answers to pick" in told
+
+
+@pytest.mark.parametrize(("decision", "level"), [("route", "records"), ("sift", "items"), ("result", "picks")])
+def test_each_level_is_tuned_shared_and_checked(decision, level, cli, tmp_path):
+    tuned, experiment, page = (tmp_path / name for name in ("tuned.json", "experiment.json", "review.html"))
+    goal = "--decision", decision, "--max-error", 0.3, "--json"
+    code, out, _ = cli("tune", BATTERY, RECORDING, *goal, "--out", tuned, "--experiment", experiment)
+    assert code == 0 and json.loads(out)["certified"]
+    written = load_battery(tuned)
+    assert written == edits.set_thresholds(sample()[0], json.loads(out)["thresholds"])
+
+    newer = tmp_path / "newer.jsonl"  # with shorter lists
+    newer.write_text("".join(json.dumps(line) + "\n" for line in LINES if len(line["meta"]["tools"]) < 5))
+    for recording in (RECORDING, newer):
+        code, out, _ = cli("check", experiment, tuned, recording)
+        assert "other wording" not in out and (code == 0 or recording == newer), out
+    save_battery(build.set_description(written, "{name}"), changed := tmp_path / "changed.json")
+    assert cli("check", experiment, changed)[0] == 1
+    assert cli("share", tuned, RECORDING, "--level", level, "--baseline", BATTERY, "--out", page)[0] == 0
+    assert decision in page.read_text(encoding="utf-8") and "lintel" not in page.read_text(encoding="utf-8")

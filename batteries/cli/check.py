@@ -3,10 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from batteries.analysis.study import Study
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery
 from batteries.cli.layout import show
+from batteries.errors import BadInput
 from batteries.formats.load import load_run
+from batteries.patterns import chain_of, part_of
 from batteries.review import files
 from batteries.review.matching import departures
 from batteries.review.reply import last_words
@@ -41,8 +44,12 @@ def run(options: Namespace) -> int:
         failures += ["Nobody has approved the experiment."]
     elif not experiment.replies:
         notes += ["Nobody has approved the experiment. With --require-approval, that fails the check."]
-    if battery:
-        departed = departures(experiment, shipped := open_battery(battery))
+    whole = open_battery(battery) if battery else None
+    level, shipped = part_of(whole, experiment.battery) if whole else (None, None)
+    if shipped:
+        departed = departures(experiment, shipped)
+        if level and shipped.pattern != experiment.battery.pattern:
+            departed += [f"The pattern's settings have changed, or something that its {level.lower()} depend on."]
         failures += departed
         notes += [f"{battery} has the experiment's wording, options, model, rules and thresholds."] * (not departed)
         if not departed and shipped.model != experiment.model:
@@ -50,7 +57,14 @@ def run(options: Namespace) -> int:
     if recording:
         from batteries.review.drift import examine  # SciPy is slow to import
 
-        newer = load_run(experiment.battery, recording)
+        if whole and level:
+            study = Study.of(whole, load_run(whole, recording)).level(level)
+            # Its options may follow the recording's own lists.
+            newer, experiment = study.run, experiment.beside(battery=study.battery)
+        elif chain_of(experiment.battery):
+            raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
+        else:
+            newer = load_run(experiment.battery, recording)
         findings = examine(experiment, newer, false_alarms=options.false_alarms, tolerance=options.tolerance)
         failures, notes = failures + findings.failures, notes + findings.notes
     if not battery and not recording:

@@ -4,11 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from batteries.analysis.study import Study
+from batteries.battery import Battery
 from batteries.cli import DONE
 from batteries.cli.common import open_battery, write_out
 from batteries.cli.layout import show
 from batteries.errors import BadInput, BatteriesError
 from batteries.formats.load import load_run
+from batteries.patterns import level_named, part_of
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze, with_baseline, with_details
@@ -23,6 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out", type=Path, metavar="FILE", help="a page (.html), an experiment (.json) or a summary (.md, the default)"
     )
     parser.add_argument("--baseline", type=Path, metavar="BATTERY", help="what the proposal would replace")
+    parser.add_argument(
+        "--level", metavar="NAME", help="for a battery that has levels, such as items; default: its first"
+    )
     parser.add_argument("--name", help="of a new experiment; default: the battery's")
     parser.add_argument("--note", default="", help="for the reviewer of a new experiment")
     parser.add_argument("--reply", type=Path, action="append", default=[], help="attach a reviewer's; repeatable")
@@ -85,15 +90,25 @@ def _opened(options: Namespace, baseline: Baseline | None) -> Experiment:
     opened = files.load_experiment(options.source)
     if opened.mismatches:
         raise BatteriesError(" ".join([f"{options.source} was changed after it was frozen.", *opened.mismatches]))
-    experiment = with_baseline(opened.experiment, baseline) if baseline else opened.experiment
+    experiment = opened.experiment
+    experiment = with_baseline(experiment, _beside(baseline, experiment.battery)) if baseline else experiment
     return (
         with_details(experiment, load_run(experiment.battery, options.recording)) if options.recording else experiment
     )
+
+
+def _beside(baseline: Baseline, battery: Battery) -> Baseline:
+    """For an experiment of one level, the same part of the baseline."""
+    level, part = part_of(baseline.battery, battery)
+    if level and part.pattern != battery.pattern:
+        raise BadInput(f"The baseline asks other things for its {level.lower()}, so these answers cannot measure it.")
+    return baseline.replace(battery=part)
 
 
 def _frozen(options: Namespace, baseline: Baseline | None) -> Experiment:
     battery = open_battery(options.source)
     if options.recording is None:
         raise BadInput(f"{options.source} is a battery, so name a recording after it.")
-    study = Study.of(battery, load_run(battery, options.recording))
+    study = Study.of(battery, load_run(battery, options.recording)).level(level_named(battery, options.level))
+    baseline = baseline and _beside(baseline, study.battery)
     return freeze(study, options.name or battery.name[:200], note=options.note, baseline=baseline)

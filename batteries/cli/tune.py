@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from batteries.cli import DONE, FELL_SHORT, share
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
 from batteries.describe import number_words
+from batteries.edits import set_thresholds
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
 from batteries.review.experiment import Baseline, Experiment, Include
@@ -59,21 +60,23 @@ def run(options: Namespace) -> int:
     decision = decision_named(battery, options.decision)
     if options.experiment:  # before an attempt is spent
         share.check_name(options.experiment, options.battery, options.recording, options.out)
-    study = Study.of(battery, load_run(battery, options.recording))
+    study, decision = Study.of(battery, load_run(battery, options.recording)).deciding(decision.id)
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
     keep = partial(certificates.record, Workspace.at(), study)
     tuned = tune(study, decision, goal, options.lock, keep, uncertified=options.uncertified)
+    # A level's battery is a part of the whole, which is what ships.
+    whole = set_thresholds(battery, tuned.battery.policy.values).replace(model=tuned.battery.model)
     for path in () if tuned.found else filter(None, (options.out, options.experiment)):
         tell(f"batteries: no setting was found, so {path} is not written.")
     if options.out and tuned.found:
         from batteries.formats.exports import save_battery  # only --out needs the code writers
 
-        save_battery(tuned.battery, options.out)
+        save_battery(whole, options.out)
     if options.experiment and tuned.found:
         share.save(_experiment(study, tuned, options.battery.name), options.experiment)
     if options.json:
-        print(pretty_json(_document(tuned)))
+        print(pretty_json(_document(replace(tuned, battery=whole))))
     else:
         show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
     return DONE if tuned.found else FELL_SHORT
