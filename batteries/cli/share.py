@@ -25,9 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out", type=Path, metavar="FILE", help="a page (.html), an experiment (.json) or a summary (.md, the default)"
     )
     parser.add_argument("--baseline", type=Path, metavar="BATTERY", help="what the proposal would replace")
-    parser.add_argument(
-        "--level", metavar="NAME", help="for a battery that has levels, such as items; default: its first"
-    )
+    parser.add_argument("--level", metavar="NAME", help="of a battery that has levels; default: its first")
     parser.add_argument("--name", help="of a new experiment; default: the battery's")
     parser.add_argument("--note", default="", help="for the reviewer of a new experiment")
     parser.add_argument("--reply", type=Path, action="append", default=[], help="attach a reviewer's; repeatable")
