@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
+from batteries.formats.python_out.names import Names
 from tests.standin import KEY
 
 _numbers = count()
@@ -29,7 +30,8 @@ def loaded(text, folder):
 
 
 def ask(module, battery, state):
-    [function] = (value for name, value in vars(module).items() if name.startswith("ask_") and callable(value))
+    named = (name for name in vars(module) if name.startswith("ask_") and callable(getattr(module, name)))
+    [function] = (getattr(module, name) for name in named if name not in Names(battery).functions.values())
     answers = function(*(state[field] for field in battery.fields)) if battery.fields else function(state)
     return asyncio.run(answers) if inspect.iscoroutine(answers) else answers
 
