@@ -1,6 +1,7 @@
 """The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,10 +14,12 @@ from batteries.backends.base import Backend
 from batteries.backends.pacing import CONCURRENCY
 from batteries.backends.scripted import Script, Scripted
 from batteries.battery import Battery
+from batteries.edits import set_thresholds
 from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
 from batteries.formats.text import json_lines
+from batteries.patterns import level_named
 from batteries.records import Records
 
 if TYPE_CHECKING:
@@ -63,8 +66,9 @@ def save_run(answers: Run, path: Path | str) -> None:
     save(Path(path), write_recording(answers))
 
 
-def report(battery: Battery, answers: Run) -> reports.Report:
-    return reports.report(Study.of(battery, answers))
+def report(battery: Battery, answers: Run, level: str | None = None) -> reports.Report:
+    """Of a battery that has levels, such as "Items", the first unless one is named."""
+    return reports.report(Study.of(battery, answers).level(level_named(battery, level)))
 
 
 def tune(
@@ -85,9 +89,10 @@ def tune(
     from batteries.store.workspace import Workspace
 
     limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
-    study = Study.of(battery, answers)
-    keep = partial(certificates.record, Workspace.at(), study)
-    return tuned.tune(study, tuned.decision_named(battery, decision), limits, lock, keep)
+    study, chosen = Study.of(battery, answers).deciding(tuned.decision_named(battery, decision).id)
+    found = tuned.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study))
+    whole = set_thresholds(battery, found.battery.policy.values).replace(model=found.battery.model)
+    return replace(found, battery=whole)
 
 
 def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:

@@ -22,10 +22,11 @@ def state() -> tuple[object, ...]:
 
 
 def latest() -> dict[str, Certificate]:
-    """By the id of each decision that the battery still has."""
+    """By the id of each decision that the battery still has, at the page's level."""
     now = session.current()
     found = certificates.latest(session.workspace(), now.saved.id)
-    return {decision.id: found[decision.id] for decision in now.battery.policy.decisions if decision.id in found}
+    having = (decision.id for decision in now.battery.policy.decisions if decision.id in found)
+    return {decision: found[decision] for decision in having if now.deciding(decision) is now}
 
 
 def lapsed(certificate: Certificate) -> list[str]:

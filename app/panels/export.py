@@ -15,6 +15,7 @@ from batteries.formats.python_in import threshold_diff
 from batteries.formats.python_out.names import module_name
 from batteries.formats.results import results_table, write_results
 from batteries.formats.siftline import write_siftline
+from batteries.patterns import chain_of
 from batteries.store import sources
 from batteries.values import counted
 from ui import page, sealing, session
@@ -42,7 +43,7 @@ def ways_out() -> dict[str, Way]:
     else:
         ways["Dataclass module"] = Way("For flyteplugins-typesafe-ai", partial(_export, "dataclass"))
         ways["SDK module"] = Way("For typesafe-sdk, without Flyte", partial(_export, "sdk"))
-    return ways | {
+    ways |= {
         "pytest file": Way("Pins outcomes, with no network", _pytest),
         "Flyte task": Way("Runs a large set on a cluster", partial(_export, "flyte")),
         "curl": Way("One request, from a shell", _curl),
@@ -50,6 +51,8 @@ def ways_out() -> dict[str, Way]:
         "Siftline": Way("A recipe, rules and fixtures", _siftline),
         "Results": Way("A row for each record", _results),
     }
+    one_request = ("pytest file", "Flyte task", "curl", "Siftline") if chain_of(now.battery) else ()
+    return {name: way for name, way in ways.items() if name not in one_request}
 
 
 def _download(file_name: str, data: str | Callable[[], bytes], notes: Sequence[str] = ()) -> None:
@@ -146,6 +149,7 @@ def _zipped(files: dict[str, str]) -> bytes:
 
 
 def _results() -> None:
+    page.choose_level()
     study = session.current().study
     if study is None:
         page.empty("There are no results yet.", "run", "Run the battery")

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from batteries.labels import Subject, subject_name, subjects
+from batteries.patterns import chain_of, levels_of
 from batteries.queues import Progress
 from batteries.records import Records
 from batteries.values import counted
@@ -34,7 +35,12 @@ def progress(records: Records) -> None:
 
 def choose_subjects() -> list[Subject]:
     now = session.current()
-    every = {subject.id: subject for subject in subjects(now.battery)}
+    # What is asked of items is labelled by a list in the record, which one answer here would overwrite.
+    later = {q.id for asked in chain.stages.values() for q in asked} if (chain := chain_of(now.battery)) else set()
+    battery = next(iter(levels_of(now.battery).values()), now.battery)
+    if later >= battery.by_id.keys():
+        page.empty("The labels of items and picks come with the records.", "records", "Add labelled records")
+    every = {subject.id: subject for subject in subjects(battery)}
     chosen = st.multiselect(
         "What to label",
         every,
@@ -44,7 +50,7 @@ def choose_subjects() -> list[Subject]:
         persist_state="session",
         label_visibility="collapsed",
     )
-    return [every[subject] for subject in chosen if subject in every] or list(now.battery.questions)
+    return [every[subject] for subject in chosen if subject in every] or list(battery.questions)
 
 
 def switch(label: str, options: list[str]) -> str:

@@ -43,7 +43,7 @@ def heading(battery: Battery) -> Decision:
             type="tertiary",
             icon=":material/delete:",
         )
-        if study := session.current().study:
+        if study := session.current().deciding(decision.id).study:
             tally = study.tallies[decision.id]
             counts = ", ".join(f"{count:,} {name}" for name, count in tally.outcomes.items())
             counts += f", {tally.undecided:,} undecided" * bool(tally.undecided)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from batteries.analysis.study import Study
 from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
 from batteries.battery import Battery
 from batteries.errors import BadInput
@@ -16,7 +17,7 @@ from batteries.formats.python_out.names import module_name
 from batteries.formats.python_out.plugin import plugin_module
 from batteries.formats.python_out.sdk import sdk_module
 from batteries.formats.saving import save
-from batteries.patterns import pattern_of
+from batteries.patterns import chain_of, levels_of, pattern_of
 from batteries.request import placeholder_state, request_for_state
 from batteries.values import counted, pretty_json
 
@@ -71,7 +72,7 @@ def export(
             return Exported(f"{stem}.py", pattern.module(battery, " ".join(notes)), notes)
         written = (plugin_module if target == "dataclass" else sdk_module)(battery, notes)
         return Exported(f"{stem}.py", written.text(), notes)
-    if battery.pattern and battery.pattern.kind == "sift":
+    if chain_of(battery):
         raise BadInput("Sift and pick makes several requests for a record. Export its Python module, which does so.")
     if target == "flyte":
         return Exported(task_file_name(battery), write_task(battery, notes), notes)
@@ -91,7 +92,9 @@ def _about_run(battery: Battery, run: Run | None) -> list[str]:
         return ["No measured run stands behind this export."]
     notes = [f"Measured on {counted(int((run.source_codes >= 0).sum()), 'record')} ({run.origin})."]
     notes += [caveat for backend, caveat in _CAVEATS.items() if any(s.backend == backend for s in run.sources)]
-    columns = run.current(battery).values()
+    study = Study.of(battery, run) if levels_of(battery) else None
+    levels = [study.level(name).columns for name in levels_of(battery)] if study else [run.current(battery)]
+    columns = {question: column for level in levels for question, column in level.items()}.values()
     if keys := [column.question.key for column in columns if column.stale.any() or not column.answered.any()]:
         notes.append(f"The present wording of {', '.join(keys[:8])}{', …' * (len(keys) > 8)} was not measured.")
     return notes

@@ -24,6 +24,8 @@ _SAMPLE, _MOST = 50, 2_000
 
 def draw() -> None:
     study, now = page.need_study(), session.current()
+    if study.run.whole:
+        page.empty("This battery makes several requests for a record, so no sample is repeated.", "run", "Run it")
     if backend.chosen_backend_name() == SCRIPTED:
         page.empty(noise.NO_NOISE_IN_A_SCRIPT, "run", "Choose a backend")
     place = f"noise:{now.run_info.id if now.run_info else ''}:{study.battery.wording_fingerprint}"

@@ -58,7 +58,8 @@ def draw() -> None:
         one_battery = before.info.battery == after.info.battery
         if st.toggle("Route both runs by the second's rules and thresholds", value=one_battery, help=hint):
             before = _Side(before.info, replace(before.saved, battery=rerouted))
-    changes.draw(*_compared(before.key, after.key, before, after), key="runs")
+    page.choose_level()
+    changes.draw(*_compared((before.key, session.current().level), after.key, before, after), key="runs")
 
 
 def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: RunInfo) -> _Side:
@@ -101,8 +102,8 @@ def _with_rules_of(battery: Battery, other: Battery) -> Battery | None:
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the runs…")
 def _compared(before: object, after: object, _before: _Side, _after: _Side) -> tuple[Pairing, Comparison]:
-    record_sets = session.current().record_sets
+    record_sets, level = session.current().record_sets, session.current().level
     pairing = pair(
-        *(data.study(side.saved, side.info, record_sets[side.info.record_set]) for side in (_before, _after))
+        *(data.study(side.saved, side.info, record_sets[side.info.record_set], level) for side in (_before, _after))
     )
     return pairing, summarise(pairing)

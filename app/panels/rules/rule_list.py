@@ -18,7 +18,7 @@ from ui.text import plain
 
 
 def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
-    study = session.current().study
+    study = session.current().deciding(decision.id).study
     counts = study.tallies[decision.id].rules if study else None
     opened = st.session_state.get(f"open-rule:{decision.id}")
     _scope(battery, decision)

@@ -116,6 +116,11 @@ def _certificate(
 def _assumptions(study: Study, parts: Roles, thresholds: Freedom, evidence: Evidence) -> Iterator[str]:
     records = study.run.records
     yield "The tested records are independent draws from the records to come, and their labels are right."
+    if study.run.of_items:
+        yield (
+            "Here each item counts as a record. Items of one list share a request and may be wrong together, "
+            "in which case the confidence is overstated."
+        )
     if not provenance.has_provenance(records):
         yield (
             "The labels have no provenance, so all of them are taken to be randomly chosen, "

@@ -14,13 +14,14 @@ from batteries.analysis.study import Study
 from batteries.answers import Run
 from batteries.arrays import Codes
 from batteries.battery import Battery
+from batteries.errors import BadInput
 from batteries.formats.siftline import judge
 from batteries.formats.siftline.accuracy import accuracies, lowest_words
 from batteries.formats.siftline.decisions import DecisionLine, Evidence, RecipeName, model_name
 from batteries.formats.siftline.recipe import Recipe
 from batteries.formats.siftline.rules import Translation, translate
 from batteries.labels import Labels
-from batteries.patterns import labels_of
+from batteries.patterns import chain_of, labels_of
 from batteries.provenance import sealed
 from batteries.questions import Choice, Noul, Question
 from batteries.request import NEWEST_MODEL, requests_for
@@ -40,6 +41,8 @@ class SiftlineExport:
 
 def write_siftline(battery: Battery, run: Run | None = None, labels: Labels | None = None) -> SiftlineExport:
     """The rules come from the first decision. Sealed labels are left out, whether or not `labels` has them."""
+    if chain_of(battery):
+        raise BadInput("Siftline makes one request for a record, and this battery makes several.")
     decisions = battery.policy.decisions
     rules = translate(battery, decisions[0]) if decisions else Translation()
     model = (run.measured_model if run else None) or battery.model
