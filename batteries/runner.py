@@ -8,7 +8,7 @@ from threading import Event
 
 import numpy as np
 
-from batteries.answers import Reply, Run, Source
+from batteries.answers import LOCAL, Reply, Run, Source
 from batteries.backends.base import Backend
 from batteries.battery import Battery
 from batteries.formats.recording import stage_of
@@ -80,6 +80,8 @@ def _joined(chain: Chain, replies: list[Reply]) -> Reply:
         input_tokens=sum(reply.input_tokens for reply in replies),
         output_tokens=sum(reply.output_tokens for reply in replies),
         seconds=sum(seconds) if seconds else None,
+        # A local model's body says what was cut to fit, in whichever stage that happened.
+        body=main.body or next((reply.body for reply in later if reply.source.backend == LOCAL and reply.body), None),
     )
     if failed := next((reply for reply in later if reply.error), None):
         return replace(joined, answers={}, error=f"In the {failed.request.stage} request: {failed.error}")

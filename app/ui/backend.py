@@ -18,7 +18,7 @@ from batteries.backends.scripted import Script, Scripted
 from batteries.errors import BatteriesError
 from batteries.store import scripts
 from batteries.store.versions import Saved
-from ui import cuts, session
+from ui import record_view, session
 
 DEFAULT_CAP = 5.0
 
@@ -123,7 +123,7 @@ def _local(use: _Use) -> Backend:
         model = entailment.load(local_model(), lambda done, total: bar.progress(done / total, hub.words(done, total)))
     bar.empty()
     # A run's cuts are stored with it. A trial's are not, so they are told at once.
-    return Local(model) if use.patient else Local(model, lambda _, cut: cuts.warn(cut))
+    return Local(model) if use.patient else Local(model, lambda _, cut: record_view.warn_of(cut))
 
 
 BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live, LOCAL: _local}

@@ -1,25 +1,15 @@
-"""Saying that text was cut to fit a local model, for the chosen run or one of its records."""
+"""Saying that text was cut to fit a local model, for the chosen run."""
 
 import streamlit as st
 
 from batteries.answers import LOCAL
-from batteries.backends.local import Cut, cut_notice
+from batteries.backends.local import cut_notice
 from batteries.store import cuts
 from ui import session
 from ui.record_list import gist, page_of
 from ui.text import plain
 
 _SHOWN = 10
-
-
-def warn(cut: Cut) -> None:
-    st.warning(plain(f"Cut to fit. {cut}"), icon=":material/content_cut:")
-
-
-def for_record(row: int) -> None:
-    info = session.current().run_info
-    if info and info.backend == LOCAL and (cut := cuts.of_record(session.workspace(), info.id, row)):
-        warn(cut)
 
 
 def for_run() -> None:

@@ -10,7 +10,7 @@ from batteries.patterns import levels_of, pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
-from ui import fields, pick, sealing, session
+from ui import cuts, fields, pick, sealing, session
 from ui.text import plain
 
 _CAVEATS = {
@@ -70,6 +70,7 @@ def need_study(*, levelled: bool = True) -> Study:
             if (pattern := pattern_of(whole.battery)) and (waiting := pattern.waiting(whole)):
                 hint = "Run the battery again, or move the threshold back."
                 st.badge(plain(waiting), icon=":material/pending:", color="red", help=hint)
+        cuts.for_run()
         if study.stale:
             keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
             st.warning(

@@ -6,7 +6,8 @@ import numpy as np
 import streamlit as st
 
 from batteries.analysis.study import Study
-from batteries.answers import Column, Reply
+from batteries.answers import LOCAL, Column, Reply
+from batteries.backends.local import Cut
 from batteries.charts.style import outcome_colours
 from batteries.describe import explain
 from batteries.evaluate import outcome_names
@@ -14,7 +15,7 @@ from batteries.formats.recording import parse_stages, replies_of
 from batteries.policy import Decision
 from batteries.questions import Choice, Noul, answer_names
 from batteries.records import Record
-from batteries.store import runs
+from batteries.store import cuts, runs
 from batteries.values import as_text, pretty_json
 from batteries.wire import write_answer
 from ui import session
@@ -29,6 +30,10 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     meta = [f"{name}: {as_text(value)}" for name, value in record.meta.items()]
     st.caption(plain(" · ".join([record.id, str(source or "unanswered"), *meta])))
     state(record)
+    if stored and source and source.backend == LOCAL and (info := session.current().run_info):
+        whole_row = int(study.run.whole[1][row]) if study.run.whole else row
+        if cut := cuts.of_record(session.workspace(), info.id, whole_row):
+            warn_of(cut)
     if error := study.run.errors.get(row):
         problem(error)
     if decisions := study.battery.policy.decisions:
@@ -37,6 +42,10 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     st.html(f'<div class="cards">{"".join(cards)}</div>')
     with st.expander("Raw exchange"):
         _exchange(study, row, stored)
+
+
+def warn_of(cut: Cut) -> None:
+    st.warning(plain(f"Cut to fit. {cut}"), icon=":material/content_cut:")
 
 
 def state(record: Record) -> None:

@@ -58,6 +58,10 @@ class Pattern:
         """The Python that does the whole job. `measured` says where the answers behind its thresholds came from."""
         raise NotImplementedError
 
+    def records(self, records: Records) -> tuple[Records, list[str]]:
+        """Newly read records in the form that the pattern asks about, with notes for the user."""
+        return records, []
+
     def chain(self, battery: Battery) -> Chain | None:
         """For a pattern that makes several requests for a record."""
         return None

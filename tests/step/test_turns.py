@@ -5,6 +5,7 @@ import json
 import pytest
 
 from batteries.errors import BadInput
+from batteries.paths import shipped
 from batteries.patterns.step.turns import cut
 from batteries.records import Record, Records
 from tests.patterned import sample_study
@@ -52,3 +53,11 @@ def test_the_samples_steps_are_found_again():
     assert cut(records) == (records, [])
     bare = Records.of(Record(r.id, r.state, r.expect, {"conversation": r.meta["conversation"]}) for r in records)
     assert list(cut(bare)[0]) == list(records)
+
+
+def test_the_command_line_cuts_whole_conversations(cli, tmp_path):
+    roles = ("user", "assistant", "tool", "assistant")
+    talk = {"id": "c", "state": {"messages": [{"role": role, "content": "…"} for role in roles]}}
+    (tmp_path / "talks.jsonl").write_text(json.dumps(talk))
+    code, out, _ = cli("records", tmp_path / "talks.jsonl", "--battery", shipped("sample_data") / "step/battery.json")
+    assert (code, [json.loads(line)["meta"]["step"] for line in out.splitlines()]) == (0, [0, 1])

@@ -24,10 +24,10 @@ def add_policy(module: Module) -> None:
         ]
         module.add([notes.THRESHOLDS, *rows])
     if policy.decisions:
-        _add_decide(module, [(decision, _add_function(module, decision)) for decision in policy.decisions])
+        _add_decide(module, [(decision, add_function(module, decision)) for decision in policy.decisions])
 
 
-def _gives_reasons(decision: Decision) -> bool:
+def gives_reasons(decision: Decision) -> bool:
     return bool(decision.default_reason) or any(rule.reason for rule in decision.rules)
 
 
@@ -35,13 +35,13 @@ def _opposite(condition: Condition) -> Condition:
     return condition.of if isinstance(condition, Not) and not isinstance(condition.of, Not) else Not(of=condition)
 
 
-def _add_function(module: Module, decision: Decision) -> Printer:
+def add_function(module: Module, decision: Decision) -> Printer:
     printer, names = module.printer(), module.names
     steps: list[tuple[Code, str, Reason]] = []
     if decision.only_when:
         steps.append((printer.condition(_opposite(decision.only_when)), outcome_names(decision)[NOT_APPLICABLE], ""))
     steps += [(printer.condition(r.when), decision.outcome(r.outcome).name, r.reason) for r in decision.rules]
-    with_reasons = _gives_reasons(decision)
+    with_reasons = gives_reasons(decision)
 
     def returning(outcome: str, reason: Reason, depth: int) -> list[str]:
         result = Group("", (literal(outcome), printer.reason(reason)), "") if with_reasons else literal(outcome)
@@ -82,7 +82,7 @@ def _add_decide(module: Module, printed: list[tuple[Decision, Printer]]) -> None
     for decision, printer in printed:
         arguments: list[Code] = ["t", *(slots[earlier] for earlier in printer.earlier)]
         arguments += [f"lookup({literal(path)}, meta, state)" for path, _ in printer.fields]
-        result = around("", call(names.functions[decision.id], arguments), "[0]" * _gives_reasons(decision))
+        result = around("", call(names.functions[decision.id], arguments), "[0]" * gives_reasons(decision))
         depth = 1
         if waits := dict.fromkeys(e.decision for e in find(Earlier, decision.conditions) if e.decision in fallible):
             body += bare("if ", Group("", tuple(f"{slots[e]} != {undecided}" for e in waits), "", "and"), ":", depth)

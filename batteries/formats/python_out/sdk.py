@@ -10,7 +10,7 @@ from batteries.formats.python_out.module import Module
 from batteries.formats.python_out.plugin import annotated, dataclass_head, state_code
 from batteries.questions import Noul, Question
 
-_ANSWER_TYPES = {
+ANSWER_TYPES = {
     "choice": '''
 C = TypeVar("C", bound=enum.Enum)
 
@@ -70,7 +70,7 @@ def sdk_module(battery: Battery, remarks: Sequence[str] = ()) -> Module:
     module.add(questions_constant(battery))
     for question in first_users(module).values():
         add_enum(module, question, None, {})  # the wording stands once, in QUESTIONS
-    for kind, source in _ANSWER_TYPES.items():
+    for kind, source in ANSWER_TYPES.items():
         if any(question.kind == kind for question in battery.questions):
             module.add([source], *(() if kind == "noul" else ("typing.Generic", "typing.TypeVar")))
     fields = [INDENT + annotated(module.names, question) for question in battery.questions]

@@ -11,6 +11,7 @@ from batteries.formats.records.resolve import resolve_labels
 from batteries.formats.records.roles import META, assign_roles, looks_like_labels
 from batteries.formats.records.source import read_source
 from batteries.formats.records.table import Table
+from batteries.patterns import pattern_of
 from batteries.records import Records
 
 __all__ = ["Read", "ReadOptions", "load_records", "read_file", "read_records"]
@@ -33,7 +34,9 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
             )
         else:
             read = from_lines(content, battery, options)
-        return resolve_labels(Read(read.records, [*source.notes, *read.notes]), battery, options)
+        pattern = pattern_of(battery) if battery else None
+        records, notes = pattern.records(read.records) if pattern else (read.records, [])
+        return resolve_labels(Read(records, [*source.notes, *read.notes, *notes]), battery, options)
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
 

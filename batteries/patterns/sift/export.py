@@ -6,12 +6,12 @@ from typing import Any
 from batteries.battery import Battery
 from batteries.formats.python_out import notes
 from batteries.formats.python_out.conditions import Printer
-from batteries.formats.python_out.decisions import _add_function, _gives_reasons
+from batteries.formats.python_out.decisions import add_function, gives_reasons
 from batteries.formats.python_out.enums import add_enum, first_users
 from batteries.formats.python_out.layout import INDENT, Code, Group, around, call, dict_of, docstring, lines, literal
 from batteries.formats.python_out.module import Module
 from batteries.formats.python_out.plugin import annotated
-from batteries.formats.python_out.sdk import _ANSWER_TYPES
+from batteries.formats.python_out.sdk import ANSWER_TYPES
 from batteries.patterns.sift.asking import ABOUT
 from batteries.patterns.sift.plan import (
     BRANCH,
@@ -89,7 +89,7 @@ def _add_rules(module: Module) -> dict[str, Printer]:
     questions, policy, names = module.battery.questions, module.battery.policy, module.names
     for question in first_users(module).values():
         add_enum(module, question, None, {})
-    for kind, source in _ANSWER_TYPES.items():
+    for kind, source in ANSWER_TYPES.items():
         if any(question.kind == kind for question in questions):
             generic = () if kind == "noul" else ("typing.Generic", "typing.TypeVar")
             module.add([source], "dataclasses.dataclass", *generic)
@@ -103,7 +103,7 @@ def _add_rules(module: Module) -> dict[str, Printer]:
     ]
     if rows:
         module.add([notes.THRESHOLDS, *rows])
-    return {decision.id: _add_function(module, decision) for decision in policy.decisions}
+    return {decision.id: add_function(module, decision) for decision in policy.decisions}
 
 
 def input_schema(plan: Plan) -> dict[str, Any]:
@@ -259,7 +259,7 @@ class _Writer:
             if printer.fields:
                 self._module.use("lookup")
             arguments = [subject, *earlier, *(f"lookup({literal(path)}, {sources})" for path, _ in printer.fields)]
-            code = around("", call(self._names.functions[decision.id], arguments), "[0]" * _gives_reasons(decision))
+            code = around("", call(self._names.functions[decision.id], arguments), "[0]" * gives_reasons(decision))
             yield from lines(around(f"{into}[{literal(decision.name)}] = ", code), depth)
 
     def _reads_fields(self, level: str) -> bool:
