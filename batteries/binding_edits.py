@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from batteries.battery import Battery
-from batteries.edits import free_name
+from batteries.edits import add_question, delete_question, free_name, is_placeholder
 from batteries.labels import Binding, Bindings, Numbering, Subject, bind, subject_name, subjects
+from batteries.policy import Answer, find
 from batteries.questions import Choice, Option
 from batteries.records import Coded, Records, as_number
 from batteries.values import as_text, loose, new_id, to_json, unused_name
@@ -76,6 +77,13 @@ def choice_from(battery: Battery, name: str, column: Coded) -> tuple[Choice, Bin
     choice = Choice.parse({"id": new_id(), "key": key, "instructions": instructions, "options": list(options.values())})
     meanings = {to_json(value): options[loose(as_text(value))].id for value in column.values}
     return choice, Binding(column=name, meanings=meanings)
+
+
+def add_built(battery: Battery, choice: Choice) -> Battery:
+    """It takes the place of a lone placeholder, which would otherwise be asked, paid for and shipped."""
+    first, added = battery.questions[0], add_question(battery, choice)
+    unused = len(battery.questions) == 1 and is_placeholder(first) and not any(find(Answer, battery.policy))
+    return delete_question(added, first.id) if unused else added
 
 
 def meta_as_labels(records: Records, name: str) -> Records:

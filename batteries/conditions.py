@@ -31,7 +31,7 @@ from batteries.policy import (
     find,
     gives_name,
 )
-from batteries.questions import Noul, Question, Score
+from batteries.questions import Choice, Noul, Question, Score
 from batteries.values import new_id, unused_name
 
 
@@ -179,9 +179,13 @@ def add_decision(battery: Battery, decision_id: str) -> Battery:
 
 
 def add_rule(battery: Battery, decision_id: str) -> Battery:
+    """A first rule gates a Choice on its confidence, which also makes a wrong pick count as a mistake."""
+
     def added(decision: Decision) -> Decision:
         outcome = next((o.id for o in decision.outcomes if o.id != decision.default), decision.default)
-        return decision.replace(rules=(*decision.rules, Rule(when=starter(battery), outcome=outcome)))
+        choice = next((question for question in battery.questions if isinstance(question, Choice)), None)
+        when = comparison_on(battery, measured(choice, "confidence")) if choice and not decision.rules else None
+        return decision.replace(rules=(*decision.rules, Rule(when=when or starter(battery), outcome=outcome)))
 
     return change_rules(battery, decision_id, added)
 

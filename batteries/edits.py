@@ -57,6 +57,11 @@ def blank_question(kind: str, key: str) -> Question:
     return Score(id=new_id(), key=key, instructions="Where does the record stand on this scale?", options=rungs)
 
 
+def is_placeholder(question: Question) -> bool:
+    """The question that a battery made from nothing starts with, while nobody has touched it."""
+    return question == blank_question("noul", "question").replace(id=question.id)
+
+
 def add_question(battery: Battery, question: Question, after: str | None = None) -> Battery:
     """It gets a key of its own if the one that it has is taken."""
     index = position(battery.questions, after) + 1 if after else len(battery.questions)

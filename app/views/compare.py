@@ -3,7 +3,7 @@
 import streamlit as st
 
 from panels.compare import repeat, runs
-from ui import page
+from ui import journey, page
 
 VIEWS = {"Two runs": runs.draw, "Noise": repeat.draw}
 
@@ -18,4 +18,4 @@ view = st.segmented_control(
     label_visibility="collapsed",
 )
 VIEWS[view or "Two runs"]()
-page.next_step("tune", "Tune and certify the thresholds")
+journey.onward("tune", "Tune and certify the thresholds")

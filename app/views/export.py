@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from panels import certificate
 from panels.export import ways_out
 from ui import page, session
 
@@ -11,6 +12,8 @@ def main() -> None:
     now = session.current()
     if now.study is not None:
         page.origin(now.study.run)
+    with st.container():
+        certificate.status()
     ways = ways_out()
     menu, result = st.columns([1, 3], gap="medium")
     chosen = menu.radio(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from batteries.analysis.mistakes import Marked, mark, scored
@@ -15,9 +16,10 @@ from batteries.arrays import Mask, Rows
 from batteries.describe import rule_names, wrong_words
 from batteries.labels import Subject, subject_name
 from batteries.policy import Decision
-from batteries.questions import Question
+from batteries.questions import Noul, Question
 from panels.mistakes import tables, trust
-from ui import page, pick, record_list
+from panels.questions import options
+from ui import journey, page, pick, record_list
 from ui.memo import memo
 from ui.text import plain
 
@@ -28,7 +30,8 @@ Slice = tuple[str, Mask | None]
 
 
 def choose_subject(study: Study) -> Subject:
-    subjects: dict[str, Subject] = {s.id: s for s in (*study.battery.policy.decisions, *study.battery.questions)}
+    worst_first = sorted(study.battery.questions, key=lambda question: -int(mark(study, question).wrong.sum()))
+    subjects: dict[str, Subject] = {s.id: s for s in (*study.battery.policy.decisions, *worst_first)}
 
     def title(subject: Subject) -> str:
         marked = mark(study, subject)
@@ -104,6 +107,20 @@ def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
     return columns | {"Confidence": marked.confidence[rows].round(2).tolist()}
 
 
+def reword(marked: Marked, question: Question, records: Mask | None) -> None:
+    """Open the editor on this question, and on the pair of options that the chosen records are about."""
+    label, pair = "Reword this question", []
+    if records is not None and not isinstance(question, Noul):
+        codes = np.union1d(marked.right[records], marked.actual[records]).tolist()
+        if len(codes) == 2:
+            label, pair = f"Reword these two {question.noun}s", [marked.names[code] for code in codes]
+    if st.button(label, icon=":material/edit_note:"):
+        pick.show("question", question.id)
+        if not isinstance(question, Noul):
+            options.narrow_to(question, pair)
+        st.switch_page("views/questions.py")
+
+
 def show(study: Study) -> None:
     if notes := memo(study, "left out", lambda: left_out(study)):
         with st.expander("Some records or labels are left out", icon=":material/info:"):
@@ -133,12 +150,13 @@ def show(study: Study) -> None:
     )
     chosen = views[view or next(iter(views))](f"mistakes:{subject.id}:{view}")
     title, records = chosen or ("All mistakes, the most confident first. Click above to narrow them", marked.wrong)
-    st.markdown(f"**{plain(title)}**")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(title)}**", width="content")
+        if not isinstance(subject, Decision):
+            reword(marked, subject, records if chosen else None)
     record_list.draw(study, marked.worst_first(records), key="mistakes", columns=partial(record_columns, marked))
 
 
 page.start("Mistakes", "Where is the battery wrong?")
 show(page.need_study())
-with st.container(horizontal=True):
-    page.next_step("questions", "Reword a question")
-    page.next_step("compare", "See whether a rewording helped")
+journey.onward("thresholds", "Move the thresholds")

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from batteries.battery import Battery
+from batteries.edits import is_placeholder
 from panels import model_field
 from panels.findings import Findings
 from panels.questions import editor, preview, wording
-from ui import fields, page, pick, session
+from ui import fields, journey, page, pick, session
 
 
 def settings(battery: Battery, findings: Findings) -> None:
@@ -47,7 +48,10 @@ def show(battery: Battery) -> None:
             editor.adder()
         with st.container(border=True, key="editor"):
             editor.draw(battery.by_id[chosen], findings)
-        page.next_step("rules", "Write the rules that act on the answers")
+        if all(map(is_placeholder, battery.questions)):
+            page.next_step("records", "Or build a question from labelled records")
+        else:
+            journey.onward("rules", "See the rules that act on the answers")
     with right:
         preview.draw(battery)
     wording.save_while_typing()

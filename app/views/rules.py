@@ -9,7 +9,7 @@ from batteries.policy import Decision
 from batteries.values import new_id
 from panels.findings import Findings
 from panels.rules import meaning, rule_list
-from ui import fields, page, pick, session
+from ui import fields, journey, page, pick, session
 from ui.text import plain
 
 
@@ -43,7 +43,7 @@ def heading(battery: Battery) -> Decision:
             type="tertiary",
             icon=":material/delete:",
         )
-        if study := session.current().deciding(decision.id).study:
+        if decision.rules and (study := session.current().deciding(decision.id).study):
             tally = study.tallies[decision.id]
             counts = ", ".join(f"{count:,} {name}" for name, count in tally.outcomes.items())
             counts += f", {tally.undecided:,} undecided" * bool(tally.undecided)
@@ -66,7 +66,8 @@ def show(battery: Battery) -> None:
         findings.show(decision=decision.id)
     with outcomes:
         meaning.outcomes(battery, decision)
-    page.next_step(*(("thresholds", "Move the thresholds") if session.current().study else ("records", "Add records")))
+    if decision.rules:
+        journey.onward("thresholds", "Move the thresholds")
 
 
 page.start("Rules", "What does the code do with the answers?")

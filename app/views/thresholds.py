@@ -29,7 +29,7 @@ def show(study: Study) -> None:
     gates = tuple(c for name in thresholds_of(policy, decision) for c in policy.comparisons_with(name))
     gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
     with st.container():
-        distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (2, 4) else 3, height=210)
+        distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)
     with sliders:
         board.draw(study, decision)
     if unscorable := np.count_nonzero(~study.truth[decision.id].scorable):

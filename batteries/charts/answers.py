@@ -46,7 +46,7 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
         side = "right" if value > spread.top / 2 else "left"
         notes.append(_note(f"<b>{safe(name)} {value:g}</b>", value, 0.88 - 0.12 * number, xanchor=side))
     if spread.names:
-        axis = {"tickvals": x.tolist(), "ticktext": [safe(name[:24]) for name in spread.names]}
+        axis = {"tickvals": x.tolist(), "ticktext": [safe(_tick(name)) for name in spread.names]}
     else:
         axis = {"range": [-0.01 * spread.top, 1.01 * spread.top]}
     return figure(
@@ -62,6 +62,11 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
         shapes=lines,
         annotations=notes,
     )
+
+
+def _tick(name: str) -> str:
+    """Long names often differ only at the end, so it is the middle that goes."""
+    return name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}"
 
 
 def _ceiling(totals: Any) -> float | None:

@@ -16,7 +16,7 @@ from ui.text import plain, shortened
 
 
 def blank() -> None:
-    st.caption("It starts with one question, for you to reword.")
+    st.caption("Write the questions yourself, or build one from a label column of your records.")
     battery = Battery(name="My battery", model=NEWEST_MODEL, questions=(blank_question("noul", "question"),))
     create.form(battery, "Created", key="blank")
 

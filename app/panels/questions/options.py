@@ -1,5 +1,6 @@
 """The editor of a Choice's options or a Score's rungs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -16,6 +17,11 @@ from ui import fields
 _PAGE = 10
 
 
+def narrow_to(question: Choice | Score, names: Sequence[str]) -> None:
+    """The editor opens on just these options, where there are too many to show at once."""
+    st.session_state[f"find:{question.id}"] = ", ".join(names)
+
+
 def draw(question: Choice | Score, findings: Findings, structured: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         order = ", lowest first" if isinstance(question, Score) else ""
@@ -25,7 +31,8 @@ def draw(question: Choice | Score, findings: Findings, structured: bool) -> None
         )
         _paster(question)
     shown = _page(question)
-    widths = [3, 2, 6] if values else [3, 6]
+    name_width = 6 if any(len(option.name) > 22 for _, option in shown) else 3
+    widths = [name_width, 2, 6] if values else [name_width, 6]
     with st.container(gap="xsmall"):
         with st.container(key="option-heads"):
             for column, head in zip(
@@ -49,17 +56,18 @@ def _page(question: Choice | Score) -> list[tuple[int, Option]]:
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(listed) > _PAGE:
             key = f"find:{question.id}"
-            wanted = loose(
-                st.text_input(
-                    "Find an option",
-                    key=key,
-                    placeholder="Find",
-                    label_visibility="collapsed",
-                    type="search",
-                    live=True,
-                )
+            typed = st.text_input(
+                "Find an option",
+                key=key,
+                placeholder="Find",
+                label_visibility="collapsed",
+                type="search",
+                live=True,
+                persist_state="session",
             )
-            listed = [(n, o) for n, o in listed if wanted in loose(f"{o.name} {as_text(o.description or '')}")]
+            wanted = [part for part in map(loose, typed.split(",")) if part] or [""]
+            texts = [loose(f"{option.name} {as_text(option.description or '')}") for option in question.options]
+            listed = [(n, option) for n, option in listed if any(part in texts[n] for part in wanted)]
         if len(listed) > _PAGE:
             pages = -(-len(listed) // _PAGE)
             key = f"options-page:{question.id}"

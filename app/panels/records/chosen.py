@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from batteries.edits import is_placeholder
 from batteries.formats.records.table import quoted
 from batteries.request import requests_for
 from batteries.values import counted
@@ -20,7 +21,12 @@ def draw() -> None:
         st.caption(plain(f"{counted(len(records), 'record')} · the model sees {sent}"), width="content")
         sealing.notice()
         st.space("stretch")
-        page.next_step(*(("results", "See the results") if now.runs else ("run", "Run the battery")))
+        if now.runs:
+            page.next_step("results", "See the results")
+        elif all(map(is_placeholder, now.battery.questions)):
+            page.next_step("questions", "Write a question")
+        else:
+            page.next_step("run", "Run the battery")
     if lacking := next(requests_for(now.battery, records, [0])).problem:
         st.warning(plain(f"The first record cannot be asked about. {lacking}"))
     grid.draw(records, key=f"records:{now.record_set.id}", lines=6)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from batteries import binding_edits, edits, provenance
+from batteries import binding_edits, provenance
 from batteries.battery import Battery
+from batteries.edits import is_placeholder
 from batteries.labels import (
     Bindings,
     Labels,
@@ -26,7 +27,7 @@ from batteries.records import Records, as_number
 from batteries.store import bindings, record_sets
 from batteries.store.record_sets import RecordSet
 from batteries.values import as_text, counted, fingerprint, to_json, unused_name
-from ui import data, fields, page, session
+from ui import data, fields, page, pick, session
 from ui.record_list import page_of
 from ui.text import plain, shortened
 
@@ -63,6 +64,10 @@ def draw(records: Records, record_set: RecordSet) -> None:
     for column in list(records.labels)[page_of(len(records.labels), _COLUMNS_A_PAGE, "label columns")]:
         with rows:
             _column(panel, column)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if built := st.session_state.pop("_built", None):
+            st.success(plain(f"Added “{built.key}” with {counted(len(built.options), 'option')}."), width=480)
+            page.next_step("questions", "Word the question")
     for note in counting_notes(panel.battery, records, panel.labels.bindings):
         st.caption(plain(note))
     if records.meta[0] != "{}":
@@ -88,6 +93,7 @@ def _column(panel: _Panel, column: str) -> None:
         action.button(
             "Build a Choice",
             key=panel.key("build", column),
+            type="primary" if all(map(is_placeholder, panel.battery.questions)) else "secondary",
             on_click=_build,
             args=(panel.records, panel.record_set, column),
             help="Build a Choice from this column: a new question with an option for each label.",
@@ -184,10 +190,11 @@ def _unmatched(panel: _Panel, unmatched: list[Unmatched]) -> None:
 def _build(records: Records, record_set: RecordSet, column: str) -> None:
     saved = session.current().saved
     choice, binding = binding_edits.choice_from(saved.battery, column, records.labels[column])
-    if fields.edit(f"Built {choice.key} from labels", lambda battery: edits.add_question(battery, choice), "labels"):
+    if fields.edit(f"Built {choice.key} from labels", lambda b: binding_edits.add_built(b, choice), "labels"):
         known = bindings.load(session.workspace(), saved.id, record_set.id)
         bindings.save(session.workspace(), saved.id, record_set.id, known | {choice.id: binding})
-        st.toast(plain(f"Added “{choice.key}” with {counted(len(choice.options), 'option')}. Word it under Questions."))
+        pick.show("question", choice.id)
+        st.session_state["_built"] = choice
 
 
 def _meta_columns(panel: _Panel) -> None:

@@ -37,7 +37,13 @@ def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
                 _rule(battery, decision, position)
     with st.container():
         fields.refusal("rules")
-    st.button("Add a rule", icon=":material/add:", on_click=_add, args=(decision,))
+    st.button(
+        "Add a rule",
+        icon=":material/add:",
+        type="secondary" if decision.rules else "primary",
+        on_click=_add,
+        args=(decision,),
+    )
     with st.container(border=True, key="rule-default"):
         _result(battery, decision, None)
 

@@ -11,7 +11,7 @@ from batteries.jobs import Job
 from batteries.records import Records
 from batteries.request import DOLLARS_PER_TOKEN, dollars
 from batteries.values import counted
-from ui import backend, page, session
+from ui import backend, journey, page, session
 from ui.text import plain, problem
 
 _SHORT_RUN_SECONDS = 0.7
@@ -79,4 +79,8 @@ def _outcome(job: Job) -> None:
         if job.pinned and job.pinned == now.battery.model:
             news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
         (st.warning if progress.failed else st.success)(plain(" ".join(news)))
-        page.next_step("results", "See the results")
+        earlier = next((info for info in now.runs.values() if info.started_at < job.info.started_at), None)
+        with st.container(horizontal=True):
+            if earlier and journey.reworded_since(earlier.version):
+                page.next_step("compare", "See whether the rewording helped")
+            page.next_step("results", "See the results")

@@ -20,7 +20,11 @@ def button(study: Study, decision: Decision, limits: Limits, locked: list[str]) 
     possible, what = _plan(
         (*certificate.state(), decision.id, limits.model_dump_json(), *locked), study, decision, limits, locked
     )
-    clicked = st.button("Certify", type="primary", icon=":material/verified:", disabled=not possible)
+    issued = certificate.latest().get(decision.id)
+    stands = issued is not None and not certificate.lapsed(issued)
+    clicked = st.button(
+        "Certify", type="secondary" if stands else "primary", icon=":material/verified:", disabled=not possible
+    )
     st.caption(plain(what))
     if clicked:
         with st.spinner("Searching and testing…"):
