@@ -30,13 +30,7 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
     totals = spread.counts.sum(axis=0)
     ceiling = _ceiling(totals) if not spread.names else None
     notes: list[dict[str, Any]] = [
-        _note(
-            f"↑{totals[bar]:,}",
-            x[bar],
-            1,
-            xanchor="left" if bar < bars / 2 else "right",
-            xshift=8 if bar < bars / 2 else -8,
-        )
+        _note(f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right")
         for bar in np.flatnonzero(totals > (ceiling or np.inf))
     ]
     lines = []
