@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal, Self
 
-from pydantic import JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from batteries.policy import (
     And,
@@ -45,7 +45,7 @@ class Battery(Value):
     #: The state's fields, in the order sent. With none declared, each record's state is sent as it is.
     fields: tuple[str, ...] = ()
     questions: tuple[Question, ...]
-    policy: Policy = Policy()
+    policy: Policy = Field(default_factory=Policy)  # an instance would build its schema at import
     pattern: Origin | None = None
 
     @model_validator(mode="after")

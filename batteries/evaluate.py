@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from batteries.answers import Column
-from batteries.arrays import Codes, Floats, Mask
+from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.battery import Battery
 from batteries.policy import (
     And,
@@ -82,6 +82,7 @@ class Inputs:
         self.battery = battery
         self.records = records
         self.columns = columns
+        self.size = len(records)
         self._measures: dict[tuple[Operand, Reading], Any] = {}
         self._lacking: dict[str, Mask] = {}
         self._texts: dict[str, int] = {}
@@ -98,7 +99,7 @@ class Inputs:
 
     def _decide(self, decision: Decision, setting: Thresholds, routed: Mapping[str, Routed]) -> Routed:
         # Counting the rules that a record gets past needs no branches, unlike assigning through masks.
-        rule: Any = np.zeros(len(self.records), np.int16)
+        rule: Any = np.zeros(self.size, np.int16)
         unmatched: Any = np.True_
         for each in decision.rules:
             unmatched = unmatched & ~self.holds(each.when, setting, routed)
@@ -111,7 +112,7 @@ class Inputs:
     def lacking(self, decision: Decision) -> Mask:
         """Records without an answer or field that the decision reads, itself or through an earlier decision."""
         if decision.id not in self._lacking:
-            lacking = np.zeros(len(self.records), bool)
+            lacking = np.zeros(self.size, bool)
             for comparison in decision.comparisons:
                 for answer in find(Answer, comparison):
                     lacking |= ~self.columns[answer.question].answered
@@ -181,3 +182,19 @@ class Inputs:
             return reduce(operator.add, column.probabilities.T[position:])
         attribute = {"position": "value", "pick": "picked", "rung": "picked"}.get(operand.measure, operand.measure)
         return getattr(column, attribute)
+
+
+class Subset(Inputs):
+    """Some rows of other inputs, to be routed many times. It takes their measures, and never their records."""
+
+    def __init__(self, whole: Inputs, rows: Rows) -> None:
+        super().__init__(whole.battery, Records(), {})
+        self.size, self._whole, self._rows, self._texts = len(rows), whole, rows, whole._texts
+
+    def lacking(self, decision: Decision) -> Mask:
+        return self._whole.lacking(decision)[self._rows]
+
+    def measure(self, operand: Answer | Field, how: Reading = "number") -> Any:
+        if (operand, how) not in self._measures:
+            self._measures[operand, how] = self._whole.measure(operand, how)[self._rows]
+        return self._measures[operand, how]

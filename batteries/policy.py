@@ -225,7 +225,7 @@ def find(kind: type[T], tree: object) -> Iterator[T]:
     if isinstance(tree, kind):
         yield tree
     if isinstance(tree, Value):
-        tree = tuple(getattr(tree, name) for name in type(tree).model_fields)
+        tree = tuple(map(vars(tree).__getitem__, tree.__pydantic_fields__))
     if isinstance(tree, tuple):
         for child in tree:
             if isinstance(child, Value | tuple):

@@ -66,7 +66,7 @@ def select(label: str, names: Mapping[Any, str], value: Any, setter: Setter, *, 
     """A field that picks one of `names`, or several if `value` is a list."""
     # The browser reports a choice by its text, so a renamed or different option makes this another widget.
     key = f"{key}:{fingerprint(list(names.values()))}"
-    widget: Callable[..., Any] = st.multiselect if isinstance(value, list) else st.selectbox
+    widget: Any = st.multiselect if isinstance(value, list) else st.selectbox
     field(widget, label, value, setter, key=key, options=names, format_func=lambda o: names.get(o, o), **options)
 
 

@@ -75,7 +75,7 @@ class Curves:
     def now(self, study: Study) -> Rows:
         """At the battery's own thresholds."""
         counts = np.bincount(self._base + study.routed[self._decision.id].rule, minlength=len(self._cells))
-        return self._table(counts[None])[0]
+        return self._table(counts[None]).reshape(-1, GROUPS)
 
     def along(self, study: Study, threshold: str, grid: Floats) -> Rows:
         """At each value in `grid`, with the other thresholds held.

@@ -164,4 +164,5 @@ def _certain(question: Question, labels: Codes) -> Column:
         [np.arange(size), np.ones(size), *([] if isinstance(question, Noul) else [np.eye(size)])]
     )
     table = np.vstack([table, np.full(table.shape[1], np.nan)])
-    return Column(question, table[labels], np.zeros(len(labels), bool))
+    # Each measure lies together in memory, so reading one copies nothing.
+    return Column(question, table.T.take(labels, axis=1).T, np.zeros(len(labels), bool))

@@ -37,8 +37,9 @@ def script() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
     if sys.argv[1:2] != ["app"]:
-        # Nothing here multiplies matrices or makes cycles; starting threads and seeking garbage only take time.
+        # Nothing here multiplies large matrices or makes cycles; starting threads and seeking garbage only take time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every installed package
         gc.set_threshold(100_000)
     try:
         return main()

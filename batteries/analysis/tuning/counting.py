@@ -5,10 +5,11 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from batteries.analysis.study import Study, Truth
 from batteries.arrays import Floats, Mask, Rows
-from batteries.evaluate import NOT_APPLICABLE, Routed
+from batteries.evaluate import NOT_APPLICABLE, Routed, Subset
 from batteries.policy import Answer, Compare, Decision, Earlier, Field, Policy, ThresholdRef, find
 
 #: By threshold: its value in each candidate. Thresholds left out keep the battery's values.
@@ -17,6 +18,7 @@ Settings = Mapping[str, Floats]
 # Candidates times records routed at once: small enough to stay in the processor's cache.
 _CELLS = 1 << 18
 _RECORDS_AT_ONCE = 1 << 14
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 def chain(policy: Policy, decision: Decision) -> list[Decision]:
@@ -110,28 +112,32 @@ class Merged:
             return np.bincount(owner, sample.weights * judgments, size).astype(np.float64)
 
         handed_over = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
-        self._decision = decision
+        self._decision, self._held = decision, sample.study.battery.policy.values
         self._records = np.bincount(group, minlength=size).astype(np.float64)
         self._scorable, self._due = total(truth.scorable), total(truth.scorable & handed_over[truth.right])
         # For each rule that automates: the records of each group that are wrong if it fires.
         every_rule = (Routed(decision, np.array([rule], np.int16)) for rule in range(len(decision.rules) + 1))
         self._wrong = {int(r.rule[0]): total(truth.wrong(r)) for r in every_rule if r.automated[0]}
         self._parts = [
-            (part, sample.study.take(sample.rows[first[part]]))
+            (part, Subset(sample.study.inputs, sample.rows[first[part]]))
             for part in (slice(start, start + _RECORDS_AT_ONCE) for start in range(0, size, _RECORDS_AT_ONCE))
         ]
 
     def count(self, settings: Settings) -> Counts:
         """With no thresholds named, there is one candidate: the battery's own setting."""
+        with _BLAS.limit(limits=1):  # the products are small, and waiting for other threads takes four times as long
+            return self._count(settings)
+
+    def _count(self, settings: Settings) -> Counts:
         size = max(map(len, settings.values()), default=1)
         sums, skipped = np.zeros((size, 4)), np.zeros(size)
-        for part, study in self._parts:
+        for part, inputs in self._parts:
             shared = self._records[part], self._scorable[part], self._due[part]
             tables = {rule: np.column_stack([*shared, wrong[part]]) for rule, wrong in self._wrong.items()}
-            step = _CELLS // len(study)
+            step = _CELLS // inputs.size
             for block in (slice(start, start + step) for start in range(0, size, step)):
                 column = {name: values[block, None] for name, values in settings.items()}
-                fired = study.route(column, until=self._decision.id)[self._decision.id].rule
+                fired = inputs.route(self._held | column, until=self._decision.id)[self._decision.id].rule
                 for rule, table in tables.items():
                     sums[block] += (fired == rule) @ table
                 if self._decision.only_when:
