@@ -17,7 +17,7 @@ class Distribution:
     #: The options that the bars stand for, or else None and the top of a scale that starts at 0.
     names: tuple[str, ...] | None
     top: float
-    #: The rarer or more troubling group comes first, and "no label" last.
+    #: The rarer or more troubling group comes first, and last those whose label is missing or sealed.
     groups: tuple[str, str, str]
     #: A row per group and a column per bar.
     counts: Rows
@@ -61,7 +61,7 @@ def distribution(study: Study, operand: Answer) -> Distribution:
     group = np.where(labels < 0, 2, ~first).astype(np.int16)
     bars = len(names) if names else BINS
     counts = np.bincount((bar + 1) * 3 + group, minlength=(bars + 1) * 3).reshape(-1, 3)[1:].T
-    return Distribution(names, top, (*groups, "no label"), counts, bar, group)
+    return Distribution(names, top, (*groups, "label unseen"), counts, bar, group)
 
 
 def marks(policy: Policy, operand: Answer) -> dict[str, float]:

@@ -128,5 +128,5 @@ def load_battery(path: Path | str) -> Battery:
 
 def load_run(battery: Battery, path: Path | str) -> Run:
     path = Path(path)
-    with reading(path), path.open("rb") as stream:
+    with reading(path), path.open("rb", buffering=2**18) as stream:
         return read_recording(battery, json_lines(stream))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from operator import attrgetter
 from sys import intern
 from typing import Any, Literal
@@ -177,9 +177,8 @@ class _BatchReader:
     def __init__(self, battery: Battery) -> None:
         self._questions, self._sent = battery.questions, set(battery.fields)
         self._reader, self._builder = LineReader(battery.questions), RunBuilder(battery)
-        self._records, self._fields = Records(), dict[str, None]()
-        # Labels and the like repeat from line to line, so each spelling is decoded once.
-        self._compact = lru_cache(maxsize=2**14)(lambda raw: intern(to_json(_OBJECT.decode(raw) or {})))
+        self._records, self._fields = Records(), dict[str, Any]()
+        self._compact = _Compact()
         narrowed: list[Any] = [
             ("state", str | dict[str, Any] | list[Any]),
             ("format", Literal[FORMAT], FORMAT),
@@ -240,15 +239,33 @@ class _BatchReader:
 
     def _add_records(self, lines: list[Any], numbers: Sequence[int], objects: list[list[str]]) -> None:
         records, states = self._records, [line.state for line in lines]
-        records.ids.extend([str(n if line.id is None else line.id) for n, line in zip(numbers, lines, strict=True)])
+        ids = [line.id for line in lines]
+        if None in ids:
+            ids = [number if name is None else name for number, name in zip(numbers, ids, strict=True)]
+        records.ids.extend(map(str, ids))
         records.states.extend(_ENCODER.encode_lines(states).decode().split("\n")[:-1])
-        self._fields |= dict.fromkeys(chain.from_iterable([state for state in states if type(state) is dict]))
+        for state in states:
+            if type(state) is dict:
+                self._fields |= state  # only its keys, in their order, are used
         for column, texts in zip((records.expect, records.meta, records.provenance), objects, strict=True):
             column.extend(texts)
 
     def _objects(self, lines: list[Any]) -> list[list[str]]:
         columns = (list(map(attrgetter(name), lines)) for name in _OBJECTS)
-        return [list(map(self._compact, map(_ENCODER.encode, c))) if any(c) else ["{}"] * len(c) for c in columns]
+        return [self._compact.all(column) if any(column) else ["{}"] * len(column) for column in columns]
+
+
+class _Compact(dict[bytes, str]):
+    """Objects as compact JSON. Labels and the like repeat from line to line, so each spelling is decoded once."""
+
+    def all(self, objects: list[Any]) -> list[str]:
+        if len(self) > 2**14:
+            self.clear()
+        return list(map(self.__getitem__, map(_ENCODER.encode, objects)))
+
+    def __missing__(self, raw: bytes) -> str:
+        text = self[raw] = intern(to_json(_OBJECT.decode(raw) or {}))
+        return text
 
 
 def _source(line: Line) -> Source:

@@ -56,8 +56,6 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     workspace.release()
 
     app.open("share")
-    app.click("Freeze")
-    app.sees("An experiment needs a name.")
     app.fill("Name", "Surer")
     app.click("Freeze")
     app.sees("moves the threshold sure from 0.2 to 0.3")

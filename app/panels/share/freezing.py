@@ -38,7 +38,7 @@ def draw(own: Mapping[str, Kept]) -> None:
     certificate.status()
     baselines = _baselines(study.battery, own)
     with st.form("freeze", border=False, width=640):
-        st.text_input("Name", key="freeze:name", max_chars=200, placeholder="Automate more routine requests")
+        st.text_input("Name", key="freeze:name", max_chars=200, placeholder=_default_name())
         st.text_area("Note for the reviewer", key="freeze:note", max_chars=20_000, placeholder="What and why")
         st.selectbox("Compared with", baselines, key="freeze:baseline", help="What the proposal would replace.")
         st.form_submit_button(
@@ -64,6 +64,11 @@ def _battery_of(kept: Kept) -> Battery:
     return chosen.load(kept).battery
 
 
+def _default_name() -> str:
+    saved = session.current().saved
+    return f"{saved.battery.name[:150]}, version {saved.version}"
+
+
 def _freeze(study: Study, baselines: Mapping[str, Callable[[], Battery] | None]) -> None:
     now, state = session.current(), st.session_state
     assert now.run_info and now.record_set
@@ -71,7 +76,7 @@ def _freeze(study: Study, baselines: Mapping[str, Callable[[], Battery] | None])
     try:
         experiment = freeze(
             study,
-            state["freeze:name"],
+            state["freeze:name"].strip() or _default_name(),
             note=state["freeze:note"],
             baseline=Baseline(name=state["freeze:baseline"], battery=earlier()) if earlier else None,
             certificates=[each for each in certificate.latest().values() if not certificate.lapsed(each)],

@@ -130,5 +130,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (boards.get(parentElement)?.shape !== shape) {
     boards.set(parentElement, Object.assign(new Board(parentElement, data), { shape }));
   }
+  // Native controls need telling that the theme is dark, which only its light text reveals.
+  const board = parentElement.querySelector(".board");
+  board.classList.toggle("dark", getComputedStyle(board).color.match(/\d+/)[0] > 128);
   boards.get(parentElement).update(data, (values) => setTriggerValue("moved", values));
 }
