@@ -54,3 +54,27 @@ def test_a_setting_from_the_sample_is_named_uncertified(cli, files, goal):
 def test_bad_options_exit_2(cli, files, options, cause):
     code, out, error = cli("tune", *files, *options)
     assert (code, out) == (2, "") and cause in error
+
+
+def test_tuning_onto_the_users_module_changes_only_its_numbers(cli, shared, tmp_path):
+    folder, mine = shared / "recordings/support_triage", tmp_path / "mine.py"
+    before = (folder / "battery.py").read_text(encoding="utf-8") + "\n\ndef helper():  # mine\n    return 1\n"
+    mine.write_text(before, encoding="utf-8")
+    goal = folder / "recording.jsonl", "--max-error", 0.2, "--json", "--out", mine
+    code, _, error = cli("tune", folder / "battery.py", *goal)
+    assert code == 2 and "would overwrite" in error
+    code, out, error = cli("tune", f"{mine}:SupportTriage", *goal)
+    tuned = json.loads(out)["thresholds"]
+    after = before.replace("= 0.85", f"= {tuned['QUEUE_CONFIDENCE']}").replace("= 0.6\n", f"= {tuned['REFUND']}\n")
+    assert code == 0 and mine.read_text(encoding="utf-8") == after != before and "jev-1.13.0" in error
+
+
+def test_a_recording_with_ambiguous_labels_or_no_answers_is_no_success(cli, tmp_path):
+    battery, recording = tmp_path / "stars.json", tmp_path / "run.jsonl"
+    battery.write_text(json.dumps({"stars": {"type": "score", "criteria": list("12345")}}), encoding="utf-8")
+    recording.write_text(json.dumps({"state": "Fine", "expect": {"stars": 3}}), encoding="utf-8")
+    code, _, error = cli("report", battery, recording)
+    assert code == 2 and "--score-numbers" in error
+    recording.write_text(json.dumps({"state": "Fine"}), encoding="utf-8")
+    code, _, error = cli("report", battery, recording)
+    assert code == 1 and "no answers" in error

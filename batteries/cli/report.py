@@ -16,6 +16,7 @@ from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
 from batteries.describe import wrong_words
+from batteries.errors import BadInput
 from batteries.formats.load import load_run
 from batteries.labels import subject_name, subjects
 from batteries.patterns import levels_of, pattern_of
@@ -36,7 +37,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def open_study(battery_path: Path, recording: Path) -> Study:
     battery = open_battery(battery_path)
-    return visible(Study.of(battery, load_run(battery, recording)))
+    study = Study.of(battery, load_run(battery, recording))
+    check_labels(study, battery_path, recording)
+    return visible(study)
+
+
+def check_labels(study: Study, battery: Path, recording: Path) -> None:
+    """The answer goes into a recording, so that every command reads the labels alike."""
+    if label := next((label for label in study.labels.unmatched if label.ambiguous), None):
+        raise BadInput(
+            f"{recording}: {label} Write a recording that says which, with names, from-0 or from-1: "
+            f"batteries run {battery} {recording} --script {recording} --score-numbers names --out NEW.jsonl"
+        )
 
 
 def run(options: Namespace) -> int:
@@ -55,6 +67,8 @@ def run(options: Namespace) -> int:
         for name, (found, _) in parts.items()
         if not found.complete
     ]
+    if all(found.unanswered == found.records for found, _ in parts.values()):
+        short.append(f"{options.recording} has no answers to this battery's questions")
     short += filter(None, [pattern.waiting(study)] if pattern else [])
     for sentence in short:
         tell(f"batteries: {sentence}.")

@@ -13,12 +13,13 @@ from batteries.analysis.tuning.tradeoff import Point, Prices
 from batteries.analysis.tuning.tuned import Tuned, decision_named, tune
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT, share
-from batteries.cli.common import open_battery, tell
+from batteries.cli.common import check_out, is_among, open_battery, tell, write_out
 from batteries.cli.layout import aligned, show
+from batteries.cli.report import check_labels
 from batteries.describe import number_words
 from batteries.edits import set_thresholds
 from batteries.errors import BadInput
-from batteries.formats.load import load_run
+from batteries.formats.load import import_battery, load_run
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze
 from batteries.store import certificates
@@ -60,7 +61,10 @@ def run(options: Namespace) -> int:
     decision = decision_named(battery, options.decision)
     if options.experiment:  # before an attempt is spent
         share.check_name(options.experiment, options.battery, options.recording, options.out)
+    if options.out:
+        _check_out(options)
     study, decision = Study.of(battery, load_run(battery, options.recording)).deciding(decision.id)
+    check_labels(study, options.battery, options.recording)
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
     keep = partial(certificates.record, Workspace.at(), study)
@@ -69,17 +73,36 @@ def run(options: Namespace) -> int:
     whole = set_thresholds(battery, tuned.battery.policy.values).replace(model=tuned.battery.model)
     for path in () if tuned.found else filter(None, (options.out, options.experiment)):
         tell(f"batteries: no setting was found, so {path} is not written.")
-    if options.out and tuned.found:
-        from batteries.formats.exports import save_battery  # only --out needs the code writers
-
-        save_battery(whole, options.out)
     if options.experiment and tuned.found:
         share.save(_experiment(study, tuned, options.battery.name), options.experiment)
     if options.json:
         print(pretty_json(_document(replace(tuned, battery=whole))))
     else:
         show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
+    if options.out and tuned.found:  # last, so that the result is not lost if it cannot be written
+        _save(whole, battery, options)
     return DONE if tuned.found else FELL_SHORT
+
+
+def _check_out(options: Namespace) -> None:
+    if not is_among(options.out, options.battery):
+        check_out(options.out, options.recording)
+    elif import_battery(options.battery).takes_rules:
+        raise BadInput(f"Writing {options.out} would overwrite a Siftline recipe. Choose another name.")
+
+
+def _save(tuned: Battery, before: Battery, options: Namespace) -> None:
+    """In the module that was read, only the numbers change: the rest of it is the user's."""
+    from batteries.formats.exports import save_battery  # only --out needs the code writers
+    from batteries.formats.python_in import with_thresholds
+
+    out = options.out
+    if not is_among(out, options.battery) or (source := import_battery(options.battery).source) is None:
+        return save_battery(tuned, out)
+    write_out(out, [with_thresholds(source, out.name, tuned)])
+    tell(f"Only the thresholds of {out} were changed.")
+    if tuned.model != before.model:
+        tell(f"They were measured on {tuned.model}, which {out} does not ask for. Name that model in it.")
 
 
 def _goal(options: Namespace) -> Limits | Prices:
