@@ -98,7 +98,8 @@ def _save(tuned: Battery, before: Battery, options: Namespace) -> None:
 
     out = options.out
     if not is_among(out, options.battery) or (source := import_battery(options.battery).source) is None:
-        return save_battery(tuned, out)
+        save_battery(tuned, out)
+        return
     write_out(out, [with_thresholds(source, out.name, tuned)])
     tell(f"Only the thresholds of {out} were changed.")
     if tuned.model != before.model:
