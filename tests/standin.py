@@ -63,6 +63,8 @@ class StandIn:
         self.latency = latency
         #: Requests a second, beyond which the reply is 429.
         self.rate = rate
+        #: Whether that is counted in whole seconds, with `Retry-After: 1`, rather than by a token bucket.
+        self.in_windows = False
         #: None accepts any key, or none.
         self.key = KEY
         #: The version that each accepted model name resolves to.
@@ -158,10 +160,14 @@ class StandIn:
         return self._throttled() or self._invalid(body) or self._answers(body)
 
     def _throttled(self):
-        """A token bucket that holds a quarter of a second's requests."""
+        """The bucket holds a quarter of a second's requests."""
         if self.rate is None:
             return None
         now = time.monotonic()
+        if self.in_windows:
+            self._allowance = (self._allowance if int(now) == self._counted_at else self.rate) - 1
+            self._counted_at = int(now)
+            return Response(429, {"detail": "Too many requests"}, {"retry-after": 1}) if self._allowance < 0 else None
         self._allowance = min(max(1, self.rate / 4), self._allowance + (now - self._counted_at) * self.rate)
         self._counted_at = now
         if self._allowance >= 1:

@@ -10,7 +10,7 @@ from batteries.backends.base import RunStopped
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import fault_of
 from batteries.backends.live import check_connection
-from batteries.backends.pacing import QUICK, Budget, Gate
+from batteries.backends.pacing import QUICK, Budget, Gate, Pace
 from batteries.formats.load import load_battery, load_run
 from batteries.questions import Noul, Option
 from batteries.records import Record, Records
@@ -173,6 +173,16 @@ def test_concurrency_falls_under_a_rate_limit_and_recovers():
     for _ in range(400):
         gate.widen()
     assert gate.limit == 32
+
+
+def test_the_pace_follows_what_a_window_admitted_but_not_scattered_refusals():
+    pace = Pace()
+    turns = [pace.turn(100 + n / 1000) for n in range(110)]
+    assert not any(pace.refused(turn, 1, 100.2) for turn in turns[20:100:16])
+    assert [pace.refused(turn, 1, 100.2) for turn in turns[105:]] == [False] * 4 + [True]
+    for now, rate in ((101.2, 97), (111.2, 194)):
+        first, second = pace.turn(now), pace.turn(now)
+        assert 1 / (second.at - first.at) == pytest.approx(rate)
 
 
 def test_a_rate_limit_fails_no_record(standin):

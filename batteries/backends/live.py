@@ -17,7 +17,7 @@ from batteries.answers import LIVE, Reply, Source
 from batteries.backends.base import RunStopped
 from batteries.backends.endpoint import PATH, Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
-from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget, Gate, Patience
+from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
 from batteries.errors import BatteriesError
 from batteries.questions import Noul, Question
 from batteries.request import Request
@@ -59,7 +59,7 @@ class Live:
         self._concurrency = concurrency
         self._patience = patience
         self._budget = budget or Budget()
-        self._gate = Gate(concurrency)
+        self._gate, self._pace = Gate(concurrency), Pace()
         self._readers: dict[tuple[str, str], AnswerReader] = {}
         self._halted = self._reached = False
         self._in_flight = self._refused_connections = 0
@@ -146,8 +146,10 @@ class Live:
         patience, failures, timeout = self._patience, 0.0, self._patience.timeout
         while True:
             await self._gate.enter()
-            limit = self._gate.limit
+            limit, turn = self._gate.limit, self._pace.turn(time.monotonic())
             try:
+                if (delay := turn.at - time.monotonic()) > 0:
+                    await asyncio.sleep(delay)
                 if self._halted:
                     raise asyncio.CancelledError
                 reply = await self._attempt(client, request, timeout)
@@ -155,7 +157,8 @@ class Live:
                 self._stop_if_hopeless(fault)
                 # Waiting one's turn under a rate limit is normal, and says little about this request.
                 failures += 0.25 if fault.kind is Kind.RATE_LIMITED else 1
-                if fault.kind in (Kind.RATE_LIMITED, Kind.OVERLOADED):
+                paced = fault.kind is Kind.RATE_LIMITED and self._pace.refused(turn, fault.wait or 0, time.monotonic())
+                if fault.kind in (Kind.RATE_LIMITED, Kind.OVERLOADED) and not paced:
                     self._gate.narrow(limit)
                 if fault.kind not in RETRIED or failures >= patience.attempts:
                     raise

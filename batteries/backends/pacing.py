@@ -5,6 +5,7 @@ import math
 import random
 from collections import deque
 from dataclasses import dataclass
+from itertools import takewhile
 
 from batteries.backends.base import RunStopped
 from batteries.request import DOLLARS_PER_TOKEN, dollars
@@ -80,6 +81,49 @@ class Gate:
     def narrow(self, limit_when_sent: float) -> None:
         """Requests that were refused together count as one sign, and take away a quarter at most."""
         self.limit = min(self.limit, max(self.limit - 1, limit_when_sent * 0.75, 1))
+
+
+@dataclass
+class Turn:
+    """When a request may be sent."""
+
+    at: float
+    refused: bool = False
+
+
+class Pace:
+    """Spaces requests out, once a server has refused several in a row and asked for a second or more.
+
+    Such a server counts requests in windows. Sending in bursts would fill a window early, and the wait would then run
+    into the next. The pace starts just under what the last window admitted, and rises ever faster until refused again.
+    """
+
+    _IN_A_ROW, _FEWEST_ADMITTED, _SECONDS_TO_DOUBLE = 5, 10, 10
+
+    def __init__(self) -> None:
+        self._turns: deque[Turn] = deque(maxlen=10_000)
+        self._rate, self._since, self._next = math.inf, 0.0, 0.0
+
+    def turn(self, now: float) -> Turn:
+        turn = Turn(max(now, self._next))
+        growth = 1 + (max(turn.at - self._since, 0) / self._SECONDS_TO_DOUBLE) ** 3
+        self._next = turn.at + 1 / (self._rate * growth)
+        self._turns.append(turn)
+        return turn
+
+    def refused(self, turn: Turn, wait: float, now: float) -> bool:
+        """Whether the pace deals with it."""
+        turn.refused = True
+        if wait < 1:
+            return False
+        window = takewhile(lambda each: each.at > now - wait, reversed(self._turns))
+        recent = [each.refused for each in window if each.at <= turn.at]
+        admitted = recent.count(False)
+        if all(recent[: self._IN_A_ROW]) and admitted >= self._FEWEST_ADMITTED:
+            # A stretch across two windows can hold more than one admits, so a refusal soon after must slow down.
+            most = self._rate if now <= self._since else self._rate * 0.9 if now < self._since + 2 * wait else math.inf
+            self._rate, self._since = min(0.97 * admitted / wait, most), now + wait
+        return self._rate < math.inf
 
 
 class Budget:

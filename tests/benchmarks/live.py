@@ -95,9 +95,10 @@ def jevassert(folder, size):
     return [f"{os.environ['PEERS']}/bin/jevassert", "record", str(pack), "-o", str(folder / "out.jsonl")]
 
 
-def measure(name, client, size, rate=None):
+def measure(name, client, size, rate=None, in_windows=False):
     times = []
     with StandIn(LATENCY, rate) as server, tempfile.TemporaryDirectory() as folder:
+        server.in_windows = in_windows
         server.fault = lambda body: times.append(time.monotonic())
         settings = {"TYPESAFE_BASE_URL": server.url, "TYPESAFE_API_KEY": server.key}
         settings["BATTERIES_WORKSPACE"] = f"{folder}/workspace.duckdb"
@@ -120,7 +121,8 @@ def main():
         measure("jevassert, default settings", jevassert, size // 4)
     else:
         print("PEERS is not set, so jevassert is not run.")
-    measure(f"batteries run, limited to {ALLOWED_RATE} a second", command_line, size // 3, ALLOWED_RATE)
+    for limit, in_windows in (("a token bucket", False), ("fixed windows", True)):
+        measure(f"batteries run, {limit}", command_line, size // 3, ALLOWED_RATE, in_windows)
 
 
 if __name__ == "__main__":
