@@ -4,6 +4,7 @@ import pytest
 
 from batteries.analysis.study import Study
 from batteries.formats.load import load_run
+from batteries.paths import shipped
 from tests.builders import triage_battery
 from tests.running import only_for, write_inputs
 from tests.standin import Response
@@ -60,9 +61,22 @@ def test_records_that_a_script_lacks_fall_short(cli, standin, tmp_path):
 
 def test_bad_input_is_refused_before_anything_is_sent(cli, standin, tmp_path, monkeypatch):
     command = write_inputs(tmp_path, 2)
-    for out, cause in ((tmp_path / "no/out.jsonl", "cannot be written"), (tmp_path / "records.jsonl", "also an input")):
+    for out, cause in ((tmp_path / "no/out.jsonl", "cannot be written"), (tmp_path / "records.jsonl", "overwrite")):
         code, _, said = cli(*command, "--out", out)
         assert code == 2 and cause in said
     monkeypatch.setenv("TYPESAFE_API_KEY", "two words")
     assert cli(*command)[0] == 2
     assert not standin.bodies
+
+
+def test_out_replaces_neither_the_battery_nor_the_workspace(cli, workspace, tmp_path):
+    sample, module = shipped("sample_data") / "support", tmp_path / "mine.py"
+    cli("export", sample / "battery.json", "--to", "dataclass", "--out", module)
+    workspace.prefer("kept", "yes")
+    workspace.release()
+    before = module.read_bytes(), workspace.path.read_bytes()
+    for out in (module, workspace.path):
+        inputs = f"{module}:LarkwheelSupport", sample / "records.csv", "--script", sample / "recording.jsonl"
+        code, _, said = cli("run", *inputs, "--out", out)
+        assert code == 2 and "would overwrite" in said
+    assert (module.read_bytes(), workspace.path.read_bytes()) == before

@@ -8,6 +8,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.load import file_and_name, import_battery
 from batteries.formats.saving import MARK, save
+from batteries.paths import workspace_path
 
 
 def tell(message: object) -> None:
@@ -37,6 +38,8 @@ def check_out(out: Path | None, *others: Path | None) -> None:
         return
     if is_among(out, *others):
         raise BadInput(f"Writing {out} would overwrite another file of this command. Choose another name.")
+    if is_among(out, workspace_path()):
+        raise BadInput(f"Writing {out} would overwrite the workspace. Choose another name.")
     code = out.read_bytes() if out.suffix.lower() == ".py" and out.is_file() else b""
     if code.strip() and MARK.encode() not in b" ".join(code.split()):
         raise BadInput(f"Writing {out} would overwrite code that is not an export. Choose another name, or delete it.")

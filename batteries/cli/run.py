@@ -16,7 +16,7 @@ from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, Bu
 from batteries.backends.scripted import Script, Scripted
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT, local
-from batteries.cli.common import open_battery, tell, write_out
+from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.coverage import coverage
 from batteries.errors import BadInput
@@ -118,9 +118,7 @@ def _check_out(options: Namespace) -> None:
         return
     if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise BadInput(f"--out: {out} cannot be written.")
-    inputs = (path for path in (options.battery, options.records, options.script) if path and path.is_file())
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise BadInput(f"--out: {out} is also an input, and would be overwritten.")
+    check_out(out, options.battery, options.records, options.script)
 
 
 def _scripted(options: Namespace) -> Backend:

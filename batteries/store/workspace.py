@@ -1,7 +1,6 @@
 """Opening the workspace file, and sharing it between threads and processes."""
 
 import atexit
-import os
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import platformdirs
 import pyarrow as pa
 
+from batteries.paths import workspace_path
 from batteries.store import file
 from batteries.store.file import Cursor, Unusable, WorkspaceError
 from batteries.store.file import now as now
@@ -23,11 +22,6 @@ from batteries.store.file import now as now
 _LINGER_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 # A larger file would hold up every start. Damage in it is found when that part is read.
 _MOST_BYTES_CHECKED = 100_000_000
-
-
-def default_path() -> Path:
-    chosen = os.environ.get("BATTERIES_WORKSPACE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("battery-designer") / "workspace.duckdb"
 
 
 class Workspace:
@@ -49,7 +43,7 @@ class Workspace:
 
     @staticmethod
     def at(path: Path | str | None = None) -> "Workspace":
-        return _workspace(Path(path or default_path()).resolve())
+        return _workspace(Path(path or workspace_path()).resolve())
 
     @contextmanager
     def reading(self) -> Iterator[Cursor]:
