@@ -28,6 +28,7 @@ from batteries.policy import (
     gives_name,
     reading,
 )
+from batteries.records import as_number
 from batteries.values import as_text
 
 COMPARATOR_WORDS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "is", "in": "is one of"}
@@ -145,8 +146,11 @@ def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str,
     if inputs.lacking(decision)[row]:
         return Explanation(outcome_names(decision)[UNDECIDED], "", _lacking_words(record, decision), [])
 
+    numeric = {field for c in decision.comparisons if reading(c) == "number" for field in find(Field, c)}
+
     def show(operand: Operand) -> object:
-        return _value(record, operand, thresholds, routed)
+        value = _value(record, operand, thresholds, routed)
+        return as_number(value) if operand in numeric else value  # as exported code receives it
 
     def check(name: str, condition: Condition) -> Check:
         read = dict.fromkeys((*find(Answer, condition), *find(Field, condition), *find(Earlier, condition)))
