@@ -63,6 +63,8 @@ def test_counts_follow_a_drag_before_it_is_released(app):
 def test_a_bar_lists_its_records_and_a_record_says_why(app):
     page, study = app.open("results"), sample_study()
     bar = page.locator(".js-plotly-plot").first.locator(".trace.bars").last.locator(".point").first
+    expect(bar).to_be_in_viewport()
+    page.wait_for_timeout(500)  # Plotly lays a chart out a second time, once it knows its margins
     bar.hover(force=True)
     expect(page.locator(".hoverlayer .legend")).to_contain_text("right")
     bar.click(force=True)
