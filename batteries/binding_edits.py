@@ -10,10 +10,12 @@ import msgspec
 
 from batteries.battery import Battery
 from batteries.edits import add_question, delete_question, free_name, is_placeholder
-from batteries.labels import Binding, Bindings, Numbering, Subject, bind, subject_name, subjects
+from batteries.labels import Binding, Bindings, bind
 from batteries.policy import Answer, find
 from batteries.questions import Choice, Option
 from batteries.records import Coded, Records, as_number
+from batteries.spellings import Numbering
+from batteries.subjects import Subject, subject_name, subjects
 from batteries.values import as_text, loose, new_id, to_json, unused_name
 
 

@@ -1,28 +1,20 @@
 """Labels stay as typed. This maps them onto the options and outcomes of one battery version."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from sys import intern
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from batteries.arrays import Codes, Mask, Rows
 from batteries.battery import Battery
-from batteries.policy import Decision
-from batteries.questions import Choice, Noul, Question, Score, answer_names
+from batteries.questions import Noul, Score
 from batteries.records import Records, as_number
-from batteries.values import Value, as_text, as_truth, loose, to_json
-
-#: What a label is about.
-Subject = Question | Decision
-#: How to read a Score's numeric labels: as the rungs' names, or as positions counted from 0 or from 1.
-Numbering = Literal["names", "from-0", "from-1"]
-
-_UNKNOWN = {"", "?", "na", "n/a", "nan", "null", "unknown", "unsure", "maybe", "skip"}
+from batteries.spellings import Numbering, guess, whole_numbers
+from batteries.subjects import Subject, member_ids, subject_name, subjects
+from batteries.values import Value, as_text, loose, to_json
 
 
 class Binding(Value):
@@ -72,22 +64,6 @@ class Labels:
         return Labels({subject: found[rows] for subject, found in self.codes.items()}, self.bindings)
 
 
-def subjects(battery: Battery) -> tuple[Subject, ...]:
-    return (*battery.questions, *battery.policy.decisions)
-
-
-def subject_name(subject: Subject) -> str:
-    return subject.name if isinstance(subject, Decision) else subject.key
-
-
-def member_names(subject: Subject) -> tuple[str, ...]:
-    return subject.names if isinstance(subject, Decision) else answer_names(subject)
-
-
-def member_ids(subject: Subject) -> tuple[str, ...]:
-    return answer_names(subject) if isinstance(subject, Noul) else tuple(subject.positions)
-
-
 def plain_label(subject: Subject, code: int) -> Any:
     """A spelling that reads back as this member with no bindings to go by."""
     if isinstance(subject, Noul):
@@ -120,19 +96,6 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
     return replace(records, expect=[written.get(row) or rewritten(row) for row in rows])
 
 
-def squashed(text: str) -> str:
-    """Looser than `loose`: `refundRequest`, `Refund request?` and full-width letters all come out the same."""
-    if as_number(text) is not None:  # 1.5 is not 15
-        return text
-    return re.sub(r"[\s_.?!:-]+", "", unicodedata.normalize("NFKC", text)).casefold()
-
-
-def listed(label: Any) -> frozenset[str]:
-    """The names in a list, or in a cell such as `pin; new` or `['pin', 'new']`, spelled loosely."""
-    items = map(as_text, label) if isinstance(label, list) else re.split(r"[,;|\n]", as_text(label))
-    return frozenset(loose(item.strip("[]{}'\" ")) for item in items) - {""}
-
-
 def match_labels(
     battery: Battery, records: Records, known: Bindings | None = None, numbering: Numbering | None = None
 ) -> Labels:
@@ -149,13 +112,13 @@ def match_labels(
         table = [positions.get(binding.meanings.get(to_json(typed), ""), -1) for typed in column.values]
         codes[subject.id] = np.array([*table, -1], np.int16)[column.codes]
         if -1 in table:
-            numbers = _numbers(column.values) if isinstance(subject, Score) else []
+            numbers = whole_numbers(column.values) if isinstance(subject, Score) else []
             unsure = {binding.meanings.get(to_json(number)) for number in numbers} == {""}
             rows = np.flatnonzero((codes[subject.id] < 0) & (column.codes >= 0))
             rows = rows[np.argsort(column.codes[rows], kind="stable")]
             for group in np.split(rows, np.flatnonzero(np.diff(column.codes[rows])) + 1):
                 typed = column.values[column.codes[group[0]]]
-                unmatched.append(Unmatched(subject, typed, group, unsure and bool(_numbers([typed]))))
+                unmatched.append(Unmatched(subject, typed, group, unsure and bool(whole_numbers([typed]))))
     return Labels(codes, bindings, tuple(unmatched))
 
 
@@ -200,7 +163,7 @@ def _extended(
 ) -> dict[str, str]:
     meanings, members = dict(known), set(member_ids(subject))
     guesses = [
-        (to_json(label), member, by_position) for label, member, by_position in _guess(subject, labels, numbering)
+        (to_json(label), member, by_position) for label, member, by_position in guess(subject, labels, numbering)
     ]
     # Once rungs have moved, a number's position is no longer the one that the labeller saw.
     moved = not numbering and any(known.get(key, member) != member for key, member, counted in guesses if counted)
@@ -216,92 +179,3 @@ def _extended(
         elif earlier not in members and not by_position:
             meanings[key] = member
     return meanings
-
-
-def _guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None) -> Iterator[tuple[Any, str, bool]]:
-    """Each label that has a clear meaning or is ambiguous, that meaning or none, and whether it is a rung's number."""
-    if isinstance(subject, Noul):
-        yield from ((label, to_json(truth), False) for label, truth in _truths(subject, labels) if truth is not None)
-        return
-    members, spellings = member_ids(subject), _spellings(subject)
-
-    def by_name(label: Any) -> int | None:
-        label = label.get("name", label) if isinstance(label, dict) else label
-        text = as_text(label[0] if isinstance(label, list) and len(label) == 1 else label)
-        return next((found[key] for spell, found in spellings if (key := spell(text)) in found), None)
-
-    numbers = _numbers(labels) if isinstance(subject, Score) else []
-    if numbers and numbering is None:
-        numbering = _numbering([(int(float(label)), by_name(label)) for label in numbers], len(members))
-    for label in labels:
-        is_number = bool(numbers and _numbers([label]))
-        if numbering == "names" or not is_number:
-            if (position := by_name(label)) is not None:
-                yield label, members[position], is_number
-        elif numbering is None:
-            yield label, "", True
-        elif 0 <= (rung := int(float(label)) - (numbering == "from-1")) < len(members):
-            yield label, members[rung], True
-
-
-def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | None]]:
-    """Besides yes and no: lists of the Nouls that hold, and the key against one other word, as in spam and ham."""
-    key = loose(noul.key)
-
-    def spelled(label: Any) -> str:
-        return loose(unicodedata.normalize("NFKC", as_text(label)).rstrip(". "))
-
-    words = {spelled(label) for label in labels if isinstance(label, str)}
-    in_lists = any(isinstance(label, list) and key in listed(label) for label in labels)
-    opposites = {f"not {key}", f"non {key}", f"no {key}"}
-    if key in words and len(words) == 2:
-        opposites |= {word for word in words - _UNKNOWN if key not in listed(word)}
-    for label in labels:
-        if isinstance(label, list):
-            yield label, key in listed(label) if in_lists else None
-        elif (truth := as_truth(as_text(label).rstrip(". "))) is not None:
-            yield label, truth
-        elif (word := spelled(label)) == key or word in opposites:
-            yield label, word == key
-
-
-def _numbers(labels: Sequence[Any]) -> list[Any]:
-    return [label for label in labels if (number := as_number(label)) is not None and number.is_integer()]
-
-
-def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering | None:
-    """Given each number and the rung that it names, if any: the one plausible way to read them, or None."""
-    numbers = {number for number, _ in readings}
-    as_positions = all(0 <= number < rungs for number in numbers)
-    if any(named is not None for _, named in readings):
-        if as_positions and (0, None) in readings:
-            return "from-0"
-        return None if as_positions and any(number != named for number, named in readings) else "names"
-    return None if rungs in numbers and 0 not in numbers else "from-0"
-
-
-def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str], str], dict[str, int | None]]]:
-    """Ways to spell a label, strictest first, each with the members' positions under it: None where two are alike."""
-    tiers: list[Sequence[str]] = [subject.names]
-    if isinstance(subject, Choice):
-        tiers.append([str(option.python_value) for option in subject.options])
-    ways: list[tuple[Callable[[str], str], Sequence[str]]]
-    ways = [(spell, tier) for spell in (str, loose, _whole, squashed) for tier in tiers]
-    if not isinstance(subject, Decision):
-        ways.append((loose, [as_text(option.description or "") for option in subject.options]))
-    if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3
-        digits = [re.findall(r"\d+", name) for name in subject.names]
-        ways += [(_whole, [found[0] for found in digits])] if all(len(found) == 1 for found in digits) else []
-    spellings = []
-    for spell, tier in ways:
-        found: dict[str, int | None] = {}
-        for position, text in enumerate(map(spell, tier)):
-            found[text] = None if text in found else position
-        found.pop("", None)
-        spellings.append((spell, found))
-    return spellings
-
-
-def _whole(text: str) -> str:
-    """Spreadsheets save 3 as 3.0."""
-    return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", text).strip())

@@ -10,10 +10,11 @@ from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.arrays import Mask, Rows
 from batteries.battery import Battery
-from batteries.labels import Labels, Subject
+from batteries.labels import Labels
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.split import FEWEST_TO_SEAL, Hashes, held_out
+from batteries.subjects import Subject
 
 _NUDGES = (0.1, 0.05, 0.02)
 

@@ -11,13 +11,14 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.load import load_battery, load_run
 from batteries.formats.recording import read_recording, write_recording
-from batteries.labels import match_labels, member_names
+from batteries.labels import match_labels
 from batteries.paths import shipped
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.records import Record, Records
 from batteries.split import Split, held_out
 from batteries.store import bindings, label_edits, record_sets, runs, seals, versions
 from batteries.store.label_edits import Edit
+from batteries.subjects import member_names
 from tests.builders import answer, compare, decision, policy, run_of, triage_study
 
 SPAM = Noul(key="spam", instructions="Is it spam?")

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from batteries.labels import Subject, subject_name, subjects
 from batteries.patterns import chain_of, levels_of
 from batteries.queues import Progress
 from batteries.records import Records
+from batteries.subjects import Subject, subject_name, subjects
 from batteries.values import counted
 from panels.labels import single, table
 from panels.labels.desk import ALL, INFORMATIVE, RANDOM, Desk

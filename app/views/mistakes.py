@@ -14,9 +14,9 @@ from batteries.analysis.study import Study
 from batteries.analysis.words import out_of, percent, span
 from batteries.arrays import Mask, Rows
 from batteries.describe import rule_names, wrong_words
-from batteries.labels import Subject, subject_name
 from batteries.policy import Decision
 from batteries.questions import Noul, Question
+from batteries.subjects import Subject, subject_name
 from panels.mistakes import tables, trust
 from panels.questions import options
 from ui import journey, page, pick, record_list

@@ -12,8 +12,8 @@ from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Source
 from batteries.arrays import Rows
 from batteries.battery import Battery
 from batteries.describe import number_words
-from batteries.labels import Subject
 from batteries.policy import Decision
+from batteries.subjects import Subject
 from batteries.values import Value, counted, fingerprint
 
 _CAVEATS = {

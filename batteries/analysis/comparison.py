@@ -12,8 +12,8 @@ from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
 from batteries.analysis.study import Study
 from batteries.arrays import Mask
-from batteries.labels import Subject, subject_name
 from batteries.policy import Decision
+from batteries.subjects import Subject, subject_name
 from batteries.values import counted
 
 SIGNIFICANT = 0.05

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from batteries.analysis.pairing import pair_subjects
 from batteries.battery import Battery
 from batteries.describe import condition_words
-from batteries.labels import Subject, subject_name, subjects
 from batteries.policy import Decision
 from batteries.questions import Noul
+from batteries.subjects import Subject, subject_name, subjects
 from batteries.values import as_text
 
 

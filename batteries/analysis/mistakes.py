@@ -8,8 +8,8 @@ import numpy as np
 from batteries.analysis.study import Study
 from batteries.arrays import Codes, Floats, Mask, Rows
 from batteries.evaluate import outcome_names
-from batteries.labels import Subject, member_names
 from batteries.policy import Answer, Decision, find
+from batteries.subjects import Subject, member_names
 
 
 @dataclass(frozen=True, eq=False)

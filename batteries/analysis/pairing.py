@@ -11,11 +11,12 @@ from batteries.analysis.study import Study
 from batteries.arrays import Codes, Rows
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.labels import Labels, Subject, member_ids, member_names, subject_name, subjects
+from batteries.labels import Labels
 from batteries.policy import Decision
 from batteries.provenance import sealed
 from batteries.questions import Choice, Score
 from batteries.records import Records
+from batteries.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.values import as_text, to_json
 
 

@@ -12,8 +12,8 @@ from batteries.analysis.study import Study
 from batteries.arrays import Rows
 from batteries.describe import number_words
 from batteries.errors import BadInput
-from batteries.labels import member_names, subject_name, subjects
 from batteries.records import Coded, as_number, encode
+from batteries.subjects import member_names, subject_name, subjects
 from batteries.values import as_text
 
 #: A column with more values is cut into ranges if it holds numbers, and otherwise keeps its commonest values.

@@ -10,8 +10,8 @@ from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.formats.records import ReadOptions, read_file
 from batteries.formats.records.options import Layout
-from batteries.labels import Numbering
 from batteries.records import Records
+from batteries.spellings import Numbering
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -18,9 +18,9 @@ from batteries.cli.layout import aligned, show
 from batteries.describe import wrong_words
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
-from batteries.labels import subject_name, subjects
 from batteries.patterns import levels_of, pattern_of
 from batteries.provenance import visible
+from batteries.subjects import subject_name, subjects
 from batteries.values import counted, pretty_json
 
 #: Longer tables keep their worst rows. The JSON has them all.

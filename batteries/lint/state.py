@@ -11,13 +11,13 @@ import numpy as np
 
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.labels import subject_name, subjects
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import strings
 from batteries.policy import Field, find
 from batteries.questions import Noul, Question
 from batteries.records import Records, lookup
 from batteries.request import MOST_TOKENS, MOST_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
+from batteries.subjects import subject_name, subjects
 from batteries.values import Content, counted, loose, to_json
 
 #: Records are checked by a sample: so many spread evenly through the set, and so many of the longest.

@@ -17,13 +17,14 @@ from batteries.arrays import Codes, Mask
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.evaluate import Routed, outcome_names
-from batteries.labels import Labels, member_names, subject_name, subjects
+from batteries.labels import Labels
 from batteries.policy import Decision
 from batteries.questions import Noul, Question
 from batteries.records import Records
 from batteries.review.fields import Precomputed
 from batteries.review.packing import damaged, unpack
 from batteries.review.reply import Reply
+from batteries.subjects import member_names, subject_name, subjects
 from batteries.values import Content, Value, fingerprint, to_json
 
 #: Records times the numbers in their answers.

@@ -13,13 +13,13 @@ from batteries.arrays import Floats, Rows
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.evaluate import Inputs
-from batteries.labels import subjects
 from batteries.policy import Answer, ThresholdRef, find
 from batteries.questions import Choice
 from batteries.records import Record, Records
 from batteries.review.experiment import Baseline, Detail, Experiment, figures_of
 from batteries.review.fields import Precomputed, comparisons_of_fields, stops_of
 from batteries.review.packing import pack
+from batteries.subjects import subjects
 from batteries.values import to_json
 
 #: Past either of these, only a sample of the records keeps its text, columns and id.

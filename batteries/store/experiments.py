@@ -6,7 +6,7 @@ from datetime import datetime
 
 from batteries.answers import Run
 from batteries.errors import BadInput, BatteriesError
-from batteries.labels import plain_label, subject_name, subjects
+from batteries.labels import plain_label
 from batteries.provenance import EARLIER
 from batteries.records import Record, Records
 from batteries.review.experiment import Detail, Experiment
@@ -15,6 +15,7 @@ from batteries.review.reply import Reply
 from batteries.store import bindings, record_sets, runs, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
+from batteries.subjects import subject_name, subjects
 from batteries.values import to_json
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from batteries.errors import BadInput
-from batteries.labels import Binding, Subject, bind, member_ids, member_names, plain_label, subject_name
+from batteries.labels import Binding, bind, plain_label
 from batteries.patterns import labels_of
 from batteries.provenance import EARLIER, Provenance, design, parse
 from batteries.records import Record, Records
@@ -15,6 +15,7 @@ from batteries.split import FEWEST_TO_SEAL, held_out
 from batteries.store import bindings, seals, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+from batteries.subjects import Subject, member_ids, member_names, subject_name
 from batteries.values import to_json, unused_name
 
 #: How the records came to be labelled: drawn by the random queue with the model's answer hidden, or in any other way.

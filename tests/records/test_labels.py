@@ -4,10 +4,11 @@ import pytest
 
 from batteries import binding_edits, edits
 from batteries.battery import Battery
-from batteries.labels import match_labels, member_names, plain_label, with_plain_labels
+from batteries.labels import match_labels, plain_label, with_plain_labels
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.records import Record, Records
 from batteries.store import bindings, record_sets, versions
+from batteries.subjects import member_names
 from tests.records.tickets import BATTERY, options
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
-from batteries.labels import Labels, member_names, subjects
+from batteries.labels import Labels
 from batteries.policy import Answer, Compare, Constant, Field, find
 from batteries.questions import Noul
 from batteries.records import Record, Records
 from batteries.review.reply import Reply
+from batteries.subjects import member_names, subjects
 from tests import strategies
 from tests.builders import answer, compare, decision, policy, run_of
 

@@ -10,7 +10,7 @@ import streamlit as st
 from batteries import provenance, queues
 from batteries.analysis.study import Study
 from batteries.arrays import Mask, Rows
-from batteries.labels import Labels, Subject, member_names, subject_name
+from batteries.labels import Labels
 from batteries.patterns import pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
@@ -18,6 +18,7 @@ from batteries.store import label_edits
 from batteries.store.label_edits import Edit
 from batteries.store.record_sets import RecordSet
 from batteries.store.versions import Saved
+from batteries.subjects import Subject, member_names, subject_name
 from batteries.values import counted
 from ui import data, session
 from ui.text import plain, shortened

@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from batteries.labels import Subject, member_names, subject_name
 from batteries.policy import Decision
 from batteries.questions import Noul
 from batteries.store.label_edits import Edit
+from batteries.subjects import Subject, member_names, subject_name
 from batteries.values import as_text, counted, fingerprint
 from panels.labels.desk import RANDOM, Desk, note
 from ui import record_view

@@ -7,9 +7,9 @@ import numpy as np
 import streamlit as st
 
 from batteries.arrays import Rows
-from batteries.labels import member_names, subject_name
 from batteries.records import Records
 from batteries.store.label_edits import Edit
+from batteries.subjects import member_names, subject_name
 from batteries.values import counted, new_id
 from panels.labels.desk import ALL, Desk, note
 from ui import record_list, session

@@ -10,22 +10,13 @@ import streamlit as st
 from batteries import binding_edits, provenance
 from batteries.battery import Battery
 from batteries.edits import is_placeholder
-from batteries.labels import (
-    Bindings,
-    Labels,
-    Numbering,
-    Subject,
-    Unmatched,
-    counting_notes,
-    member_ids,
-    member_names,
-    subject_name,
-    subjects,
-)
+from batteries.labels import Bindings, Labels, Unmatched, counting_notes
 from batteries.questions import Noul, Score
 from batteries.records import Records, as_number
+from batteries.spellings import Numbering
 from batteries.store import bindings, record_sets
 from batteries.store.record_sets import RecordSet
+from batteries.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.values import as_text, counted, fingerprint, to_json, unused_name
 from ui import data, fields, page, pick, session
 from ui.record_list import page_of

@@ -15,9 +15,9 @@ from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
 from batteries.formats.text import MOST_DEPTH, too_deep
-from batteries.labels import listed
 from batteries.records import Records, is_blank
 from batteries.request import DEFAULT_FIELD
+from batteries.spellings import listed
 from batteries.values import as_text, counted, loose, repeated, to_json
 
 

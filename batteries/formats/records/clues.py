@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from batteries.battery import Battery
-from batteries.labels import squashed, subject_name, subjects
 from batteries.questions import Noul
+from batteries.spellings import squashed
+from batteries.subjects import subject_name, subjects
 from batteries.values import as_text, loose
 
 #: How many rows a guess looks at.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from batteries.errors import BadInput
-from batteries.labels import Numbering
+from batteries.spellings import Numbering
 
 MOST_BYTES = 2**30
 MOST_RECORDS = 5_000_000

@@ -7,18 +7,10 @@ from batteries.formats.records.clues import Clues
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.roles import find_subject
 from batteries.formats.records.table import quoted
-from batteries.labels import (
-    Binding,
-    counting_notes,
-    match_labels,
-    member_ids,
-    member_names,
-    subject_name,
-    subjects,
-    with_plain_labels,
-)
+from batteries.labels import Binding, counting_notes, match_labels, with_plain_labels
 from batteries.patterns import labels_of
 from batteries.records import Records
+from batteries.subjects import member_ids, member_names, subject_name, subjects
 from batteries.values import as_text, counted, loose, to_json
 
 _MOST_NOTES = 20

@@ -9,8 +9,10 @@ from batteries.errors import BadInput
 from batteries.formats.records.clues import Clues, filled, is_free_text, names_label, repeats
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.table import Table, quoted, unnamed
-from batteries.labels import bind, listed, subject_name, subjects
+from batteries.labels import bind
 from batteries.records import as_number
+from batteries.spellings import listed
+from batteries.subjects import subject_name, subjects
 from batteries.values import loose, to_json
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from batteries.battery import Battery
-from batteries.labels import Bindings, Labels, listed, match_labels
+from batteries.labels import Bindings, Labels, match_labels
 from batteries.patterns.context.catalogue import Need, catalogue_of
 from batteries.records import Coded, Records
+from batteries.spellings import listed
 from batteries.values import loose
 
 _BUNDLES = ("bundles", "bundle", "matched bundles", "expected bundles")

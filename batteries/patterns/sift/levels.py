@@ -13,13 +13,14 @@ from batteries.arrays import Rows
 from batteries.battery import Battery, Origin
 from batteries.edits import set_thresholds
 from batteries.errors import BadInput
-from batteries.labels import Binding, Bindings, Labels, Subject, match_labels, subject_name, subjects
+from batteries.labels import Binding, Bindings, Labels, match_labels
 from batteries.patterns.sift.answered import Answered, Shortlist
 from batteries.patterns.sift.plan import ITEM, ITEMS, NONE, PICK, PICKS, RECORDS, SIFT, Plan
 from batteries.policy import Answer, Compare, Named, Policy, ThresholdRef, find, rewrite
 from batteries.provenance import design
 from batteries.questions import Choice, Noul, Option
 from batteries.records import Record, Records
+from batteries.subjects import Subject, subject_name, subjects
 from batteries.values import Value, as_text, fingerprint, to_json
 
 
