@@ -6,7 +6,6 @@ import numpy as np
 
 from batteries.answers import LIVE
 from batteries.arrays import Rows
-from batteries.request import MAIN_STAGE
 from batteries.store.workspace import Workspace
 
 
@@ -26,14 +25,14 @@ class Status:
 
 def status(workspace: Workspace, run_id: str) -> Status:
     query = """
-        SELECT count(DISTINCT row), count(*) FILTER (answered AND stage = $2),
+        SELECT count(*), count(*) FILTER (answered),
             count(DISTINCT row) FILTER (error NOT NULL),
-            count(*) FILTER (answered AND backend = $3 AND seconds IS NULL AND input_tokens = 0),
+            count(*) FILTER (answered AND backend = $2 AND seconds IS NULL AND input_tokens = 0),
             coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0), quantile_cont(seconds, [0.5, 0.95]),
             coalesce(list_sort(list(DISTINCT model) FILTER (answered AND model != '')), [])
         FROM replies WHERE run = $1
     """
-    return Status(*workspace.rows(query, run_id, MAIN_STAGE, LIVE)[0])
+    return Status(*workspace.rows(query, run_id, LIVE)[0])
 
 
 def failures(workspace: Workspace, run_id: str, page: slice) -> dict[int, str]:

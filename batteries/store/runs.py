@@ -11,7 +11,6 @@ from batteries.answers import Column, Reply, Run, Source, width
 from batteries.formats.recording import Stage, parse_stages
 from batteries.questions import Question
 from batteries.records import Records
-from batteries.request import MAIN_STAGE
 from batteries.store import versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
@@ -76,7 +75,6 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
     """Store a batch whole or not at all."""
     columns = {
         "row": [reply.request.row for reply in replies],
-        "stage": [reply.request.stage for reply in replies],
         "backend": [reply.source.backend for reply in replies],
         "model": [reply.source.model for reply in replies],
         "answered": [bool(reply.answers or reply.stages) for reply in replies],
@@ -85,16 +83,16 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
         for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body", "stages")
     }
     answers = [
-        (reply.request.row, reply.request.stage, question, reply.answers.get(question))
+        (reply.request.row, question, reply.answers.get(question))
         for reply in replies
         for question in (*reply.answers, *reply.stale)
     ]
     with workspace.writing():
         workspace.append("replies", columns, run=run_id)
         if answers:
-            rows, stages, questions, numbers = zip(*answers, strict=True)
+            rows, questions, numbers = zip(*answers, strict=True)
             listed = pa.array(numbers, pa.list_(pa.float64()))
-            batch = {"row": rows, "stage": stages, "question": questions, "numbers": listed}
+            batch = {"row": rows, "question": questions, "numbers": listed}
             workspace.append("answers", batch, run=run_id)
         workspace.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run_id)
 
@@ -116,15 +114,13 @@ def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
     }
     with workspace.writing():
         run_id = start(workspace, saved, record_set, sources[0].backend)
-        workspace.append("replies", replies, run=run_id, stage=MAIN_STAGE)
+        workspace.append("replies", replies, run=run_id)
         for question, column in run.columns.items():
             rows = np.flatnonzero(column.answered | column.stale)
             for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
                 flat, stale = pa.array(column.matrix[batch].ravel()), pa.array(column.stale[batch])
                 numbers = pa.FixedSizeListArray.from_arrays(flat, width(column.question), mask=stale)
-                workspace.append(
-                    "answers", {"row": batch, "numbers": numbers}, run=run_id, stage=MAIN_STAGE, question=question
-                )
+                workspace.append("answers", {"row": batch, "numbers": numbers}, run=run_id, question=question)
     return run_id
 
 
@@ -134,16 +130,16 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
         columns = {q.id: _column(workspace, info.id, q, len(records)) for q in battery.questions}
         codes, sources = np.full(len(records), -1, np.int16), []
         query = (
-            "SELECT backend, model, list(row) FROM replies WHERE run = ? AND stage = ? AND answered "
+            "SELECT backend, model, list(row) FROM replies WHERE run = ? AND answered "
             "GROUP BY backend, model ORDER BY min(row)"
         )
-        with workspace.batches(query, info.id, MAIN_STAGE) as batches:
+        with workspace.batches(query, info.id) as batches:
             groups = batches.read_all()
         for code, (backend, model, rows) in enumerate(zip(*groups.columns, strict=True)):
             sources.append(Source(backend.as_py(), model.as_py()))
             codes[rows.values.to_numpy()] = code
-        query = "SELECT row, error FROM replies WHERE run = ? AND stage = ? AND error IS NOT NULL ORDER BY row"
-        errors = dict(workspace.rows(query, info.id, MAIN_STAGE))
+        query = "SELECT row, error FROM replies WHERE run = ? AND error IS NOT NULL ORDER BY row"
+        errors = dict(workspace.rows(query, info.id))
         stages = _stages(workspace, info) if battery.pattern else {}
     return Run(battery, records, columns, tuple(sources), codes, errors, stages)
 
@@ -174,8 +170,8 @@ def _stages(workspace: Workspace, info: RunInfo) -> dict[int, str]:
 
 def _column(workspace: Workspace, run_id: str, question: Question, size: int) -> Column:
     matrix, stale = np.full((size, width(question)), np.nan), np.zeros(size, bool)
-    query = "SELECT row, numbers FROM answers WHERE run = ? AND stage = ? AND question = ?"
-    with workspace.batches(query, run_id, MAIN_STAGE, question.id) as batches:
+    query = "SELECT row, numbers FROM answers WHERE run = ? AND question = ?"
+    with workspace.batches(query, run_id, question.id) as batches:
         for batch in batches:
             rows, numbers = batch["row"].to_numpy(), batch["numbers"]
             current = numbers.is_valid().to_numpy(zero_copy_only=False)
@@ -185,9 +181,6 @@ def _column(workspace: Workspace, run_id: str, question: Question, size: int) ->
 
 
 def exchange(workspace: Workspace, run_id: str, row: int) -> Exchange | None:
-    query = (
-        "SELECT input_tokens, output_tokens, seconds, request_id, body FROM replies "
-        "WHERE run = ? AND row = ? AND stage = ?"
-    )
-    found = workspace.rows(query, run_id, row, MAIN_STAGE)
+    query = "SELECT input_tokens, output_tokens, seconds, request_id, body FROM replies WHERE run = ? AND row = ?"
+    found = workspace.rows(query, run_id, row)
     return Exchange(*found[0]) if found else None

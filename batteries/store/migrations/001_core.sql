@@ -73,7 +73,6 @@ CREATE TABLE runs (
 CREATE TABLE replies (
     run TEXT NOT NULL,
     row BIGINT NOT NULL,
-    stage TEXT NOT NULL,
     backend TEXT NOT NULL,
     model TEXT NOT NULL,
     answered BOOLEAN NOT NULL,
@@ -88,7 +87,6 @@ CREATE TABLE replies (
 CREATE TABLE answers (
     run TEXT NOT NULL,
     row BIGINT NOT NULL,
-    stage TEXT NOT NULL,
     question TEXT NOT NULL,
     -- The value, the confidence, then each option's probability. Null marks an answer to other wording.
     numbers DOUBLE[]
