@@ -152,6 +152,11 @@ class Battery(Value):
         return self.replace(questions=questions, policy=rewrite(rewrite(self.policy, members), owners), pattern=pattern)
 
     @cached_property
+    def design_json(self) -> str:
+        """Everything but the thresholds' values: the same for two versions between which only sliders moved."""
+        return self.model_dump_json(exclude={"policy": {"thresholds": {"__all__": {"value"}}}})
+
+    @cached_property
     def wording_fingerprint(self) -> str:
         """Changes when the model would see something else: a question or the state's fields."""
         return fingerprint([self.fields, sorted(question.fingerprint for question in self.questions)])

@@ -5,6 +5,7 @@ import pytest
 from batteries.analysis.study import Study
 from batteries.formats.load import load_run
 from batteries.paths import shipped
+from batteries.store import record_sets, runs, versions
 from tests.builders import triage_battery
 from tests.running import only_for, write_inputs
 from tests.standin import Response
@@ -80,3 +81,13 @@ def test_out_replaces_neither_the_battery_nor_the_workspace(cli, workspace, tmp_
         code, _, said = cli("run", *inputs, "--out", out)
         assert code == 2 and "would overwrite" in said
     assert (module.read_bytes(), workspace.path.read_bytes()) == before
+
+
+def test_add_puts_a_recording_in_the_workspace(cli, workspace):
+    sample = shipped("sample_data") / "support"
+    assert cli("add", sample / "battery.json", sample / "recording.jsonl")[0] == 0
+    saved = versions.load(workspace, workspace.preference("battery"))
+    [info], [record_set] = runs.listing(workspace, saved.id).values(), record_sets.listing(workspace).values()
+    stored = runs.load(workspace, info, record_sets.load(workspace, record_set))
+    given = load_run(saved.battery, sample / "recording.jsonl")
+    assert Study.of(saved.battery, stored).tallies == Study.of(saved.battery, given).tallies

@@ -8,7 +8,6 @@ import streamlit as st
 from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.answers import Run
-from batteries.battery import Battery
 from batteries.edits import set_thresholds
 from batteries.labels import Labels
 from batteries.patterns import labels_of, levels_of
@@ -63,7 +62,7 @@ def _study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str | None
     both = _studies(*key, saved, info, record_set)
     if level is None or (part := levels_of(saved.battery).get(level)) is None:
         return both[sealed].at(saved.battery)
-    found = _level(key, _but_thresholds(part), level, both[1].at(saved.battery))[sealed]
+    found = _level(key, part.design_json, level, both[1].at(saved.battery))[sealed]
     return found.at(set_thresholds(found.battery, saved.battery.policy.values))
 
 
@@ -72,13 +71,9 @@ def families(record_set: str) -> Hashes:
     return record_sets.families(Workspace.at(), record_set)
 
 
-def _but_thresholds(battery: Battery) -> str:
-    return set_thresholds(battery, battery.policy.references).model_dump_json()
-
-
 def _labels_key(saved: Saved, record_set: RecordSet) -> tuple[str, str, int, str]:
     known = bindings.dump(bindings.load(Workspace.at(), saved.id, record_set.id))
-    return _but_thresholds(saved.battery), record_set.id, record_set.revision, known
+    return saved.battery.design_json, record_set.id, record_set.revision, known
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the records…")

@@ -31,8 +31,8 @@ def notice() -> None:
     records = now.records
     if records is None or now.record_set is None:
         return
-    if len(rows := np.flatnonzero(provenance.sealed(records))):
-        with st.popover(f"Labels of {counted(len(rows), 'record')} sealed", icon=":material/lock:", type="tertiary"):
+    if size := int(np.count_nonzero(hidden := provenance.sealed(records))):
+        with st.popover(f"Labels of {counted(size, 'record')} sealed", icon=":material/lock:", type="tertiary"):
             st.markdown(
                 "These records count in outcomes, but **not as right or wrong**.\n\n"
                 "A wording fitted to the labels on screen looks better on them than it is. Sealed labels stay out of "

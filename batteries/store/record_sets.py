@@ -16,7 +16,7 @@ from batteries.store import seals
 from batteries.store.workspace import Workspace, now
 from batteries.values import new_id, to_json
 
-_BATCH = 100_000
+_BATCH = 50_000
 
 
 @dataclass(frozen=True)

@@ -64,13 +64,14 @@ def create(workspace: Workspace, battery: Battery, change: str = "Created") -> S
 def save(workspace: Workspace, base: Saved, battery: Battery, change: str) -> Saved:
     """Store an edit of `base`, which must still be the newest version."""
     # Compared as text, because dictionaries in another order are equal in Python but not to the model.
-    if to_json(to_document(battery)) == to_json(to_document(base.battery)):
+    if battery.model_dump_json() == base.battery.model_dump_json():
         return base
     with workspace.writing():
         if load(workspace, base.id).version != base.version:
             raise EditConflict("The battery has just been changed elsewhere. Look at it again, then repeat the edit.")
         saved = _insert(workspace, Saved(base.id, base.version + 1, battery), change)
-        bindings.refresh(workspace, base.id, battery)
+        if battery.design_json != base.battery.design_json:  # a slider should not wait for this
+            bindings.refresh(workspace, base.id, battery)
     return saved
 
 

@@ -120,9 +120,9 @@ class Workspace:
         """Insert columns through Arrow, which is hundreds of times faster than inserting rows."""
         extra = "".join(f", ? AS {name}" for name in constants)
         with self.writing() as cursor:
-            cursor.register("batch", pa.table(dict(columns)))
+            # DuckDB finds it by its name. A registered table would stay in memory until the transaction ends.
+            batch = pa.table(dict(columns))  # noqa: F841
             cursor.execute(f"INSERT INTO {table} BY NAME SELECT *{extra} FROM batch", list(constants.values()))
-            cursor.unregister("batch")
 
     def preference(self, name: str) -> str | None:
         found = self.rows("SELECT value FROM preferences WHERE name = ?", name)
