@@ -1,6 +1,7 @@
 """Charts of answers in which a bar can be chosen, to list its records."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -23,11 +24,13 @@ def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, he
     chosen: dict[str, tuple[Answer, str, Distribution, int]] = {}
     with st.grid(per_row, min_column_width=260):
         for operand in operands:
-            spread = memo(study, ("distribution", operand), lambda: distribution(study, operand))  # noqa: B023
+            spread = memo(study, ("distribution", operand), partial(distribution, study, operand))
             title, name = operand_words(study.battery, operand), f"{key}:{operand.model_dump_json()}"
             with st.container(gap=None):
                 st.markdown(f"**{plain(title)}**")
-                figure = distribution_chart(spread, marks(study.battery.policy, operand), study.run.origin, height)
+                marked = marks(study.battery.policy, operand)
+                drawn = partial(distribution_chart, spread, marked, study.run.origin, height)
+                figure = memo(study, ("chart", operand, height, *marked.items()), drawn)
                 if points := chart.draw(figure, alt=distribution_words(spread, title), key=name, selectable=True):
                     chosen[name] = operand, title, spread, points[0]["point_index"]
     # Every chart keeps its own selection, so the one that changed last is the one to list.

@@ -41,7 +41,9 @@ def notice() -> None:
                 "After a run, that cannot be undone.",
                 width=380,
             )
-            st.button("Unseal", icon=":material/lock_open:", key="unseal", on_click=_unseal, args=(rows,))
+            st.button(
+                "Unseal", icon=":material/lock_open:", key="unseal", on_click=lambda: _unseal(np.flatnonzero(hidden))
+            )
     elif not now.runs and seals.can_seal_again(session.workspace(), now.record_set.id, provenance.design(now.battery)):
         st.button(
             "Seal again",

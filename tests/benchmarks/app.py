@@ -74,7 +74,7 @@ _SCRIPT_SECONDS = """() => { window.ran = new Promise((done) => addEventListener
 @contextmanager
 def opened(browser, folder, command=None):
     app = App(browser, folder)
-    app.context.set_default_timeout(300_000)
+    app.context.set_default_timeout(90_000)
     app.command = command or app.command
     try:
         yield app
