@@ -171,9 +171,6 @@ class Run:
     def source(self, row: int) -> Source | None:
         return self.sources[self.source_codes[row]] if self.source_codes[row] >= 0 else None
 
-    def from_backend(self, backend: str) -> Mask:
-        return np.array([*(source.backend == backend for source in self.sources), False])[self.source_codes]
-
     @property
     def origin(self) -> str:
         """The caption that goes on every chart and export."""

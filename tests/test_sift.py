@@ -19,6 +19,7 @@ from batteries.estimate import estimate
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery
 from batteries.formats.recording import read_recording, write_recording
+from batteries.paths import shipped
 from batteries.patterns.sift import PATTERN, build
 from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
 from batteries.patterns.sift.results import Results
@@ -340,3 +341,10 @@ def test_each_level_is_tuned_shared_and_checked(decision, level, cli, tmp_path):
     assert cli("check", experiment, changed)[0] == 1
     assert cli("share", tuned, RECORDING, "--level", level, "--baseline", BATTERY, "--out", page)[0] == 0
     assert decision in page.read_text(encoding="utf-8") and "lintel" not in page.read_text(encoding="utf-8")
+
+
+def test_results_are_exported_for_a_level(cli):
+    folder = shipped("sample_data") / "sift"
+    inputs = folder / "battery.json", "--recording", folder / "recording.jsonl"
+    code, out, _ = cli("export", *inputs, "--to", "jsonl", "--level", "items")
+    assert code == 0 and {json.loads(line)["sift.outcome"] for line in out.splitlines()} == {"keep", "drop"}

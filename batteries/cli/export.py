@@ -14,6 +14,7 @@ from batteries.formats.exports import TARGETS, export
 from batteries.formats.load import load_run, reading
 from batteries.formats.saving import save
 from batteries.formats.text import parse_json
+from batteries.patterns import level_named
 from batteries.provenance import visible
 
 _TABLES = ("csv", "jsonl", "parquet")
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--record", action="append", metavar="ID", help="pytest: a record to pin (repeatable); else one for each rule"
     )
     parser.add_argument("--module", metavar="NAME", help="pytest: the exported module, as it is imported")
+    parser.add_argument("--level", metavar="NAME", help="tables: for a battery that has levels, such as items")
     parser.add_argument("--original", type=Path, metavar="FILE", help="diff: the module that the battery came from")
 
 
@@ -50,7 +52,7 @@ def run(options: Namespace) -> int:
     elif options.to == "diff":
         _diff(battery, options.original, options.out)
     elif measured is not None and options.to in _TABLES:
-        _table(visible(Study.of(battery, measured)), options.to, options.out)
+        _table(visible(Study.of(battery, measured).level(level_named(battery, options.level))), options.to, options.out)
     else:
         _text(battery, measured, options)
     return DONE

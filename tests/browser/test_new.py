@@ -59,3 +59,14 @@ def test_the_other_ways_to_start(app, workspace, tmp_path):
     app.click("Add this sample")
     expect(app.page.locator("h1")).to_have_text("Questions")
     assert len(versions.names(workspace)) == 5
+
+
+def test_a_pattern_starts_from_pasted_source(app, workspace):
+    app.open("new")
+    app.main.get_by_text("A pattern", exact=True).click()
+    app.settle()
+    app.fill("Or paste it", 'def dim(room: Literal["hall", "study"]):\n    """Dim the lights."""\n')
+    app.click("Create battery")
+    expect(app.page.locator("h1")).to_have_text("Pattern")
+    battery = versions.load(workspace, workspace.preference("battery")).battery
+    assert (battery.pattern.kind, battery.questions[1].names) == ("dispatch", ("hall", "study"))
