@@ -12,13 +12,11 @@ from batteries.analysis.study import Study
 from batteries.answers import Run
 from batteries.backends.base import Backend
 from batteries.backends.pacing import CONCURRENCY
-from batteries.backends.scripted import Script, Scripted
+from batteries.backends.scripted import Scripted, load_script
 from batteries.battery import Battery
 from batteries.edits import set_thresholds
-from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
-from batteries.formats.text import json_lines
 from batteries.patterns import level_named
 from batteries.records import Records
 
@@ -47,8 +45,7 @@ def run(
     """Replay `script`, or else ask the endpoint that the environment names."""
     backend: Backend
     if script is not None:
-        with reading(Path(script)), Path(script).open("rb") as stream:
-            backend = Scripted(Script(json_lines(stream)))
+        backend = Scripted(load_script(script))
     else:
         from batteries.backends.cached import Cached
         from batteries.backends.endpoint import Endpoint

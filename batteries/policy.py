@@ -212,6 +212,13 @@ class Policy(Value):
     def decision(self, decision_id: str) -> Decision:
         return {decision.id: decision for decision in self.decisions}[decision_id]
 
+    def thresholds_of(self, decision: Decision) -> list[str]:
+        """The thresholds that can change a decision: its own, then those of the decisions that it reads."""
+        names = [threshold.name for threshold in find(ThresholdRef, decision.conditions)]
+        for earlier in dict.fromkeys(find(Earlier, decision.conditions)):
+            names += self.thresholds_of(self.decision(earlier.decision))
+        return list(dict.fromkeys(names))
+
     def comparisons_with(self, threshold: str) -> list[Compare]:
         wanted = ThresholdRef(name=threshold)
         return [c for decision in self.decisions for c in decision.comparisons if wanted in find(ThresholdRef, c)]

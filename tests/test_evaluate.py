@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from batteries import edits
-from batteries.analysis.curves import Curves, scale_of, thresholds_of
+from batteries.analysis.curves import Curves, scale_of
 from batteries.analysis.distribution import distribution
 from batteries.analysis.study import Study, Tally
 from batteries.battery import Battery
@@ -179,8 +179,8 @@ def random_rows(size):
 )
 def test_a_curve_has_the_evaluators_counts_at_every_position(rules):
     study, last = study_of(rules, random_rows(150)), rules.decisions[-1]
-    assert thresholds_of(rules, last)
-    for name in thresholds_of(rules, last):
+    assert rules.thresholds_of(last)
+    for name in rules.thresholds_of(last):
         grid = scale_of(study.inputs, name).grid
         for value, counts in zip(grid, Curves(study, last).along(study, name, grid), strict=True):
             tally = Tally.of(study.route({name: value})[last.id], study.truth[last.id])

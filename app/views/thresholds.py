@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from batteries.analysis.curves import thresholds_of
 from batteries.analysis.study import Study
 from batteries.arrays import Rows
 from batteries.describe import rule_names
@@ -26,7 +25,7 @@ def show(study: Study) -> None:
     with st.container():
         certificate.status()
     policy = study.battery.policy
-    gates = tuple(c for name in thresholds_of(policy, decision) for c in policy.comparisons_with(name))
+    gates = tuple(c for name in policy.thresholds_of(decision) for c in policy.comparisons_with(name))
     gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
     with st.container():
         distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)

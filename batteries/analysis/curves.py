@@ -9,7 +9,7 @@ import numpy as np
 from batteries.analysis.study import Study, Truth
 from batteries.arrays import Codes, Floats, Rows
 from batteries.evaluate import Inputs, Routed
-from batteries.policy import Answer, Compare, Constant, Decision, Earlier, Field, Policy, ThresholdRef, find
+from batteries.policy import Answer, Compare, Constant, Decision, Field, ThresholdRef, find
 
 #: Each rule's records are counted in three groups: not judged, automated and right, automated and wrong.
 GROUPS = 3
@@ -26,14 +26,6 @@ class Scale:
     @property
     def grid(self) -> Floats:
         return np.array([float(f"{step}e{-self.digits}") for step in range(self.first, self.last + 1)])
-
-
-def thresholds_of(policy: Policy, decision: Decision) -> list[str]:
-    """The thresholds that can change a decision: its own, then those of the decisions that it reads."""
-    names = [threshold.name for threshold in find(ThresholdRef, decision.conditions)]
-    for earlier in dict.fromkeys(find(Earlier, decision.conditions)):
-        names += thresholds_of(policy, policy.decision(earlier.decision))
-    return list(dict.fromkeys(names))
 
 
 def scale_of(inputs: Inputs, threshold: str) -> Scale:

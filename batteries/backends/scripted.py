@@ -1,12 +1,15 @@
 """Answers from a recording. A record that has none stays unanswered."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from threading import Event
 
 from batteries.answers import BY_HAND, SCRIPTED, Reply, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.formats.load import reading
 from batteries.formats.recording import Line, LineReader, Stage, parse_line, parse_lines
+from batteries.formats.text import json_lines
 from batteries.questions import Question
 from batteries.records import Records
 from batteries.request import MAIN_STAGE, Request
@@ -59,6 +62,12 @@ class Script:
 
     def records(self) -> Records:
         return Records.of(line.record(number) for number, _, line in parse_lines(self.lines))
+
+
+def load_script(path: Path | str) -> Script:
+    path = Path(path)
+    with reading(path), path.open("rb") as stream:
+        return Script(json_lines(stream))
 
 
 class Scripted:

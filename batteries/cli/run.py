@@ -13,16 +13,14 @@ from batteries.answers import LIVE, Reply, Run
 from batteries.backends.base import Backend, RunStopped
 from batteries.backends.endpoint import Endpoint, environment_url
 from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, Budget
-from batteries.backends.scripted import Script, Scripted
+from batteries.backends.scripted import Scripted, load_script
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.coverage import coverage
 from batteries.errors import BadInput
-from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
-from batteries.formats.text import json_lines
 from batteries.records import Records, as_number
 from batteries.request import DOLLARS_PER_TOKEN, dollars, model_for
 from batteries.runner import Progress, replies_for
@@ -78,7 +76,7 @@ def run(options: Namespace) -> int:
     if options.local is not None:
         backend = local.backend(options.local, cuts)
     else:
-        backend = _scripted(options) if options.script else _live(options, battery, records)
+        backend = Scripted(load_script(options.script)) if options.script else _live(options, battery, records)
     saving = backend.name == LIVE and not options.no_cache
     progress, stop = Progress(len(records)), Event()
 
@@ -119,11 +117,6 @@ def _check_out(options: Namespace) -> None:
     if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise BadInput(f"--out: {out} cannot be written.")
     check_out(out, options.battery, options.records, options.script)
-
-
-def _scripted(options: Namespace) -> Backend:
-    with reading(options.script), options.script.open("rb") as stream:
-        return Scripted(Script(json_lines(stream)))
 
 
 def _live(options: Namespace, battery: Battery, records: Records) -> Backend:

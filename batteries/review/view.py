@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from batteries.analysis.curves import scale_of, thresholds_of
+from batteries.analysis.curves import scale_of
 from batteries.analysis.distribution import distribution, marks
 from batteries.charts.style import outcome_colours
 from batteries.describe import condition_words, operand_words
@@ -70,7 +70,7 @@ class _View:
                 {"words": words, "reason": any_reason(battery, reason), "outcome": written.positions[outcome]}
                 for words, reason, outcome in [*steps, ("", written.default_reason, written.default)]
             ],
-            "thresholds": thresholds_of(battery.policy, written),
+            "thresholds": battery.policy.thresholds_of(written),
             "lacking": self.column(self.study.inputs.lacking(working)),
             "right": self.column(truth.right),
             "scorable": self.column(truth.scorable),

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from batteries import edits
-from batteries.analysis.curves import Curves, scale_of, thresholds_of
+from batteries.analysis.curves import Curves, scale_of
 from batteries.analysis.study import Study
 from batteries.charts.style import outcome_colours
 from batteries.describe import condition_words, rule_names
@@ -52,7 +52,7 @@ def draw(study: Study, decision: Decision) -> None:
         ],
         "refused": st.session_state.pop("board:refused", None),
         "counts": curves.now(study).tolist(),
-        "sliders": [_slider(study, decision, curves, name) for name in thresholds_of(battery.policy, decision)],
+        "sliders": [_slider(study, decision, curves, name) for name in battery.policy.thresholds_of(decision)],
     }
     _BOARD(key=key, data=data, on_moved_change=moved)
 
@@ -61,7 +61,7 @@ def _slider(study: Study, decision: Decision, curves: Curves, name: str) -> dict
     policy = study.battery.policy
     scale = memo(study, ("scale", name), lambda: scale_of(study.inputs, name))
     grid = scale.grid
-    held = tuple((other, policy.values[other]) for other in thresholds_of(policy, decision) if other != name)
+    held = tuple((other, policy.values[other]) for other in policy.thresholds_of(decision) if other != name)
     counts = memo(study, ("curve", decision.id, name, held), lambda: curves.along(study, name, grid).tolist())
     return {
         "name": name,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from batteries.analysis.certificate import Limits, as_percent
-from batteries.analysis.tuning.space import thresholds_of
+from batteries.analysis.tuning.space import in_policy_order
 from batteries.analysis.tuning.tradeoff import Prices
 from batteries.errors import BadInput
 from batteries.policy import Decision
@@ -16,7 +16,7 @@ _WIDTH = 144
 def ask(decision: Decision, last: Limits | None) -> tuple[Limits | Prices, list[str]]:
     """The fields start from the last attempt's limits."""
     key = f"{session.current().saved.id}:{decision.id}"
-    names = thresholds_of(session.current().battery, decision)
+    names = in_policy_order(session.current().battery, decision)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "Tune for",

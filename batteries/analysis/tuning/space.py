@@ -40,9 +40,9 @@ class Freedom:
         ]
 
 
-def thresholds_of(battery: Battery, decision: Decision) -> tuple[str, ...]:
-    """Those that the decision reads, itself or through an earlier decision."""
-    read = thresholds_in(tuple(comparisons(battery.policy, decision)))
+def in_policy_order(battery: Battery, decision: Decision) -> tuple[str, ...]:
+    """The thresholds that can change a decision, in the order in which the policy declares them."""
+    read = battery.policy.thresholds_of(decision)
     return tuple(name for name in battery.policy.values if name in read)
 
 
@@ -50,7 +50,7 @@ def unlocked(battery: Battery, decision: Decision, locked: Collection[str]) -> t
     if unknown := [name for name in locked if name not in battery.policy.values]:
         known = ", ".join(battery.policy.values) or "none"
         raise BadInput(f"There is no threshold “{unknown[0]}” to lock. The battery has {known}.")
-    return tuple(name for name in thresholds_of(battery, decision) if name not in locked)
+    return tuple(name for name in in_policy_order(battery, decision) if name not in locked)
 
 
 def freedom(study: Study, decision: Decision, locked: Collection[str], usable: Mask) -> Freedom:
@@ -71,10 +71,10 @@ def freedom(study: Study, decision: Decision, locked: Collection[str], usable: M
     free = tuple(name for name in names if name not in unseen)
     others = (other for other in battery.policy.decisions if other.id != decision.id)
     return Freedom(
-        read=thresholds_of(battery, decision),
+        read=in_policy_order(battery, decision),
         free=free,
         blind=tuple(name for name in names if name in unseen),
-        also_moved=tuple(other.name for other in others if set(free) & set(thresholds_of(battery, other))),
+        also_moved=tuple(other.name for other in others if set(free) & set(in_policy_order(battery, other))),
     )
 
 
