@@ -22,6 +22,12 @@ Numbers = tuple[float, ...]
 LIVE, SCRIPTED, LOCAL = "live", "scripted", "local"
 #: Answers that a user set in the app, and those of a recording that does not say where they came from.
 BY_HAND, RECORDED = "by hand", "recorded"
+#: What must be said wherever figures rest on answers that the service did not give.
+CAVEATS = {
+    SCRIPTED: "The answers were replayed from a script, not asked of the model.",
+    LOCAL: "A local model gave the answers. It is not Jev, so its figures and thresholds do not carry over.",
+    BY_HAND: "Some answers were set by hand, and say nothing about the model.",
+}
 
 
 class Source(NamedTuple):
@@ -32,6 +38,11 @@ class Source(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.backend} · {self.model}" if self.model else self.backend
+
+
+def caveats(sources: Iterable[Source]) -> list[str]:
+    backends = {source.backend for source in sources}
+    return [text for backend, text in CAVEATS.items() if backend in backends]
 
 
 @dataclass(slots=True)

@@ -27,6 +27,11 @@ from batteries.questions import Choice, Noul, Option, Question, Score
 from batteries.values import Value, fingerprint, repeated
 
 
+def is_alias(model: str) -> bool:
+    """Whether a model's name moves with the service's releases, such as `jev-latest` or `~typesafe/jev-latest`."""
+    return model.endswith(("latest", "preview"))
+
+
 class Origin(Value):
     """The pattern that a battery was built from. Only that pattern reads `spec`."""
 

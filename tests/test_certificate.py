@@ -47,7 +47,7 @@ def test_without_provenance_every_label_is_tested_and_it_says_so(study):
     assert certificate.evidence.tested == 800 and not certificate.exact
     assert "no provenance" in " ".join(certificate.assumptions) and "simulation" in " ".join(certificate.assumptions)
     assert "with 95% confidence, at most 5% of automated records are wrong; about" in certificate.statement()
-    assert "scripted" in certificate.statement()
+    assert "from a script" in certificate.statement()
     assert "local model" in attempt(answered_by(study, Source(LOCAL, "small"))).certificate.statement()
     assert Certificate.model_validate_json(certificate.model_dump_json()) == certificate
 

@@ -193,7 +193,7 @@ def test_other_policy_faults():
     route = decision("route", [(compare(answer("harm", "position"), "==", 1.5), "review")], "auto")
     auto = compare(Earlier(decision="route"), "==", ["auto"])
     tool = decision("tool", [(Not(of=auto), "a"), (compare(Field(path="cost"), ">", 5), "b")], "c", only_when=auto)
-    battery = battery_of(HARM, policy=policy(route, tool, spare=0.5), model="jev-latest")
+    battery = battery_of(HARM, policy=policy(route, tool, spare=0.5), model="~typesafe/jev-latest")
     findings = lint(battery, Records.of([Record("1", "text", meta={"price": 3})]))
     assert {finding.check: finding.place(battery) for finding in findings} == {
         "moving-model": "model",

@@ -5,19 +5,13 @@ from typing import NoReturn
 import streamlit as st
 
 from batteries.analysis.study import Study
-from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
+from batteries.answers import CAVEATS, Run
 from batteries.patterns import levels_of, pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
 from ui import cuts, fields, pick, sealing, session
 from ui.text import plain
-
-_CAVEATS = {
-    SCRIPTED: "These answers were replayed from a script, not asked for now.",
-    BY_HAND: "These answers were set by hand.",
-    LOCAL: "A local model gave these answers. It is not Jev, and its thresholds do not carry over.",
-}
 
 
 def start(title: str, question: str) -> None:
@@ -84,7 +78,7 @@ def need_study(*, levelled: bool = True) -> Study:
 def origin(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small", width="content"):
         for source in run.sources:
-            caveat = _CAVEATS.get(source.backend)
+            caveat = CAVEATS.get(source.backend)
             st.badge(plain(source), color="orange" if caveat else "green", help=caveat)
         unanswered = int((run.source_codes < 0).sum()) - len(run.errors)
         notes = [counted(len(run), "item" if run.of_items else "record")]

@@ -8,18 +8,13 @@ from typing import Self
 from pydantic import model_validator
 
 from batteries.analysis.study import Study
-from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Source
+from batteries.answers import BY_HAND, CAVEATS, Source
 from batteries.arrays import Rows
 from batteries.battery import Battery
 from batteries.describe import number_words
 from batteries.policy import Decision
 from batteries.subjects import Subject
 from batteries.values import Value, counted, fingerprint
-
-_CAVEATS = {
-    SCRIPTED: "It rests on scripted answers, not on answers from the service.",
-    LOCAL: "It rests on a local model's answers, and does not carry over to Jev.",
-}
 
 
 def as_percent(share: float) -> str:
@@ -109,7 +104,7 @@ class Certificate(Value):
         sentences = [
             f"For “{self.decision}”, with {as_percent(self.limits.confidence)} confidence, "
             f"{self.limits.words(automated)}; {about} are automated.",
-            _CAVEATS.get(self.backend),
+            CAVEATS.get(self.backend),
             self.earlier_attempts and f"It follows {counted(self.earlier_attempts, 'earlier attempt')}.",
         ]
         return " ".join(sentence for sentence in sentences if sentence)

@@ -8,6 +8,7 @@ from threading import Event
 
 from batteries.answers import Numbers, Reply, Source
 from batteries.backends.base import Backend
+from batteries.battery import is_alias
 from batteries.request import Request
 from batteries.store.cache import Cache, keys_of
 from batteries.store.workspace import Workspace
@@ -145,5 +146,5 @@ class Cached:
     def _keep(self, fresh: Mapping[str, Mapping[int, Numbers]]) -> None:
         for model, answers in fresh.items():
             # A server that only echoes an alias gives no way to notice when it moves.
-            if answers and model and not model.endswith(("latest", "preview")):
+            if answers and model and not is_alias(model):
                 self._cache.add(model, answers)

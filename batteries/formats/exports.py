@@ -1,13 +1,12 @@
 """Every way out for a battery. The Export page and `batteries export` both come through here."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from batteries.analysis.study import Study
-from batteries.answers import BY_HAND, LOCAL, SCRIPTED, Run
-from batteries.battery import Battery
+from batteries.answers import LOCAL, Run, caveats
+from batteries.battery import Battery, is_alias
 from batteries.errors import BadInput
 from batteries.evaluate import Inputs
 from batteries.formats.battery_json import write_json
@@ -23,11 +22,6 @@ from batteries.values import counted, pretty_json
 
 TARGETS = ("dataclass", "sdk", "flyte", "json", "curl", "pytest")
 
-_CAVEATS = {
-    SCRIPTED: "Scripted answers were replayed, not asked for: run the battery live before relying on its thresholds.",
-    BY_HAND: "Answers that were set by hand say nothing about the model.",
-    LOCAL: "The local model is not Jev, so thresholds that were set on it do not carry over.",
-}
 
 _CURL = """\
 #!/bin/sh
@@ -91,7 +85,7 @@ def _about_run(battery: Battery, run: Run | None) -> list[str]:
     if run is None or not run.sources:
         return ["No measured run stands behind this export."]
     notes = [f"Measured on {counted(int((run.source_codes >= 0).sum()), 'record')} ({run.origin})."]
-    notes += [caveat for backend, caveat in _CAVEATS.items() if any(s.backend == backend for s in run.sources)]
+    notes += caveats(run.sources)
     study = Study.of(battery, run) if levels_of(battery) else None
     levels = [study.level(name).columns for name in levels_of(battery)] if study else [run.current(battery)]
     columns = {question: column for level in levels for question, column in level.items()}.values()
@@ -109,7 +103,7 @@ def _about_model(battery: Battery, run: Run | None) -> list[str]:
         notes.append("More than one model answered, so none of them is pinned.")
     if not model:
         notes.append("No model version is pinned, so the answers may change with the service's next release.")
-    elif re.search(r"\b(latest|preview)$", model):
+    elif is_alias(model):
         notes.append(f"Only the alias {model} is known. It moves with the service's releases, and the answers with it.")
     return notes
 

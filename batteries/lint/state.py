@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from batteries.battery import Battery
+from batteries.battery import Battery, is_alias
 from batteries.errors import BadInput
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import strings
@@ -65,7 +65,7 @@ def _sample(battery: Battery, records: Records) -> _Sample:
 def state_findings(battery: Battery, records: Records | None) -> Iterator[Finding]:
     sample = _sample(battery, records) if records else _Sample()
     sent = battery.fields or (records.fields if records else ())
-    if battery.model in ("jev-latest", "jev-preview") and battery.policy.thresholds:
+    if battery.model and is_alias(battery.model) and battery.policy.thresholds:
         message = f"“{battery.model}” will move to another model, and thresholds do not carry over."
         yield Finding("moving-model", message, f"Name a version, such as {NEWEST_MODEL}.", part="model")
     if sample.problem:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from batteries import answers
 from batteries.analysis.differences import differences
 from batteries.analysis.metrics import wilson
 from batteries.analysis.words import out_of, span
-from batteries.answers import BY_HAND, LIVE, LOCAL, SCRIPTED
+from batteries.answers import LIVE, LOCAL, SCRIPTED
 from batteries.battery import Battery
 from batteries.describe import number_words, reason_words, wrong_words
 from batteries.edits import set_thresholds
@@ -16,11 +17,6 @@ from batteries.review.fields import comparisons_of_fields
 from batteries.review.reply import STANDING_WORDS, last_words, standing
 from batteries.values import counted
 
-_CAVEATS = {
-    SCRIPTED: "The answers were replayed from a script. They were not asked of the model for this experiment.",
-    LOCAL: "A small local model gave the answers. It is not Jev, and the figures do not carry over to Jev.",
-    BY_HAND: "Some answers were set by hand, and say nothing about the model.",
-}
 _BACKENDS = {LIVE: "asked of the service", SCRIPTED: "replayed from a script", LOCAL: "from a local model"}
 
 
@@ -39,8 +35,8 @@ def sureness(experiment: Experiment, decision: Decision) -> str:
 
 
 def caveats(experiment: Experiment) -> list[str]:
-    found = [text for backend, text in _CAVEATS.items() if any(s.backend == backend for s in experiment.sources)]
-    return found + ["More than one model answered."] * (len({s.model for s in experiment.sources} - {""}) > 1)
+    mixed = len({source.model for source in experiment.sources} - {""}) > 1
+    return answers.caveats(experiment.sources) + ["More than one model answered."] * mixed
 
 
 def origin(experiment: Experiment) -> list[tuple[str, str]]:

@@ -133,9 +133,9 @@ def test_the_measured_model_is_pinned_over_the_batterys(target, sample):
 @pytest.mark.parametrize(
     ("sources", "said"),
     [
-        ([Source(LOCAL, "deberta")], "The local model is not Jev"),
+        ([Source(LOCAL, "deberta")], "It is not Jev"),
         ([Source(LIVE, "jev-1.13.0"), Source(LIVE, "jev-1.14.0")], "More than one model answered"),
-        ([Source("scripted")], "Scripted answers were replayed"),
+        ([Source("scripted")], "replayed from a script"),
     ],
 )
 def test_the_module_says_when_only_an_alias_is_known(sample, sources, said):
