@@ -1,19 +1,19 @@
 """Whether a change helped: what became of each record between two runs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
 
 from batteries.analysis.differences import differences
-from batteries.analysis.metrics import paired_p_value
+from batteries.analysis.metrics import crosstab, paired_p_value
 from batteries.analysis.mistakes import Marked, mark
 from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
 from batteries.analysis.study import Study
 from batteries.arrays import Mask
-from batteries.policy import Decision
-from batteries.subjects import Subject, subject_name
+from batteries.subjects import subject_name
 from batteries.values import counted
 
 SIGNIFICANT = 0.05
@@ -84,12 +84,19 @@ def compare(before: Study, after: Study) -> Comparison:
     return summarise(pair(before, after))
 
 
-def shifts(pairing: Pairing) -> list[Shift]:
-    return [_shift(pairing, *both) for both in pair_subjects(pairing.before.battery, pairing.after.battery)]
+def shifts(pairing: Pairing, only: str | None = None) -> Iterator[Shift]:
+    """Of every question and decision that both runs have, or of the one with that name."""
+    for old, new in pair_subjects(pairing.before.battery, pairing.after.battery):
+        if only in (None, subject_name(new)):
+            before, after = mark(pairing.before, old), mark(pairing.after, new)
+            compared = before.given & after.given
+            changed = compared & (translate(before.actual, old, new) != after.actual)
+            yield Shift(before, after, compared, changed, before.judged & after.judged)
 
 
 def summarise(pairing: Pairing) -> Comparison:
-    before, after, found = pairing.before, pairing.after, shifts(pairing)
+    before, after = pairing.before, pairing.after
+    found = {shift.name: _change(shift) for shift in shifts(pairing)}
     return Comparison(
         origin_before=before.run.origin,
         origin_after=after.run.origin,
@@ -97,18 +104,11 @@ def summarise(pairing: Pairing) -> Comparison:
         only_before=pairing.only_before,
         only_after=pairing.only_after,
         differences=differences(before.battery, after.battery),
-        questions={s.name: _change(s) for s in found if not isinstance(s.after.subject, Decision)},
-        decisions={s.name: _change(s) for s in found if isinstance(s.after.subject, Decision)},
+        questions={name: change for name, change in found.items() if name in after.battery.by_key},
+        decisions={name: change for name, change in found.items() if name not in after.battery.by_key},
         notes=_notes(pairing) + ["The batteries have no question or decision in common."] * (not found),
         complete=not any(study.run.errors or study.stale for study in (before, after)),
     )
-
-
-def _shift(pairing: Pairing, old: Subject, new: Subject) -> Shift:
-    before, after = mark(pairing.before, old), mark(pairing.after, new)
-    compared = before.given & after.given
-    changed = compared & (translate(before.actual, old, new) != after.actual)
-    return Shift(before, after, compared, changed, before.judged & after.judged)
 
 
 def _change(shift: Shift) -> Change:
@@ -158,10 +158,12 @@ def _verdict(fixed: int, broken: int, p_value: float | None) -> str:
 
 
 def _moves(shift: Shift) -> Confusion:
-    pairs = np.column_stack([side.actual[shift.changed] for side in (shift.before, shift.after)])
+    before, after = shift.before, shift.after
+    old, new = (side.actual[shift.changed] % len(side.names) for side in (before, after))
+    counts = crosstab(old, new, max(len(before.names), len(after.names)))
     moves: Confusion = {}
-    for (old, new), records in zip(*np.unique(pairs, axis=0, return_counts=True), strict=True):
-        moves.setdefault(shift.before.names[old], {})[shift.after.names[new]] = int(records)
+    for was, became in np.argwhere(counts).tolist():
+        moves.setdefault(before.names[was], {})[after.names[became]] = int(counts[was, became])
     return moves
 
 

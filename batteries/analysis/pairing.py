@@ -1,23 +1,25 @@
 """Lining up two runs: which records, questions and options of one are those of the other."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 import msgspec
 import numpy as np
 
+from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.arrays import Codes, Rows
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.labels import Labels
 from batteries.policy import Decision
-from batteries.provenance import sealed
 from batteries.questions import Choice, Score
 from batteries.records import Records
 from batteries.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.values import as_text, to_json
+
+#: Keys for the members of an old list and of a new one, as numbers. Those with equal keys may be paired.
+Keys = tuple[Rows, Rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ def pair(before: Study, after: Study) -> Pairing:
         raise BadInput("The two runs have no record in common, so there is nothing to compare.")
     old, new = _narrowed(before, old_rows), _narrowed(after, new_rows)
     old_codes, new_codes, relabelled = dict(old.labels.codes), dict(new.labels.codes), np.zeros(len(new), bool)
-    shown = ~(sealed(old.run.records) | sealed(new.run.records))
+    shown = ~(provenance.sealed(old.run.records) | provenance.sealed(new.run.records))
     for first, second in pair_subjects(old.battery, new.battery):
         earlier, later = old_codes[first.id], new_codes[second.id]
         carried = translate(later, second, first)
@@ -47,7 +49,7 @@ def pair(before: Study, after: Study) -> Pairing:
         old_codes[first.id] = np.where(carried >= 0, carried, earlier)
         new_codes[second.id] = np.where(later >= 0, later, translate(earlier, first, second))
     old, new = (
-        Study(study.battery, study.run, Labels(codes, study.labels.bindings, study.labels.unmatched).only(shown))
+        provenance.relabelled(study, replace(study.labels, codes=codes).only(shown))
         for study, codes in ((old, old_codes), (new, new_codes))
     )
     return Pairing(old, new, len(before) - len(old), len(after) - len(new), int(relabelled.sum()))
@@ -65,15 +67,15 @@ def pair_records(before: Records, after: Records) -> tuple[Rows, Rows]:
             return to_json([state])
         return to_json([state.get(name) for name in common] if common else list(state.values()))
 
-    old, new = (r.states if before.fields == after.fields else [*map(content, r.states)] for r in (before, after))
+    old, new = _keys(*(r.states if before.fields == after.fields else map(content, r.states) for r in (before, after)))
+    old_ids, new_ids = _keys(before.ids, after.ids)
+    span = len(before) + len(after)
+    kinds = [(old_ids * span + old, new_ids * span + new)]
     # Under another id it takes the whole state to tell that a record is the same.
-    whole = set(before.fields) == set(after.fields) or max(len(before.fields), len(after.fields)) == 1
-    found = _match(
-        [zip(before.ids, old, strict=True), old if whole else ()],
-        [zip(after.ids, new, strict=True), new if whole else ()],
-    )
-    rows = np.array(sorted(found), np.intp)
-    return np.array([found[row] for row in rows.tolist()], np.intp), rows
+    if set(before.fields) == set(after.fields) or max(len(before.fields), len(after.fields)) == 1:
+        kinds.append((old, new))
+    found = _match(kinds)
+    return found[found >= 0], np.flatnonzero(found >= 0)
 
 
 def pair_subjects(before: Battery, after: Battery) -> list[tuple[Subject, Subject]]:
@@ -84,14 +86,14 @@ def pair_subjects(before: Battery, after: Battery) -> list[tuple[Subject, Subjec
         lambda subject: (type(subject), subject_name(subject)),
         lambda subject: None if isinstance(subject, Decision) else subject.fingerprint,
     ]
-    found = _match([map(key, old) for key in keys], [map(key, new) for key in keys])
-    return [(old[found[index]], new[index]) for index in sorted(found)]
+    found = _match([_keys(map(key, old), map(key, new)) for key in keys])
+    return [(old[index], subject) for index, subject in zip(found.tolist(), new, strict=True) if index >= 0]
 
 
 def translate(codes: Codes, source: Subject, target: Subject) -> Codes:
     """Positions among one subject's options or outcomes as positions among another's, or -1. Negative codes stay."""
-    found = _match(_member_keys(target), _member_keys(source))
-    return np.array([*(found.get(p, -1) for p in range(len(member_names(source)))), -2, -1], np.int16)[codes]
+    found = _match([*map(_keys, _member_keys(target), _member_keys(source))])
+    return np.array([*found, -2, -1], np.int16)[codes]
 
 
 def _member_keys(subject: Subject) -> list[Sequence[Hashable]]:
@@ -103,17 +105,29 @@ def _member_keys(subject: Subject) -> list[Sequence[Hashable]]:
     return keys
 
 
-def _match(old: Sequence[Iterable[Hashable]], new: Sequence[Iterable[Hashable]]) -> dict[int, int]:
-    """New positions to old ones, each used once. Each kind of key in turn pairs what the earlier kinds left."""
-    found: dict[int, int] = {}
-    for old_keys, new_keys in zip(old, new, strict=True):
-        taken, waiting = set(found.values()), defaultdict(list)
-        for position, key in reversed(list(enumerate(old_keys))):
-            if key is not None and position not in taken:
-                waiting[key].append(position)
-        for position, key in enumerate(new_keys):
-            if position not in found and waiting.get(key):
-                found[position] = waiting[key].pop()
+def _keys(old: Iterable[Hashable], new: Iterable[Hashable]) -> Keys:
+    """None is equal to nothing."""
+    seen: dict[Hashable, int] = {}
+    numbers = count()
+
+    def numbered(keys: Iterable[Hashable]) -> Rows:
+        pairs = zip(keys, numbers, strict=False)
+        return np.fromiter((n if key is None else seen.setdefault(key, n) for key, n in pairs), np.intp)
+
+    return numbered(old), numbered(new)
+
+
+def _match(kinds: Sequence[Keys]) -> Rows:
+    """For each new position an old one, used once, or -1. Each kind of key in turn pairs what the earlier ones left."""
+    found = np.full(len(kinds[0][1]), -1, np.intp)
+    for old, new in kinds:
+        free, waiting = np.flatnonzero(~np.isin(np.arange(len(old)), found)), np.flatnonzero(found < 0)
+        free, waiting = free[np.argsort(old[free], kind="stable")], waiting[np.argsort(new[waiting], kind="stable")]
+        offered, wanted = old[free], new[waiting]
+        # Among equal keys, the first new position gets the first old one, the second the second, and so on.
+        place = np.searchsorted(offered, wanted) + np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
+        met = place < np.searchsorted(offered, wanted, side="right")
+        found[waiting[met]] = free[place[met]]
     return found
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from batteries.analysis import noise
-from batteries.analysis.comparison import Change, Comparison, compare, summarise
+from batteries.analysis.comparison import Change, Comparison, summarise
+from batteries.analysis.pairing import Pairing, pair
 from batteries.analysis.study import Study
 from batteries.analysis.words import listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
@@ -14,6 +15,7 @@ from batteries.cli.common import tell
 from batteries.cli.layout import show
 from batteries.cli.report import open_study
 from batteries.errors import BadInput
+from batteries.formats.load import reading
 from batteries.patterns import level_named
 from batteries.provenance import visible
 from batteries.values import counted, pretty_json
@@ -38,13 +40,8 @@ def run(options: Namespace) -> int:
     repeat = options.repeat is not None
     if options.battery_after if repeat else not options.recording_after or options.shuffle:
         raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N (with or without --shuffle).")
-    before = _level(open_study(options.battery, options.recording), options.level)
-    if repeat and before.run.whole:
-        raise BadInput("This battery makes several requests for a record. Run it with --no-cache, and compare the two.")
-    if repeat:
-        found = _repeat(before, options.repeat, options.shuffle)
-    else:
-        found = compare(before, _level(open_study(options.battery_after, options.recording_after), options.level))
+    # Once paired, the runs as they were read are let go.
+    found = summarise(_repeated(options) if repeat else _paired(options))
     if options.json:
         print(pretty_json(found))
     else:
@@ -55,18 +52,30 @@ def run(options: Namespace) -> int:
     return FELL_SHORT
 
 
-def _level(study: Study, wanted: str | None) -> Study:
-    return visible(study.level(level)) if (level := level_named(study.battery, wanted)) else study
+def _study(battery: Path, recording: Path, level: str | None) -> Study:
+    study = open_study(battery, recording)
+    return visible(study.level(name)) if (name := level_named(study.battery, level)) else study
 
 
-def _repeat(study: Study, size: int, shuffle: bool) -> Comparison:
+def _paired(options: Namespace) -> Pairing:
+    with reading(options.recording_after):
+        options.recording_after.stat()  # a mistyped name should not wait for the first run to be read
+    return pair(
+        _study(options.battery, options.recording, options.level),
+        _study(options.battery_after, options.recording_after, options.level),
+    )
+
+
+def _repeated(options: Namespace) -> Pairing:
     # Only this form needs the HTTP client.
     from batteries.backends.endpoint import Endpoint
     from batteries.backends.live import Live
     from batteries.runner import ask
 
-    backend = Live(Endpoint.at())
-    return summarise(noise.ask_again(study, partial(ask, backend=backend), size, shuffle=shuffle))
+    study = _study(options.battery, options.recording, options.level)
+    if study.run.whole:
+        raise BadInput("This battery makes several requests for a record. Run it with --no-cache, and compare the two.")
+    return noise.ask_again(study, partial(ask, backend=Live(Endpoint.at())), options.repeat, shuffle=options.shuffle)
 
 
 def _lines(found: Comparison) -> Iterator[str]:

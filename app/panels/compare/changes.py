@@ -28,9 +28,9 @@ def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True)
     changes = found.questions | found.decisions
     if not changes:
         return
-    ordered = sorted(shifts(pairing), key=lambda s: (s.name not in found.differences, -changes[s.name].changed))
-    row, column = _table({shift.name: changes[shift.name] for shift in ordered}, key) or (0, 0)
-    shift, change = ordered[row], changes[ordered[row].name]
+    names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
+    row, column = _table({name: changes[name] for name in names}, key) or (0, 0)
+    [shift], change = shifts(pairing, only=names[row]), changes[names[row]]
     what, chosen = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken)}.get(
         column, ("changed", shift.changed | shift.fixed | shift.broken)
     )
