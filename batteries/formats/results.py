@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from batteries.analysis.study import Study
+from batteries.answers import Run
 from batteries.arrays import Codes, Floats, Rows
 from batteries.describe import reason_words, rule_names
 from batteries.errors import BadInput
@@ -24,17 +26,25 @@ from batteries.values import as_text, unused_name
 
 Columns = Iterator[tuple[str, Any]]
 
+#: Rows that are held as Python objects or as text at a time.
+_BATCH = 10_000
 
-def write_results(study: Study, kind: str) -> bytes:
-    """`kind` is one of KINDS."""
+
+def stream_results(study: Study, kind: str) -> Iterator[bytes]:
+    """The file, a part at a time. `kind` is csv, jsonl or parquet."""
     if kind not in _WRITERS:
         raise BadInput(f"Results cannot be written as “{kind}”. Choose from {', '.join(_WRITERS)}.")
+    return _WRITERS[kind](results_table(study))
+
+
+def write_results(study: Study, kind: str) -> bytes:
     stream = io.BytesIO()
-    _WRITERS[kind](results_table(study), stream)
+    stream.writelines(stream_results(study, kind))  # joining the parts would hold them all twice
     return stream.getvalue()
 
 
 def results_table(study: Study) -> pa.Table:
+    """Columns of names, such as options and outcomes, are dictionary-encoded."""
     columns: dict[str, Any] = {}
     parts = [
         _records(study),
@@ -49,21 +59,23 @@ def results_table(study: Study) -> pa.Table:
 
 
 def _records(study: Study) -> Columns:
-    """The state as it was sent, with a column for each field."""
-    records = study.run.records
-    yield "id", pa.array(records.ids, pa.large_string())
-    fields: dict[str, list[str | None]] = {}
-    for row in range(len(records)):
+    rows = range(len(study))
+    batches = [_states(study.run, rows[start : start + _BATCH]) for start in range(0, len(rows) or 1, _BATCH)]
+    table = pa.concat_tables(batches, promote_options="default")
+    return zip(table.column_names, table.columns, strict=True)
+
+
+def _states(run: Run, rows: range) -> pa.Table:
+    """The id and the state as it was sent, with a column for each field."""
+    columns: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows), id=run.records.ids[rows.start : rows.stop])
+    for offset, row in enumerate(rows):
         try:
-            state = msgspec.json.decode(state_for(study.run.battery, records, row))
+            state = msgspec.json.decode(state_for(run.battery, run.records, row))
         except BadInput:  # it lacks a field, as its error says
-            state = records[row].state
+            state = run.records[row].state
         for name, value in state.items() if isinstance(state, dict) else [("", state)]:
-            if name not in fields:
-                fields[name] = [None] * len(records)
-            fields[name][row] = None if value is None else as_text(value)
-    for name, values in fields.items():
-        yield f"state.{name}" if name else "state", pa.array(values, pa.large_string())
+            columns[f"state.{name}" if name else "state"][offset] = None if value is None else as_text(value)
+    return pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()})
 
 
 def _answers(study: Study, question: Question) -> Columns:
@@ -128,37 +140,55 @@ def _origins(study: Study) -> Columns:
 
 def _named(names: Sequence[str | bool], codes: Codes) -> pa.Array:
     """Null where the code is negative."""
-    kind = pa.bool_() if names and isinstance(names[0], bool) else pa.large_string()
-    return pa.array(names, kind).take(pa.array(codes, mask=codes < 0))
+    indices = pa.array(codes, pa.int16(), mask=codes < 0)
+    if names and isinstance(names[0], bool):
+        return pa.array(names).take(indices)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.large_string()))
 
 
 def _numbers(values: Floats) -> pa.Array:
     return pa.array(values, mask=np.isnan(values))
 
 
-def _inert(texts: pa.Array) -> pa.Array:
+def _inert(column: pa.Array) -> pa.Array:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return pc.replace_substring_regex(texts, r"^(\s*[=+@＝＋－＠-]|[\t\r])", r"'\1", max_replacements=1)
+    if pa.types.is_dictionary(column.type):
+        return _inert(column.dictionary).take(column.indices)
+    if pa.types.is_large_string(column.type):
+        return pc.replace_substring_regex(column, r"^(\s*[=+@＝＋－＠-]|[\t\r])", r"'\1", max_replacements=1)
+    return column
 
 
-def _csv(table: pa.Table, stream: io.BytesIO) -> None:
-    names = _inert(pa.array(table.column_names))
-    columns = [_inert(column) if pa.types.is_large_string(column.type) else column for column in table.columns]
-    texts = [names, *(column for column in columns if pa.types.is_large_string(column.type))]
-    if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
-        stream.write(codecs.BOM_UTF8)  # without it, Excel reads the local code page
-    pyarrow.csv.write_csv(pa.table(columns, names.to_pylist()), stream)
+def _is_ascii(column: pa.Array) -> bool:
+    texts = column.dictionary if pa.types.is_dictionary(column.type) else column
+    return not pa.types.is_large_string(texts.type) or pc.all(pc.string_is_ascii(texts), min_count=0).as_py()
 
 
-def _json_lines(table: pa.Table, stream: io.BytesIO) -> None:
-    encoder = msgspec.json.Encoder()
-    for batch in table.to_batches(10_000):
-        stream.write(encoder.encode_lines(batch.to_pylist()))
+def _csv(table: pa.Table) -> Iterator[bytes]:
+    names = _inert(pa.array(table.column_names, pa.large_string()))
+    if not all(map(_is_ascii, [names, *(chunk for column in table.columns for chunk in column.chunks)])):
+        yield codecs.BOM_UTF8  # without it, Excel reads the local code page
+    for start in range(0, len(table) or 1, _BATCH):
+        columns = [_inert(column.combine_chunks()) for column in table.slice(start, _BATCH).columns]
+        stream, options = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=not start)
+        pyarrow.csv.write_csv(pa.table(columns, names.to_pylist()), stream, options)
+        yield stream.getvalue()
 
 
-_WRITERS: Mapping[str, Callable[[pa.Table, io.BytesIO], None]] = {
-    "csv": _csv,
-    "jsonl": _json_lines,
-    "parquet": pyarrow.parquet.write_table,
-}
-KINDS = tuple(_WRITERS)
+def _json_lines(table: pa.Table) -> Iterator[bytes]:
+    encoder, names = msgspec.json.Encoder(), table.column_names
+    for batch in table.to_batches(_BATCH):
+        plain = (c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch.columns)
+        # Several times faster than to_pylist. A missing number becomes NaN, which is written as null.
+        columns = [column.to_numpy(zero_copy_only=False).tolist() for column in plain]
+        yield encoder.encode_lines(dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _parquet(table: pa.Table) -> Iterator[bytes]:
+    stream = io.BytesIO()
+    # Without Arrow's own schema, readers get names as plain text.
+    pyarrow.parquet.write_table(table, stream, row_group_size=10 * _BATCH, store_schema=False)
+    yield stream.getvalue()
+
+
+_WRITERS: Mapping[str, Callable[[pa.Table], Iterator[bytes]]] = {"csv": _csv, "jsonl": _json_lines, "parquet": _parquet}

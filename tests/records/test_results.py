@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 import json
@@ -5,10 +6,12 @@ from collections import Counter
 from dataclasses import replace
 
 import pyarrow.parquet as pq
+import pytest
 
 from batteries import edits
 from batteries.analysis.study import Study
 from batteries.describe import explain
+from batteries.formats import results
 from batteries.formats.results import write_results
 from batteries.policy import Field, Shown
 from batteries.records import Record, Records
@@ -64,6 +67,17 @@ def test_answers_to_older_wording_are_left_out():
     reworded = edits.change_question(ROUTED, "urgent", instructions="Can it wait?")
     first = rows(Study.of(reworded, run_of(ROUTED, ROWS)))[0]
     assert (first["urgent.answer"], first["urgent.stale"], first["queue.stale"]) == (None, True, False)
+
+
+@pytest.mark.parametrize("form", [rows, cells])
+def test_a_field_or_accent_that_only_a_later_batch_has_is_kept(monkeypatch, form):
+    battery = BATTERY.replace(fields=())
+    records = Records.of(Record(str(n), state) for n, state in enumerate([{}, {"a": "x"}, "plain", {"b": "é"}, {}]))
+    study = Study.of(battery, replace(run_of(battery, [{}] * 5), records=records))
+    whole = form(study)
+    monkeypatch.setattr(results, "_BATCH", 2)
+    assert form(study) == whole and (whole[2]["state"], whole[3]["state.b"]) == ("plain", "é")
+    assert write_results(study, "csv").startswith(codecs.BOM_UTF8)
 
 
 def test_no_cell_of_a_csv_is_a_formula():
