@@ -35,6 +35,7 @@ def run(options: Namespace) -> int:
         battery, recording = None, battery
     opened = files.load_experiment(options.experiment)
     experiment, failures = opened.experiment, list(opened.mismatches)
+    title = f"“{experiment.name}” ({experiment.fingerprint})"
     notes: list[str] = []
     for path in options.reply:
         experiment = files.attach_reply(experiment, path)
@@ -60,7 +61,7 @@ def run(options: Namespace) -> int:
         if whole and level:
             study = Study.of(whole, load_run(whole, recording)).level(level)
             # Its options may follow the recording's own lists.
-            newer, experiment = study.run, experiment.beside(battery=study.battery)
+            newer, experiment = study.run, experiment.replace(battery=study.battery)
         elif chain_of(experiment.battery):
             raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
         else:
@@ -69,6 +70,5 @@ def run(options: Namespace) -> int:
         failures, notes = failures + findings.failures, notes + findings.notes
     if not battery and not recording:
         notes += ["No battery or recording was given, so only the experiment itself was checked."]
-    heading = f"{'Failed' if failures else 'Passed'}: “{experiment.name}” ({experiment.fingerprint})"
-    show([heading, *(f"  {failure}" for failure in failures), *notes])
+    show([f"{'Failed' if failures else 'Passed'}: {title}", *(f"  {failure}" for failure in failures), *notes])
     return FELL_SHORT if failures else DONE

@@ -1,21 +1,23 @@
 """`batteries share`: an experiment as a page for a reviewer, as JSON, or as a summary for a pull request."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import islice
 from pathlib import Path
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
 from batteries.cli import DONE
-from batteries.cli.common import open_battery, write_out
+from batteries.cli.common import check_out, open_battery, write_out
 from batteries.cli.layout import show
 from batteries.errors import BadInput, BatteriesError
-from batteries.formats.load import load_run
-from batteries.patterns import level_named, part_of
+from batteries.formats.load import load_run, reading
+from batteries.formats.text import json_lines
+from batteries.patterns import level_named, levels_of, part_of
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze, with_baseline, with_details
 
-_SUFFIXES = (".html", ".htm", ".json", ".md")
+_PAGES = (".html", ".htm")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,10 +64,23 @@ def run(options: Namespace) -> int:
 
 def check_name(path: Path, *others: Path | None) -> None:
     """`others` are files that it must not replace."""
-    if path.resolve() in [other.resolve() for other in others if other]:
-        raise BadInput(f"{path} would replace another file of this command. Choose another name.")
-    if path.suffix.lower() not in _SUFFIXES:
+    check_out(path, *others)
+    if path.suffix.lower() not in (*_PAGES, ".json", ".md"):
         raise BadInput(f"{path}: the name ends in .html for a page, .json for an experiment or .md for a summary.")
+
+
+def check_room(out: Path | None, battery: Battery, recording: Path) -> None:
+    """Refuse a recording that is too long for a page by its lines, which are far quicker to count than to read."""
+    # A level has rows of its own, and a pipe can be read only once.
+    if _is_page(out) and not levels_of(battery) and recording.is_file():
+        with reading(recording), recording.open("rb") as stream:
+            lines = json_lines(stream)
+            lines.reconfigure(errors="replace")
+            files.check_page_records(sum(1 for _ in islice(filter(str.strip, lines), files.MOST_PAGE_RECORDS + 1)))
+
+
+def _is_page(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() in _PAGES
 
 
 def save(experiment: Experiment, path: Path) -> None:
@@ -83,9 +98,9 @@ def save(experiment: Experiment, path: Path) -> None:
 
 
 def _opened(options: Namespace, baseline: Baseline | None) -> Experiment:
-    if options.name or options.note:
-        raise BadInput("An experiment's name and note are frozen. Share a battery and a recording to give new ones.")
-    opened = files.load_experiment(options.source)
+    if options.name or options.note or options.level:
+        raise BadInput("An experiment's name, note and level are frozen. Share a battery and a recording for new ones.")
+    opened = files.load_experiment(options.source, for_page=_is_page(options.out))
     if opened.mismatches:
         raise BatteriesError(" ".join([f"{options.source} was changed after it was frozen.", *opened.mismatches]))
     experiment = opened.experiment
@@ -107,6 +122,8 @@ def _frozen(options: Namespace, baseline: Baseline | None) -> Experiment:
     battery = open_battery(options.source)
     if options.recording is None:
         raise BadInput(f"{options.source} is a battery, so name a recording after it.")
-    study = Study.of(battery, load_run(battery, options.recording)).level(level_named(battery, options.level))
+    level = level_named(battery, options.level)
+    check_room(options.out, battery, options.recording)
+    study = Study.of(battery, load_run(battery, options.recording)).level(level)
     baseline = baseline and _beside(baseline, study.battery)
     return freeze(study, options.name or battery.name[:200], note=options.note, baseline=baseline)

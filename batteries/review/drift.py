@@ -1,17 +1,18 @@
 """What a newer run says about an experiment: exact one-sided tests, with one chance of a false alarm among them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import binom, hypergeom
 
 from batteries import provenance
 from batteries.analysis.certificate import Limits, as_percent
-from batteries.analysis.study import Study
+from batteries.analysis.study import Study, Truth
 from batteries.analysis.words import out_of, p_value
 from batteries.answers import Run
 from batteries.errors import BadInput
+from batteries.evaluate import Routed
 from batteries.policy import Decision
 from batteries.review.experiment import Experiment, Figures
 from batteries.values import counted
@@ -46,21 +47,22 @@ def examine(experiment: Experiment, run: Run, *, false_alarms: float = 0.01, tol
     if known and (others := sorted({source.model for source in run.sources} - known - {""})):
         failures += [f"The recording's model is {', '.join(others)}, not {', '.join(sorted(known))}."]
     # Labels that were added because a record looked doubtful would overstate the error.
-    fair = study.take(np.flatnonzero(~provenance.chosen_as(run.records, "picked")))
+    fair = ~provenance.chosen_as(run.records, "picked")
     tests: list[_Test] = []
     for decision in study.battery.policy.decisions:
-        then, now = experiment.figures[decision.name], Figures.of(study.routed[decision.id], study.truth[decision.id])
+        routed, truth = study.routed[decision.id], study.truth[decision.id]
+        truth = replace(truth, scorable=truth.scorable & fair)
+        then, now = experiment.figures[decision.name], Figures.of(routed, truth)
         tests += _drift(decision, then, now, tolerance)
-        judged = Figures.of(fair.routed[decision.id], fair.truth[decision.id])
         if certificate := experiment.certificate(decision):
-            tests += _limits(study, fair, decision, certificate.limits)
+            tests += _limits(routed, truth, certificate.limits)
         elif not experiment.picked:
-            rise = _rise(judged.wrong, judged.scored, then.wrong, then.scored, tolerance)
-            counts = f"{out_of(judged.wrong, judged.scored)}, against {out_of(then.wrong, then.scored)}"
+            rise = _rise(now.wrong, now.scored, then.wrong, then.scored, tolerance)
+            counts = f"{out_of(now.wrong, now.scored)}, against {out_of(then.wrong, then.scored)}"
             tests += [_Test(rise, f"More automated records of “{decision.name}” are wrong: {counts}")]
         notes += [
             f"“{decision.name}”: {out_of(now.automated, len(run))} automated, and "
-            + (f"{out_of(judged.wrong, judged.scored)} wrong." if judged.scored else "no labels to test its error on.")
+            + (f"{out_of(now.wrong, now.scored)} wrong." if now.scored else "no labels to test its error on.")
         ]
     failures += [f"{t.finding} (p {p_value(t.p)})." for t in tests if t.p <= false_alarms / len(tests)]
     notes += [f"{counted(len(tests), 'test')} share a {as_percent(false_alarms)} chance of a false alarm."]
@@ -83,11 +85,10 @@ def _rise(part: int, whole: int, other_part: int, other_whole: int, tolerance: f
     return float(hypergeom.sf(part - 1, whole + other_whole, part + other_part, whole))
 
 
-def _limits(study: Study, fair: Study, decision: Decision, limits: Limits) -> Iterator[_Test]:
-    routed, truth = fair.routed[decision.id], fair.truth[decision.id]
+def _limits(routed: Routed, truth: Truth, limits: Limits) -> Iterator[_Test]:
+    decision, outcomes = routed.decision, routed.outcome
     by_person = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
-    due = truth.scorable & by_person[truth.right] & (routed.outcome >= 0)
-    outcomes = study.routed[decision.id].outcome
+    due = truth.scorable & by_person[truth.right] & (outcomes >= 0)
     for limit, part, whole, what in (
         (limits.error, truth.wrong(routed), routed.automated & truth.scorable, "automated records are wrong"),
         (limits.missed, due & routed.automated, due, "records that need a person are automated"),

@@ -11,14 +11,15 @@ import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from batteries.analysis.certificate import Certificate
-from batteries.analysis.study import Study, Truth, count
+from batteries.analysis.study import Study, Tally, Truth
 from batteries.answers import Column, Run, Source, width
-from batteries.arrays import Codes, Mask
+from batteries.arrays import Codes, Floats, Mask
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.evaluate import Routed, outcome_names
+from batteries.evaluate import Routed
 from batteries.labels import Labels
 from batteries.policy import Decision
+from batteries.policy_checks import RESERVED_OUTCOMES
 from batteries.questions import Noul, Question
 from batteries.records import Records
 from batteries.review.fields import Precomputed
@@ -29,6 +30,15 @@ from batteries.values import Content, Value, fingerprint, to_json
 
 #: Records times the numbers in their answers.
 MOST_NUMBERS = 400_000_000
+#: What the fingerprint leaves out.
+_LOOSE = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
+
+
+def check_reviewable(battery: Battery, size: int, fields: int = 0) -> None:
+    if not battery.policy.decisions:
+        raise BadInput("The battery has no rules, so there is nothing to review.")
+    if size * (fields + sum(map(width, battery.questions))) > MOST_NUMBERS:
+        raise BadInput(f"An experiment holds up to {MOST_NUMBERS:,} numbers. Use fewer records.")
 
 
 class Figures(Value):
@@ -42,14 +52,10 @@ class Figures(Value):
 
     @classmethod
     def of(cls, routed: Routed, truth: Truth) -> "Figures":
-        names, own = outcome_names(routed.decision), routed.decision.names
-        counts = zip(names, count(routed.outcome, len(names)).tolist(), strict=True)
-        return cls(
-            outcomes={name: number for name, number in counts if number or name in own},
-            automated=int(routed.automated.sum()),
-            scored=int((routed.automated & truth.scorable).sum()),
-            wrong=int(truth.wrong(routed).sum()),
-        )
+        tally = Tally.of(routed, truth)
+        reserved = zip(reversed(RESERVED_OUTCOMES), (tally.not_applicable, tally.undecided), strict=True)
+        outcomes = tally.outcomes | {name: number for name, number in reserved if number}
+        return cls(outcomes=outcomes, automated=tally.automated, scored=tally.scored, wrong=tally.wrong)
 
 
 class Baseline(Value):
@@ -119,10 +125,7 @@ class Experiment(Value):
     def _sound(self) -> Self:
         if not self.name.strip():
             raise ValueError("An experiment needs a name.")
-        if not self.battery.policy.decisions:
-            raise ValueError("The battery has no rules, so there is nothing to review.")
-        if self.size * (len(self.fields) + sum(map(width, self.battery.questions))) > MOST_NUMBERS:
-            raise ValueError(f"An experiment holds up to {MOST_NUMBERS:,} numbers. Use fewer records.")
+        check_reviewable(self.battery, self.size, len(self.fields))
         if any(detail.row >= self.size for detail in self.details):
             raise ValueError("The experiment has details of a record that it does not hold.")
         return self
@@ -130,10 +133,10 @@ class Experiment(Value):
     @cached_property
     def fingerprint(self) -> str:
         """Covers what is proposed and its evidence. It is the same whatever is included, and against any baseline."""
-        loose = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
         routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
         # A formatter may sort the file's keys. Only in the wording does their order matter.
-        frozen = msgspec.json.encode(self.model_dump(mode="json", exclude=loose, exclude_defaults=True), order="sorted")
+        covered = self.model_dump(mode="json", exclude=_LOOSE, exclude_defaults=True)
+        frozen = msgspec.json.encode(covered, order="sorted")
         return fingerprint([frozen, self.battery.wording_fingerprint, routes])
 
     @property
@@ -161,9 +164,10 @@ class Experiment(Value):
         """Without the other private parts. Comments on records may quote them, so they go with the text."""
         dropped = {"state": not include.text, "meta": not include.columns, "id": not include.ids}
         blank = {part: None for part, drop in dropped.items() if drop}
-        details = [detail.replace(**blank) for detail in self.details] if include != Include() else []
+        left = any(getattr(detail, part) is not None for detail in self.details for part in dropped.keys() - blank)
+        details = [detail.model_copy(update=blank) for detail in self.details] if left else []
         replies = self.replies if include.text else [reply.replace(comments=()) for reply in self.replies]
-        return self.beside(details=[d for d in details if d != Detail(row=d.row)], replies=replies)
+        return self.beside(details=details, replies=replies)
 
     def with_reply(self, reply: Reply) -> "Experiment":
         if reply.experiment != self.fingerprint:
@@ -184,6 +188,10 @@ class Experiment(Value):
         """`replace`, for parts that the study does not depend on, keeping what has been computed."""
         changed = self.replace(**changes)
         vars(changed).update(study=self.study)
+        if changes.keys() <= _LOOSE:
+            vars(changed).update(fingerprint=self.fingerprint)
+        if "baseline" not in changes:
+            vars(changed).update(before=self.before)
         return changed
 
     @cached_property
@@ -192,13 +200,11 @@ class Experiment(Value):
 
     @cached_property
     def study(self) -> Study:
-        """Made from the packed columns alone. Its battery reads the precomputed fields, and its states are empty."""
+        """Made from the packed columns. Its battery reads the precomputed fields; its records hold no more."""
         battery, size = self.precomputed.battery(self.battery), self.size
-        fields = {name: unpack(text, size, f"the field {name}").tolist() for name, text in self.fields.items()}
-        meta = [to_json(dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
-        empty, digits = ["{}"] * size, len(str(size))
-        ids = [f"R{number:0{digits}}" for number in range(1, size + 1)]
-        records = Records(ids, empty, empty, meta or empty, empty)
+        fields = {name: unpack(text, size, f"the field {name}") for name, text in self.fields.items()}
+        empty = ["{}"] * size
+        records = Records([""] * size, empty, empty, _objects(fields) if fields else empty, empty)
         columns = {question.id: self._column(question) for question in battery.questions}
         answered_by = self._codes(self.answered_by, len(self.sources), "the sources")
         codes = {
@@ -249,6 +255,15 @@ class Experiment(Value):
         if not np.isin(codes, np.arange(-1, members)).all():
             raise damaged(what)
         return codes.astype(np.int16)
+
+
+def _objects(columns: Mapping[str, Floats]) -> list[str]:
+    """Each row as JSON. Few rows differ, and each is written once."""
+    rows = np.column_stack(list(columns.values()))
+    # As bytes, since no NaN equals another.
+    _, firsts, codes = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    texts = [to_json(dict(zip(columns, row, strict=True))) for row in rows[firsts].tolist()]
+    return [texts[code] for code in codes.tolist()]
 
 
 def figures_of(study: Study) -> dict[str, Figures]:

@@ -15,6 +15,8 @@ from batteries.values import pretty_json
 
 FORMAT = 1
 MOST_BYTES = 500_000_000
+MOST_PAGE_RECORDS = 200_000
+INSTEAD_OF_A_PAGE = "Share a run on a random sample, or the experiment's JSON or summary."
 
 _EMBEDDED = re.compile(rb'<script (?=[^>]*\bid="experiment")[^>]*>([^<]*)</script>')
 _SHOWN = re.compile(r'data-figure="(\d{1,6}) (automated|scored|wrong)">([^<]{0,40})<')
@@ -34,7 +36,14 @@ def to_document(experiment: Experiment) -> dict[str, Any]:
 
 
 def write_experiment(experiment: Experiment) -> str:
-    return pretty_json(to_document(experiment)) + "\n"
+    text = pretty_json(to_document(experiment)) + "\n"
+    _check_bytes(text.encode())  # it could not be read back
+    return text
+
+
+def check_page_records(size: int) -> None:
+    if size > MOST_PAGE_RECORDS:
+        raise BadInput(f"A reviewer's page holds up to {MOST_PAGE_RECORDS:,} records. {INSTEAD_OF_A_PAGE}")
 
 
 def from_document(document: Any) -> Experiment:
@@ -44,10 +53,11 @@ def from_document(document: Any) -> Experiment:
     return Experiment.parse(body)
 
 
-def read(data: bytes) -> Opened | Reply:
-    """A reviewer's page, an experiment's JSON, or a reply."""
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"An experiment may have up to {MOST_BYTES:,} bytes.")
+def read(data: bytes, *, for_page: bool = False) -> Opened | Reply:
+    """A reviewer's page, an experiment's JSON, or a reply. `for_page` refuses what no page can hold, uncounted."""
+    _check_bytes(data)
+    if not data or data.isspace():
+        raise BadInput("The file is empty.")
     embedded = _EMBEDDED.search(data)
     if not embedded and re.match(rb"\W*<", data):
         raise BadInput("This page holds no experiment. Use the file as it was sent, not a copy of what it shows.")
@@ -55,6 +65,8 @@ def read(data: bytes) -> Opened | Reply:
     if isinstance(document, dict) and document.get("kind") == "reply":
         return Reply.parse(_body(document, "reply"))
     stated = from_document(document)
+    if for_page:
+        check_page_records(stated.size)
     counted = stated.recounted()
     mismatches = list(_mismatches(stated, counted))
     if embedded:
@@ -81,9 +93,9 @@ def is_experiment(path: Path) -> bool:
     return bool(re.search(rb'"kind"\s*:\s*"experiment"', _bytes(path)))
 
 
-def load_experiment(path: Path) -> Opened:
+def load_experiment(path: Path, *, for_page: bool = False) -> Opened:
     with reading(path):
-        if isinstance(found := read(_bytes(path)), Reply):
+        if isinstance(found := read(_bytes(path), for_page=for_page), Reply):
             raise BadInput("This is a reply. Give its experiment here, and the reply after --reply.")
         return found
 
@@ -100,14 +112,20 @@ def _bytes(path: Path) -> bytes:
         return stream.read(MOST_BYTES + 1)
 
 
+def _check_bytes(data: bytes) -> None:
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"An experiment's file may have up to {MOST_BYTES // 10**6} MB. Use fewer records.")
+
+
 def _body(document: Any, kind: str) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("kind") != kind:
-        raise BadInput("This is neither an experiment, a reviewer's page nor a reply.")
-    if document.get("format") != FORMAT:
         raise BadInput(
-            f"The {kind} has format {document.get('format')!r}, and this release reads format {FORMAT}. "
-            "Upgrade Battery Designer."
+            "This is neither an experiment, a reviewer's page nor a reply: its “kind” is not “experiment” or “reply”."
         )
+    if (number := document.get("format")) != FORMAT:
+        if isinstance(number, int) and number > FORMAT:
+            raise BadInput(f"The {kind} has format {number}. Upgrade Battery Designer to read it.")
+        raise BadInput(f"The {kind}'s “format” must be the number {FORMAT}.")
     return {key: value for key, value in document.items() if key not in ("format", "kind")}
 
 

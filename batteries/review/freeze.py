@@ -16,7 +16,7 @@ from batteries.evaluate import Inputs
 from batteries.policy import Answer, ThresholdRef, find
 from batteries.questions import Choice
 from batteries.records import Record, Records
-from batteries.review.experiment import Baseline, Detail, Experiment, figures_of
+from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable, figures_of
 from batteries.review.fields import Precomputed, comparisons_of_fields, stops_of
 from batteries.review.packing import pack
 from batteries.subjects import subjects
@@ -44,6 +44,7 @@ def freeze(
     Sealed labels stay out, but for those in `unsealed`, which a certificate has just tested.
     """
     battery, records = study.battery, study.run.records
+    check_reviewable(battery, len(study))
     if study.stale:
         keys = ", ".join(question.key for question in study.stale)
         raise BadInput(f"The answers to {keys} are for other wording. Run the battery again first.")
@@ -54,7 +55,8 @@ def freeze(
         hidden[unsealed] = False
     study = provenance.relabelled(study, study.labels.only(~hidden))
 
-    every = [study.inputs]
+    # The study's own inputs may date from before a threshold moved.
+    every = [Inputs(battery, records, study.columns)]
     if baseline and _answers_suffice(baseline.battery, battery, records.fields):
         every.append(Inputs(baseline.battery, records, study.run.current(baseline.battery)))
     precomputed, stops = Precomputed([inputs.battery for inputs in every]), stops_of(every)

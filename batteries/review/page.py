@@ -18,12 +18,12 @@ from batteries.policy import Decision
 from batteries.questions import Noul, Question
 from batteries.review import summary
 from batteries.review.experiment import Experiment, Figures
-from batteries.review.files import to_document
+from batteries.review.files import INSTEAD_OF_A_PAGE, check_page_records, to_document
 from batteries.review.reply import STANDING_WORDS, standing
 from batteries.review.view import view_of
 from batteries.values import as_text, counted, to_json
 
-MOST_RECORDS, MOST_BYTES = 200_000, 50_000_000
+MOST_BYTES = 50_000_000
 
 _HERE = Path(__file__).parent
 _SCRIPTS = ("policy.js", "drawing.js", "records.js", "reply.js", "page.js")
@@ -48,11 +48,7 @@ def tag(name: str, *children: object, **attributes: str) -> Html:
 
 def write_page(experiment: Experiment) -> str:
     """It holds all that `experiment` does, so take the private parts out first."""
-    if experiment.size > MOST_RECORDS:
-        raise BadInput(
-            f"A reviewer's page holds up to {MOST_RECORDS:,} records, and this experiment has {experiment.size:,}. "
-            "Share a run on a random sample, or the Markdown summary."
-        )
+    check_page_records(experiment.size)
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     held, left_out = summary.contents(experiment)
     parts: dict[str, Iterable[object]] = {
@@ -78,8 +74,7 @@ def write_page(experiment: Experiment) -> str:
     )
     if (size := len(page.encode())) > MOST_BYTES:
         raise BadInput(
-            f"The page would take {size / 1e6:.0f} MB, and the limit is {MOST_BYTES / 1e6:.0f} MB. "
-            "Share a run on a random sample, or the Markdown summary."
+            f"The page would take {size / 1e6:.0f} MB, and the limit is {MOST_BYTES / 1e6:.0f} MB. {INSTEAD_OF_A_PAGE}"
         )
     return page
 

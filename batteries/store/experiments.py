@@ -12,7 +12,7 @@ from batteries.records import Record, Records
 from batteries.review.experiment import Detail, Experiment
 from batteries.review.files import from_document, to_document
 from batteries.review.reply import Reply
-from batteries.store import bindings, record_sets, runs, versions
+from batteries.store import adding, runs
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 from batteries.subjects import subject_name, subjects
@@ -38,12 +38,16 @@ def listing(workspace: Workspace) -> dict[str, Kept]:
     return {row[0]: Kept(*row) for row in workspace.rows(f"{query} ORDER BY saved_at DESC")}
 
 
+def check_name(workspace: Workspace, battery_id: str, name: str) -> None:
+    if any((kept.battery, kept.name) == (battery_id, name) for kept in listing(workspace).values()):
+        raise BadInput(f"There is already an experiment named “{name}”. Choose another name.")
+
+
 def save(workspace: Workspace, experiment: Experiment, saved: Saved, record_set: str, run: str) -> Kept:
     with workspace.writing():
-        kept = listing(workspace)
-        same_name = any((each.battery, each.name) == (saved.id, experiment.name) for each in kept.values())
-        if same_name or experiment.fingerprint in kept:
-            raise BadInput(f"There is already an experiment named “{experiment.name}”. Choose another name.")
+        check_name(workspace, saved.id, experiment.name)
+        if experiment.fingerprint in listing(workspace):
+            raise BadInput(f"Another battery already has the experiment “{experiment.name}”. Choose another name.")
         body = to_json(to_document(experiment) | {"replies": []})
         row = experiment.fingerprint, experiment.name, saved.id, saved.version, record_set, run, body, now()
         workspace.execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
@@ -85,11 +89,9 @@ def install(workspace: Workspace, experiment: Experiment) -> Kept:
     with workspace.writing():
         if not (kept := listing(workspace).get(experiment.fingerprint)):
             run = _usable(experiment)
-            saved = versions.create(workspace, run.battery, f"Imported with the experiment “{experiment.name}”")
-            record_set = record_sets.save(workspace, experiment.name, run.records).id
-            bindings.attach(workspace, saved.id, run.battery, record_set)
-            workspace.prefer(f"records:{saved.id}", record_set)
-            kept = save(workspace, experiment, saved, record_set, runs.save(workspace, saved, record_set, run))
+            change = f"Imported with the experiment “{experiment.name}”"
+            saved, record_set = adding.add(workspace, run.battery, change, experiment.name, run.records)
+            kept = save(workspace, experiment, saved, record_set.id, runs.save(workspace, saved, record_set.id, run))
         for reply in experiment.replies:
             add_reply(workspace, experiment, reply)
     return kept
@@ -104,14 +106,14 @@ def _usable(experiment: Experiment) -> Run:
     labels = [(subject, study.labels.codes[subject.id].tolist()) for subject in subjects(battery)]
 
     def record(row: int, bare: Record) -> Record:
-        detail = details.get(row) or Detail(row=row)
+        detail, name = details.get(row) or Detail(row=row), experiment.opaque_id(row)
         # Distinct, or the workspace would take all such records for copies of one.
-        absent = f"(text left out: {bare.id} of {experiment.fingerprint[:8]})"
+        absent = f"(text left out: {name} of {experiment.fingerprint[:8]})"
         state = dict.fromkeys(battery.fields or ["text"], absent) if detail.state is None else detail.state
         expect = {subject_name(s): plain_label(s, codes[row]) for s, codes in labels if codes[row] >= 0}
         meta = dict(detail.meta or {}) | ({} if whole else bare.meta)
         # The author has seen these labels, and how each was chosen is not known, so they certify nothing here.
-        return Record(detail.id or bare.id, state, expect, meta, {"sealed": False, "seen": EARLIER} if expect else {})
+        return Record(detail.id or name, state, expect, meta, {"sealed": False, "seen": EARLIER} if expect else {})
 
     records = Records.of(record(row, bare) for row, bare in enumerate(study.run.records))
     return replace(study.run, battery=battery, records=records)

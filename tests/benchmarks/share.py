@@ -3,8 +3,6 @@
 `python -m tests.benchmarks.share [RECORDS…]`
 """
 
-import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -17,8 +15,9 @@ from batteries.analysis.study import Study
 from batteries.review import files
 from batteries.review.experiment import Include
 from batteries.review.freeze import freeze
-from batteries.review.page import MOST_RECORDS, write_page
+from batteries.review.page import write_page
 from tests.benchmarks import data
+from tests.browser.driver import chromium_path
 
 # Each step is timed up to the start of the frame after the one that draws it.
 _DRAG = """async () => {
@@ -61,8 +60,8 @@ def measure(browser, path, size):
 
 def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
-        for size in map(int, sys.argv[1:] or (10_000, MOST_RECORDS)):
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        for size in map(int, sys.argv[1:] or (10_000, files.MOST_PAGE_RECORDS)):
             measure(browser, Path(folder) / "review.html", size)
 
 

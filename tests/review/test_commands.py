@@ -81,13 +81,16 @@ def test_text_comes_only_on_request_and_from_the_right_recording(cli, folder):
 def test_bad_input_and_changed_files(cli, folder):
     cli("share", "battery.json", "run.jsonl", "--out", "e.json")
     foreign = write_reply(folder / "reply.json", reply_to(freeze(refunds(), "Other")))
+    (folder / "empty.json").touch()
     for arguments, message in [
         (("share", "battery.json", "--out", "r.html"), "name a recording"),
         (("share", "e.json", "--out", "run.jsonl"), "the name ends in"),
-        (("share", "battery.json", "run.jsonl", "--out", "battery.json"), "would replace"),
+        (("share", "battery.json", "run.jsonl", "--out", "battery.json"), "would overwrite"),
         (("share", "e.json", "--reply", foreign), "another experiment"),
         (("check", "battery.json"), "neither an experiment"),
         (("check", foreign), "This is a reply"),
+        (("share", "e.json", "--level", "items"), "are frozen"),
+        (("check", "empty.json"), "is empty"),
         (("check", "missing.json"), "No such file"),
     ]:
         code, _, error = cli(*arguments)
@@ -96,6 +99,17 @@ def test_bad_input_and_changed_files(cli, folder):
     document["figures"]["route"]["wrong"] = 0
     (folder / "e.json").write_text(json.dumps(document))
     assert cli("check", "e.json", "battery.json")[0] == cli("share", "e.json", "--out", "r.html")[0] == 1
+
+
+def test_a_page_that_is_too_long_is_refused_before_the_answers_are_read(cli, folder, monkeypatch):
+    cli("share", "battery.json", "run.jsonl", "--out", "e.json")
+    monkeypatch.setattr(files, "MOST_PAGE_RECORDS", 1499)
+    (folder / "unreadable.jsonl").write_text("not a record\n" * 1500)
+    damaged = json.loads((folder / "e.json").read_text(encoding="utf-8")) | {"answers": {}}
+    (folder / "e.json").write_text(json.dumps(damaged))
+    for source in (["battery.json", "unreadable.jsonl"], ["e.json"]):
+        code, _, error = cli("share", *source, "--out", "review.html")
+        assert code == 2 and "up to 1,499 records" in error
 
 
 def _swap_rules(battery):

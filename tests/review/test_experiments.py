@@ -96,6 +96,13 @@ def test_a_field_under_a_slider_gives_away_only_its_band():
         assert np.array_equal(*(s.route({"limit": stop})["route"].rule for s in (study, experiment.study)))
 
 
+def test_a_threshold_on_a_field_is_frozen_where_it_was_moved_to():
+    study = refunds()
+    moved = study.at(set_thresholds(study.battery, {"limit": 333.3}))
+    experiment = freeze(moved, "Moved")
+    assert 333.3 in experiment.stops["limit"] and reopened(experiment).experiment.figures == figures_of(moved)
+
+
 def test_sealed_labels_stay_out():
     study = refunds()
     stamps = ['{"sealed":true}', "{}"] * 100
@@ -170,6 +177,7 @@ def test_a_certificate_that_does_not_fit_is_dropped():
     ("change", "message"),
     [
         (lambda d: d.update(format=2), "format 2"),
+        (lambda d: d.update(format="1"), "must be the number 1"),
         (lambda d: d.update(kind="other"), "neither"),
         (lambda d: d.update(size=201), "damaged"),
         (lambda d: d.update(size=10**12), "holds up to"),
@@ -268,10 +276,14 @@ def test_many_options_at_full_precision_keep_the_numbers_that_rules_read():
         assert np.array_equal(experiment.study.inputs.measure(operand), study.inputs.measure(operand))
 
 
-def test_too_many_records_are_refused(monkeypatch):
-    monkeypatch.setattr(page, "MOST_RECORDS", 199)
+def test_what_is_too_large_is_refused(monkeypatch):
+    experiment = freeze(refunds(), "Refunds")
+    monkeypatch.setattr(files, "MOST_PAGE_RECORDS", 199)
     with pytest.raises(BadInput, match="up to 199 records"):
-        page.write_page(freeze(refunds(), "Refunds"))
+        page.write_page(experiment)
+    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    with pytest.raises(BadInput, match="Use fewer records"):
+        files.write_experiment(experiment)
 
 
 def test_the_summary_keeps_text_as_text():
