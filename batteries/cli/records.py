@@ -41,9 +41,10 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     add("--score-numbers", choices=get_args(Numbering), help="whether numbers are a Score's rung names or positions")
     add("--header", action="store_const", const=True, help="the table has a header")
     add("--no-header", action="store_const", const=False, dest="header", help="the first row is a record")
+    add("--footer", type=int, metavar="ROWS", help="how many of the last rows are not records")
     add("--layout", choices=get_args(Layout), help="a record for each line or paragraph, JSON, or the cells' separator")
     add("--sheet", metavar="NAME", help="default: the longest")
-    add("--encoding", metavar="NAME", help="for text that is neither Unicode nor Western, such as cp1251")
+    add("--encoding", metavar="NAME", help="for text that is not Unicode, such as cp1252 for a Western CSV from Excel")
 
 
 def _names(text: str) -> list[str]:
@@ -68,6 +69,7 @@ def reading_options(options: Namespace) -> ReadOptions:
     return ReadOptions(
         layout=options.layout,
         header=options.header,
+        footer=options.footer,
         sheet=options.sheet,
         encoding=options.encoding,
         state_columns=tuple(options.state_columns or ()),

@@ -46,6 +46,29 @@ def test_paste_save_and_say_what_labels_mean(app, workspace):
     assert found == [[0, 1, -1], [0, 2, -1], [0, 1, 1]]
 
 
+def test_a_file_in_another_encoding_is_asked_about_and_loses_nothing(app, workspace, tmp_path):
+    versions.create(workspace, BATTERY)
+    workspace.release()
+    path, texts = tmp_path / "mail.csv", ["Where is my parcel now?", "Děkuji, přeji si vrátit peníze"]
+    path.write_text(f"text;queue\n{texts[0]};shipping\n{texts[1]};billing\nTotal;2\n", encoding="cp1250")
+    app.open("records")
+    app.upload(path)
+    app.sees("Line 3 is not UTF-8")
+    app.choose("Encoding", "Cyrillic")
+    app.choose("Footer", "The last row")
+    app.sees("Dмkuji")
+    app.go("Rules")
+    app.go("Records")
+    app.choose("Encoding", "Central Europe")
+    app.sees(texts[1])
+    app.click("Save records")
+    app.sees("Label columns")
+    app.stop()
+
+    [record_set] = record_sets.listing(workspace).values()
+    assert [record.state["text"] for record in record_sets.load(workspace, record_set)] == texts
+
+
 def test_an_uploaded_recording_becomes_a_run_and_sealed_labels_stay_hidden(app, workspace, tmp_path):
     saved = versions.create(workspace, BATTERY)
     workspace.release()

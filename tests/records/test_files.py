@@ -56,12 +56,14 @@ def parquet(objects):
 SAVED = {
     **{f"separator {each!r}": delimited(delimiter=each) for each in ",;\t|"},
     **{f"line end {each!r}": delimited().replace("\r\n", each) for each in ("\n", "\r")},
-    **{each: delimited().encode(each) for each in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    **{each: delimited().encode(each) for each in ("utf-8-sig", "utf-16", "utf-32", "utf-16-be")},
     "mark before a quoted header": delimited(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
     "padded title": delimited([["Tickets, week 3", "", "", ""], ["", "", "", ""], HEADER, *ROWS]),
     "two titles": delimited([["Tickets"], ["Exported", "2026-01-01"], [], HEADER, *ROWS]),
     "empty rows": delimited([HEADER, [], ROWS[0], [""] * 4, *ROWS[1:], []]),
     "empty columns": delimited([["", *row, ""] for row in (HEADER, *ROWS)]),
+    "totals": delimited([HEADER, *ROWS, ["Total", "4", "", "2"]]),
+    "export details": delimited([HEADER, *ROWS, [], ["(4 rows)"], ["Exported on 2026-01-01 by Ann", "", "", ""]]),
     "header again": delimited([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "loose header": delimited([["ID ", "text", "Expected Queue", " URGENT"], *ROWS]),
     "separator hint": "sep=;\r\n" + delimited(delimiter=";"),
@@ -74,7 +76,8 @@ SAVED = {
     "indented objects": "\n".join(json.dumps(each, indent=1) for each in OBJECTS),
     "nested labels": json.dumps([{"id": each.id, **each.state, "labels": each.expect} for each in CLEAN]),
     "record lines": "\n".join(json.dumps({"id": r.id, "state": r.state, "expect": r.expect}) for r in CLEAN),
-    "xlsx": workbook(About=[["Read me"]], Tickets=[["Week 3"], [], HEADER, *ROWS]),
+    "xlsx": workbook(About=[["Read me"]], Tickets=[["Week 3"], [], HEADER, *ROWS, ["", "Grand total", "", 2]]),
+    "parquet of record lines": parquet([{"id": r.id, "state": r.state, "expect": r.expect} for r in CLEAN]),
     "parquet": parquet(OBJECTS),
 }
 
@@ -84,19 +87,14 @@ def test_same_as_the_clean_file(form):
     assert list(read(SAVED[form]).records) == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-@pytest.mark.parametrize("text", ["café", "Größe", "¿Dónde está?", "It’s “ok” – €5", "Hej på dig", "only £1.50"])
-def test_short_western_text(text, encoding):
-    assert texts(text.encode(encoding)) == [text]
-
-
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
+        ("The café charged me €5", "cp1252"),
+        ("Děkuji", "cp1250"),
         ("Верните деньги за заказ, пожалуйста", "cp1251"),
         ("Верните деньги за заказ, пожалуйста", "utf-16-le"),
         ("Proszę o zwrot pieniędzy, błąd płatności", "cp1250"),
-        ("Děkuji, přeji si vrátit peníze", "cp1250"),
         ("Θέλω τα χρήματά μου πίσω", "cp1253"),
         ("Siparişim nerede, lütfen yardım", "cp1254"),
         ("返金してください", "cp932"),
@@ -112,9 +110,13 @@ def test_other_encodings_are_asked_about(text, encoding):
     assert texts(data, encoding=encoding) == lines
 
 
-def test_one_bad_byte_does_not_garble_the_rest_of_a_utf_8_file():
-    with pytest.raises(BadInput, match="Line 3 is not UTF-8"):
-        read("text\nUn café\n".encode() + b"Un caf\xe9\n")
+def test_the_line_that_does_not_decode_is_named_with_the_ways_out():
+    with pytest.raises(BadInput, match=r"Line 5,002 is not UTF-8.*CSV UTF-8.*--encoding cp1252"):
+        read(("text\n" + "Un café\n" * 5000).encode() + b"Un caf\xe9\n")
+    with pytest.raises(BadInput, match="Line 1 is not in that encoding"):
+        read(b"Un caf\x81\n", encoding="cp1252")
+    with pytest.raises(BadInput, match="cannot be read as western"):
+        read(b"Hello\n", encoding="western")
 
 
 @pytest.mark.parametrize(
@@ -131,10 +133,6 @@ def test_labels_never_stay_in_the_text_unasked(line, labels, name):
     with pytest.raises(BadInput, match="--layout lines"):
         read("\n".join(lines), name)
     assert len(texts("\n".join(lines), name, layout="lines")) == 3
-
-
-def test_a_footer_is_pointed_out():
-    assert "Row 4 alone" in read("text,queue\nLost card,billing\nLate box,shipping\n(2 rows)\n").notes[0]
 
 
 @pytest.mark.parametrize("name", ["", "a.txt", "a.csv"])

@@ -73,7 +73,7 @@ def test_lists_of_the_nouls_that_hold():
 
 def test_the_app_preselects_free_text():
     data = b"id,subject,body,plan,category,reason\n1,Card,My card was lost today,pro,cards,It is about a card\n"
-    table = read_source(data, "", None, ReadOptions()).content
+    table = read_source(data, "", None, ReadOptions())
     assert list(suggest_roles(table, None).values()) == [ID, STATE, STATE, META, LABEL, META]
 
 

@@ -1,5 +1,6 @@
 """Labelling in a table, a page at a time. Each cell is saved as it is set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +10,15 @@ import streamlit as st
 from batteries.arrays import Rows
 from batteries.records import Records
 from batteries.store.label_edits import Edit
-from batteries.subjects import member_names, subject_name
-from batteries.values import counted, new_id
+from batteries.subjects import Subject, member_names, subject_name
+from batteries.values import counted, new_id, to_json
 from panels.labels.desk import ALL, Desk, note
 from ui import record_list, session
 
 _PAGE = 25
 _ROW = 66  # text wraps only in rows taller than 64 pixels
+#: Of labels and answers. With more, the table would be wider than the page.
+_MOST_COLUMNS = 5
 _SEALED = "🔒 sealed"
 
 
@@ -24,6 +27,7 @@ class _Sheet:
     """A page as it was first drawn. It is kept, so that rows do not leave the queue from under the cursor."""
 
     about: tuple[object, ...]
+    asked: Sequence[Subject]
     rows: list[int]
     cells: dict[str, list[Any]]
     #: The label columns with this page's own edits, and the set's revision after the last of them.
@@ -45,21 +49,25 @@ def draw(desk: Desk) -> None:
             )
         st.caption(counted(len(rows), "record") + " to go" * (desk.queue != ALL), width="content")
         note()
+        asked = _in_view(desk)
     place = st.container()
     shown = rows[record_list.page_of(len(rows), _PAGE, "labels")] if desk.queue == ALL else rows[:_PAGE]
-    sheet = _sheet(desk, shown.tolist())
+    sheet = _sheet(desk, asked, shown.tolist())
     if not sheet.rows:
         place.info("No record matches." if desk.queue == ALL else "Every record in this queue has these labels.")
         return
+    width = 450 // max(len(sheet.cells) - 2, 2) + 25
     columns: dict[str, Any] = {
         "Id": st.column_config.TextColumn(width="small", pinned=True),
-        "Record": st.column_config.TextColumn(width=420, pinned=True),
+        "Record": st.column_config.TextColumn(width=420 if len(sheet.cells) <= 5 else 300, pinned=True),
     }
-    for position, subject in enumerate(desk.asked):
+    for position, subject in enumerate(asked):
         options = [*member_names(subject), *[_SEALED] * (_SEALED in sheet.cells[f"label {position}"])]
-        columns[f"label {position}"] = st.column_config.SelectboxColumn(subject_name(subject), options=options)
+        columns[f"label {position}"] = st.column_config.SelectboxColumn(
+            subject_name(subject), options=options, width=width
+        )
         if desk.study:
-            columns[f"answer {position}"] = st.column_config.TextColumn(f"{subject_name(subject)}: answer")
+            columns[f"answer {position}"] = st.column_config.TextColumn(f"{subject_name(subject)}: answer", width=width)
     place.data_editor(
         sheet.cells,
         column_config=columns,
@@ -75,12 +83,21 @@ def draw(desk: Desk) -> None:
     )
 
 
-def _sheet(desk: Desk, rows: list[int]) -> _Sheet:
+def _in_view(desk: Desk) -> Sequence[Subject]:
+    size = _MOST_COLUMNS // 2 if desk.study else _MOST_COLUMNS
+    if len(desk.asked) <= size:
+        return desk.asked
+    st.space("stretch")
+    st.caption(f"{len(desk.asked):,} to label, {size} at a time", width="content")
+    return desk.asked[record_list.page_of(len(desk.asked), size, "label subjects")]
+
+
+def _sheet(desk: Desk, asked: Sequence[Subject], rows: list[int]) -> _Sheet:
     page = rows if desk.queue == ALL else None
     about = (desk.saved.id, desk.saved.version, desk.record_set.id, desk.queue, *desk.lacking, page)
     sheet: _Sheet | None = st.session_state.get("_sheet")
     if sheet and sheet.about == about and sheet.key in st.session_state:
-        if sheet.revision == desk.record_set.revision:
+        if (sheet.revision, sheet.asked) == (desk.record_set.revision, asked):
             return sheet
         rows = sheet.rows
     cells: dict[str, list[Any]] = {
@@ -88,19 +105,19 @@ def _sheet(desk: Desk, rows: list[int]) -> _Sheet:
         "Record": [record_list.gist(desk.records, row, 2000) for row in rows],
     }
     saved = {}
-    for position, subject in enumerate(desk.asked):
+    for position, subject in enumerate(asked):
         labels = [None if desk.lacking[subject.id][row] else desk.label(row, subject) or _SEALED for row in rows]
         cells[f"label {position}"] = saved[f"label {position}"] = labels
         if desk.study:
             cells[f"answer {position}"] = [desk.answer(row, subject) for row in rows]
-    sheet = st.session_state["_sheet"] = _Sheet(about, rows, cells, saved, desk.record_set.revision, new_id())
+    sheet = st.session_state["_sheet"] = _Sheet(about, asked, rows, cells, saved, desk.record_set.revision, new_id())
     return sheet
 
 
 def _changed(desk: Desk, sheet: _Sheet) -> None:
     edited = st.session_state[sheet.key]["edited_rows"]
     edits = []
-    for subject, (column, before) in zip(desk.asked, sheet.saved.items(), strict=True):
+    for subject, (column, before) in zip(sheet.asked, sheet.saved.items(), strict=True):
         after = [edited.get(index, {}).get(column, first) for index, first in enumerate(sheet.cells[column])]
         edits += [
             Edit(row, subject, member_names(subject).index(name) if name else None)
@@ -117,5 +134,5 @@ def _changed(desk: Desk, sheet: _Sheet) -> None:
 def _found(record_set: str, text: str, _records: Records) -> Rows:
     if not text:
         return np.arange(len(_records))
-    pairs = zip(_records.ids, _records.states, strict=True)
-    return np.flatnonzero([text in name.casefold() or text in state.casefold() for name, state in pairs])
+    pairs, escaped = zip(_records.ids, _records.states, strict=True), to_json(text)[1:-1]  # states are JSON
+    return np.flatnonzero([text in name.casefold() or escaped in state.casefold() for name, state in pairs])

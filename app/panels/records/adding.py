@@ -1,84 +1,56 @@
 """Pasting or uploading records, and the preview that comes before saving them."""
 
 from pathlib import PurePath
-from typing import Any
 
 import streamlit as st
 
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
 from batteries.formats.recording import read_recording
-from batteries.formats.records import Read, ReadOptions
-from batteries.formats.records.build import from_lines, from_table
+from batteries.formats.records import ReadOptions
+from batteries.formats.records.binary import is_parquet
+from batteries.formats.records.build import Arranged, from_lines, from_table
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.objects import RecordLines
 from batteries.formats.records.options import MOST_BYTES
 from batteries.formats.records.roles import ID, LABEL, META, NOULS, STATE, Role, Roles, suggest_roles
-from batteries.formats.records.source import Source, read_source
+from batteries.formats.records.source import Source, lines_of
 from batteries.formats.records.table import Table, quoted
 from batteries.records import Records
 from batteries.request import requests_for
 from batteries.store import record_sets, runs
-from batteries.values import counted, fingerprint, unused_name
+from batteries.values import counted, unused_name
 from panels.records import draft as drafts
-from panels.records import grid
+from panels.records import grid, reading
 from panels.records.draft import Draft
 from ui import session
 from ui.record_list import page_of
 from ui.text import plain, problem, shortened
 
-_AUTOMATIC = "Automatic"
-_LAYOUTS = {
-    "One record a line": "lines",
-    "Blank lines between records": "paragraphs",
-    "Cells between commas": "comma",
-    "Cells between semicolons": "semicolon",
-    "Cells between tabs": "tab",
-    "Cells between bars": "bar",
-    "JSON or JSON Lines": "json",
-}
-_HEADERS = {"Has a header": True, "No header": False}
-_ENCODINGS = {
-    "UTF-8": "utf_8",
-    "UTF-16": "utf_16_le",
-    "Western": "cp1252",
-    "Western (Mac)": "mac_roman",
-    "Western (DOS)": "cp850",
-    "Central European": "cp1250",
-    "Cyrillic": "cp1251",
-    "Greek": "cp1253",
-    "Turkish": "cp1254",
-    "Hebrew": "cp1255",
-    "Arabic": "cp1256",
-    "Japanese": "cp932",
-    "Simplified Chinese": "gb18030",
-    "Traditional Chinese": "cp950",
-    "Korean": "cp949",
-}
 _ROLES_A_PAGE = 18
 
 
 def draw() -> bool:
     """Whether there is something to preview."""
-    left, right = st.columns([3, 2])
-    left.text_area(
-        "Paste records",
-        key=drafts.PASTED,
-        on_change=drafts.prefer_paste,
-        persist_state="session",
-        height=108,
-        placeholder="One message a line, messages with blank lines between them, spreadsheet cells, CSV or JSON",
-    )
-    with right:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_area(
+            "Paste records",
+            key=drafts.PASTED,
+            on_change=drafts.prefer_paste,
+            persist_state="session",
+            height=98,
+            placeholder="One message a line, messages with blank lines between them, spreadsheet cells, CSV or JSON",
+        )
+        st.button("Preview", icon=":material/preview:")  # leaving the box is what sends its text
         st.file_uploader(
             "Or upload CSV, TSV, Excel, JSON, Parquet or text",
             key=drafts.uploader_key(),
             on_change=drafts.take_upload,
             max_upload_size=MOST_BYTES >> 20,
+            width=340,
         )
     draft = drafts.current()
     if draft is None:
-        left.button("Preview", icon=":material/preview:")  # leaving the box is what sends its text
         return False
     with st.container(border=True):
         _preview(draft, session.current().battery)
@@ -88,59 +60,41 @@ def draw() -> bool:
 def _preview(draft: Draft, battery: Battery) -> None:
     heading = st.container(horizontal=True, vertical_alignment="bottom")
     title = heading.container(width="stretch", gap=None)
-    with heading:
-        options = _reading_options(draft)
-    names = fingerprint([battery.fields, Clues(battery).subjects, sorted(Clues(battery).members)])
-    try:
-        source = draft.step("source", (options, names), lambda: read_source(draft.data, draft.name, battery, options))
-        st.session_state[f"_sheets:{draft.id}"] = source.sheets
-        if len(source.sheets) > 1:
-            with heading:
-                _option("Sheet", {name: name for name in source.sheets}, draft)
-        read, refit = _read(draft, source, battery)
-    except BadInput as error:
-        title.subheader("Preview", anchor=False)
-        problem(error)
-        st.button("Discard", on_click=drafts.discard)
-        return
     if draft.name:
         title.caption(plain(draft.name))
-    title.subheader(f"Preview of {counted(len(read.records), 'record')}", anchor=False)
-    if notes := [*source.notes, *read.notes]:
-        st.caption(plain(" ".join(notes)))
-    grid.draw(read.records, key=f"preview:{draft.id}", lines=5)
-    _saving(draft, source, read.records, refit)
+    try:
+        source = reading.source(draft, battery, heading)
+        found = None if source is None else _read(draft, source, battery)
+    except BadInput as error:
+        problem(error)
+        found = None
+    if found is None:
+        title.subheader("Preview", anchor=False)
+        st.button("Discard", on_click=drafts.discard)
+        return
+    records, notes, refit = found
+    title.subheader(f"Preview of {counted(len(records), 'record')}", anchor=False)
+    with st.container():
+        if notes:
+            st.caption(plain(" ".join(notes)))
+    grid.draw(records, key=f"preview:{draft.id}", lines=5)
+    answered = isinstance(source, RecordLines) and source.answered and not is_parquet(draft.data)
+    _saving(draft, refit, answered)
 
 
-def _option(label: str, choices: dict[str, Any], draft: Draft, width: int = 170) -> Any:
-    key = f"records:{label}:{draft.id}"
-    return choices.get(st.selectbox(label, [_AUTOMATIC, *choices], key=key, persist_state="session", width=width))
-
-
-def _reading_options(draft: Draft) -> ReadOptions:
-    sheets = st.session_state.get(f"_sheets:{draft.id}", ())
-    sheet = st.session_state.get(f"records:Sheet:{draft.id}")
-    return ReadOptions(
-        layout=None if sheets else _option("Read as", _LAYOUTS, draft, 230),
-        header=_option("First row", _HEADERS, draft, 150),
-        encoding="utf_8" if not draft.name else None if sheets else _option("Encoding", _ENCODINGS, draft),
-        sheet=sheet if sheet in sheets else None,
-    )
-
-
-def _read(draft: Draft, source: Source, battery: Battery) -> tuple[Read, bool]:
-    """The records, and whether the battery is to take their fields."""
-    content = source.content
-    if isinstance(content, RecordLines):
-        read = draft.step("read", source, lambda: from_lines(content, battery, ReadOptions()))
+def _read(draft: Draft, source: Source, battery: Battery) -> tuple[Records | Arranged, list[str], bool]:
+    """The records, the notes on them, and whether the battery is to take their fields."""
+    if isinstance(source, RecordLines):
+        read = draft.step("read", source, lambda: from_lines(source, battery, ReadOptions()))
         misfit = next(requests_for(battery, read.records, [0])).problem is not None
-        return read, _refit(draft, battery, misfit)
-    suggested = draft.step("roles", source, lambda: suggest_roles(content, battery))
-    roles = _roles(draft, content, suggested, battery)
+        return read.records, read.notes, _refit(draft, battery, misfit)
+    suggested = draft.step("roles", source, lambda: suggest_roles(source, battery))
+    roles = _roles(draft, source, suggested, battery)
     sent = sum(role == STATE for role in roles.values())
     refit = _refit(draft, battery, sent not in (0, len(battery.fields)))
     fitted = battery.replace(fields=()) if refit else battery
-    return draft.step("read", (source, refit, *roles.items()), lambda: from_table(content, roles, fitted)), refit
+    arranged = draft.step("read", (source, refit, *roles.items()), lambda: from_table(source, roles, fitted))
+    return arranged, arranged.notes, refit
 
 
 def _refit(draft: Draft, battery: Battery, misfit: bool) -> bool:
@@ -182,15 +136,16 @@ def _roles(draft: Draft, table: Table, suggested: Roles, battery: Battery) -> Ro
     return roles
 
 
-def _saving(draft: Draft, source: Source, records: Records, refit: bool) -> None:
+def _saving(draft: Draft, refit: bool, answered: bool) -> None:
     taken = [each.name for each in session.current().record_sets.values()]
     default = unused_name(PurePath(draft.name).stem or "Pasted records", taken)
     name, keep = f"records:name:{draft.id}", f"records:keep:{draft.id}"
 
     def save() -> None:
         try:
-            called = st.session_state.get(name, "").strip() or default
-            _save(called, records, source if st.session_state.get(keep) else None, refit)
+            with st.spinner("Saving the records…"):
+                called = st.session_state.get(name, "").strip() or default
+                _save(draft, called, refit, answered and st.session_state[keep])
         except BatteriesError as error:
             st.session_state["_records_refusal"] = str(error)
         else:
@@ -200,16 +155,16 @@ def _saving(draft: Draft, source: Source, records: Records, refit: bool) -> None
         st.text_input("Name", placeholder=default, key=name, persist_state="session", width=280, max_chars=100)
         st.button("Save records", type="primary", on_click=save)
         st.button("Discard", on_click=drafts.discard)
-        if isinstance(source.content, RecordLines) and source.content.answered and source.lines:
+        if answered:
             st.checkbox("Keep its answers as a run", True, key=keep, persist_state="session")
     if refusal := st.session_state.pop("_records_refusal", None):
         problem(refusal)
 
 
-def _save(name: str, records: Records, recording: Source | None, refit: bool) -> None:
-    workspace, saved = session.workspace(), session.current().saved
+def _save(draft: Draft, name: str, refit: bool, with_run: bool) -> None:
+    workspace, saved, records = session.workspace(), session.current().saved, draft.take_records()
     battery = saved.battery.replace(fields=records.shared_fields) if refit else saved.battery
-    run = read_recording(battery, recording.lines()) if recording and recording.lines else None
+    run = read_recording(battery, lines_of(draft.data, reading.options(draft).encoding)) if with_run else None
     # The edit comes first: labels that are in view when the battery changes can no longer certify it.
     if refit:
         session.save_edit(saved.id, "Took the records' fields", lambda head: head.replace(fields=battery.fields))

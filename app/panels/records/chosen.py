@@ -5,7 +5,6 @@ import streamlit as st
 from batteries.edits import is_placeholder
 from batteries.formats.records.table import quoted
 from batteries.request import requests_for
-from batteries.values import counted
 from panels.records import grid, label_columns
 from ui import page, sealing, session
 from ui.text import plain
@@ -18,7 +17,7 @@ def draw() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(now.record_set.name), anchor=False, width="content")
         sent = quoted(now.battery.fields) or "each state as it is"
-        st.caption(plain(f"{counted(len(records), 'record')} · the model sees {sent}"), width="content")
+        st.caption(plain(f"The model sees {sent}"), width="content")
         sealing.notice()
         st.space("stretch")
         if now.runs:
@@ -29,5 +28,5 @@ def draw() -> None:
             page.next_step("run", "Run the battery")
     if lacking := next(requests_for(now.battery, records, [0])).problem:
         st.warning(plain(f"The first record cannot be asked about. {lacking}"))
-    grid.draw(records, key=f"records:{now.record_set.id}", lines=6)
+    grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
     label_columns.draw(records, now.record_set)

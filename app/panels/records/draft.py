@@ -1,13 +1,14 @@
 """What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from batteries.errors import BadInput
 from batteries.formats.records.roles import Role
+from batteries.records import Records
 from batteries.values import new_id
 
 T = TypeVar("T")
@@ -22,8 +23,11 @@ class Draft:
     name: str
     #: The roles that the user chose, by column.
     roles: dict[str, Role] = field(default_factory=dict)
+    #: By reading option: what the user chose, in its control's words, and the question that was asked about it.
+    choices: dict[str, str] = field(default_factory=dict)
+    asked: dict[str, str] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
-    _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+    _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
         """One step of reading, done again only when `key` changes. A refusal is remembered too."""
@@ -39,6 +43,12 @@ class Draft:
             raise result.with_traceback(None)
         return result
 
+    def take_records(self) -> Records:
+        """Those of the preview. All else that was read is let go, to make room for storing them."""
+        records: Records = self._steps["read"][1].records
+        self._steps.clear()
+        return records
+
 
 def current() -> Draft | None:
     """An upload, until it is saved or discarded; otherwise what is in the box."""
@@ -49,8 +59,8 @@ def current() -> Draft | None:
     if not pasted.strip():
         return None
     if draft is None or draft.data != pasted:
-        # Correcting the text keeps the name and the roles that were given.
-        draft = Draft(pasted, "", draft.roles, draft.id) if draft else Draft(pasted, "")
+        # Correcting the text keeps the name, the roles and the choices that were given.
+        draft = replace(draft, data=pasted, asked={}) if draft else Draft(pasted, "")
         st.session_state["_records_draft"] = draft
     return draft
 

@@ -23,22 +23,26 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
     """With nobody to look at a preview, whatever is in doubt is refused, with the option that settles it."""
     try:
         source = read_source(data, name, battery, options)
-        content = source.content
-        if isinstance(content, Table):
-            roles = assign_roles(content, battery, options)
-            read = from_table(content, roles, battery)
-            read.notes.extend(
-                f'The column “{name}” looks like labels, but is not read as any. Use --label "{name}=KEY".'
-                for name, role in roles.items()
-                if battery and not battery.pattern and role == META and looks_like_labels(content, name)
-            )
+        if isinstance(source, Table):
+            read = _from_table(source, battery, options)
         else:
-            read = from_lines(content, battery, options)
+            read = from_lines(source, battery, options)
         pattern = pattern_of(battery) if battery else None
         records, notes = pattern.records(read.records) if pattern else (read.records, [])
-        return resolve_labels(Read(records, [*source.notes, *read.notes, *notes]), battery, options)
+        return resolve_labels(Read(records, [*read.notes, *notes]), battery, options)
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
+
+
+def _from_table(table: Table, battery: Battery | None, options: ReadOptions) -> Read:
+    roles = assign_roles(table, battery, options)
+    arranged = from_table(table, roles, battery)
+    unread = [
+        f'The column “{name}” looks like labels, but is not read as any. Use --label "{name}=KEY".'
+        for name, role in roles.items()
+        if battery and not battery.pattern and role == META and looks_like_labels(table, name)
+    ]
+    return Read(arranged.records, arranged.notes + unread)
 
 
 def read_file(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from sys import intern
 from typing import Any
 
@@ -28,7 +29,33 @@ class Read:
     notes: list[str]
 
 
-def from_table(table: Table, roles: Roles, battery: Battery | None) -> Read:
+@dataclass(frozen=True, eq=False)
+class Arranged:
+    """A table's columns as the parts of records. Making the records is most of the work, so a preview takes a few."""
+
+    ids: list[str]
+    state: dict[str, list[Any]]
+    labels: dict[str, list[Any]]
+    meta: dict[str, list[Any]]
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: range) -> Records:
+        def cut(columns: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+            return {name: values[rows.start : rows.stop] for name, values in columns.items()}
+
+        return Arranged(self.ids[rows.start : rows.stop], cut(self.state), cut(self.labels), cut(self.meta), []).records
+
+    @property
+    def records(self) -> Records:
+        states = [to_json(dict(zip(self.state, row, strict=True))) for row in zip(*self.state.values(), strict=True)]
+        labels, meta = _objects(self.labels, len(self)), _objects(self.meta, len(self))
+        return Records(self.ids, states, labels, meta, ["{}"] * len(self), tuple(self.state))
+
+
+def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
     clues, notes = Clues(battery), list(table.notes)
 
     def having(*kinds: str) -> dict[str, list[Any]]:
@@ -53,15 +80,9 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Read:
         notes += [f"The column “{name}” fills the field “{to}”." for name, to in pairs if loose(name) != loose(to)]
     state = dict(zip(fields, sent.values(), strict=True))
     state = {name: state[name] for name in clues.fields or state}
-    ids = next(iter(having(ID.kind).values()), None)
-    records = Records(
-        [""] * len(table) if ids is None else ["" if value is None else as_text(value).strip() for value in ids],
-        [to_json(dict(zip(state, row, strict=True))) for row in zip(*state.values(), strict=True)],
-        _objects(labels, len(table)),
-        _objects(having("meta", NOULS.kind), len(table)),
-        ["{}"] * len(table),
-        tuple(state),
-    )
+    given = next(iter(having(ID.kind).values()), [None] * len(table))
+    ids = ["" if value is None else as_text(value).strip() for value in given]
+    meta = having("meta", NOULS.kind)
     empty: Iterable[int] = range(len(table))
     for values in state.values():
         empty = [row for row in empty if is_blank(values[row])]
@@ -71,8 +92,10 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Read:
         notes.append(
             f"Skipped {counted(len(skipped), 'row')} with nothing to send, first at record {min(skipped) + 1}."
         )
-        records = records.take([row for row in range(len(table)) if row not in skipped])
-    return _finished(records, notes)
+        kept = [row not in skipped for row in range(len(table))]
+        ids = list(compress(ids, kept))
+        state, labels, meta = ({n: list(compress(v, kept)) for n, v in part.items()} for part in (state, labels, meta))
+    return Arranged(_unique_ids(ids, notes), state, labels, meta, notes)
 
 
 def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions) -> Read:
@@ -105,7 +128,7 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
         records = replace(
             records, expect=_objects({name: values(name) for name in records.labels} | added, len(records))
         )
-    return _finished(records, notes)
+    return Read(replace(records, ids=_unique_ids(records.ids, notes)), notes)
 
 
 def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> Sequence[str]:
@@ -146,10 +169,6 @@ def _objects(columns: Mapping[str, Sequence[Any]], size: int) -> list[str]:
         intern(to_json({n: v for n, v in zip(names, row, strict=True) if v is not None and v != ""}))
         for row in zip(*columns.values(), strict=True)
     ]
-
-
-def _finished(records: Records, notes: list[str]) -> Read:
-    return Read(replace(records, ids=_unique_ids(records.ids, notes)), notes)
 
 
 def _unique_ids(given: Sequence[str], notes: list[str]) -> list[str]:

@@ -22,6 +22,7 @@ LABEL_NAMES = re.compile(
     r"(label|intent|target|tag|topic|sentiment|annotation|bundle)s?|categor(y|ies)|class(es)?"
     r"|gold|(ground )?truth|expect(ed)?"
 )
+ID_SHAPE = re.compile(r"(?=.*\d)[\w#-]{1,100}")
 _LABEL_AFFIX = re.compile(r"^(label|expect|expected|true|gold|correct|actual)[ .:]+|[ .:]+(label|expected|gold|truth)$")
 
 

@@ -11,8 +11,9 @@ from statistics import median
 
 from batteries.errors import BadInput
 from batteries.formats.records.clues import SAMPLE, Clues, repeats
+from batteries.formats.records.header import asks_the_reader, find_header
 from batteries.formats.records.options import MOST_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
-from batteries.formats.records.table import Table, find_header, from_rows
+from batteries.formats.records.table import Table, from_rows
 from batteries.values import loose
 
 #: Gives the lines of a text from its start, each with its line end.
@@ -43,15 +44,19 @@ def read_text(lines: Lines, clues: Clues, options: ReadOptions, *, tabular: bool
     if layout is None and not clues.names_text(first):
         layout = _set_off(top, clues, tabular=tabular)
     if layout in SEPARATORS:
-        return _cells(lines, top, SEPARATORS[layout], clues, options.header)
+        return _cells(lines, top, SEPARATORS[layout], clues, options)
     header = True if options.header is None and clues.names_text(first) else options.header
+    # A list of messages seldom has a header, so none is sought unless a form's question stands where it would.
+    listed = replace(options, header=header if asks_the_reader(first) else bool(header))
     if layout is None and (tabular or header or _has_quoted_break(top)):
         with suppress(_BadQuotes):  # then the quotes belong to the text
-            return from_rows(_rows(lines(), _NO_SEPARATOR), clues, header if tabular else bool(header))
+            return from_rows(
+                _rows(lines(), _NO_SEPARATOR), clues, replace(options, header=header) if tabular else listed
+            )
     if layout == "paragraphs" or (layout is None and not tabular and _in_paragraphs(top)):
-        table = from_rows((["\n".join(block)] for block in _blocks(lines())), clues, bool(header))
-        return replace(table, notes=["Blank lines separate the records."])
-    return from_rows(([line.strip()] for line in lines()), clues, bool(header))
+        table = from_rows((["\n".join(block)] for block in _blocks(lines())), clues, listed)
+        return replace(table, notes=["Blank lines separate the records.", *table.notes])
+    return from_rows(([line.strip()] for line in lines()), clues, listed)
 
 
 def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iterator[list[str]]:
@@ -70,7 +75,7 @@ def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iter
         ) from None
 
 
-def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, header: bool | None) -> Table:
+def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, options: ReadOptions) -> Table:
     def body() -> Iterable[str]:
         rest = islice(lines(), 1 if top and _EXCEL_HINT.match(top[0]) else 0, None)
         return filterfalse(_MARKDOWN_RULE.match, rest) if separator == "|" else rest
@@ -79,12 +84,12 @@ def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, header: b
         return len({line.count(separator) for line in body() if line.strip()}) == 1
 
     def unquoted() -> Table:
-        return from_rows((line.rstrip("\r\n").split(separator) for line in body()), clues, header)
+        return from_rows((line.rstrip("\r\n").split(separator) for line in body()), clues, options)
 
     first = next((line.strip() for line in top if separator in line), "")
     spaced = first.count(separator) == first.count(f"{separator} ")
     try:
-        table = from_rows(_rows(body(), separator, spaced=spaced), clues, header)
+        table = from_rows(_rows(body(), separator, spaced=spaced), clues, options)
     except _BadQuotes:
         if separator == "\t" or even():
             return unquoted()
@@ -119,6 +124,7 @@ def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
                 raise Unclear(
                     f"Each line has a word or two, such as “{edge[0]}”, set off by a {name}. Say whether that is "
                     "a column of labels or a part of the text.",
+                    "layout",
                     f"--layout {name}, or --layout lines",
                 )
     tags = [match[1] for line in top if (match := _TAG.match(line))]
@@ -127,6 +133,7 @@ def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
         raise Unclear(
             f"The lines start with labels, such as “{tags[0]}”, which the model would see. Put a tab after each label, "
             "or say that they are a part of the text.",
+            "layout",
             "--layout lines",
         )
     return None

@@ -1,7 +1,7 @@
 """JSON and Parquet: record lines as they are, and other objects as the rows of a table."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -12,14 +12,17 @@ from batteries.errors import BadInput
 from batteries.formats.recording import Line
 from batteries.formats.records.clues import Clues, names_label
 from batteries.formats.records.delimited import Lines
-from batteries.formats.records.options import check_shape
-from batteries.formats.records.table import Table, chunks, from_rows, quoted, unnamed
+from batteries.formats.records.options import ReadOptions, check_shape
+from batteries.formats.records.table import Table, chunks, from_rows, held_once, quoted, unnamed
 from batteries.formats.text import MOST_DEPTH, too_deep
 from batteries.records import Record, Records
 from batteries.values import as_text
 
 LOOKS_LIKE_JSON = re.compile(r'\s*(```json|\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
 TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."
+
+#: A number of rows, and their values by column.
+Batch = tuple[int, Mapping[str, list[Any]]]
 
 _OWN_KEYS = frozenset(Line.__struct_fields__)
 #: What Siftline and the service put on a line beside ours.
@@ -92,17 +95,17 @@ def _items(document: Any) -> Iterable[Any]:
     return lists.popitem()[1]
 
 
-def read_items(items: Iterable[Any], clues: Clues, header: bool | None) -> Table | RecordLines:
+def read_items(items: Iterable[Any], clues: Clues, options: ReadOptions) -> Table | RecordLines:
     rest = iter(items)
     top = list(islice(rest, 1))
     items = chain(top, rest)
     if top and isinstance(top[0], list):
         rows = (["" if cell is None else as_text(cell) for cell in row] for row in _all(items, list, "a list"))
-        return from_rows(rows, clues, header, ragged=True)
+        return from_rows(rows, clues, options, ragged=True)
     if top and isinstance(top[0], str):
         return Table({unnamed(1): list(_all(items, str, "text"))}, named=False)
     objects = _all(items, dict, "a JSON object")
-    return _record_lines(objects, clues) if top and _is_record_line(top[0]) else _table(objects)
+    return _record_lines(objects, clues) if top and is_record_line(top[0]) else from_batches(_by_column(objects))
 
 
 def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
@@ -114,7 +117,7 @@ def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
         yield item
 
 
-def _is_record_line(item: Any) -> bool:
+def is_record_line(item: Any) -> bool:
     """An address has a state too."""
     if not isinstance(item, dict) or "state" not in item:
         return False
@@ -149,25 +152,29 @@ def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLine
     return RecordLines(records, answered)
 
 
-def _table(objects: Iterable[dict[str, Any]]) -> Table:
+def _by_column(objects: Iterable[dict[str, Any]]) -> Iterator[Batch]:
+    for chunk in chunks(objects):
+        names = dict.fromkeys(chain.from_iterable(chunk))
+        check_shape(len(chunk), len(names))
+        yield len(chunk), {name: held_once([row.get(name) for row in chunk]) for name in names}
+
+
+def from_batches(batches: Iterable[Batch]) -> Table:
     columns: dict[str, list[Any]] = {}
     size = 0
-    for chunk in chunks(objects):
-        if too_deep(chunk):
-            row = next(row for row, item in enumerate(chunk) if too_deep([item]))
-            raise BadInput(f"Record {size + row + 1} {TOO_DEEP}")
-        for name in dict.fromkeys(chain.from_iterable(chunk)):
+    for rows, batch in batches:
+        check_shape(size + rows, len(columns.keys() | batch.keys()))
+        for name, values in batch.items():
+            if {dict, list} & set(map(type, values)) and too_deep([values]):
+                row = next(row for row, value in enumerate(values) if too_deep([[value]]))
+                raise BadInput(f"Record {size + row + 1} {TOO_DEEP}")
             if name not in columns:
-                check_shape(size, len(columns) + 1)
                 columns[name] = [None] * size
-        size += len(chunk)
-        check_shape(size, len(columns))
         for name, column in columns.items():
-            seen: dict[str, str] = {}
-            values = (row.get(name) for row in chunk)
-            column.extend([seen.setdefault(value, value) if type(value) is str else value for value in values])
+            column += batch.get(name) or [None] * rows
+        size += rows
     for name in [name for name in columns if names_label(name)]:
         if all(value is None or isinstance(value, dict) for value in columns[name]):
-            inner = _table(value or {} for value in columns.pop(name)).columns
+            inner = from_batches(_by_column(value or {} for value in columns.pop(name))).columns
             columns |= {f"label.{key}" if key in columns else key: values for key, values in inner.items()}
     return Table(columns)

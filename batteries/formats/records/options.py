@@ -11,6 +11,7 @@ MOST_RECORDS = 5_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 100_000_000
 MOST_CELL_CHARACTERS = 10_000_000
+MOST_FOOTER_ROWS = 10
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
 #: How text is divided: into a record for each line or paragraph, or into cells by one of SEPARATORS.
@@ -23,6 +24,8 @@ class ReadOptions:
 
     layout: Layout | None = None
     header: bool | None = None
+    #: How many of the last rows that are not empty are no records.
+    footer: int | None = None
     sheet: str | None = None
     encoding: str | None = None
     state_columns: tuple[str, ...] = ()
@@ -35,13 +38,17 @@ class ReadOptions:
     #: A question or decision, one of its labels as typed, and the name of what that label means.
     meanings: tuple[tuple[str, str, str], ...] = ()
 
+    def __post_init__(self) -> None:
+        if (self.footer or 0) < 0:
+            raise BadInput("A footer cannot have fewer than 0 rows.")
+
 
 class Unclear(BadInput):
-    """The user has to choose. `flags` says how on the command line; the app has controls for it."""
+    """The user has to choose. `option` is the one of ReadOptions that settles it, and `flags` how to give it."""
 
-    def __init__(self, message: str, flags: str) -> None:
+    def __init__(self, message: str, option: str, flags: str) -> None:
         super().__init__(message)
-        self.flags = flags
+        self.option, self.flags = option, flags
 
 
 def check_size(size: int) -> None:

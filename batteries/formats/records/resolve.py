@@ -27,7 +27,7 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
     if battery.pattern:  # with every meaning now bound, the pattern adds what only it can read
         labels = labels_of(battery, records, labels.bindings)
     if ambiguous := next((label for label in labels.unmatched if label.ambiguous), None):
-        raise Unclear(str(ambiguous), "--score-numbers names, from-0 or from-1")
+        raise Unclear(str(ambiguous), "numbering", "--score-numbers names, from-0 or from-1")
     notes = [
         f"{label} It is on {counted(len(label.rows), 'record')}: {quoted((records.ids[row] for row in label.rows), 5)}."
         for label in labels.unmatched[:_MOST_NOTES]

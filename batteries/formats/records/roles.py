@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from batteries.battery import Battery
 from batteries.errors import BadInput
-from batteries.formats.records.clues import Clues, filled, is_free_text, names_label, repeats
+from batteries.formats.records.clues import ID_SHAPE, Clues, filled, is_free_text, names_label, repeats
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.table import Table, quoted, unnamed
 from batteries.labels import bind
@@ -38,6 +38,7 @@ def assign_roles(table: Table, battery: Battery | None, options: ReadOptions) ->
         wanted = f"The battery sends {quoted(clues.fields)}. " if clues.fields else ""
         raise Unclear(
             f"{wanted}Say which of the columns {quoted(table.columns)} the model should see, so that no label is sent.",
+            "state_columns",
             f'--state-columns "{",".join(likely)}"',
         )
     return {name: roles.get(name, META) for name in (*roles, *table.columns)}
@@ -130,7 +131,7 @@ def _likely_state(table: Table, left: Sequence[str], clues: Clues) -> list[str]:
 
 def _are_ids(values: Sequence[Any]) -> bool:
     texts = filled(values)
-    return len(set(texts)) == len(texts) > 2 and all(re.fullmatch(r"[\w#-]*\d[\w-]*", text) for text in texts)
+    return len(set(texts)) == len(texts) > 2 and all(map(ID_SHAPE.fullmatch, texts))
 
 
 def _is_row_number(name: str, values: Sequence[Any]) -> bool:

@@ -1,0 +1,56 @@
+"""The rows that spreadsheets and reports put under a table: totals, dates of export and the like."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
+from batteries.values import counted
+
+#: A row that is not empty, with its number in the file.
+Numbered = tuple[int, Sequence[str]]
+
+_WORDING = re.compile(
+    r"""\W*(
+        (grand\ |sub)?(totals?|sum|count|average|summe|gesamt|totale|totaal)(\ \w+)?(\W*\d[\d.,\ ]*\w*)?
+        | [\d.,]+\ (rows?|records?|results?)(\ \w+)?
+        | (report\ |data\ |last\ )?(exported|generated|printed|downloaded|updated)\b(?!.*\b(i|my|it|and|but)\b)
+            (:.* | \ (on\ |at\ )?(\w+,?\ ){0,2}\d.* | \ (by|from)(\ \S+){1,5})
+        | page\ \d+(\ of\ \d+)? | end\ of\ (report|file|data) | source:.{0,60} | (©|copyright\ [(©\d]).{0,80}
+    )\W* | [-=_+|\ ]{3,}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
+    """How many of the last rows are plainly a footer. Raises Unclear for rows that could be either."""
+    rest = rows[: len(rows) - found]
+    filled = [{at for at, cell in enumerate(row) if cell.strip()} for _, row in rest]
+    worded = [len(first := first_cell(row)) < 120 and bool(_WORDING.fullmatch(first)) for _, row in rest]
+    steps = [after - before for (before, _), (after, _) in pairwise(rest)]
+    for start in range(max(1, len(rows) - MOST_FOOTER_ROWS), len(rest)):
+        counts = Counter(chain.from_iterable(filled[:start]))
+        always, usual = ({at for at, count in counts.items() if count >= least} for least in (start, start / 2))
+        sparse = all(always - cells for cells in filled[start:])
+        announced = worded[start] and sum(worded[:start]) * 2 < start
+        if announced and all(worded[start:]) and all(usual - cells for cells in filled[start:]):
+            return footer_size(rows, len(rows) - start)
+        last = start == len(rest) - 1
+        after_gap = steps[start - 1] > min(steps)
+        cut_short = len(rest[start][1]) < min(len(row) for _, row in rest[:start])
+        bare = start >= 5 and len(always & filled[start]) * 2 <= len(always)
+        if (sparse and (announced or after_gap or (last and (cut_short or bare)))) or (last and announced):
+            number, row = rest[start]
+            raise Unclear(
+                f"Row {number:,}, “{first_cell(row)[:60]}”, is unlike the rows above it, and could be a footer or a "
+                "record.",
+                "footer",
+                f"--footer {len(rows) - start} to leave out {counted(len(rows) - start, 'row')} at the end, "
+                "or --footer 0 to keep every row",
+            )
+    return found
+
+
+def first_cell(row: Sequence[str]) -> str:
+    return next(filter(None, map(str.strip, row)))

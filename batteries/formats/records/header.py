@@ -1,0 +1,122 @@
+"""Which row of a table is its header, if any is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from batteries.formats.records.clues import ID_SHAPE, Clues, is_prose
+from batteries.formats.records.options import Unclear
+from batteries.records import as_number
+from batteries.values import as_truth, loose
+
+Rows = Sequence[Sequence[str]]
+
+_MOST_TITLE_ROWS = 20
+_HEADER_WORDS = ("id", "text", "message", "label", "category")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T][\d:.+-]+ ?\w*)?")
+#: Such as "Customer message".
+_TEXT_HEADING = re.compile(r"(\w+ ){1,2}(text|body|feedback|(message|comment|description|review|complaint|response)s?)")
+#: A form asks; whoever fills it in speaks of themselves.
+_PROMPT = re.compile(r"(?!.*\b(I|me|my)\b)(.*[?:]|(please )?(describe|explain|tell us)\b.*)", re.IGNORECASE)
+
+
+def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | None:
+    """The position of the header among rows that are not empty. Any rows above it are a title."""
+    top = [[cell.strip() for cell in row] for row in rows[:_MOST_TITLE_ROWS]]
+    sizes = [sum(map(bool, row)) for row in top]
+    for at, row in enumerate(top):
+        known = sum(map(clues.names_column, row))
+        if sizes[at] < min(2, max(sizes)) or not (known > 1 or (known and max(sizes[:at], default=0) < sizes[at])):
+            continue
+        if _heads_values(rows, at) or (not any(map(is_prose, row)) and (known > 1 or not _recurs(rows, at))):
+            return at
+    at = _first_full(rows)
+    if certain:
+        return at
+    if _is_record(rows, at, clues):
+        return None
+    cells = [cell for cell in top[at] if cell]
+    if len(cells) == 1:
+        is_name = cells[0].isidentifier() or _TEXT_HEADING.fullmatch(loose(cells[0]))
+        return at if is_name and all(len("".join(row).split()) > 1 for row in top[1:]) else None
+    if any(map(is_prose, cells)):
+        return at if _heads_values(rows, at) else None
+    over_text = any(all(map(is_prose, under[:3])) for _, under in _below(rows, at))
+    return at if over_text or all(map(str.isidentifier, cells)) or _heads_values(rows, at) else None
+
+
+def refuse_doubtful_start(rows: Rows, clues: Clues) -> None:
+    """For a table in which no header was found: it may yet start with a title, or a header that reads like a record."""
+    at = _first_full(rows)
+    shown = next(cell.strip()[:60] for cell in rows[0] if cell.strip())
+    if not _is_record(rows, at, clues) and any(_stands_out(cell, under, clues) for cell, under in _below(rows, at)):
+        raise Unclear(f"The first row, “{shown}”, could be a header or a record.", "header", "--header or --no-header")
+    if at:
+        raise Unclear(
+            f"The first row, “{shown}”, could be a title or a record, and no header follows it. Delete it, or say that "
+            "every row is a record.",
+            "header",
+            "--no-header for that",
+        )
+
+
+def asks_the_reader(line: str) -> bool:
+    return bool(re.search(r"(?i):$|\b(your?|us|we)\b", line) and _is_prompt(line))
+
+
+def _is_prompt(cell: str) -> bool:
+    return len(cell) < 300 and bool(_PROMPT.fullmatch(cell))
+
+
+def _first_full(rows: Rows) -> int:
+    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows[:_MOST_TITLE_ROWS]]
+    return next(at for at, size in enumerate(sizes) if size >= min(2, max(sizes)))
+
+
+def _is_record(rows: Rows, at: int, clues: Clues) -> bool:
+    if len(rows) == at + 1 or _recurs(rows, at):
+        return True
+    return any(_is_value(cell) or loose(cell) in clues.members for cell in rows[at] if cell.strip())
+
+
+def _stands_out(cell: str, under: list[str], clues: Clues) -> bool:
+    """A column's name, a question over answers, a few words over sentences, or a word over labels that all recur."""
+    if clues.names_column(cell) and loose(cell) not in clues.nouls:
+        return True
+    if len(under) < 3:
+        return False
+    if _is_prompt(cell):
+        return sum(map(_is_prompt, under)) * 10 < len(under)
+    return (not is_prose(cell) and all(map(is_prose, under))) or min(Counter(under).values()) > 1
+
+
+def _is_value(cell: str) -> bool:
+    return as_number(cell) is not None or as_truth(cell) is not None or bool(_DATE.fullmatch(cell))
+
+
+def _below(rows: Rows, at: int) -> Iterator[tuple[str, list[str]]]:
+    """Each cell of a row that is filled, with the filled cells under it."""
+    rest = [row for row in rows[at + 1 :] if row != rows[at]]
+    for cell, *under in zip_longest(rows[at], *rest, fillvalue=""):
+        if cell.strip():
+            yield cell.strip(), [value.strip() for value in under if value.strip()]
+
+
+def _recurs(rows: Rows, at: int) -> bool:
+    """Whether a row is like those under it: a cell comes again, or does but for its digits, as ids do."""
+    digits = str.maketrans("123456789", "000000000")
+    return any(cell.translate(digits) in (each.translate(digits) for each in under) for cell, under in _below(rows, at))
+
+
+def _heads_values(rows: Rows, at: int) -> bool:
+    """Whether words stand over a column of values or ids, or are what headers have and the column has not."""
+
+    def is_datum(cell: str) -> bool:
+        return _is_value(cell) or bool(ID_SHAPE.fullmatch(cell))
+
+    return any(
+        (loose(cell) in _HEADER_WORDS and under.count(cell) < 2)
+        or (len(under) > 1 and not is_datum(cell) and all(map(is_datum, under)))
+        for cell, under in _below(rows, at)
+    )
