@@ -21,8 +21,8 @@ from batteries.formats.load import load_battery
 from batteries.formats.recording import read_recording, write_recording
 from batteries.paths import shipped
 from batteries.patterns.sift import PATTERN, build
+from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
-from batteries.patterns.sift.results import Results
 from batteries.policy import Answer, Compare, Constant, Earlier, Field, Named, Rule
 from batteries.questions import Noul, Option, Score
 from batteries.records import Record, Records
@@ -48,8 +48,8 @@ def shortlist(line, threshold):
 
 
 def results(battery, run):
-    found = Results(Study.of(battery, run))
-    return [found.result(row) for row in range(len(run))]
+    study = Study.of(battery, run)
+    return [PATTERN.result(study, row) for row in range(len(run))]
 
 
 def live():
@@ -97,7 +97,7 @@ def test_a_changed_shortlist_is_unanswered_until_it_is_asked(standin, workspace)
     lower = keeping(battery, 0.55)
     changed = [n for n, line in enumerate(LINES) if shortlist(line, 0.55) != shortlist(line, 0.7)]
     moved = Study.of(lower, first)
-    assert Results(moved).unanswered == changed != []
+    assert np.flatnonzero(Figures(moved).shortlists.unanswered).tolist() == changed != []
     assert PATTERN.waiting(moved).startswith(f"{len(changed)} picks unanswered")
     assert moved.level(PICKS).tallies["result"].undecided == len(changed)
     assert PATTERN.result(moved, changed[0]) is None

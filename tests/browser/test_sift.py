@@ -1,6 +1,7 @@
 from batteries import edits
 from batteries.analysis.study import Study
-from batteries.patterns.sift.results import Results
+from batteries.patterns.sift import PATTERN
+from batteries.patterns.sift.figures import Figures
 from batteries.samples import install_sample
 from batteries.store import versions
 from tests.sifting import called, comparable, imported, sample, serve_sample
@@ -12,7 +13,7 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
     workspace.release()
     battery, run = sample()
     app.open("pattern")
-    app.sees(Results(Study.of(battery, run)).lines()["Sift"])
+    app.sees(Figures(Study.of(battery, run)).lines()["Sift"])
 
     app.go("Thresholds")
     app.main.get_by_text("Items", exact=True).click()
@@ -23,15 +24,15 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
         box.fill(str(value))
         box.press("Enter")
         app.settle()
-        return Results(Study.of(edits.set_thresholds(battery, {"keep_at": value}), run))
+        return Study.of(edits.set_thresholds(battery, {"keep_at": value}), run)
 
-    app.sees(f"{len(keep_at(0.3).unanswered)} picks unanswered")
-    results = keep_at(0.6)
+    app.sees(PATTERN.waiting(keep_at(0.3)))
+    study = keep_at(0.6)
 
     app.go("Export")
     module = imported(app.download("Download"))
     assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6
     serve_sample(standin)
-    expected = [comparable(results.result(row)) for row in range(len(run))]
+    expected = [comparable(PATTERN.result(study, row)) for row in range(len(run))]
     assert None not in expected
     assert list(map(comparable, called(module, run.records))) == expected

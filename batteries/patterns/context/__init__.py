@@ -9,6 +9,7 @@ from batteries.formats.load import Imported
 from batteries.labels import Bindings, Labels
 from batteries.patterns import Pattern
 from batteries.patterns.context import advice
+from batteries.patterns.context.catalogue import catalogue_of
 from batteries.patterns.context.labelled import match_lists
 from batteries.patterns.context.source import read_catalogue
 from batteries.records import Records
@@ -31,7 +32,7 @@ class Context(Pattern):
         return write_script(battery, measured)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
-        return advice.advice(study, row)
+        return advice.advice(study, catalogue_of(study.battery), row)
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_lists(battery, records, known)

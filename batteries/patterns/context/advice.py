@@ -8,14 +8,14 @@ import numpy as np
 from batteries.analysis.study import Study
 from batteries.arrays import Mask
 from batteries.evaluate import UNDECIDED, outcome_names
-from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Need, catalogue_of
+from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Catalogue, Need, catalogue_of
 from batteries.patterns.context.labelled import unknown_names
 from batteries.questions import answer_names
 
 
-def advice(study: Study, row: int) -> dict[str, Any] | None:
+def advice(study: Study, catalogue: Catalogue, row: int) -> dict[str, Any] | None:
     """What the exported script prints, in a repository where no path is rejected."""
-    catalogue, columns = catalogue_of(study.battery), study.columns
+    columns = study.columns
     codes = {decision: routed.outcome[row] for decision, routed in study.routed.items()}
     if UNDECIDED in (codes[d] for d in catalogue.decisions) or not all(c.answered[row] for c in columns.values()):
         return None
@@ -93,9 +93,8 @@ def figures(study: Study) -> dict[str, Any]:
 
 def unknown_words(study: Study) -> list[str]:
     names = unknown_names(study.battery, study.run.records)
-    return [f"Some labels name what the catalogue lacks: {', '.join(names[:10])}{', …' * (len(names) > 10)}."] * bool(
-        names
-    )
+    listed = ", ".join(names[:10]) + ", …" * (len(names) > 10)
+    return [f"Some labels name what the catalogue lacks: {listed}."] if names else []
 
 
 def lines(study: Study) -> list[str]:

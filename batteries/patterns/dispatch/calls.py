@@ -14,13 +14,13 @@ Reader = Callable[[str], int]
 
 class Calls:
     def __init__(self, study: Study) -> None:
-        self._study = study
+        self.study = study
         self._tools, self._names = tools_of(study.battery), tool_names(study.battery)
         self._ids = list(choice_of(study.battery, TOOL).positions)
 
     def result(self, row: int) -> dict[str, Any] | None:
         """What the exported code returns. `weakest` is None where the choice of tool is the weakest judgment."""
-        study, columns = self._study, self._study.columns
+        study, columns = self.study, self.study.columns
         if study.routed[DECISION].outcome[row] == UNDECIDED or not columns[TOOL].answered[row]:
             return None
 
@@ -49,10 +49,10 @@ class Calls:
         """The labelled call in words, for a record whose labels give a whole one."""
 
         def label(question: str) -> int:
-            return int(self._study.labels.codes[question][row])
+            return int(self.study.labels.codes[question][row])
 
         tool, name = self._tool(label)
-        return call_words(name, _arguments(self._study.battery, tool, label))
+        return call_words(name, _arguments(self.study.battery, tool, label))
 
     def _tool(self, code: Reader) -> tuple[Tool | None, str | None]:
         option = self._ids[code(TOOL)]

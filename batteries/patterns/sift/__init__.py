@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from batteries.analysis.study import Study
 from batteries.battery import Battery
 from batteries.formats.load import Imported
 from batteries.labels import Bindings, Labels, match_labels
 from batteries.patterns import Chain, Pattern
-from batteries.patterns.sift import build, levels
+from batteries.patterns.sift import build, levels, parts
 from batteries.patterns.sift.chain import SiftChain
+from batteries.patterns.sift.figures import Figures
+from batteries.patterns.sift.labelled import record_labels
+from batteries.patterns.sift.passage import Passage
 from batteries.patterns.sift.plan import Plan, spec_of
-from batteries.patterns.sift.results import Results
 from batteries.records import Records
 from batteries.values import counted
 
@@ -33,33 +33,33 @@ class Sift(Pattern):
         return (write_rules if spec_of(battery).level else write_module)(battery, measured)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
-        return Results(study.take(np.array([row]))).result(0)
+        return Passage(study, row).result()
 
     def chain(self, battery: Battery) -> Chain:
         return SiftChain(battery)
 
     def levels(self, battery: Battery) -> Mapping[str, Battery]:
-        return {} if spec_of(battery).level else levels.level_batteries(Plan(battery))
+        return {} if spec_of(battery).level else parts.level_batteries(Plan(battery))
 
     def project(self, study: Study, level: str) -> Study:
         return levels.project(study, level)
 
     def waiting(self, study: Study) -> str | None:
-        size = len(Results(study).unanswered)
+        size = int(Figures(study).shortlists.unanswered.sum())
         return f"{counted(size, 'pick')} unanswered for the present shortlists" if size else None
 
     def part(self, battery: Battery, like: Battery) -> tuple[str, Battery] | None:
         level = spec_of(like).level
-        return (level, levels.battery_like(Plan(battery), level, like)) if level else None
+        return (level, parts.battery_like(Plan(battery), level, like)) if level else None
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
-        return (match_labels if spec_of(battery).level else levels.record_labels)(battery, records, known)
+        return (match_labels if spec_of(battery).level else record_labels)(battery, records, known)
 
     def figures(self, study: Study) -> dict[str, Any]:
-        return Results(study).figures()
+        return Figures(study).figures()
 
     def report_lines(self, study: Study) -> list[str]:
-        return [f"{stage}: {line}" for stage, line in Results(study).lines().items()]
+        return [f"{stage}: {line}" for stage, line in Figures(study).lines().items()]
 
 
 PATTERN = Sift()

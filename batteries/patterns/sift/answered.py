@@ -1,139 +1,178 @@
-"""A run's stages, read back: each item's answers, the shortlists at some thresholds, and the pick of each."""
+"""A run's lists and stages, read back once: a row for each item, and each pick under its shortlist."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import math
+from array import array
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
+from itertools import cycle
+from sys import intern
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
-from batteries.answers import RECORDED, Column, Numbers, Run, RunBuilder, Source
+from batteries.answers import RECORDED, Column, Numbers, Run, Source, width
 from batteries.errors import BadInput
-from batteries.evaluate import UNDECIDED, Inputs
-from batteries.formats.recording import LineReader, parse_stages
-from batteries.patterns.sift.asking import Asking
-from batteries.patterns.sift.plan import ITEM, KEEP, PICK, SIFT, Plan, fields_of
+from batteries.formats.recording import Line, LineReader, Stage, parse_stages
+from batteries.patterns.sift.asking import Asking, candidates
+from batteries.patterns.sift.plan import ITEM, PICK, PICKS, SIFT, Plan, fields_of
 from batteries.records import Record, Records
-from batteries.request import Request, main_requests
-from batteries.values import to_json
-
-#: Positions in a record's list. None while sift has no verdict on some item.
-Shortlist = tuple[int, ...] | None
+from batteries.request import state_for
+from batteries.values import fingerprint, to_json
 
 
 class Found(NamedTuple):
-    """What a run holds for one request."""
+    """What a run holds for one request: for each of its questions the answer, or None."""
 
-    answers: dict[str, Numbers]
+    answers: tuple[Numbers | None, ...] = ()
     stale: bool = False
     source: Source | None = None
     error: str | None = None
 
 
+NOT_FOUND = Found()
+
+
 class Answered:
-    """No threshold's value affects what it holds, so it serves every plan that differs from its own in those alone."""
+    """No label, rule or threshold affects it. Like `Records` it holds columns, and no objects for a record."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
-        self.plan, self.run, self._asking = plan, run, Asking(plan)
-        self.records = list(run.records)
-        self.mains = list(main_requests(plan.battery, run.records))
-        #: Each record's original items, or None if it cannot be asked about.
-        self.lists = [self._list(record, main) for record, main in zip(self.records, self.mains, strict=True)]
-        self.described = [[plan.describe(item) for item in items or ()] for items in self.lists]
-        sizes = [len(described) for described in self.described]
-        #: For each item, its record's row; and for each record, its first item's row.
-        self.parents, self.starts = np.repeat(np.arange(len(run)), sizes), np.cumsum([0, *sizes]).tolist()
-        self._picks: dict[tuple[int, tuple[int, ...]], Found] = {}
+        self._plan, self._asking = plan, Asking(plan)
+        self._sift_reader = cache(lambda size: LineReader(self._asking.sift_questions(size)))
+        # The items' words bear on whether an answer is stale, but not on how it is read.
+        self._blank_pick = cache(lambda size: self._asking.pick_question([""] * size))
+        self._pick_reader = cache(lambda size: LineReader([self._blank_pick(size)]))
+        self._buffers = [(array("d"), (math.nan,) * width(question)) for question in plan.per_item]
+        self._fields = tuple(name for name in plan.battery.fields if name != plan.spec.items)
 
-    def _list(self, record: Record, main: Request) -> list[Any] | None:
-        with suppress(BadInput):
-            return None if main.problem else self.plan.items(record)
-        return None
+        #: Each record without its list, and each item with its record. Neither has labels or provenance.
+        self.records = Records(run.records.ids, fields=self._fields)
+        self.items = Records(fields=tuple(dict.fromkeys((*self._fields, ITEM))))
+        #: For each item: what labels call it, what the model sees of it, and the first place that reads the same.
+        self.names: list[str] = []
+        self.described: list[str] = []
+        self.alike = array("B")
+        #: What became of each record's sift request. Its answers are in `columns`.
+        self.sifts = [NOT_FOUND] * len(run)
+        #: By row, and the `alike` of the shortlist's items.
+        self.picks: dict[tuple[int, bytes], Found] = {}
+        self._shared: dict[Found, Found] = {}
 
-    def child(self, row: int, state: dict[str, Any], meta: dict[str, Any]) -> Record:
-        """A record without its list, for one of the levels."""
-        record, main = self.records[row], self.mains[row]
-        sent = {} if main.problem else msgspec.json.decode(main.state)
-        sent.pop(self.plan.spec.items, None)
-        rest = {k: v for k, v in fields_of(record).items() if k != self.plan.spec.items and k not in sent}
-        return Record(record.id, sent | state, {}, rest | meta, record.provenance)
+        sizes = np.array([self._add(run, row) for row in range(len(run))], np.intp)
+        #: Whether a record has a list that can be asked about, its length, and its first item's row.
+        self.listed, self.sizes = sizes >= 0, np.maximum(sizes, 0)
+        self.starts = np.append(0, np.cumsum(self.sizes))
+        #: For each item, its record's row.
+        self.parents = np.repeat(np.arange(len(run)), self.sizes)
+        stale = np.array([found.stale for found in self.sifts], bool)[self.parents]
+        self.columns: dict[str, Column] = {}
+        for question, (buffer, missing) in zip(plan.per_item, self._buffers, strict=True):
+            matrix = np.asarray(buffer, np.float64).reshape(-1, len(missing))
+            self.columns[question.id] = Column(question, matrix, stale & np.isnan(matrix[:, 0]))
+        self.records, self.items = _unlabelled(self.records), _unlabelled(self.items)
 
-    @cached_property
-    def items(self) -> Run:
-        """A row for each item, with its own answers and those of its record."""
-        plan, builder, children = self.plan, RunBuilder(self.plan.battery), list[Record]()
-        reader = cache(lambda size: LineReader(self._asking.sift_questions(size)))
-        for row, (items, described) in enumerate(zip(self.lists, self.described, strict=True)):
-            if not items:
-                continue
-            request = self._asking.sift(self.mains[row], described)
-            found, parent = self._find(row, request, reader(len(items)), any_state=True), self.child(row, {}, {})
-            for position, (item, text) in enumerate(zip(items, described, strict=True)):
-                own = {q.id: numbers for q in plan.per_item if (numbers := found.answers.get(f"{position}.{q.id}"))}
-                stale = [q.id for q in plan.per_item if found.stale and q.id not in own]
-                builder.add(len(children), found.source or Source(""), own, stale, found.error)
-                name = f"{parent.id} / {plan.name(item, position)}"
-                state, meta = parent.state | {ITEM: text}, parent.meta | {ITEM: item}
-                children.append(Record(name, state, {}, meta, parent.provenance))
-        built, of_records = builder.build(Records.of(children)), self.run.current(plan.battery)
-        columns: dict[str, Column] = {
-            **built.columns,
-            **{q.id: of_records[q.id].take(self.parents) for q in plan.judged},
-        }
-        return replace(built, columns=columns)
+    def span(self, row: int) -> slice:
+        """The rows of a record's items."""
+        return slice(int(self.starts[row]), int(self.starts[row + 1]))
 
-    @cached_property
-    def item_inputs(self) -> Inputs:
-        return Inputs(self.plan.battery, self.items.records, self.items.columns)
+    def _add(self, run: Run, row: int) -> int:
+        """Returns the length of the record's list, or -1 if it has none to ask about."""
+        plan, records = self._plan, run.records
+        record = Record(records.ids[row], *map(msgspec.json.decode, (records.states[row], "{}", records.meta[row])))
+        sent, items = {}, None
+        try:
+            sent = msgspec.json.decode(state_for(plan.battery, records, row))
+            items = plan.items(record)
+        except BadInput:
+            pass
+        state = {name: sent[name] for name in self._fields if name in sent}
+        meta = {k: v for k, v in fields_of(record).items() if k != plan.spec.items and k not in state}
+        self.records.states.append(to_json(state))
+        self.records.meta.append(to_json(meta))
+        if not items:
+            return -1 if items is None else 0
 
-    def shortlists(self, plan: Plan) -> list[Shortlist]:
-        if SIFT not in plan.levels:
-            return [None if items is None else tuple(range(len(items))) for items in self.lists]
-        routed = self.item_inputs.route(plan.battery.policy.values, until=SIFT)[SIFT]
-        outcomes, keep = routed.outcome.tolist(), routed.decision.positions.get(KEEP)
+        described, places = [intern(plan.describe(item)) for item in items], dict[str, int]()
+        self.described += described
+        for position, (item, text) in enumerate(zip(items, described, strict=True)):
+            self.names.append(name := intern(plan.name(item, position)))
+            self.alike.append(places.setdefault(text, position))
+            self.items.ids.append(f"{record.id} / {name}")
+            self.items.states.append(to_json(state | {ITEM: text}))
+            self.items.meta.append(to_json(meta | {ITEM: item}))
+        stages = parse_stages(run.stages.get(row))
+        if plan.per_item:
+            found = self._sift([stage for stage in stages if stage.stage == SIFT], sent, described)
+            answers = found.answers or (None,) * (len(items) * len(plan.per_item))
+            for numbers, (buffer, missing) in zip(answers, cycle(self._buffers)):
+                buffer.extend(numbers or missing)
+            self.sifts[row] = self._share(Found((), found.stale, found.source, found.error or run.errors.get(row)))
+        for stage in stages:
+            if stage.stage == PICK and plan.picks:
+                self._add_pick(row, stage, sent, places)
+        return len(items)
 
-        def kept(codes: Sequence[int]) -> Shortlist:
-            return None if UNDECIDED in codes else tuple(n for n, code in enumerate(codes) if code == keep)
+    def _sift(self, stages: list[Stage], sent: dict[str, Any], described: list[str]) -> Found:
+        """An answer about another state counts as stale."""
+        size, state = len(described), to_json(sent | {self._plan.spec.items: described})
+        ids, stale = [question.id for question in self._asking.sift_questions(size)], False
+        for stage in stages:
+            same = to_json(stage.state) == state
+            found = _read(self._sift_reader(size), stage.line(), ids) if same else Found(stale=True)
+            if found.source:
+                return found
+            stale |= found.stale
+        return Found(stale=stale)
 
-        spans = zip(self.lists, self.starts, self.starts[1:], strict=False)
-        return [None if items is None else kept(outcomes[start:end]) for items, start, end in spans]
+    def _add_pick(self, row: int, stage: Stage, sent: dict[str, Any], places: dict[str, int]) -> None:
+        """An answer about another state is not stale: it is just another shortlist's."""
+        name = self._plan.spec.items
+        offered = stage.state.get(name) if isinstance(stage.state, dict) else None
+        shortlist = list(offered.values()) if isinstance(offered, dict) else []
+        if not 0 < len(shortlist) < self._plan.choice(PICK).most:
+            return
+        if not all(isinstance(text, str) and text in places for text in shortlist):
+            return
+        key = row, bytes(map(places.__getitem__, shortlist))
+        if self.picks.get(key, NOT_FOUND).source or to_json(stage.state) != to_json(
+            sent | {name: candidates(shortlist)}
+        ):
+            return
+        blank, line = self._blank_pick(len(shortlist)), stage.line()
+        asked = fingerprint(blank.body | {"criteria": self._asking.criteria(shortlist)})
+        line.fingerprints = {k: blank.fingerprint * (stamp == asked) for k, stamp in (line.fingerprints or {}).items()}
+        self.picks[key] = self._share(_read(self._pick_reader(len(shortlist)), line, [PICK]))
 
-    def pick_request(self, row: int, shortlist: tuple[int, ...]) -> Request:
-        return self._asking.pick(self.mains[row], [self.described[row][position] for position in shortlist])
+    def _share(self, found: Found) -> Found:
+        return self._shared.setdefault(found, found)
 
-    def pick(self, row: int, shortlist: tuple[int, ...]) -> Found:
-        """The answer that was given for exactly this shortlist, if it was ever asked."""
-        if (row, shortlist) not in self._picks:
-            request = self.pick_request(row, shortlist)
-            self._picks[row, shortlist] = self._find(row, request, LineReader(request.questions))
-        return self._picks[row, shortlist]
 
-    def exchanges(self, row: int, shortlist: Shortlist) -> list[tuple[Request, Found]]:
-        """The requests that a record takes with this shortlist, and what the run holds for each."""
-        plan, main, found = self.plan, self.mains[row], []
-        if plan.judged:
-            columns = self.run.current(plan.battery)
-            answers = {q.id: numbers for q in plan.judged if (numbers := columns[q.id].numbers(row))}
-            found.append((replace(main, questions=plan.judged), Found(answers, source=self.run.source(row))))
-        if plan.per_item and self.described[row]:
-            request = self._asking.sift(main, self.described[row])
-            found.append((request, self._find(row, request, LineReader(request.questions))))
-        if PICK in plan.battery.by_id and shortlist:
-            found.append((self.pick_request(row, shortlist), self.pick(row, shortlist)))
-        return found
+def _read(reader: LineReader, line: Line, questions: Iterable[str]) -> Found:
+    """It has a source only if it has answers or an error."""
+    answers, stale, error = reader.read(line)
+    if not (answers or error):
+        return Found(stale=bool(stale))
+    return Found(
+        tuple(map(answers.get, questions)), bool(stale), Source(line.backend or RECORDED, line.model or ""), error
+    )
 
-    def _find(self, row: int, request: Request, reader: LineReader, *, any_state: bool = False) -> Found:
-        """With `any_state`, an answer about another state counts as stale. A pick's is just another shortlist's."""
-        stale = False
-        for stage in parse_stages(self.run.stages.get(row)):
-            if stage.stage != request.stage or to_json(stage.state) != request.state:
-                stale |= any_state and stage.stage == request.stage
-                continue
-            answers, reworded, error = reader.read(stage.line())
-            if answers or error:
-                source = Source(stage.backend or RECORDED, stage.model or "")
-                return Found(answers, bool(reworded), source, error)
-            stale |= bool(reworded)
-        return Found({}, stale, error=self.run.errors.get(row))
+
+def _unlabelled(records: Records) -> Records:
+    nothing = ["{}"] * len(records)
+    return replace(records, expect=nothing, provenance=nothing)
+
+
+# Kept under one of the run's columns, since a change of labels makes another `Run` of the same columns.
+_kept: WeakKeyDictionary[Column, tuple[object, Answered]] = WeakKeyDictionary()
+
+
+def answered(plan: Plan, run: Run) -> Answered:
+    column, records = next(iter(run.columns.values())), run.records
+    asked = plan.battery.fields, plan.spec, plan.per_item, plan.questions(PICKS)
+    basis = asked, records.ids, records.states, records.meta, run.stages, run.errors
+    kept = _kept.get(column)
+    if kept is None or kept[0] != basis:
+        kept = _kept[column] = basis, Answered(plan, run)
+    return kept[1]

@@ -10,6 +10,7 @@ from batteries.errors import BadInput
 from batteries.patterns.sift.answered import Answered
 from batteries.patterns.sift.asking import Asking
 from batteries.patterns.sift.plan import ONE_LEVEL, PICK, SIFT, Plan, spec_of
+from batteries.patterns.sift.shortlists import Shortlists
 from batteries.questions import Question
 from batteries.records import Record
 from batteries.request import Request
@@ -34,19 +35,23 @@ class SiftChain:
         return replace(request, questions=self._plan.judged)
 
     def at_most(self, main: Request, record: Record) -> Iterator[Request]:
-        if self.stages and (described := list(map(self._plan.describe, self._plan.items(record)))):
+        if self.stages and (described := self._described(record)):
             if SIFT in self.stages:
                 yield self._asking.sift(main, described)
             if PICK in self.stages:
                 yield self._asking.pick(main, described)
 
     def requests(self, stage: str, mains: Sequence[Request], so_far: Run) -> Iterator[Request]:
-        answered = Answered(self._plan, so_far)
         if stage == SIFT:
-            pairs = zip(mains, answered.described, strict=True)
-            return (self._asking.sift(main, described) for main, described in pairs if described)
-        return (
-            self._asking.pick(main, [described[position] for position in kept])
-            for main, described, kept in zip(mains, answered.described, answered.shortlists(self._plan), strict=True)
-            if kept
-        )
+            lists = zip(mains, map(self._described, so_far.records), strict=True)
+            yield from (self._asking.sift(main, described) for main, described in lists if described)
+            return
+        read = Answered(self._plan, so_far)
+        shortlists = Shortlists.of(self._plan, so_far, read)
+        for row, main in enumerate(mains):
+            if kept := shortlists.of_record(row):
+                described = read.described[read.span(row)]
+                yield self._asking.pick(main, [described[position] for position in kept])
+
+    def _described(self, record: Record) -> list[str]:
+        return list(map(self._plan.describe, self._plan.items(record)))

@@ -10,20 +10,14 @@ from batteries.errors import BadInput
 from batteries.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
 from batteries.questions import Choice, Question
 from batteries.records import Record, lookup
+from batteries.subjects import Subject
 from batteries.values import Value, as_text
 
 #: The ids of the pattern's own questions and decisions, which outlive any renaming. A stage is on if it has them.
 BRANCH, ROUTE, FITS, SIFT, PICK, RESULT = "branch", "route", "fits", "sift", "pick", "result"
 #: The ids of outcomes.
-FOLLOW, UNSURE, KEEP, DROP, PICKED, NOTHING, OVERRULED = (
-    "follow",
-    "unsure",
-    "keep",
-    "drop",
-    "picked",
-    "none",
-    "overruled",
-)
+FOLLOW, UNSURE, KEEP, DROP = "follow", "unsure", "keep", "drop"
+PICKED, NOTHING, OVERRULED = "picked", "none", "overruled"
 #: The ids of the pick's two options. The first stands for every item, and is how rules name an item's fields.
 ITEM, NONE = "item", "none_of_these"
 RECORDS, ITEMS, PICKS = "Records", "Items", "Picks"
@@ -57,6 +51,11 @@ def spec_of(battery: Battery) -> Spec:
 def fields_of(record: Record) -> dict[str, Any]:
     """A record as one object, which is what the exported function takes."""
     return (record.state if isinstance(record.state, dict) else {}) | record.meta
+
+
+def place(position: int) -> str:
+    """What the level of picks calls an item."""
+    return f"{ITEM} {position + 1}"
 
 
 class Plan:
@@ -127,9 +126,16 @@ class Plan:
         pick = tuple(question for question in self.battery.questions if question.id == PICK)
         return {RECORDS: self.judged, ITEMS: self.per_item, PICKS: pick}.get(level, ())
 
+    def subjects(self, level: str) -> list[Subject]:
+        return [*self.questions(level), *self.decisions(level)]
+
     @property
     def picks(self) -> bool:
         return RESULT in self.levels
+
+    @property
+    def reads_list(self) -> bool:
+        return bool(self.per_item) or self.picks
 
     @cached_property
     def sift_thresholds(self) -> dict[str, float]:
@@ -159,7 +165,14 @@ class Plan:
     def describe(self, item: Any) -> str:
         if not (self.spec.describe and isinstance(item, dict)):
             return as_text(item)
-        return re.sub(PLACEHOLDER, lambda at: _text(lookup(at[1], item)), self.spec.describe)
+        parts = self._template.copy()
+        parts[1::2] = [_text(lookup(path, item)) for path in parts[1::2]]
+        return "".join(parts)
+
+    @cached_property
+    def _template(self) -> list[str]:
+        """Text and fields by turns."""
+        return re.split(PLACEHOLDER, self.spec.describe)
 
     def name(self, item: Any, position: int) -> str:
         """What labels call an item: its key, or itself if it is text, or else its place from 1."""

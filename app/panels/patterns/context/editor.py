@@ -10,13 +10,13 @@ from batteries.edits import change_question
 from batteries.patterns.context.build import add_need, change_catalogue, remove_need, set_paths
 from batteries.patterns.context.catalogue import Bundle, Catalogue, Flag, Need
 from batteries.values import fingerprint
+from panels.patterns import controls
 from panels.questions.wording import content_field, save_while_typing
-from ui import fields, page, record_list, session
+from ui import fields, record_list
 from ui.text import plain
 
 _PER_PAGE = 10
 _KINDS: dict[str, type[Need]] = {"Bundle": Bundle, "Evidence flag": Flag}
-_KIND, _NAME, _WORDING = "context:new:kind", "context:new:name", "context:new:wording"
 
 
 def draw(battery: Battery, catalogue: Catalogue) -> None:
@@ -42,7 +42,7 @@ def draw(battery: Battery, catalogue: Catalogue) -> None:
             format="%g",
         )
         _adding()
-        page.next_step(*(("run", "Run it") if session.current().record_set else ("records", "Add requests")))
+        controls.next_step("requests")
     save_while_typing()
 
 
@@ -51,14 +51,8 @@ def _need(battery: Battery, need: Need) -> None:
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             st.markdown(f"**{plain(need.name)}** :gray[{need.noun}]", width="content")
-            with st.popover("Remove", type="tertiary", key=f"context:removing:{key}"):
-                st.caption("Its question, decision and threshold go with it.")
-                fields.action(
-                    f"Remove this {need.noun}",
-                    f"Removed the {need.noun} {need.name}",
-                    lambda b: remove_need(b, need),
-                    key=f"context:remove:{key}",
-                )
+            along = "Its question, decision and threshold go with it."
+            controls.remove(need.noun, need.name, lambda b: remove_need(b, need), key=need.question, along=along)
         wording, paths = st.columns([3, 2])
         with wording:
             content_field(
@@ -92,15 +86,11 @@ def _paths(label: str, paths: Sequence[str], setter: fields.Setter, **options: A
 
 
 def _adding() -> None:
-    def add() -> None:
-        kind, name = _KINDS[st.session_state[_KIND]], st.session_state[_NAME].strip()
-        wording = st.session_state[_WORDING]
-        if fields.edit(f"Added {name}", lambda b: add_need(b, kind.parse({"name": name}), wording), _NAME):
-            st.session_state.update({_NAME: "", _WORDING: ""})
-
     with st.container(border=True):
-        kind = st.radio("Add another", _KINDS, key=_KIND)
-        st.text_input("Name", key=_NAME)
-        st.text_area("What it covers" if _KINDS[kind] is Bundle else "Its question", key=_WORDING, height=68)
-        fields.refusal(_NAME)
-        st.button("Add", on_click=add)
+        kind = _KINDS[st.radio("Add another", _KINDS, key="context:kind")]
+        controls.adding(
+            "Name",
+            "What it covers" if kind is Bundle else "Its question",
+            lambda b, name, wording: add_need(b, kind.parse({"name": name}), wording),
+            key="context:new",
+        )

@@ -10,10 +10,10 @@ from batteries.patterns.dispatch.calls import Calls, call_words
 from batteries.patterns.dispatch.report import blame_name, headline, how_words
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
 from batteries.patterns.dispatch.tools import DECISION
-from batteries.values import counted, fingerprint
-from panels import cells
+from batteries.values import counted
+from panels.patterns import controls
 from panels.patterns.dispatch import place
-from ui import page, record_list, record_view
+from ui import page, record_list, record_view, table
 from ui.memo import memo
 from ui.text import plain
 
@@ -27,6 +27,8 @@ def scores_of(study: Study) -> Scores:
 
 
 def draw(study: Study) -> None:
+    calls = controls.kept(Calls, study)
+    study = calls.study
     scores, tally = scores_of(study), study.tallies[DECISION]
     left, right = st.columns([2, 3], gap="large")
     with left:
@@ -41,23 +43,25 @@ def draw(study: Study) -> None:
             st.code(_EXAMPLE, "json", wrap_lines=True)
         if study.labels.unmatched:
             page.next_step("records", f"See the {counted(len(study.labels.unmatched), 'unmatched label')}")
-        page.next_step("thresholds", "Set the thresholds")
-        page.next_step("export", "Export the code")
+        with st.container(horizontal=True):
+            page.next_step("thresholds", "Set the thresholds")
+            page.next_step("export", "Export the code")
     with right:
         blamed = _blame(scores)
-    _table(study, scores, blamed)
+    _table(study, scores, calls, _shown(study, scores, blamed))
 
 
 def _blame(scores: Scores) -> Blame | None:
     if not scores.blame:
         return None
     rows = [(blame_name(part), f"{part.count:,} of {part.judged:,}", how_words(part)) for part in scores.blame]
-    chosen = cells.choose(
+    chosen = table.choose(
         ("Most often to blame", "Wrong", "How"),
         rows,
-        key=f"blame:{st.session_state.get(_CLEARED)}",
+        key=["blame", st.session_state.get(_CLEARED), rows],
         alt="What spoils calls most often",
-        most_rows=5,
+        most_rows=4,
+        whole_rows=True,
     )
     return scores.blame[chosen[0]] if chosen else None
 
@@ -71,28 +75,17 @@ def _shown(study: Study, scores: Scores, blamed: Blame | None) -> Rows:
             st.button("Show all calls", on_click=_clear_blame)
         return np.flatnonzero(blamed.wrong)
     routed = study.routed[DECISION]
-    groups: list[tuple[str, Mask]] = [("All", np.ones(len(study), bool)), ("Wrong", scores.wrong)]
-    groups += [(name, routed.outcome == code) for code, name in enumerate(routed.decision.names)]
-    labels = [plain(f"{name} · {np.count_nonzero(mask):,}") for name, mask in groups]
-    chosen = st.pills(
-        "Show",
-        range(len(groups)),
-        format_func=labels.__getitem__,
-        default=0,
-        required=True,
-        label_visibility="collapsed",
-        key=f"dispatch:show:{fingerprint(labels)}",
-    )
-    return np.flatnonzero(groups[chosen][1])
+    groups: dict[str, Mask] = {"All": np.ones(len(study), bool), "Wrong": scores.wrong}
+    groups |= {name: routed.outcome == code for code, name in enumerate(routed.decision.names)}
+    return controls.filtered(groups, "dispatch")
 
 
 def _clear_blame() -> None:
     st.session_state[_CLEARED] = st.session_state.get(_CLEARED, 0) + 1
 
 
-def _table(study: Study, scores: Scores, blamed: Blame | None) -> None:
-    rows, calls = _shown(study, scores, blamed), Calls(study)
-    widths = {"Command": 240, "Call": 390, "Outcome": 76, "Confidence": 84, "Weakest": 96, "Right": 56}
+def _table(study: Study, scores: Scores, calls: Calls, rows: Rows) -> None:
+    widths = {"Command": 250, "Call": 360, "Outcome": 80, "Confidence": 92, "Weakest": 110, "Right": 60}
     cells = record_list.by_line(widths, lambda row: _line(study, scores, calls, row))
     if (row := record_list.table(rows, cells, widths, noun="call", key="calls")) is not None:
         with st.container(border=True):

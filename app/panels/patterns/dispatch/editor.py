@@ -16,10 +16,11 @@ from batteries.patterns.dispatch.source import flag_words, read_tools
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, choice_of, tools_of
 from batteries.questions import Option
 from batteries.values import counted, fingerprint
+from panels.patterns import controls
 from panels.patterns.dispatch import place
 from panels.patterns.dispatch.calls import scores_of
 from panels.questions.wording import content_field, save_while_typing
-from ui import fields, page, record_list, session
+from ui import fields, record_list
 from ui.text import plain
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
     with left:
         tool = tools[_choose(battery, tools, study)]
         adding = st.toggle("Add or update tools", key=_ADDING)
-        page.next_step(*(("run", "Run it") if session.current().record_set else ("records", "Add commands")))
+        controls.next_step("commands")
     with right:
         with st.container():
             for note in st.session_state.pop(_NOTES, []):
@@ -109,20 +110,13 @@ def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
             summary=f"Changed whether {option.name} is destructive",
             help="A destructive tool is called only if it clears a second, higher bar. Otherwise the user confirms.",
         )
-        with st.popover("Remove", key=f"dispatch:removing:{fingerprint(tool.name)}"):
-            st.caption(f"Its {counted(len(tool.questions), 'question')} and its rules go with it.")
-            fields.action(
-                "Remove this tool",
-                f"Removed the tool {option.name}",
-                lambda b: remove_tool(b, tool.name),
-                key=f"dispatch:remove:{fingerprint(tool.name)}",
-            )
+        along = f"Its {counted(len(tool.questions), 'question')} and its rules go with it."
+        controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name, along=along)
     if tool.missing:
         st.warning(plain(tool.missing_words), icon=":material/warning:")
     present = {rule.when for rule in battery.policy.decision(DECISION).rules}
-    if any(
-        rule.when not in present for rule in rules_for(tool, bars_in(battery.policy, list(tools.values()))).values()
-    ):
+    usual = rules_for(tool, bars_in(battery.policy, list(tools.values())))
+    if any(rule.when not in present for rule in usual.values()):
         st.caption("This tool's rules are not the usual ones. The Rules page shows when it is called.")
     _description(TOOL, option, "When to pick this tool")
 

@@ -2,13 +2,10 @@
 
 import streamlit as st
 
+from panels.patterns import controls
 from ui import session
 
 CALLS, TOOLS = "Calls", "Tools"
-
-
-def view_key() -> str:
-    return f"dispatch:view:{session.current().saved.id}"
 
 
 def tool_key() -> str:
@@ -16,5 +13,5 @@ def tool_key() -> str:
 
 
 def open_tool(tool_id: str) -> None:
-    st.session_state[view_key()] = TOOLS
+    st.session_state[controls.view_key()] = TOOLS
     st.session_state[tool_key()] = tool_id

@@ -15,11 +15,7 @@ from ui.text import plain, problem
 
 def draw() -> None:
     battery = session.current().battery
-    try:
-        actions = actions_of(battery)
-    except BadInput as error:
-        problem(error)
-        return
+    actions = actions_of(battery)
     _offer_to_cut()
     if controls.shows_results("Conversations", "Actions"):
         conversations.draw(page.need_study())

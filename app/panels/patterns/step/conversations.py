@@ -14,13 +14,13 @@ from batteries.evaluate import outcome_names
 from batteries.patterns.step.build import ACTION, DECISION, HISTORY, STEP, actions_of
 from batteries.patterns.step.conversations import BROKEN, UNFINISHED, Conversations, Endings, cautions
 from batteries.records import Records, lookup
-from batteries.values import as_text, counted, fingerprint
+from batteries.values import as_text, counted
 from panels.patterns import controls
 from ui import page, record_list, record_view
 from ui.memo import memo
 from ui.text import plain, shortened
 
-_PAGE, _TURNS = 50, 20
+_TURNS = 20
 _OPEN = "step:open"
 _NOT_OUTCOMES = {
     UNFINISHED: "The recorded turns run out here, with the agent still acting.",
@@ -28,9 +28,17 @@ _NOT_OUTCOMES = {
 }
 
 
-def draw(study: Study) -> None:
+def _worked_out(study: Study) -> tuple[Study, Conversations, Endings, dict[str, Mask]]:
     talks = memo(study, "step conversations", lambda: Conversations.of(study.run.records))
-    endings, tally = Endings.of(study, talks), study.tallies[DECISION]
+    endings = Endings.of(study, talks)
+    groups: dict[str, Mask] = {"All": np.ones(len(talks.names), bool)}
+    groups |= {name: endings.codes == endings.names.index(name) for name in endings.figures}
+    return study, talks, endings, groups | {"With a wrong turn": endings.wrong}
+
+
+def draw(study: Study) -> None:
+    study, talks, endings, groups = controls.kept(_worked_out, study)
+    tally = study.tallies[DECISION]
     for caution in cautions(talks):
         st.warning(plain(caution))
     with st.container(horizontal=True, gap="medium"):
@@ -39,12 +47,9 @@ def draw(study: Study) -> None:
         f"**{counted(len(talks.names), 'conversation')}, {int(endings.wrong.sum()):,} with a wrong turn on the way.** "
         + plain(f"Over all turns, {wrong_words(tally.wrong, tally.scored, tally.automated).lower()}")
     )
-    groups: dict[str, Mask] = {"All": np.ones(len(talks.names), bool)}
-    groups |= {name: endings.codes == endings.names.index(name) for name in endings.figures}
-    chosen = controls.filtered(groups | {"With a wrong turn": endings.wrong}, "step")
-    left, right = st.columns([2, 3], gap="medium")
+    chosen = controls.filtered(groups, "step")
+    left, right = st.columns(2, gap="medium")
     with left:
-        st.caption("Click a conversation to follow it.")
         opened = _choose(study, talks, endings, chosen)
         with st.container(horizontal=True):
             page.next_step("tune", "Tune")
@@ -56,37 +61,18 @@ def draw(study: Study) -> None:
 
 def _choose(study: Study, talks: Conversations, endings: Endings, among: Rows) -> int | None:
     """The open conversation stays open while a threshold moves it from one ending to another."""
-    if not len(among):
-        st.caption("No conversations.")
-        return None
-    table = st.container()
-    shown: list[int] = among[record_list.page_of(len(among), _PAGE, "step")].tolist()
-    key = f"step:list:{fingerprint(shown)}"
 
-    def clicked() -> None:
-        for index, _ in st.session_state[key]["selection"].get("cells", []):
-            st.session_state[_OPEN] = talks.names[shown[index]]
+    def line(talk: int) -> tuple[str, str, int]:
+        ending = endings.names[endings.codes[talk]] + " ✗" * bool(endings.wrong[talk])
+        return _request(study.run.records, int(talks.rows(talk)[0])), ending, int(endings.turns[talk])
 
-    table.dataframe(
-        {
-            "Request": [_request(study.run.records, int(talks.rows(talk)[0])) for talk in shown],
-            "Ends": [endings.names[endings.codes[talk]] + " ✗" * bool(endings.wrong[talk]) for talk in shown],
-            "Turns": endings.turns[shown],
-        },
-        hide_index=True,
-        column_config={
-            name: st.column_config.Column(width=width)
-            for name, width in (("Request", 210), ("Ends", 90), ("Turns", 52))
-        },
-        height=min(len(shown), 12) * 33 + 36,
-        row_height=33,
-        on_select=clicked,
-        selection_mode="single-cell",
-        key=key,
-        alt="How each conversation ends",
-    )
-    opened = st.session_state.get(_OPEN)
-    return talks.names.index(opened) if opened in talks.names else shown[0]
+    widths = {"Request": 300, "Ends": 100, "Turns": 56}
+    clicked = record_list.table(among, record_list.by_line(widths, line), widths, noun="conversation", key="step")
+    if clicked is not None:
+        st.session_state[_OPEN] = clicked, talks.names[clicked]
+    talk, name = st.session_state.get(_OPEN, (0, None))
+    # Another set of records may have another conversation in that place.
+    return talk if talks.names[talk : talk + 1] == [name] else next(map(int, among), None)
 
 
 def _messages(records: Records, row: int) -> list[Any]:

@@ -19,13 +19,13 @@ from batteries.patterns.step.build import (
 )
 from batteries.questions import Choice, Option
 from batteries.values import loose, new_id
+from panels.patterns import controls
 from panels.questions.wording import content_field, save_while_typing
-from ui import fields, page, record_list, session
+from ui import fields, page, record_list
 from ui.text import plain
 
 _PER_PAGE = 12
 _ROLES = {ACT: "Runs a tool", ANSWER: "Answers", ESCALATE: "Hands over"}
-_NAME, _WHEN = "step:new:name", "step:new:when"
 
 
 def draw(battery: Battery, actions: Choice) -> None:
@@ -45,9 +45,10 @@ def draw(battery: Battery, actions: Choice) -> None:
                 step=1,
                 help="After so many, the agent may still answer or hand over. Otherwise it stops.",
             )
-        _adding()
+        with st.container(border=True):
+            controls.adding("New action", "When to pick it", _add, key="step:new")
         page.next_step("rules", "See the rules")
-        page.next_step(*(("run", "Run it") if session.current().record_set else ("records", "Add turns")))
+        controls.next_step("turns")
     save_while_typing()
 
 
@@ -75,27 +76,9 @@ def _action(battery: Battery, action: Option, role: str) -> None:
             summary=f"Changed what {action.name} does",
             label_visibility="collapsed",
         )
-    with remove, st.popover("Remove", type="tertiary", key=f"step:removing:{action.id}"):
-        fields.action(
-            "Remove this action",
-            f"Removed the action {action.name}",
-            lambda b: remove_action(b, action.id),
-            key=f"step:remove:{action.id}",
-        )
+    with remove:
+        controls.remove("action", action.name, lambda b: remove_action(b, action.id), key=action.id)
 
 
-def _adding() -> None:
-    def add() -> None:
-        parts = {
-            "id": new_id(),
-            "name": st.session_state[_NAME].strip(),
-            "description": st.session_state[_WHEN] or None,
-        }
-        if fields.edit(f"Added the action {parts['name']}", lambda b: add_action(b, Option.parse(parts)), _NAME):
-            st.session_state.update({_NAME: "", _WHEN: ""})
-
-    with st.container(border=True):
-        st.text_input("New action", key=_NAME)
-        st.text_area("When to pick it", key=_WHEN, height=68)
-        fields.refusal(_NAME)
-        st.button("Add", on_click=add)
+def _add(battery: Battery, name: str, when: str) -> Battery:
+    return add_action(battery, Option.parse({"id": new_id(), "name": name, "description": when or None}))
