@@ -1,7 +1,6 @@
 """The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,6 @@ from batteries.backends.base import Backend
 from batteries.backends.pacing import CONCURRENCY
 from batteries.backends.scripted import Scripted, load_script
 from batteries.battery import Battery
-from batteries.edits import set_thresholds
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
 from batteries.patterns import level_named
@@ -45,7 +43,7 @@ def run(
     """Replay `script`, or else ask the endpoint that the environment names."""
     backend: Backend
     if script is not None:
-        backend = Scripted(load_script(script))
+        backend = Scripted(load_script(battery, script))
     else:
         from batteries.backends.cached import Cached
         from batteries.backends.endpoint import Endpoint
@@ -87,9 +85,7 @@ def tune(
 
     limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
     study, chosen = Study.of(battery, answers).deciding(tuned.decision_named(battery, decision).id)
-    found = tuned.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study))
-    whole = set_thresholds(battery, found.battery.policy.values).replace(model=found.battery.model)
-    return replace(found, battery=whole)
+    return tuned.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study)).within(battery)
 
 
 def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:

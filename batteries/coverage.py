@@ -6,8 +6,8 @@ import msgspec
 
 from batteries.backends.scripted import Script, Scripted
 from batteries.battery import Battery
-from batteries.formats.recording import parse_line
 from batteries.records import Records
+from batteries.request import Request
 from batteries.runner import replies_for, sample_rows
 
 
@@ -34,7 +34,7 @@ def coverage(battery: Battery, records: Records, backend: Scripted) -> Coverage:
     }
     reasons = []
     if empty := next((reply for reply in replies if not (reply.answers or reply.stale or reply.error)), None):
-        reasons.append(_why_unanswered(empty.request.state, empty.request.record_id, backend.scripts[-1]))
+        reasons.append(_why_unanswered(empty.request, backend.scripts[-1]))
     for ids, reason in (
         (stale, "Its answers are to other wording, and so stale, for"),
         (lacking, "It lacks answers to"),
@@ -47,11 +47,12 @@ def coverage(battery: Battery, records: Records, backend: Scripted) -> Coverage:
     return Coverage(round(whole * scale), round(sum(bool(r.answers) for r in replies) * scale), reasons, scale > 1)
 
 
-def _why_unanswered(state: str, record_id: str, script: Script) -> str:
-    if line := script.find(state, record_id):
-        keys = ", ".join(list(line.answers or ())[:8]) or "nothing"
-        return f"Its line for record {record_id} answers none of this battery’s questions; it answers {keys}."
-    sent, recorded = _shape(msgspec.json.decode(state)), _shape(parse_line(script.lines[0]).state)
+def _why_unanswered(request: Request, script: Script) -> str:
+    first, record_id = next(script.parsed()), request.record_id
+    if script.has(request):
+        keys = ", ".join(list(first.answers or ())[:8]) or "nothing"
+        return f"Its line for record {record_id} answers none of this battery’s questions. Its first line has {keys}."
+    sent, recorded = _shape(msgspec.json.decode(request.state)), _shape(first.state)
     if sent != recorded:
         return f"A script is matched by its exact state. Its states have {recorded}, but this battery sends {sent}."
     return f"It has no line with the exact state of some records, such as {record_id}."

@@ -1,13 +1,18 @@
 """Runs that go on in the background and are saved as they go. They belong to the workspace, not to a browser tab."""
 
 import atexit
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event, Lock, Thread
 
-from batteries.answers import LOCAL, Reply
+from batteries.answers import LOCAL
+from batteries.arrays import Rows
 from batteries.backends.base import Backend, RunStopped
+from batteries.backends.scripted import Scripted
+from batteries.battery import Battery
 from batteries.errors import BatteriesError
 from batteries.records import Records
-from batteries.runner import Progress, replies_for
+from batteries.runner import CHUNK_ANSWERS, Progress, replays, replies_for
 from batteries.store import run_status, runs, versions
 from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
@@ -50,8 +55,10 @@ class Job:
             battery = versions.load(workspace, info.battery, info.version).battery
             rows = run_status.rows_left(workspace, info.id, len(records))
             try:
-                for batch in filter(None, replies_for(battery, records, backend, map(int, rows), self._stop)):
-                    self._save(batch)
+                if replays(backend, battery):
+                    self._replay(battery, records, backend, rows)
+                else:
+                    self._ask(battery, records, backend, rows)
                 self.stopped = CANCELLED if self.progress.done < len(records) else None
             except RunStopped as error:
                 self.stopped = str(error)
@@ -59,12 +66,28 @@ class Job:
         except BatteriesError as error:
             self.stopped = str(error)
 
-    def _save(self, batch: list[Reply]) -> None:
+    def _ask(self, battery: Battery, records: Records, backend: Backend, rows: Rows) -> None:
+        for batch in filter(None, replies_for(battery, records, backend, map(int, rows), self._stop)):
+            with self._saving():
+                runs.add_replies(self._workspace, self.info.id, batch)
+            self.progress.add(batch)
+
+    def _replay(self, battery: Battery, records: Records, backend: Scripted, rows: Rows) -> None:
+        size = CHUNK_ANSWERS // len(battery.questions)
+        for start in range(0, len(rows), size):
+            if self._stop.is_set():
+                return
+            part = backend.replay(battery, records.take(chosen := rows[start : start + size]))
+            with self._saving():
+                runs.add_columns(self._workspace, self.info.id, part, chosen)
+            self.progress.add_replayed(part)
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
         with self._workspace.writing():
             if not run_status.is_claimed(self._workspace, self.info.id, self._id):
                 raise BatteriesError("The run was deleted, or resumed by another program.")
-            runs.add_replies(self._workspace, self.info.id, batch)
-        self.progress.add(batch)
+            yield
         self._workspace.release()  # batches may follow closely, and other processes need their turn
 
     def _finish(self) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from threading import Event
+from typing import TypeGuard
 
 import numpy as np
 
 from batteries.answers import LOCAL, Reply, Run, Source
 from batteries.backends.base import Backend
+from batteries.backends.scripted import Scripted
 from batteries.battery import Battery
 from batteries.formats.recording import stage_of
 from batteries.patterns import Chain, chain_of
@@ -28,6 +30,8 @@ def ask(
     battery: Battery, records: Records, backend: Backend, on_progress: Callable[[int, int], object] | None = None
 ) -> Run:
     """A run in memory. `on_progress` is called in this thread, with the records done and their total."""
+    if replays(backend, battery):
+        return backend.replay(battery, records)
 
     def replies() -> Iterator[Reply]:
         done = 0
@@ -40,10 +44,15 @@ def ask(
     return Run.of(battery, records, replies())
 
 
+def replays(backend: Backend, battery: Battery) -> TypeGuard[Scripted]:
+    """Whether the answers can be had by column, which is many times faster than a reply for each record."""
+    return isinstance(backend, Scripted) and chain_of(battery) is None
+
+
 def replies_for(
     battery: Battery, records: Records, backend: Backend, rows: Iterable[int] | None = None, stop: Event | None = None
 ) -> Iterator[list[Reply]]:
-    """Replies in batches, as they arrive. Every run, stored or not, gets its requests here."""
+    """Replies in batches, as they arrive."""
     stop, requests = stop or Event(), main_requests(battery, records, rows)
     if (chain := chain_of(battery)) is None:
         yield from _send(requests, backend, stop)
@@ -147,6 +156,12 @@ class Progress:
         self.whole += sum(len(r.answers) == len(r.request.questions) and not r.error for r in replies)
         self._added += len(replies)
         self._sent += sum(reply.seconds is not None for reply in replies)
+
+    def add_replayed(self, run: Run) -> None:
+        self.done += len(run)
+        self.failed += len(run.errors)
+        self.whole += int(np.all([~np.isnan(column.matrix[:, 0]) for column in run.columns.values()], axis=0).sum())
+        self._added += len(run)
 
     def __str__(self) -> str:
         parts = [f"{self.done:,} of {self.total:,} records", *[f"{self.failed:,} failed"] * bool(self.failed)]

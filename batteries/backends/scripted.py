@@ -1,73 +1,125 @@
 """Answers from a recording. A record that has none stays unanswered."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from threading import Event
+from typing import BinaryIO
 
-from batteries.answers import BY_HAND, SCRIPTED, Reply, Source
+import numpy as np
+
+from batteries.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
+from batteries.arrays import Rows
 from batteries.battery import Battery
-from batteries.errors import BadInput
 from batteries.formats.load import reading
-from batteries.formats.recording import Line, LineReader, Stage, parse_line, parse_lines
+from batteries.formats.recording import Line, LineReader, Stage, parse_lines, read_batches, reply_of
+from batteries.formats.recording.lines import Stamps
+from batteries.formats.recording.stamps import remembered
 from batteries.formats.text import json_lines
 from batteries.questions import Question
 from batteries.records import Records
-from batteries.request import MAIN_STAGE, Request
+from batteries.request import MAIN_STAGE, Request, main_requests
 from batteries.values import to_json
 
 
-class Script:
-    """A recording's lines, looked up by exact state."""
+def _hashes(states: Iterable[int], ids: Iterable[str]) -> Rows:
+    """Of each record's state, and of that with its id. Their 64 bits stand in for text that is not kept."""
+    alone = np.fromiter(states, np.intp)
+    return np.array([alone, alone * 3 + np.fromiter(map(hash, ids), np.intp)])
 
-    def __init__(self, texts: Iterable[str], stamps: Mapping[str, str] | None = None) -> None:
-        #: The wording that each key is taken to answer, on lines that carry no fingerprints.
-        self.stamps = dict(stamps or {})
-        self.lines: list[str] = []
-        self._by_state: dict[str, str] = {}
-        self._by_state_and_id: dict[tuple[str, str], str] = {}
-        self._by_stage: dict[tuple[str, str], list[Stage]] = {}
-        self._examples: dict[str, Line] = {}
-        for _, text, line in parse_lines(texts):
-            self.lines.append(text)
-            state = to_json(line.state)
-            if self._by_state.setdefault(state, text) is not text:
-                self._by_state_and_id.setdefault((state, str(line.id)), text)
-            for stage in line.stages or ():
-                self._by_stage.setdefault((stage.stage, to_json(stage.state)), []).append(stage)
-            if line.answers and not line.fingerprints and not line.answers.keys() <= self._examples.keys():
-                self._examples = dict.fromkeys(line.answers, line) | self._examples
-        if not self.lines:
-            raise BadInput("The recording is empty.")
+
+def _asking(questions: Sequence[Question]) -> Battery:
+    """It names no fields, so an answer about any state counts."""
+    return Battery(name="Script", questions=tuple(questions))
+
+
+class _Recorded:
+    """A script's answers to some questions, with a row for each line."""
+
+    def __init__(self, battery: Battery, lines: Iterable[str], stamps: Stamps) -> None:
+        builder = RunBuilder(battery)
+        batches = read_batches(battery, lines, builder, stamps)
+        hashes = np.hstack([_hashes(map(hash, records.states), records.ids) for records in batches])
+        self.run = builder.build(Records([""] * hashes.shape[1]))
+        #: A line that has further stages has a source even without answers of its own.
+        self.answered = np.any([~np.isnan(column.matrix[:, 0]) for column in self.run.columns.values()], axis=0)
+        self._indexes = [np.unique(each, return_index=True) for each in hashes]
+
+    def find(self, hashes: Rows) -> Rows:
+        """The first line with each record's state and id, or else the first with its state, or else -1."""
+        lines = np.full(hashes.shape[1], -1)
+        for wanted, (known, first) in zip(hashes, self._indexes, strict=True):
+            places = np.searchsorted(known, wanted) % len(known)
+            lines = np.where(known[places] == wanted, first[places], lines)
+        return lines
+
+
+class Script:
+    """A recording, looked up by exact state. Only its numbers are held: its text is read again when that is needed."""
+
+    def __init__(self, lines: Iterable[str], stamps: Stamps | None = None) -> None:
+        self.lines = list(lines) if isinstance(lines, Iterator) else lines
+        #: It gains a stamp for each question that it fits for the first time.
+        self.stamps = {} if stamps is None else stamps
+        self._last: tuple[object, _Recorded] | None = None
+
+    def read(self, questions: Sequence[Question]) -> _Recorded:
+        """Raises BadInput if it is no recording."""
+        wording, last = [(question.id, question.key, question.fingerprint) for question in questions], self._last
+        if last is None or last[0] != wording:
+            last = self._last = wording, _Recorded(_asking(questions), self.lines, self.stamps)
+        return last[1]
+
+    def parsed(self) -> Iterator[Line]:
+        return (line for _, _, line in parse_lines(self.lines))
 
     @property
     def states(self) -> int:
-        return len(self._by_state)
+        return len({to_json(line.state) for line in self.parsed()})
 
-    def stamp(self, battery: Battery) -> None:
-        """Tie each key to the first wording that it fits, so that a later rewording makes its answers stale."""
-        for question in battery.questions:
-            example = self._examples.get(question.key)
-            if example and question.key not in self.stamps and not LineReader([question]).read(example)[1]:
-                self.stamps[question.key] = question.fingerprint
+    def records(self) -> Records:
+        return Records.of(line.record(number) for number, line in enumerate(self.parsed(), 1))
 
-    def find(self, state: str, record_id: str) -> Line | None:
-        text = self._by_state_and_id.get((state, record_id)) or self._by_state.get(state)
-        return parse_line(text) if text else None
+    def has(self, request: Request) -> bool:
+        """Whether a line has the state of a main request."""
+        hashes = _hashes([hash(request.state)], [request.record_id])
+        return bool(request.questions and self.read(request.questions).find(hashes)[0] >= 0)
 
     def find_stage(self, request: Request) -> Line | None:
         """Of those with the request's exact state, one that asked the same questions, or else any."""
-        found = self._by_stage.get((request.stage, request.state), [])
+        found = self._stages.get((request.stage, request.state), [])
         asked = request.body()["questions"] if len(found) > 1 else None
         return next((stage.line() for stage in sorted(found, key=lambda stage: stage.questions != asked)), None)
 
-    def records(self) -> Records:
-        return Records.of(line.record(number) for number, _, line in parse_lines(self.lines))
+    @cached_property
+    def _stages(self) -> dict[tuple[str, str], list[Stage]]:
+        stages: dict[tuple[str, str], list[Stage]] = {}
+        for stage in (stage for line in self.parsed() for stage in line.stages or ()):
+            stages.setdefault((stage.stage, to_json(stage.state)), []).append(stage)
+        return stages
 
 
-def load_script(path: Path | str) -> Script:
+@dataclass(frozen=True)
+class FileLines:
+    """The lines of a file, from its start each time."""
+
+    open: Callable[[], BinaryIO]
+
+    def __iter__(self) -> Iterator[str]:
+        with self.open() as stream:
+            yield from json_lines(stream)
+
+
+def load_script(battery: Battery, path: Path | str) -> Script:
     path = Path(path)
-    with reading(path), path.open("rb") as stream:
-        return Script(json_lines(stream))
+    with reading(path), remembered(battery, path) as stamps:
+        lines = FileLines(lambda: path.open("rb"))
+        script = Script(lines if path.is_file() else iter(lines), stamps)  # a pipe can be read only once
+        script.read(battery.questions)
+    return script
 
 
 class Scripted:
@@ -78,20 +130,50 @@ class Scripted:
     def __init__(self, *scripts: Script, place: str = "") -> None:
         self.place = place
         self.scripts = scripts
-        self._questions: tuple[Question, ...] = ()
-        self._readers: list[LineReader] = []
+
+    def replay(self, battery: Battery, records: Records) -> Run:
+        """A whole run at once, by column, for a battery that makes one request for each record."""
+        return self._replay(battery, records, main_requests(battery, records))
 
     def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
-        yield [self._reply(request) for request in requests]
+        for (stage, questions), group in groupby(requests, attrgetter("stage", "questions")):
+            alike = list(group)
+            if stage == MAIN_STAGE:
+                run = self._replay(_asking(questions), Records([request.record_id for request in alike]), alike)
+                yield [reply_of(run, row, request) for row, request in enumerate(alike)]
+            else:
+                reader = LineReader(questions)
+                yield [self._stage_reply(request, reader) for request in alike]
 
-    def _reply(self, request: Request) -> Reply:
-        if request.questions is not self._questions:
-            self._questions = request.questions
-            self._readers = [LineReader(request.questions, script.stamps) for script in self.scripts]
-        for script, reader in zip(self.scripts, self._readers, strict=True):
-            main = request.stage == MAIN_STAGE
-            if line := script.find(request.state, request.record_id) if main else script.find_stage(request):
-                answers, stale, error = reader.read(line)
-                source = Source(BY_HAND if line.backend == BY_HAND else SCRIPTED, line.model or "")
-                return Reply(request, source, answers, stale, error)
+    def _replay(self, battery: Battery, records: Records, requests: Iterable[Request]) -> Run:
+        size, errors, states = len(records), {}, []
+        for row, request in enumerate(requests):
+            states.append(hash(request.state))
+            if request.problem:
+                errors[row] = request.problem
+        hashes, wanted = _hashes(states, records.ids), ~np.isin(np.arange(size), list(errors))
+        columns = {q.id: Column(q, np.full((size, width(q)), np.nan), np.zeros(size, bool)) for q in battery.questions}
+        codes, sources = np.full(size, -1, np.int16), dict[Source, int]()
+        for recorded in (script.read(battery.questions) for script in self.scripts):
+            found, run = recorded.find(hashes), recorded.run
+            rows = np.flatnonzero(wanted & (found >= 0))
+            wanted[rows], lines = False, found[rows]
+            for question, column in run.columns.items():
+                columns[question].matrix[rows] = column.matrix[lines]
+                columns[question].stale[rows] = column.stale[lines]
+            given = np.where(recorded.answered[lines], run.source_codes[lines], -1)
+            for code in dict.fromkeys(given[given >= 0].tolist()):
+                codes[rows[given == code]] = sources.setdefault(_replayed(*run.sources[code]), len(sources))
+            failed = np.isin(lines, list(run.errors))
+            errors |= dict(zip(rows[failed].tolist(), map(run.errors.__getitem__, lines[failed].tolist()), strict=True))
+        return Run(battery, records, columns, tuple(sources), codes, errors)
+
+    def _stage_reply(self, request: Request, reader: LineReader) -> Reply:
+        for script in self.scripts:
+            if line := script.find_stage(request):
+                return Reply(request, _replayed(line.backend, line.model), *reader.read(line))
         return Reply(request, Source(SCRIPTED))
+
+
+def _replayed(backend: str | None, model: str | None) -> Source:
+    return Source(BY_HAND if backend == BY_HAND else SCRIPTED, model or "")

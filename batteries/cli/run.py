@@ -23,7 +23,7 @@ from batteries.errors import BadInput
 from batteries.formats.recording import write_recording
 from batteries.records import Records, as_number
 from batteries.request import DOLLARS_PER_TOKEN, dollars, model_for
-from batteries.runner import Progress, replies_for
+from batteries.runner import Progress, replays, replies_for
 from batteries.values import counted
 
 _FAILURES_SHOWN = 10
@@ -76,7 +76,7 @@ def run(options: Namespace) -> int:
     if options.local is not None:
         backend = local.backend(options.local, cuts)
     else:
-        backend = Scripted(load_script(options.script)) if options.script else _live(options, battery, records)
+        backend = Scripted(load_script(battery, options.script)) if options.script else _live(options, battery, records)
     saving = backend.name == LIVE and not options.no_cache
     progress, stop = Progress(len(records)), Event()
 
@@ -90,8 +90,11 @@ def run(options: Namespace) -> int:
         except RunStopped as error:
             tell(f"Stopped: {error}")
 
-    with _stopping_on_interrupt(stop):
-        answered = Run.of(battery, records, replies())
+    if replays(backend, battery):
+        progress.add_replayed(answered := backend.replay(battery, records))
+    else:
+        with _stopping_on_interrupt(stop):
+            answered = Run.of(battery, records, replies())
     local.tell_cuts(cuts, records)
     if unfinished := progress.done < len(records):
         kept = saving and progress.done

@@ -6,6 +6,7 @@ import numpy as np
 
 from batteries.answers import LIVE
 from batteries.arrays import Rows
+from batteries.store import runs
 from batteries.store.workspace import Workspace
 
 
@@ -55,7 +56,7 @@ def forget_failures(workspace: Workspace, run_id: str) -> None:
     with workspace.writing():
         workspace.execute(f"DELETE FROM answers WHERE {failed}", run_id)
         workspace.execute(f"DELETE FROM replies WHERE {failed}", run_id)
-        workspace.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run_id)
+        runs.revise(workspace, run_id)
 
 
 def claim(workspace: Workspace, run_id: str, job: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from batteries.answers import Column, Reply, Run, Source, width
+from batteries.arrays import Rows
 from batteries.formats.recording import Stage, parse_stages
 from batteries.questions import Question
 from batteries.records import Records
@@ -94,18 +95,26 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
             listed = pa.array(numbers, pa.list_(pa.float64()))
             batch = {"row": rows, "question": questions, "numbers": listed}
             workspace.append("answers", batch, run=run_id)
-        workspace.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run_id)
+        revise(workspace, run_id)
 
 
 def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
     """Store a run that already exists as columns, such as a recording brought in for analysis."""
+    with workspace.writing():
+        run_id = start(workspace, saved, record_set, run.sources[0].backend if run.sources else "")
+        add_columns(workspace, run_id, run, np.arange(len(run)))
+    return run_id
+
+
+def add_columns(workspace: Workspace, run_id: str, run: Run, rows: Rows) -> None:
+    """Store all of `run` or none. `rows` says where each of its records is in the set."""
     sources = [*run.sources, Source("")]
     errors, stages = (
         [texts.get(row) for row in range(len(run))] if texts else pa.nulls(len(run), pa.string())
         for texts in (run.errors, run.stages)
     )
     replies = {
-        "row": np.arange(len(run)),
+        "row": rows,
         "backend": pa.array([source.backend for source in sources]).take(run.source_codes % len(sources)),
         "model": pa.array([source.model for source in sources]).take(run.source_codes % len(sources)),
         "answered": run.source_codes >= 0,
@@ -113,15 +122,19 @@ def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
         "stages": stages,
     }
     with workspace.writing():
-        run_id = start(workspace, saved, record_set, sources[0].backend)
         workspace.append("replies", replies, run=run_id)
         for question, column in run.columns.items():
-            rows = np.flatnonzero(column.answered | column.stale)
-            for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
+            held = np.flatnonzero(column.answered | column.stale)
+            for batch in np.split(held, range(_BATCH, len(held), _BATCH)):
                 flat, stale = pa.array(column.matrix[batch].ravel()), pa.array(column.stale[batch])
                 numbers = pa.FixedSizeListArray.from_arrays(flat, width(column.question), mask=stale)
-                workspace.append("answers", {"row": batch, "numbers": numbers}, run=run_id, question=question)
-    return run_id
+                workspace.append("answers", {"row": rows[batch], "numbers": numbers}, run=run_id, question=question)
+        revise(workspace, run_id)
+
+
+def revise(workspace: Workspace, run_id: str) -> None:
+    """Tell those who hold a run in memory that its replies have changed."""
+    workspace.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run_id)
 
 
 def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:

@@ -1,6 +1,9 @@
 """Scripts in the workspace: recordings that were loaded, and answers that were set by hand."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -9,7 +12,21 @@ from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 from batteries.values import new_id, to_json
 
-_BATCH = 20_000
+_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """A stored script's text, read a batch at a time."""
+
+    workspace: Workspace
+    script_id: str
+
+    def __iter__(self) -> Iterator[str]:
+        [(last,)] = self.workspace.rows("SELECT max(row) FROM script_lines WHERE script = ?", self.script_id)
+        query = "SELECT row, line FROM script_lines WHERE script = ? AND row >= ? AND row < ?"
+        for start in range(0, 0 if last is None else last + 1, _BATCH):
+            yield from (line for _, line in sorted(self.workspace.rows(query, self.script_id, start, start + _BATCH)))
 
 
 def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
@@ -19,16 +36,20 @@ def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
 
 def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_set: str | None = None) -> str:
     """The lines hold records' text, and are deleted with `record_set`."""
-    script.stamp(saved.battery)
-    script_id = new_id()
+    script.read(saved.battery.questions)  # which checks it and stamps it
+    script_id, lines, start = new_id(), filter(str.strip, script.lines), 0
     with workspace.writing():
         row = script_id, saved.id, name, to_json(script.stamps), now()
         workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)
-        for start in range(0, len(script.lines), _BATCH):
-            lines = script.lines[start : start + _BATCH]
-            batch = {"row": start + np.arange(len(lines)), "line": lines}
-            workspace.append("script_lines", batch, script=script_id, record_set=record_set)
+        while batch := list(islice(lines, _BATCH)):
+            columns = {"row": start + np.arange(len(batch)), "line": batch}
+            workspace.append("script_lines", columns, script=script_id, record_set=record_set)
+            start += len(batch)
     return script_id
+
+
+def size(workspace: Workspace, script_id: str) -> int:
+    return int(workspace.rows("SELECT count(*) FROM script_lines WHERE script = ?", script_id)[0][0])
 
 
 def assign(workspace: Workspace, script_id: str, record_set: str) -> None:
@@ -45,16 +66,16 @@ def delete(workspace: Workspace, script_id: str) -> None:
 def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
     """Questions that the script fits for the first time are stamped now."""
     [(stamps,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
-    script = Script(_lines(workspace, script_id), json.loads(stamps))
-    script.stamp(saved.battery)
+    script = Script(_Lines(workspace, script_id), json.loads(stamps))
+    script.read(saved.battery.questions)
     if to_json(script.stamps) != stamps:
         workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(script.stamps), script_id)
     return script
 
 
 def by_hand(workspace: Workspace, battery_id: str) -> Script | None:
-    lines = _lines(workspace, _hand_script(battery_id))
-    return Script(reversed(lines)) if lines else None  # newest first, since the first match wins
+    lines = list(_Lines(workspace, _hand_script(battery_id)))
+    return Script(lines[::-1]) if lines else None  # newest first, since the first match wins
 
 
 def add_by_hand(workspace: Workspace, battery_id: str, line: str, record_set: str | None = None) -> None:
@@ -70,9 +91,3 @@ def forget_by_hand(workspace: Workspace, battery_id: str) -> None:
 
 def _hand_script(battery_id: str) -> str:
     return f"hand:{battery_id}"
-
-
-def _lines(workspace: Workspace, script_id: str) -> list[str]:
-    return [
-        line for (line,) in workspace.rows("SELECT line FROM script_lines WHERE script = ? ORDER BY row", script_id)
-    ]

@@ -4,11 +4,10 @@ import io
 
 import streamlit as st
 
-from batteries.backends.scripted import Script, Scripted
+from batteries.backends.scripted import FileLines, Script, Scripted
 from batteries.battery import Battery
 from batteries.coverage import Coverage, coverage
 from batteries.errors import BadInput
-from batteries.formats.text import json_lines
 from batteries.records import Records
 from batteries.store import record_sets, scripts
 from batteries.values import counted
@@ -41,14 +40,14 @@ def _upload() -> None:
     if file is None:
         return
     now = session.current()
+    script = Script(FileLines(lambda: io.BytesIO(file.getvalue())))
+    record_set = now.record_set.id if now.record_set else None
     try:
         with st.spinner("Reading the recording…"):
-            script = Script(json_lines(io.BytesIO(file.getvalue())))
+            script_id = scripts.save(session.workspace(), now.saved, file.name, script, record_set)
     except BadInput as error:
         problem(f"{file.name}: {error}")
         return
-    record_set = now.record_set.id if now.record_set else None
-    script_id = scripts.save(session.workspace(), now.saved, file.name, script, record_set)
     session.workspace().prefer(f"script:{now.saved.id}", script_id)
     st.session_state["_recordings_uploaded"] += 1
     st.rerun()
@@ -60,8 +59,8 @@ def forecast(records: Records | None) -> bool:
     assert isinstance(chosen, Scripted)
     answered = 0
     if records is not None and now.record_set:
-        sizes = [len(script.lines) for script in chosen.scripts]
-        key = now.saved.id, now.saved.version, now.record_set.id, chosen.place, sizes, chosen.scripts[0].lines[0]
+        by_hand = [script.lines for script in chosen.scripts[: -1 if chosen.place else None]]
+        key = now.saved.id, now.saved.version, now.record_set.id, chosen.place, by_hand
         found = _coverage(key, now.battery, records, chosen)
         answered, partly = max(found.answered, found.whole), max(found.answered - found.whole, 0)
         about, rest = "about " * found.sampled, f", and {partly:,} more in part" * bool(partly)
@@ -70,7 +69,7 @@ def forecast(records: Records | None) -> bool:
             st.caption(plain(reason))
         answered += found.sampled  # a sample can miss the few that are covered
     if not answered and chosen.place:
-        size = len(backend.load_script(chosen.place).lines)
+        size = scripts.size(session.workspace(), chosen.place)
         label = f"Use the recording’s {counted(size, 'record')}"
         st.button(
             label, type="primary" if records is None else "secondary", on_click=_take_records, args=(chosen.place,)

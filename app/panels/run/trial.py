@@ -8,7 +8,7 @@ from batteries.analysis.study import Study
 from batteries.answers import BY_HAND, Numbers, Reply, Run, Source
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
-from batteries.formats.recording import write_line
+from batteries.formats.recording import write_recording
 from batteries.patterns import chain_of, labels_of
 from batteries.provenance import visible
 from batteries.questions import Choice, Noul, Question
@@ -108,18 +108,18 @@ def _by_hand(battery: Battery, one: Records) -> Run:
         raise BadInput(request.problem)
     with st.container(horizontal=True, gap="medium"):
         answers = {question.id: _sliders(question) for question in request.questions}
-    reply = Reply(request, Source(BY_HAND), answers)
+    run = Run.of(battery, one, [Reply(request, Source(BY_HAND), answers)])
     workspace, now = session.workspace(), session.current()
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(
             "Keep for scripted runs", help="They answer any record with this exact state, before a recording."
         ):
-            line, record_set = write_line(one[0], reply), now.record_set.id if now.record_set else None
+            line, record_set = next(write_recording(run)), now.record_set.id if now.record_set else None
             scripts.add_by_hand(workspace, now.saved.id, line, record_set)
         if kept := scripts.by_hand(workspace, now.saved.id):
             st.caption(f"Answers set by hand are kept for {counted(kept.states, 'record')}.", width="content")
             st.button("Forget them", type="tertiary", on_click=scripts.forget_by_hand, args=(workspace, now.saved.id))
-    return Run.of(battery, one, [reply])
+    return run
 
 
 def _sliders(question: Question) -> Numbers:

@@ -1,47 +1,74 @@
-"""The fast way to read answers that are complete and sound: decoded into their exact types, and checked by column.
+"""The fast way to read lines that are alike and sound: decoded into their exact types, and checked by column.
 
 It only ever accepts. Whatever does not fit goes to `wire.AnswerReader`, which decides and gives the cause.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Meta, defstruct
+from msgspec import NODEFAULT, Meta, Raw, defstruct
+from msgspec.json import Decoder
 from msgspec.structs import astuple
 
+from batteries.answers import width
 from batteries.arrays import Floats, Mask
+from batteries.formats.recording.lines import FORMAT, Line, Plan
 from batteries.questions import Choice, Noul, Question
 from batteries.wire import NOISE, ROUNDING, legend_of, probability_keys
+
+#: The parts of a line that `Records` keeps as they are.
+OBJECTS = ("expect", "meta", "provenance")
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Nothing = Annotated[int, Meta(gt=0, lt=0)]
 
 
-def answers_type(questions: Sequence[Question]) -> Any:
-    return _object({question.key: _answer_type(question) for question in questions})
+class Usual:
+    """Lines that have answers under the same of a plan's keys."""
 
+    def __init__(self, questions: Sequence[Question], plan: Plan, keys: Collection[str]) -> None:
+        self._questions = questions
+        steps = list(zip(questions, plan, strict=True))
+        #: The ids of the questions that they answer in other wording, and the keys of those that they do answer.
+        self.stale = [question.id for question, (_, key, reader) in steps if key in keys and not reader]
+        self.current = {question.id: key for question, (_, key, reader) in steps if key in keys and reader}
+        types: dict[str, Any] = {key: Raw if key in keys else _Nothing for _, key, _ in plan}
+        types |= {self.current[q.id]: _answer_type(q) for q in questions if q.id in self.current}
+        self._getters = {key: attrgetter(f"_{number}") for number, key in enumerate(types)}
+        narrowed: list[Any] = [
+            ("state", str | dict[str, Any] | list[Any]),
+            ("format", Literal[FORMAT], FORMAT),
+            ("answers", _object(types) | None, None),
+            *((name, Raw, None) for name in ("fingerprints", *OBJECTS)),
+        ]
+        self._decoder = Decoder(defstruct("Usual", narrowed, bases=(Line,), gc=False))
 
-def fingerprints_type(questions: Sequence[Question]) -> Any:
-    return _object({question.key: Literal[question.fingerprint] for question in questions})
+    def decode(self, texts: list[str]) -> list[Any]:
+        """Raises msgspec.DecodeError if any has other answers."""
+        return list(map(self._decoder.decode, texts))
 
-
-def matrices(questions: Sequence[Question], decoded: Sequence[Any]) -> tuple[list[Floats], Mask]:
-    """From values of `answers_type`: each question's rows of numbers, and the rows in which all are sound."""
-    checked = [_matrix(q, list(map(attrgetter(f"_{n}"), decoded))) for n, q in enumerate(questions)]
-    return [matrix for matrix, _ in checked], np.logical_and.reduce([sound for _, sound in checked])
+    def matrices(self, answers: list[Any]) -> tuple[list[Floats], Mask]:
+        """From some lines' `answers`: each question's rows of numbers, and the rows in which all are sound."""
+        checked = [
+            _matrix(question, list(map(self._getters[self.current[question.id]], answers)))
+            if question.id in self.current
+            else (np.full((len(answers), width(question)), np.nan), np.ones(len(answers), bool))
+            for question in self._questions
+        ]
+        return [matrix for matrix, _ in checked], np.logical_and.reduce([sound for _, sound in checked])
 
 
 def _object(types: Mapping[str, Any], *, closed: bool = False) -> Any:
     """Keys are users' names, so the attributes go by number."""
     if any(re.search(r'["\\\x00-\x1f]', key) for key in types):
         return _Nothing  # msgspec cannot look for a key that JSON escapes, so no answer is usual
-    fields = [(f"_{number}", kind) for number, kind in enumerate(types.values())]
-    keys = {name: key for (name, _), key in zip(fields, types, strict=True)}
-    return defstruct("Object", fields, rename=keys, forbid_unknown_fields=closed, gc=False)
+    fields = [(f"_{n}", kind, None if kind is _Nothing else NODEFAULT) for n, kind in enumerate(types.values())]
+    keys = {name: key for (name, _, _), key in zip(fields, types, strict=True)}
+    return defstruct("Object", fields, rename=keys, forbid_unknown_fields=closed, kw_only=True, gc=False)
 
 
 def _answer_type(question: Question) -> Any:

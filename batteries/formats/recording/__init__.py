@@ -1,0 +1,21 @@
+"""Recordings: a record and its answers on each line. Scripts, run output and production logs all take this form."""
+
+from batteries.formats.recording.lines import FORMAT, Line, LineReader, Stage, parse_line, parse_lines, parse_stages
+from batteries.formats.recording.reading import read_batches, read_recording
+from batteries.formats.recording.writing import replies_of, reply_of, stage_of, write_recording
+
+__all__ = [
+    "FORMAT",
+    "Line",
+    "LineReader",
+    "Stage",
+    "parse_line",
+    "parse_lines",
+    "parse_stages",
+    "read_batches",
+    "read_recording",
+    "replies_of",
+    "reply_of",
+    "stage_of",
+    "write_recording",
+]

@@ -1,0 +1,146 @@
+"""One line of a recording, and which of its answers are to the present wording."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from batteries.answers import Numbers
+from batteries.errors import BadInput
+from batteries.questions import Question
+from batteries.records import Record
+from batteries.values import as_text, fingerprint
+from batteries.wire import AnswerReader, BadAnswer, OtherWording, decode
+
+FORMAT = 1
+NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."
+
+#: By key, the fingerprint of the wording that lines without fingerprints are taken to answer.
+Stamps = dict[str, str]
+#: For each question: its id, the key to look under, and no reader if that key was worded otherwise.
+Plan = tuple[tuple[str, str, AnswerReader | None], ...]
+
+
+class Stage(msgspec.Struct, gc=False):
+    """One of a record's further requests, whole, and its answers."""
+
+    stage: str
+    state: Any
+    questions: dict[str, Any]
+    answers: dict[str, msgspec.Raw]
+    backend: str | None = None
+    model: str | None = None
+
+    def line(self) -> "Line":
+        stamps = {key: fingerprint(body) for key, body in self.questions.items()}
+        return Line(self.state, backend=self.backend, model=self.model, fingerprints=stamps, answers=self.answers)
+
+
+class Line(msgspec.Struct, gc=False):
+    state: Any
+    id: str | int | None = None
+    expect: dict[str, Any] | None = None
+    meta: dict[str, Any] | None = None
+    provenance: dict[str, Any] | None = None
+    format: int = FORMAT
+    backend: str | None = None
+    model: str | None = None
+    #: By question key. Only recordings that we wrote have them.
+    fingerprints: dict[str, str] | None = None
+    answers: dict[str, msgspec.Raw] | None = None
+    error: Any = None
+    stages: list[Stage] | None = None
+
+    def record(self, number: int) -> Record:
+        name = str(number if self.id is None else self.id)
+        return Record(name, self.state, self.expect or {}, self.meta or {}, self.provenance or {})
+
+
+_LINE = msgspec.json.Decoder(Line)
+_STAGES = msgspec.json.Decoder(list[Stage])
+
+
+def parse_line(text: str) -> Line:
+    return decode(_LINE, text)
+
+
+def parse_stages(text: str | None) -> list[Stage]:
+    return _STAGES.decode(text) if text else []
+
+
+def parse_lines(texts: Iterable[str], start: int = 1) -> Iterator[tuple[int, str, Line]]:
+    """Each line that is not blank, with its number and its text."""
+    number = 0
+    try:
+        for number, text in enumerate(texts, start):
+            if text and not text.isspace():
+                line = parse_line(text)
+                if line.format != FORMAT:
+                    raise BadInput(f"Line {number} has format {line.format}. Upgrade Battery Designer to read it.")
+                if line.state is None:
+                    raise BadInput(f"Line {number} has a null state, which the service does not accept.")
+                yield number, text, line
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(
+            f"Line {number} is not a line of a recording: {error}. Each line is one JSON object with a “state”, "
+            "and “answers” or an “error”."
+        ) from None
+    except UnicodeDecodeError:
+        raise BadInput(NOT_UNICODE) from None
+
+
+class LineReader:
+    """Finds a line's answers to some questions, telling answers to other wording from current ones.
+
+    A key with neither a fingerprint nor a stamp is matched by its options and legend alone. If it fits, it is added to
+    `stamps`, so that a later rewording makes its answers stale.
+    """
+
+    def __init__(self, questions: Sequence[Question], stamps: Stamps | None = None) -> None:
+        self._readers = [(question, AnswerReader(question, check_legend=True)) for question in questions]
+        self._plan = lru_cache(maxsize=64)(self._make_plan)
+        self._stamps = {} if stamps is None else stamps
+        self._untried = {} if stamps is None else {q.key: q for q in questions if q.key not in stamps}
+
+    def plan(self, line: Line) -> Plan:
+        if self._untried and line.answers and not line.fingerprints:
+            for question in [self._untried.pop(key) for key in line.answers if key in self._untried]:
+                _, stale, _ = LineReader([question]).read(line)
+                if not stale:
+                    self._stamps[question.key] = question.fingerprint
+        return self._plan(tuple((line.fingerprints or self._stamps).items()))
+
+    def _make_plan(self, stamped: tuple[tuple[str, str], ...]) -> Plan:
+        by_key, by_fingerprint = dict(stamped), {fingerprint: key for key, fingerprint in stamped}
+        plan: list[tuple[str, str, AnswerReader | None]] = []
+        for question, reader in self._readers:
+            if by_key.get(question.key) == question.fingerprint:
+                plan.append((question.id, question.key, reader))
+            elif question.fingerprint in by_fingerprint:
+                plan.append((question.id, by_fingerprint[question.fingerprint], reader))
+            elif old_key := next((key for key in (question.key, question.id) if key in by_key), None):
+                plan.append((question.id, old_key, None))
+            else:
+                plan.append((question.id, question.key, reader))
+        return tuple(plan)
+
+    def read(self, line: Line) -> tuple[dict[str, Numbers], tuple[str, ...], str | None]:
+        """The answers by question id, the ids of stale questions, and the error if the record failed."""
+        if not line.answers:
+            return {}, (), as_text(line.error) if line.error else None
+        answers: dict[str, Numbers] = {}
+        stale: tuple[str, ...] = ()
+        for question, key, reader in self.plan(line):
+            if (raw := line.answers.get(key)) is None:
+                continue
+            try:
+                if reader:
+                    answers[question] = reader.read(bytes(raw))
+                else:
+                    stale += (question,)
+            except OtherWording:
+                stale += (question,)
+            except BadAnswer as error:
+                return {}, (), str(error)
+        return answers, stale, None

@@ -1,0 +1,136 @@
+"""A recording of any size as columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, islice
+from operator import attrgetter
+from sys import intern
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from batteries.answers import RECORDED, Run, RunBuilder, Source
+from batteries.battery import Battery
+from batteries.errors import BadInput
+from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, Stamps, parse_lines
+from batteries.formats.recording.usual import OBJECTS, Usual
+from batteries.records import Records
+from batteries.values import to_json
+
+#: Lines that are read at a time: few enough to stay in the processor's cache.
+_BATCH = 512
+_OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
+_ENCODER = msgspec.json.Encoder()
+
+
+def read_recording(battery: Battery, texts: Iterable[str], stamps: Stamps | None = None) -> Run:
+    builder, records, fields = RunBuilder(battery), Records(), dict[str, None]()
+    for batch in read_batches(battery, texts, builder, stamps):
+        for column in ("ids", "states", *OBJECTS):
+            getattr(records, column).extend(getattr(batch, column))
+        fields |= dict.fromkeys(batch.fields)
+    return builder.build(replace(records, fields=tuple(fields)))
+
+
+def read_batches(
+    battery: Battery, texts: Iterable[str], builder: RunBuilder, stamps: Stamps | None
+) -> Iterator[Records]:
+    """The records, some at a time. Their answers go to `builder`."""
+    reader, texts, start = _BatchReader(battery, builder, stamps), iter(texts), 1
+    try:
+        while batch := list(islice(texts, _BATCH)):
+            yield reader.read(batch, start)
+            start += len(batch)
+    except UnicodeDecodeError:
+        raise BadInput(NOT_UNICODE) from None
+    if not reader.rows:
+        raise BadInput("The recording is empty.")
+
+
+class _BatchReader:
+    """Takes the usual lines by column, which leaves Python little to do for each, and the others one by one."""
+
+    def __init__(self, battery: Battery, builder: RunBuilder, stamps: Stamps | None) -> None:
+        self.rows = 0
+        self._sent, self._builder = set(battery.fields), builder
+        self._reader, self._compact = LineReader(battery.questions, stamps), _Compact()
+        self._usual = lru_cache(maxsize=16)(lambda plan, keys: Usual(battery.questions, plan, keys))
+
+    def read(self, texts: list[str], start: int) -> Records:
+        """`start` is the number of the first line. The first one with answers shows what is usual."""
+        example = next((line for _, _, line in parse_lines(texts, start) if line.answers), Line(""))
+        usual = self._usual(self._reader.plan(example), frozenset(example.answers or ()))
+        try:
+            lines = usual.decode(texts)
+            records = self._records(lines, range(start, start + len(texts)))
+        except (msgspec.DecodeError, RecursionError):
+            parsed = list(parse_lines(texts, start))
+            records = self._records([line for _, _, line in parsed], [number for number, _, _ in parsed])
+            others = [(offset, line) for offset, (_, _, line) in enumerate(parsed)]
+        else:
+            left = sorted(set(range(len(lines))).difference(self._add_usual(usual, lines)))
+            others = [(offset, line) for offset in left for _, _, line in parse_lines([texts[offset]], start + offset)]
+        for offset, line in others:
+            self._add_one(self.rows + offset, line)
+        self.rows += len(records)
+        return records
+
+    def _add_usual(self, usual: Usual, lines: list[Any]) -> list[int]:
+        """The offsets of the lines that it could take: answered, sound, and of one source and wording."""
+        if not usual.current:
+            return []
+        first, sent = next(line for line in lines if line.answers), self._sent
+        backend, model, fingerprints = first.backend, first.model, first.fingerprints
+        offsets = [
+            offset
+            for offset, line in enumerate(lines)
+            if line.answers
+            and not line.stages
+            and line.model == model
+            and line.backend == backend
+            and line.fingerprints == fingerprints
+            and (not sent or (type(line.state) is dict and line.state.keys() == sent))
+        ]
+        matrices, sound = usual.matrices([lines[offset].answers for offset in offsets])
+        taken, source = np.array(offsets, np.intp)[sound], _source(first)
+        if len(taken):
+            self._builder.add_many(taken + self.rows, source, [each[sound] for each in matrices])
+        for row in (taken + self.rows).tolist() if usual.stale else ():
+            self._builder.add(row, source, {}, usual.stale, None)
+        return list(taken.tolist())
+
+    def _add_one(self, row: int, line: Line) -> None:
+        answers, stale, error = self._reader.read(line)
+        if self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent):
+            answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
+        self._builder.add(row, _source(line), answers, stale, error, to_json(line.stages) if line.stages else None)
+
+    def _records(self, lines: list[Any], numbers: Sequence[int]) -> Records:
+        ids, states = [line.id for line in lines], [line.state for line in lines]
+        if None in ids:
+            ids = [number if name is None else name for number, name in zip(numbers, ids, strict=True)]
+        expect, meta, provenance = (self._compact.all(list(map(attrgetter(name), lines))) for name in OBJECTS)
+        texts = _ENCODER.encode_lines(states).decode().split("\n")[:-1]
+        fields = dict.fromkeys(chain.from_iterable([state for state in states if type(state) is dict]))
+        return Records(list(map(str, ids)), texts, expect, meta, provenance, tuple(fields))
+
+
+class _Compact(dict[bytes, str]):
+    """Objects as compact JSON. Labels and the like repeat from line to line, so each spelling is decoded once."""
+
+    def all(self, objects: list[Any]) -> list[str]:
+        if not any(objects):
+            return ["{}"] * len(objects)
+        if len(self) > 2**14:
+            self.clear()
+        return list(map(self.__getitem__, map(_ENCODER.encode, objects)))
+
+    def __missing__(self, raw: bytes) -> str:
+        text = self[raw] = intern(to_json(_OBJECT.decode(raw) or {}))
+        return text
+
+
+def _source(line: Line) -> Source:
+    return Source(line.backend or RECORDED, line.model or "")
