@@ -7,7 +7,6 @@ from streamlit.navigation.page import StreamlitPage
 
 from batteries.errors import BatteriesError
 from batteries.samples import install_first_sample
-from batteries.store.backup import GENERATION
 from batteries.store.file import Unusable
 from panels.workspace import copies
 from ui import fields, guard, session, sidebar
@@ -40,8 +39,7 @@ def main() -> None:
         st.navigation(pages(False), position="hidden")
         return
     try:
-        session.refresh()
-        forget_other_generations()
+        session.begin()
         fields.commit_pending()
         if not session.current().batteries:
             install_first_sample(session.workspace())
@@ -54,19 +52,6 @@ def main() -> None:
         copies.rescue(error)
     except BatteriesError as error:
         problem(error)
-
-
-def forget_other_generations() -> None:
-    """After a restore or a deletion, here or on the command line, nothing that was read before may be used."""
-    generation = session.workspace().preference(GENERATION)
-    if _cached_generation(_present=generation) != generation:
-        st.cache_resource.clear()
-        _cached_generation(_present=generation)
-
-
-@st.cache_resource(show_spinner=False)
-def _cached_generation(_present: str | None) -> str | None:
-    return _present
 
 
 def pages(has_pattern: bool) -> dict[str, list[StreamlitPage]]:

@@ -11,6 +11,7 @@ from batteries.errors import BadInput
 from batteries.patterns import level_of
 from batteries.records import Records
 from batteries.store import bindings, record_sets, runs, versions
+from batteries.store.backup import GENERATION
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
 from batteries.store.versions import EditConflict, Saved
@@ -98,6 +99,20 @@ class Current:
 def current() -> Current:
     found: Current = st.session_state.setdefault("_current", Current(st.session_state.get("_level")))
     return found
+
+
+def begin() -> None:
+    """Start a rerun. After a restore or a deletion, here or on the command line, nothing cached may be used."""
+    refresh()
+    generation = workspace().preference(GENERATION)
+    if _cached_generation(_present=generation) != generation:
+        st.cache_resource.clear()
+        _cached_generation(_present=generation)
+
+
+@st.cache_resource(show_spinner=False)
+def _cached_generation(_present: str | None) -> str | None:
+    return _present
 
 
 def refresh() -> None:

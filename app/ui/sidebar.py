@@ -1,6 +1,7 @@
 """The sidebar's pickers: which battery, records and run every page is about."""
 
 from collections.abc import Callable, Mapping
+from itertools import count
 
 import streamlit as st
 
@@ -9,13 +10,35 @@ from ui.text import when
 
 
 def draw() -> None:
-    now = session.current()
     with st.sidebar:
-        _picker("Battery", now.batteries, now.saved.id, session.choose_battery)
-        sets = {each.id: f"{each.name} ({each.size:,})" for each in now.record_sets.values()}
-        _picker("Records", sets, now.record_set.id if now.record_set else None, session.choose_records)
-        runs = {run.id: f"{run.backend}, {when(run.started_at)}" for run in now.runs.values()}
-        _picker("Run", runs, now.run_info.id if now.run_info else None, session.choose_run)
+        for picker in _pickers():
+            _picker(*picker)
+
+
+def spare(body: Callable[[], None]) -> None:
+    """Draw `body` so that its widgets rerun it alone, unless the sidebar has gone out of date."""
+    drawn, reruns = _pickers(), count()
+
+    @st.fragment
+    def alone() -> None:
+        if next(reruns):
+            session.begin()
+            if not session.current().batteries or _pickers() != drawn:
+                st.rerun()
+        body()
+
+    alone()
+
+
+def _pickers() -> list[tuple[str, Mapping[str, str], str | None, Callable[[str], None]]]:
+    now = session.current()
+    sets = {each.id: f"{each.name} ({each.size:,})" for each in now.record_sets.values()}
+    runs = {run.id: f"{run.backend}, {when(run.started_at)}" for run in now.runs.values()}
+    return [
+        ("Battery", now.batteries, now.saved.id, session.choose_battery),
+        ("Records", sets, now.record_set.id if now.record_set else None, session.choose_records),
+        ("Run", runs, now.run_info.id if now.run_info else None, session.choose_run),
+    ]
 
 
 def _picker(label: str, names: Mapping[str, str], chosen: str | None, choose: Callable[[str], None]) -> None:

@@ -13,7 +13,7 @@ from batteries.policy import Answer, Decision, find
 from batteries.values import counted
 from panels import certificate, distributions
 from panels.thresholds import board, settings
-from ui import page, record_list
+from ui import page, record_list, sidebar
 
 MOST_CHARTS = 6
 
@@ -58,6 +58,10 @@ def wrong_records(study: Study, decision: Decision) -> None:
     record_list.draw(study, np.flatnonzero(truth.wrong(routed)), key="wrong", columns=columns)
 
 
-page.start("Thresholds", "How much is automated, and how much of that is wrong?")
-show(page.need_study())
-page.next_step("tune", "Let the tuner find and certify a setting")
+def main() -> None:
+    page.start("Thresholds", "How much is automated, and how much of that is wrong?")
+    show(page.need_study())
+    page.next_step("tune", "Let the tuner find and certify a setting")
+
+
+sidebar.spare(main)

@@ -5,6 +5,9 @@ from batteries.analysis.study import Study
 from batteries.describe import wrong_words
 from batteries.formats.load import load_battery, load_run
 from batteries.paths import shipped
+from batteries.records import Record, Records
+from batteries.store import record_sets, versions
+from batteries.store.workspace import Workspace
 
 
 def sample_study(**thresholds):
@@ -58,6 +61,25 @@ def test_counts_follow_a_drag_before_it_is_released(app):
     app.choose("Compared with", "bold")
     app.click("Go back to it")
     expect_counts(app, moved.tallies["route"])
+
+
+def test_a_slider_notices_what_was_added_elsewhere(app):
+    page = app.open()
+    workspace = Workspace.at(app.folder / "workspace.duckdb")
+    [battery] = versions.names(workspace)
+    others = record_sets.save(workspace, "Others", Records.of([Record("1", "Hello")]))
+    workspace.prefer(f"records:{battery}", others.id)
+    workspace.release()
+    app.fill("intent_confidence, exact value", "0.5")
+    app.sees("has not been run on these records")
+    expect(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Records")).to_have_value("Others (1)")
+
+
+def test_the_keyboard_starts_each_page_at_its_title(app):
+    page = app.open()
+    expect(page.get_by_role("heading", name="Thresholds")).to_be_focused()
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Rules").press("Enter")
+    expect(page.get_by_role("heading", name="Rules", level=1)).to_be_focused()
 
 
 def test_a_bar_lists_its_records_and_a_record_says_why(app):
