@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from batteries.cli.common import check_out, is_among, open_battery, tell, write_
 from batteries.cli.layout import aligned, show
 from batteries.cli.report import check_labels
 from batteries.describe import number_words
-from batteries.edits import set_thresholds
 from batteries.errors import BadInput
 from batteries.formats.load import import_battery, load_run
 from batteries.review.experiment import Baseline, Experiment, Include
@@ -69,18 +68,16 @@ def run(options: Namespace) -> int:
         tell(f"{label} It is left out.")
     keep = partial(certificates.record, Workspace.at(), study)
     tuned = tune(study, decision, goal, options.lock, keep, uncertified=options.uncertified)
-    # A level's battery is a part of the whole, which is what ships.
-    whole = set_thresholds(battery, tuned.battery.policy.values).replace(model=tuned.battery.model)
     for path in () if tuned.found else filter(None, (options.out, options.experiment)):
         tell(f"batteries: no setting was found, so {path} is not written.")
     if options.experiment and tuned.found:
         share.save(_experiment(study, tuned, options.battery.name), options.experiment)
     if options.json:
-        print(pretty_json(_document(replace(tuned, battery=whole))))
+        print(pretty_json(_document(tuned.within(battery))))
     else:
         show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
     if options.out and tuned.found:  # last, so that the result is not lost if it cannot be written
-        _save(whole, battery, options)
+        _save(tuned.within(battery).battery, battery, options)
     return DONE if tuned.found else FELL_SHORT
 
 

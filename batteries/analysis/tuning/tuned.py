@@ -1,7 +1,7 @@
 """Tuning from start to finish, as the command line and the Python API do it."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from batteries.analysis.certificate import Attempt, Certificate, Limits, obstacle
 from batteries.analysis.study import Study
@@ -28,6 +28,11 @@ class Tuned:
     @property
     def certificate(self) -> Certificate | None:
         return self.attempt.certificate if self.attempt else None
+
+    def within(self, whole: Battery) -> "Tuned":
+        """A level's battery is a part of the whole, which is what ships."""
+        moved = set_thresholds(whole, self.battery.policy.values)
+        return replace(self, battery=moved.replace(model=self.battery.model))
 
 
 def decision_named(battery: Battery, name: str | None) -> Decision:
