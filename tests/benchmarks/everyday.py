@@ -4,10 +4,13 @@ import json
 import os
 import sys
 import tempfile
+import time
+from itertools import chain
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+import batteries
 from batteries.battery import Battery
 from batteries.formats.exports import save_battery
 from batteries.paths import shipped
@@ -69,14 +72,44 @@ def commands(folder):
     yield "export csv, 100,000 by 8", ["export", big[0], "--to", "csv", "--recording", big[1]]
 
 
-def in_the_app(folder):
+def through_the_api(battery_file, records_file, recording):
+    """CPU seconds of each call, in a process that has made it before, as in a notebook."""
+    taken = {}
+
+    def timed(call, *arguments, **options):
+        started = time.process_time()
+        result = call(*arguments, **options)
+        taken[call.__name__] = time.process_time() - started
+        return result
+
+    for _ in range(2):
+        battery = timed(batteries.load_battery, battery_file)
+        records = timed(batteries.load_records, records_file, battery)
+        timed(batteries.run, battery, records, script=recording)
+        answers = timed(batteries.load_run, battery, recording)
+        timed(batteries.report, battery, answers)
+        timed(batteries.tune, battery, answers, 0.1)
+        timed(batteries.export, battery, "dataclass", answers)
+    return ", ".join(f"{name} {seconds:.3f}" for name, seconds in taken.items())
+
+
+def start_up(browser, folder):
+    """Wall seconds from the command to the sample's charts: with a new workspace, and then with that one."""
+    folder.mkdir()
+    for name in ("first start", "next start"):
+        with opened(browser, folder, lambda port: [PROGRAM, "app", "--no-browser", f"--port={port}"]) as app:
+            started = time.perf_counter()
+            app.start()
+            app.page.goto(app.url)
+            app.page.locator(".js-plotly-plot").first.wait_for()
+            yield name, time.perf_counter() - started
+
+
+def in_the_app(browser, folder):
     workspace = Workspace.at(folder / "workspace.duckdb")
     adding.add(workspace, large_battery(), "Created", "Long", long_records())
     workspace.release()
-    with (
-        sync_playwright() as playwright,
-        opened(playwright.chromium.launch(executable_path=chromium_path()), folder) as app,
-    ):
+    with opened(browser, folder) as app:
         page = app.open("run")
         for title in ("Records", "Rules", "Export", "Questions"):
             yield f"open {title}", visit(app, title)
@@ -93,10 +126,15 @@ def main():
         for name, arguments in commands(folder):
             seconds, megabytes = measure([PROGRAM, *arguments], repeats=1 if "100,000" in name else 3)
             print(f"  batteries {name:40}{seconds:6.2f} CPU s {megabytes:6.0f} MB", flush=True)
+        big = folder / "big" / "battery.json", *[folder / "big" / "recording.jsonl"] * 2
+        sample = SAMPLE / "battery.json", SAMPLE / "records.csv", SAMPLE / "recording.jsonl"
+        print(f"Python API, sample: {through_the_api(*sample)}\nPython API, 100,000 by 8: {through_the_api(*big)}")
         del os.environ["BATTERIES_WORKSPACE"]
-        print("In the app, with 200 questions and records of 30,000 characters:")
-        for name, seconds in in_the_app(folder):
-            print(f"  {name:50}{seconds:6.2f} s", flush=True)
+        print("The app: starting on the sample, then with 200 questions and records of 30,000 characters:")
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium_path())
+            for name, seconds in chain(start_up(browser, folder / "start"), in_the_app(browser, folder)):
+                print(f"  {name:50}{seconds:6.2f} s", flush=True)
 
 
 if __name__ == "__main__":
