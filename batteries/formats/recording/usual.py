@@ -24,7 +24,8 @@ from batteries.wire import NOISE, ROUNDING, legend_of, probability_keys
 OBJECTS = ("expect", "meta", "provenance")
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_Nothing = Annotated[int, Meta(gt=0, lt=0)]
+#: No value is of this type.
+Nothing = Annotated[int, Meta(gt=0, lt=0)]
 
 
 class Usual:
@@ -36,13 +37,14 @@ class Usual:
         #: The ids of the questions that they answer in other wording, and the keys of those that they do answer.
         self.stale = [question.id for question, (_, key, reader) in steps if key in keys and not reader]
         self.current = {question.id: key for question, (_, key, reader) in steps if key in keys and reader}
-        types: dict[str, Any] = {key: Raw if key in keys else _Nothing for _, key, _ in plan}
+        types: dict[str, Any] = {key: Raw for _, key, _ in plan if key in keys}
         types |= {self.current[q.id]: _answer_type(q) for q in questions if q.id in self.current}
+        types |= {key: Nothing for _, key, _ in plan if key not in keys}
         self._getters = {key: attrgetter(f"_{number}") for number, key in enumerate(types)}
         narrowed: list[Any] = [
             ("state", str | dict[str, Any] | list[Any]),
             ("format", Literal[FORMAT], FORMAT),
-            ("answers", _object(types) | None, None),
+            ("answers", object_type(types) | None, None),
             *((name, Raw, None) for name in ("fingerprints", *OBJECTS)),
         ]
         self._decoder = Decoder(defstruct("Usual", narrowed, bases=(Line,), gc=False))
@@ -62,13 +64,13 @@ class Usual:
         return [matrix for matrix, _ in checked], np.logical_and.reduce([sound for _, sound in checked])
 
 
-def _object(types: Mapping[str, Any], *, closed: bool = False) -> Any:
-    """Keys are users' names, so the attributes go by number."""
+def object_type(types: Mapping[str, Any], *, closed: bool = False) -> Any:
+    """Keys are users' names, so the attributes go by number. Those of type Nothing come last, and must be absent."""
     if any(re.search(r'["\\\x00-\x1f]', key) for key in types):
-        return _Nothing  # msgspec cannot look for a key that JSON escapes, so no answer is usual
-    fields = [(f"_{n}", kind, None if kind is _Nothing else NODEFAULT) for n, kind in enumerate(types.values())]
+        return Nothing  # msgspec cannot name a field by a key that JSON escapes
+    fields = [(f"_{n}", kind, None if kind is Nothing else NODEFAULT) for n, kind in enumerate(types.values())]
     keys = {name: key for (name, _, _), key in zip(fields, types, strict=True)}
-    return defstruct("Object", fields, rename=keys, forbid_unknown_fields=closed, kw_only=True, gc=False)
+    return defstruct("Object", fields, rename=keys, forbid_unknown_fields=closed, gc=False)
 
 
 def _answer_type(question: Question) -> Any:
@@ -76,7 +78,7 @@ def _answer_type(question: Question) -> Any:
     if isinstance(question, Noul):
         return defstruct("Answer", [*fields, ("noul", _Share)], gc=False)
     keys = probability_keys(question)
-    fields += [("confidence", _Share), ("probabilities", _object(dict.fromkeys(keys, _Share), closed=True))]
+    fields += [("confidence", _Share), ("probabilities", object_type(dict.fromkeys(keys, _Share), closed=True))]
     if isinstance(question, Choice):
         return defstruct("Answer", [*fields, ("choice", Literal[keys])], gc=False)
     position = Annotated[float, Meta(ge=0, le=len(keys) - 1)]

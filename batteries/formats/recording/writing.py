@@ -1,98 +1,91 @@
 """A run as the lines of a recording."""
 
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import compress, islice
+from itertools import islice, repeat
 from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Raw
+from msgspec import UNSET, Raw
 
-from batteries.answers import Column, Numbers, Reply, Run, Source
+from batteries.answers import Numbers, Reply, Run, Source
+from batteries.arrays import Floats, Mask
 from batteries.formats.recording.lines import FORMAT
+from batteries.formats.recording.usual import Nothing, object_type
+from batteries.questions import Choice, Question
 from batteries.request import Request, main_requests
 from batteries.wire import write_answer
 
+#: Lines are put together by column, this many at a time. A part that is UNSET is left out of its line.
 _BATCH = 512
-#: How many numbers' worth of written answers are kept for reuse, among all the questions.
-_KEPT_NUMBERS = 1_000_000
 _NO_SOURCE = Source("")
 _encode = msgspec.json.Encoder().encode
 
 
-class _Written(msgspec.Struct, omit_defaults=True, gc=False):
-    """A `Line` whose parts are JSON already."""
-
-    id: str
-    state: Raw
-    expect: Raw | None = None
-    meta: Raw | None = None
-    provenance: Raw | None = None
-    format: int | None = None
-    backend: str | None = None
-    model: str | None = None
-    fingerprints: Raw | None = None
-    answers: dict[str, Raw] | None = None
-    stages: Raw | None = None
-    error: str | None = None
-
-
 def write_recording(run: Run) -> Iterator[str]:
     """A line holds the state as sent. Fields that were not sent move to `meta`, where rules still find them."""
-    records, questions = run.records, run.battery.questions
-    keys, columns = [question.key for question in questions], [run.columns[question.id] for question in questions]
-    kept = _KEPT_NUMBERS // sum(column.matrix.shape[1] for column in columns)
-    writers, sources = [_writer(column, kept) for column in columns], [*run.sources, _NO_SOURCE]
-
-    @lru_cache(maxsize=64)
-    def fingerprints(answered: bytes) -> Raw | None:
-        return _part(_encode({q.key: q.fingerprint for q in compress(questions, answered)}).decode())
-
-    requests = main_requests(run.battery, records)
+    records, sources, requests = run.records, [*run.sources, _NO_SOURCE], main_requests(run.battery, run.records)
     for start in range(0, len(run), _BATCH):
-        rows = slice(start, start + _BATCH)
-        answers = zip(*(write(rows) for write in writers), strict=True)
-        masks = _row_bytes(np.column_stack([column.answered[rows] for column in columns]))
-        codes = run.source_codes[rows].tolist()
-        for request, texts, answered, code in zip(islice(requests, _BATCH), answers, masks, codes, strict=True):
-            row, (backend, model) = request.row, sources[code]
-            line = _Written(
-                request.record_id,
-                Raw(request.state),
-                _part(records.expect[row]),
-                _part(_meta(records.meta[row], records.states[row], request.state)),
-                _part(records.provenance[row]),
-                FORMAT,
-                backend or None,
-                model or None,
-                fingerprints(answered),
-                dict(compress(zip(keys, texts, strict=True), answered)) or None,
-                _part(run.stages.get(row)),
-                run.errors.get(row) or None,
-            )
-            yield _encode(line).decode() + "\n"
+        sent = [request.state for request in islice(requests, _BATCH)]
+        part, rows = slice(start, start + _BATCH), range(start, start + len(sent))
+        columns = [(question, run.columns[question.id]) for question in run.battery.questions]
+        answered = {question.key: column.answered[part] for question, column in columns}
+        fingerprints = {q.key: _only(answered[q.key], repeat(q.fingerprint)) for q, _ in columns}
+        answers = {q.key: _only(answered[q.key], _answers(q, column.matrix[part])) for q, column in columns}
+        any_answer, codes = np.any(list(answered.values()), axis=0), run.source_codes[part].tolist()
+        line: dict[str, Iterable[Any]] = {
+            "id": records.ids[part],
+            "state": map(Raw, sent),
+            "expect": _parts(records.expect[part]),
+            "meta": _parts(map(_meta, records.meta[part], records.states[part], sent)),
+            "provenance": _parts(records.provenance[part]),
+            "format": repeat(FORMAT),
+            "backend": [sources[code].backend or UNSET for code in codes],
+            "model": [sources[code].model or UNSET for code in codes],
+            "fingerprints": _only(any_answer, _objects(fingerprints)),
+            "answers": _only(any_answer, _objects(answers)),
+            "stages": _parts(map(run.stages.get, rows)),
+            "error": [run.errors.get(row) or UNSET for row in rows],
+        }
+        yield from [f"{text.decode()}\n" for text in map(_encode, _objects(line))]
 
 
-def _writer(column: Column, kept: int) -> Callable[[slice], Iterable[Raw]]:
-    """Answers lie on a grid of 0.01 and clear cases are identical, so most have been written before."""
-
-    @lru_cache(maxsize=kept)
-    def written(numbers: bytes) -> Raw:
-        return Raw(_encode(write_answer(column.question, tuple(array("d", numbers)))))
-
-    # What is written for a row without an answer is never used.
-    return lambda rows: map(written, _row_bytes(np.nan_to_num(column.matrix[rows].astype(float))))
+def _answers(question: Question, matrix: Floats) -> Iterator[Any]:
+    """`write_answer` gives the shape, when it is handed a whole column in place of each number."""
+    value, *rest = numbers = [iter(column) for column in np.nan_to_num(matrix).T.tolist()]
+    if not isinstance(question, Choice):
+        return _spread(write_answer(question, tuple(numbers)))
+    picks = map(question.names.__getitem__, map(int, value))
+    return _spread(write_answer(question, (0, *rest)) | {"choice": picks})
 
 
-def _row_bytes(matrix: np.ndarray[Any, Any]) -> list[bytes]:
-    rows: list[bytes] = np.ascontiguousarray(matrix).view(f"V{matrix[0].nbytes}").ravel().tolist()
-    return rows
+def _spread(shape: object) -> Iterator[Any]:
+    """A value for each row of the columns in `shape`."""
+    if isinstance(shape, dict) and any(isinstance(part, Iterator) for part in shape.values()):
+        return _objects({name: _spread(part) for name, part in shape.items()})
+    return shape if isinstance(shape, Iterator) else repeat(Raw(_encode(shape)))
 
 
-def _part(text: str | None) -> Raw | None:
-    return Raw(text) if text and text != "{}" else None
+def _objects(columns: Mapping[str, Iterable[Any]]) -> Iterator[Any]:
+    """One for each row. A struct is made several times faster than a dictionary."""
+    if (struct := _struct(*columns)) is not Nothing:
+        return map(struct, *columns.values())
+    rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=False))
+    return ({name: part for name, part in row if part is not UNSET} for row in rows)
+
+
+@lru_cache(maxsize=1024)
+def _struct(*keys: str) -> Any:
+    return object_type(dict.fromkeys(keys, Any))
+
+
+def _only(wanted: Mask, parts: Iterator[Any]) -> Iterator[Any]:
+    return parts if wanted.all() else (part if each else UNSET for each, part in zip(wanted, parts, strict=False))
+
+
+def _parts(texts: Iterable[str | None]) -> list[Any]:
+    return [Raw(text) if text and text != "{}" else UNSET for text in texts]
 
 
 def _meta(meta: str, state: str, sent: str) -> str:
