@@ -1,4 +1,4 @@
-"""What the tests of context routing and agent steps share."""
+"""What the tests of the patterns share."""
 
 import dataclasses
 import json
@@ -38,10 +38,13 @@ def assert_gives_the_apps_results(text, study, standin, folder):
         for record, request in zip(study.run.records, requests_for(study.battery, study.run.records), strict=True):
             if study.battery.pattern.kind == "context":
                 result = module.classify(record.state, folder, 120, record.meta)
+            elif study.battery.pattern.kind == "dispatch":
+                result = dataclasses.asdict(module.call_for(**record.state, client=client))
             else:
                 history, meta = record.state["history"], record.state | record.meta
                 result = dataclasses.asdict(module.next_turn(history, meta["step"], meta=meta, client=client))
             assert standin.bodies[-1] == request.body()
+            # As JSON, since True == 1.
             assert json.dumps(result) == json.dumps(pattern_of(study.battery).result(study, request.row))
 
 

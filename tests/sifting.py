@@ -1,9 +1,7 @@
 """What the tests of sift and pick share."""
 
 import asyncio
-import importlib.util
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import typesafe_sdk as ts
@@ -28,16 +26,6 @@ def serve_sample(standin):
         for part in (line, *line.get("stages", ())):
             known[json.dumps(part["state"])] = part["answers"]
     standin.answer = lambda body: known[json.dumps(body["state"])]
-
-
-def imported(path):
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    finally:
-        del sys.modules[spec.name]
-    return module
 
 
 def called(module, records):

@@ -3,8 +3,6 @@
 import inspect
 import json
 import runpy
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -13,13 +11,20 @@ from batteries import provenance
 from batteries.analysis.study import Study
 from batteries.edits import add_question, change_decision, change_option, change_question, set_thresholds
 from batteries.formats.load import load_battery
-from batteries.formats.recording import read_recording
-from batteries.paths import shipped
 from batteries.patterns.dispatch import PATTERN
 from batteries.policy import Field, Rule
 from batteries.questions import Noul
 from tests.builders import answer, compare, decision, run_of
-from tests.dispatching import FILES, SAMPLE, assert_gives_the_apps_results, sample_study, start
+from tests.dispatching import FILES
+from tests.export.running import loaded
+from tests.patterned import (
+    SAMPLES,
+    assert_gives_the_apps_results,
+    assert_passes_ruff_and_mypy,
+    made_up_study,
+    sample_study,
+    start,
+)
 from tests.standin import made_up
 
 LISTING = {
@@ -36,7 +41,7 @@ IMAGES = {"kinds": ["image"]}
 
 
 def study_of(*rows):
-    battery = start(FILES).battery
+    battery = start("dispatch", FILES).battery
     return Study.of(battery, run_of(battery, [LISTING | row for row in rows]))
 
 
@@ -168,7 +173,7 @@ def test_sealed_calls_are_in_no_figure():
 
 
 def test_the_samples_scores_are_those_of_comparing_calls_as_python_would():
-    study, functions = sample_study(), runpy.run_path(str(SAMPLE / "tools.py"))
+    study, functions = sample_study("dispatch"), runpy.run_path(str(SAMPLES / "dispatch/tools.py"))
 
     def effect(tool, arguments):
         if tool is None:
@@ -195,10 +200,12 @@ def test_the_samples_scores_are_those_of_comparing_calls_as_python_would():
         assert (result["outcome"] == "call") == (result["confidence"] >= bar)
 
 
-def test_the_sample_can_be_certified(cli):
-    code, out, _ = cli("tune", SAMPLE / "battery.json", SAMPLE / "recording.jsonl", "--max-error", "0.1", "--json")
-    assert code == 0
-    assert json.loads(out)["thresholds"]["call_confidence"] != 0.7
+def test_the_sample_is_certified_without_lowering_the_bar_for_destructive_tools(cli):
+    files = SAMPLES / "dispatch/battery.json", SAMPLES / "dispatch/recording.jsonl"
+    code, out, _ = cli("tune", *files, "--max-error", "0.1", "--json")
+    before, after = load_battery(files[0]).policy.values, json.loads(out)["thresholds"]
+    assert code == 0 and after["call_confidence"] < before["call_confidence"]
+    assert after["destructive_confidence"] >= before["destructive_confidence"]
 
 
 AWKWARD = [
@@ -220,7 +227,9 @@ AWKWARD = [
 
 
 def edited():
-    battery = change_question(start(FILES).battery, "list_files.order", key="sort order", instructions="Which first?")
+    battery = change_question(
+        start("dispatch", FILES).battery, "list_files.order", key="sort order", instructions="Which first?"
+    )
     battery = change_option(
         change_option(battery, "tool", "list_files", name="browse"), "list_files.hidden", "true", name="yes"
     )
@@ -235,19 +244,27 @@ def edited():
     return battery.replace(fields=("command", "turn"), policy=policy)
 
 
-@pytest.mark.parametrize("make", [lambda: start(AWKWARD).battery, edited])
-def test_the_export_follows_the_battery_and_passes_ruff_and_mypy(make, standin, tmp_path):
-    battery = set_thresholds(make(), {"tool_confidence": 0.3, "call_confidence": 0.2})
-    states = [{name: n if name == "turn" else f"command {n}" for name in battery.fields} for n in range(80)]
-    lines = [{"state": s, "answers": {q.key: made_up(s, q.body) for q in battery.questions}} for s in states]
-    study = Study.of(battery, read_recording(battery, map(json.dumps, lines)))
-    assert all(study.tallies["dispatch"].outcomes.values())
-    path = tmp_path / "exported.py"
-    path.write_text(PATTERN.module(battery, "Measured on nothing."), encoding="utf-8")
-    assert_gives_the_apps_results(path, study, standin)
-    for check in (["ruff", "check", "--isolated", "--select=E4,E7,E9,F,I,B,UP,SIM"], ["mypy", "--strict"]):
-        done = subprocess.run([sys.executable, "-m", *check, path.name], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout
+def test_the_export_follows_the_battery_and_passes_ruff_and_mypy(standin, tmp_path):
+    texts = []
+    for made in (start("dispatch", AWKWARD).battery, edited()):
+        battery = set_thresholds(made, {"tool_confidence": 0.3, "call_confidence": 0.2})
+        states = [{name: n if name == "turn" else f"command {n}" for name in battery.fields} for n in range(80)]
+        study = made_up_study(battery, [{"state": state} for state in states])
+        assert all(study.tallies["dispatch"].outcomes.values())
+        texts.append(PATTERN.module(battery, "Measured on nothing."))
+        assert_gives_the_apps_results(texts[-1], study, standin, tmp_path)
+    assert_passes_ruff_and_mypy(texts, tmp_path)
+
+
+def test_the_export_makes_no_call_of_an_impossible_answer(standin, tmp_path):
+    def too_sure(body):
+        answers = {key: made_up(body["state"], question) for key, question in body["questions"].items()}
+        return answers | {"delete_folder.folder": answers["delete_folder.folder"] | {"confidence": 7}}
+
+    standin.answer = too_sure
+    text = PATTERN.module(start("dispatch", FILES).battery, "")
+    with loaded(text, tmp_path) as module, pytest.raises(module.BadReplyError, match="delete_folder"):
+        module.call_for("delete the logs")
 
 
 def test_a_renamed_tool_or_value_is_called_as_before():
@@ -255,11 +272,3 @@ def test_a_renamed_tool_or_value_is_called_as_before():
     row = LISTING | {"list_files.hidden.stated?": 1, "list_files.hidden": [1, 0], "pushy": 0, "meta": {"turn": 1}}
     result = PATTERN.result(Study.of(battery, run_of(battery, [row])), 0)
     assert (result["tool"], result["arguments"]) == ("list_files", IMAGES | {"hidden": True})
-
-
-def test_the_tuner_never_lowers_the_bar_for_destructive_tools(cli):
-    folder = shipped("sample_data") / "dispatch"
-    code, out, _ = cli("tune", folder / "battery.json", folder / "recording.jsonl", "--max-error", "0.1", "--json")
-    before, after = load_battery(folder / "battery.json").policy.values, json.loads(out)["thresholds"]
-    assert code == 0 and after["call_confidence"] < before["call_confidence"]
-    assert after["destructive_confidence"] >= before["destructive_confidence"]

@@ -16,7 +16,11 @@ from batteries.patterns.dispatch.source import read_tools
 from batteries.patterns.dispatch.tools import tools_of
 from batteries.policy import And
 from tests.builders import answer, compare
-from tests.dispatching import FILES, SAMPLE, start
+from tests.dispatching import FILES
+from tests.patterned import (
+    SAMPLES,
+    start,
+)
 
 
 def tools(source):
@@ -28,7 +32,7 @@ def summary(argument):
 
 
 def test_each_kind_of_argument_gets_its_questions():
-    started = start(FILES)
+    started = start("dispatch", FILES)
     assert {q.key: q.kind for q in started.battery.questions} == {
         "tool": "choice",
         "list_files.kinds.image": "noul",
@@ -78,7 +82,8 @@ def test_a_markdown_fence_is_passed_over():
 def test_source_is_never_run_and_what_cannot_be_read_is_said(tmp_path):
     mark = tmp_path / "ran"
     started = start(
-        f"open({str(mark)!r}, 'w')\nfrom x import Colour\n@mcp.tool()\ndef paint(c: Colour): ...\ndef aid(): ..."
+        "dispatch",
+        f"open({str(mark)!r}, 'w')\nfrom x import Colour\n@mcp.tool()\ndef paint(c: Colour): ...\ndef aid(): ...",
     )
     assert not mark.exists()
     assert list(tools_of(started.battery)) == ["paint"]
@@ -156,25 +161,35 @@ def test_mcp_hints_go_before_the_name():
 )
 def test_bad_sources(source, cause):
     with pytest.raises(BadInput, match=cause):
-        start(source)
+        start("dispatch", source)
 
 
 def test_a_looping_reference_and_an_overlong_enum_are_open():
     properties = {"a": {"$ref": "#/$defs/A"}, "b": {"enum": list(range(256))}}
     schema = {"properties": properties, "$defs": {"A": {"anyOf": [{"$ref": "#/$defs/A"}, {"const": 1}]}}}
-    started = start([{"name": "f", "parameters": schema}])
+    started = start("dispatch", [{"name": "f", "parameters": schema}])
     assert list(started.battery.by_key) == ["tool"]
     assert any("256 values" in note for note in started.notes)
 
 
 def test_the_sample_is_what_its_source_gives(cli, tmp_path):
-    assert cli("new", "dispatch", SAMPLE / "tools.py", "--out", tmp_path / "b.json")[0] == 0
-    sample = load_battery(SAMPLE / "battery.json")
-    assert load_battery(tmp_path / "b.json").replace(name=sample.name) == sample
+    assert cli("new", "dispatch", SAMPLES / "dispatch/tools.py", "--out", tmp_path / "b.json")[0] == 0
+    sample = load_battery(SAMPLES / "dispatch/battery.json")
+    made = load_battery(tmp_path / "b.json")
+    assert (made.questions, made.pattern, made.policy.values) == (
+        sample.questions,
+        sample.pattern,
+        sample.policy.values,
+    )
+    assert made.rules_fingerprint == sample.rules_fingerprint
+    reasons = [rule.reason for rule in made.policy.decisions[0].rules]
+    assert len(set(reasons)) == len(reasons)  # each can stand for its rule
 
 
 def test_a_changed_signature_keeps_edits_and_updates_the_rest():
-    battery = change_question(start(FILES).battery, "list_files.order", key="sort", instructions="Which first?")
+    battery = change_question(
+        start("dispatch", FILES).battery, "list_files.order", key="sort", instructions="Which first?"
+    )
     battery = change_option(battery, "list_files.order", "NEWEST", description="Mine")
     battery = rename_threshold(set_destructive(battery, "list_files", True), "call_confidence", "bar")
     source = FILES.replace("OLDEST = 2", "LARGEST = 3").replace("List files", "Browse").replace("hidden:", "deep:")
@@ -185,14 +200,14 @@ def test_a_changed_signature_keeps_edits_and_updates_the_rest():
     assert [(option.name, option.description) for option in order.options] == [("NEWEST", "Mine"), ("LARGEST", None)]
     assert battery.by_id["tool"].names == ("list_files", "delete_folder", "undo", "none")
     assert battery.by_id["tool"].options[0].description == "Browse."
-    fresh = set_destructive(start(f"{source}\ndef undo(): ...").battery, "list_files", True)
+    fresh = set_destructive(start("dispatch", f"{source}\ndef undo(): ...").battery, "list_files", True)
     assert battery.by_id.keys() == fresh.by_id.keys()
     assert battery.policy == rename_threshold(fresh, "call_confidence", "bar").policy
 
 
 def test_removing_a_tool_takes_its_questions_rules_and_idle_bar():
-    battery = remove_tool(start(FILES).battery, "delete_folder")
-    assert battery == start(FILES.partition("def delete_folder")[0]).battery
+    battery = remove_tool(start("dispatch", FILES).battery, "delete_folder")
+    assert battery == start("dispatch", FILES.partition("def delete_folder")[0]).battery
     with pytest.raises(BadInput, match="at least one tool"):
         remove_tool(battery, "list_files")
     with pytest.raises(BadInput):
@@ -205,7 +220,7 @@ def test_an_edited_rule_survives_a_change_of_its_tool():
         mine = And(of=(last.when.of[0], compare(answer("tool", "confidence"), "<", 0.99)))
         return decision.replace(rules=[*others, last.replace(when=mine)])
 
-    battery = change_decision(start(FILES).battery, "dispatch", edit)
+    battery = change_decision(start("dispatch", FILES).battery, "dispatch", edit)
     mine = battery.policy.decisions[0].rules[-1]
     battery = add_tools(battery, tools(FILES.replace("note: str", "force: bool")))
     assert mine in battery.policy.decisions[0].rules

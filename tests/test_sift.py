@@ -1,6 +1,5 @@
 import json
-import subprocess
-import sys
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -19,8 +18,8 @@ from batteries.estimate import estimate
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery
 from batteries.formats.recording import read_recording, write_recording
-from batteries.paths import shipped
 from batteries.patterns.sift import PATTERN, build
+from batteries.patterns.sift.answered import answered
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
 from batteries.policy import Answer, Compare, Constant, Earlier, Field, Named, Rule
@@ -29,8 +28,9 @@ from batteries.records import Record, Records
 from batteries.runner import ask, replies_for
 from batteries.samples import install_sample
 from batteries.store import record_sets, run_status, runs, versions
-from tests.sifting import BATTERY, RECORDING, SAMPLE, called, comparable, imported, sample, serve_sample
-from tests.standin import refusal
+from tests.export.running import loaded, tool
+from tests.sifting import BATTERY, RECORDING, SAMPLE, called, comparable, sample, serve_sample
+from tests.standin import made_up, refusal
 
 LINES = [json.loads(line) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
 
@@ -44,7 +44,7 @@ def chances(line):
 
 
 def shortlist(line, threshold):
-    return [tool for tool, p in zip(line["meta"]["tools"], chances(line), strict=True) if p >= threshold]
+    return [item for item, p in zip(line["meta"]["tools"], chances(line), strict=True) if p >= threshold]
 
 
 def results(battery, run):
@@ -144,6 +144,32 @@ def test_other_wording_is_stale(change, level, question):
     assert PATTERN.result(study, 0) is None and not study.level(RECORDS).stale
 
 
+def test_the_stages_are_read_again_only_for_other_wording_or_records():
+    battery, run = sample()
+    read = answered(Plan(battery), run)
+    PATTERN.result(Study.of(battery, run), 0)
+    relabelled = replace(run, records=replace(run.records, expect=["{}"] * len(run)))
+    assert answered(Plan(build.set_limit(keeping(battery, 0.3), None)), relabelled) is read
+    assert (Study.of(battery, relabelled).level(ITEMS).labels.codes["fits"] < 0).all()
+    listless = replace(run, records=replace(run.records, meta=["{}"] * len(run)))
+    assert not answered(Plan(battery), listless).listed.any()
+    assert answered(Plan(build.set_description(battery, "{name}")), run).described != read.described
+
+
+def test_a_pick_serves_any_shortlist_that_reads_the_same(standin):
+    battery = build.set_limit(sample()[0], None)
+    only = {"name": "Saw", "use": "cuts"}
+    record = Record("r", {"request": "Cut", "tools": [only | {"id": "a"}, only | {"id": "b"}]})
+
+    def keeping_only(name):
+        rule = Rule(when=Compare(left=Field(path="item.id"), op="==", right=Constant(value=name)), outcome="keep")
+        changed = edits.change_decision(battery, "sift", lambda d: d.replace(rules=[rule]))
+        return build.change_spec(changed, allow_none=False)
+
+    run = ask(keeping_only("a"), Records.of([record]), live())
+    assert [results(keeping_only(name), run)[0]["picked"]["id"] for name in "ab"] == ["a", "b"]
+
+
 def test_a_failed_stage_fails_its_record_alone(standin):
     battery, run = sample()
     serve_sample(standin)
@@ -174,7 +200,7 @@ def test_a_cancelled_record_is_not_kept_half_done():
 def test_items_and_picks_are_scored_against_the_records_labels():
     battery, run = sample()
     study = Study.of(battery, run)
-    kept = [(tool["id"] in line["expect"]["fits"]) for line in LINES for tool in shortlist(line, 0.7)]
+    kept = [(item["id"] in line["expect"]["fits"]) for line in LINES for item in shortlist(line, 0.7)]
     items = study.level(ITEMS)
     assert len(items) == sum(len(line["meta"]["tools"]) for line in LINES)
     assert (items.tallies["sift"].scored, items.tallies["sift"].wrong) == (len(kept), kept.count(False))
@@ -266,17 +292,29 @@ def test_the_export_sends_and_returns_what_the_app_does(change, standin, tmp_pat
     expected = results(battery, ask(battery, records, live()))
     assert sum(result is not None for result in expected) >= 22
     sent, standin.bodies = standin.bodies, []
-    (path := tmp_path / "tool.py").write_text(PATTERN.module(battery, ""), encoding="utf-8")
-    assert list(map(comparable, called(imported(path), records))) == list(map(comparable, expected))
+    with loaded(PATTERN.module(battery, ""), tmp_path) as module:
+        assert list(map(comparable, called(module, records))) == list(map(comparable, expected))
     assert sorted(map(json.dumps, standin.bodies)) == sorted(map(json.dumps, sent))
-    check = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", path]
-    assert (done := subprocess.run(check, capture_output=True, text=True)).returncode == 0, done.stdout
+    code, output = tool("ruff", "check", "--isolated", "--no-cache", module.__file__, cwd=tmp_path)
+    assert code == 0, output
+
+
+@pytest.mark.parametrize(("key", "change"), [("0.fits", {"noul": 1.2}), ("pick", {"confidence": 7})])
+def test_the_export_refuses_the_answers_that_the_app_does(key, change, standin, tmp_path):
+    def spoiled(body):
+        answers = {name: made_up(body["state"], question) for name, question in body["questions"].items()}
+        return answers | ({key: answers[key] | change} if key in answers else {})
+
+    battery, run = sample()
+    battery, records, standin.answer = keeping(battery, 0), run.records.take([0]), spoiled
+    with loaded(PATTERN.module(battery, ""), tmp_path) as module:
+        assert called(module, records) == results(battery, ask(battery, records, live())) == [None]
 
 
 def test_the_input_schema_fits_the_sample(tmp_path):
     jsonschema = pytest.importorskip("jsonschema")
-    (path := tmp_path / "tool.py").write_text(PATTERN.module(sample()[0], ""), encoding="utf-8")
-    validator = jsonschema.Draft202012Validator(imported(path).INPUT_SCHEMA)
+    with loaded(PATTERN.module(sample()[0], ""), tmp_path) as module:
+        validator = jsonschema.Draft202012Validator(module.INPUT_SCHEMA)
     assert all(validator.is_valid(line["state"] | line["meta"]) for line in LINES)
     assert not validator.is_valid({"request": "x", "budget": 1, "tools": [{"name": "no fee"}]})
 
@@ -344,7 +382,5 @@ def test_each_level_is_tuned_shared_and_checked(decision, level, cli, tmp_path):
 
 
 def test_results_are_exported_for_a_level(cli):
-    folder = shipped("sample_data") / "sift"
-    inputs = folder / "battery.json", "--recording", folder / "recording.jsonl"
-    code, out, _ = cli("export", *inputs, "--to", "jsonl", "--level", "items")
+    code, out, _ = cli("export", BATTERY, "--recording", RECORDING, "--to", "jsonl", "--level", "items")
     assert code == 0 and {json.loads(line)["sift.outcome"] for line in out.splitlines()} == {"keep", "drop"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from batteries.arrays import Mask
@@ -48,6 +49,10 @@ class Pattern:
 
     def start(self, source: bytes, file_name: str) -> "Imported":
         """A new battery from the user's tools, catalogue or the like."""
+        return self.read(source, Path(file_name).stem.strip() or self.title)
+
+    def read(self, source: bytes, name: str) -> "Imported":
+        """`name` is for a source that gives the battery none."""
         raise NotImplementedError
 
     def result(self, study: "Study", row: int) -> dict[str, Any] | None:

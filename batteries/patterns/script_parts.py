@@ -12,25 +12,24 @@ class BadReplyError(ValueError):
     """The reply does not answer the questions that were asked."""
 
 
-def checked(response: ts.SystemOneResponse) -> ts.SystemOneResponse:
+def checked(response: ts.SystemOneResponse, questions: Mapping[str, Any]) -> ts.SystemOneResponse:
     """The SDK lets missing answers, unknown options and impossible numbers through."""
-    for key, question in QUESTIONS.items():
-        if not is_sound(question, response.answers.get(key)):
+    for key, question in questions.items():
+        if not is_sound(dict(question), response.answers.get(key)):
             raise BadReplyError(f"The answer to {{key}} is missing or impossible.")
     return response
 
 
-def is_sound(question: object, answer: object) -> bool:
-    if isinstance(question, ts.Noul):
+def is_sound(question: dict[str, Any], answer: object) -> bool:
+    if question["type"] == "noul":
         return isinstance(answer, ts.NoulAnswer) and 0 <= answer.noul <= 1
-    rounding, noise = {ROUNDING}, {NOISE:.0e}
-    if isinstance(question, ts.Choice) and isinstance(answer, ts.ChoiceAnswer):
-        if set(answer.probabilities) != set(question.criteria) or answer.choice not in question.criteria:
+    rounding, noise, criteria = {ROUNDING}, {NOISE:.0e}, question["criteria"]
+    if question["type"] == "choice" and isinstance(answer, ts.ChoiceAnswer):
+        if set(answer.probabilities) != set(criteria) or answer.choice not in criteria:
             return False
         fits = answer.probabilities[answer.choice] >= max(answer.probabilities.values()) - 2 * rounding - noise
-    elif isinstance(question, ts.Score) and isinstance(answer, ts.ScoreAnswer):
-        rungs = len(question.criteria)
-        fits = set(answer.probabilities) == set(range(rungs)) and 0 <= answer.score <= rungs - 1
+    elif question["type"] == "score" and isinstance(answer, ts.ScoreAnswer):
+        fits = set(answer.probabilities) == set(range(len(criteria))) and 0 <= answer.score <= len(criteria) - 1
     else:
         return False
     shares = list(answer.probabilities.values())
@@ -48,6 +47,6 @@ def reserve(module: Module, names: Iterable[str]) -> None:
 
 
 def add_reply_check(module: Module) -> None:
-    """Adds `checked(response)`, which raises `BadReplyError`."""
-    reserve(module, ("BadReplyError", "checked", "is_sound"))
-    module.add([_CHECK])
+    """Adds `checked(response, questions)`, which raises `BadReplyError`."""
+    reserve(module, ("BadReplyError", "checked", "is_sound", "Mapping"))
+    module.add([_CHECK], "collections.abc.Mapping", "typing.Any")

@@ -4,11 +4,15 @@ from batteries.analysis.study import Study
 from batteries.patterns.dispatch.tools import tools_of
 from batteries.samples import install_sample
 from batteries.store import versions
-from tests.dispatching import SAMPLE, assert_gives_the_apps_results, sample_study
+from tests.patterned import (
+    SAMPLES,
+    assert_gives_the_apps_results,
+    sample_study,
+)
 
 
 def test_the_samples_export_gives_the_apps_result_for_every_record(app, workspace, standin):
-    sample = sample_study()
+    sample = sample_study("dispatch")
     app.open("new")
     app.main.get_by_text("A sample", exact=True).click()
     app.settle()
@@ -32,8 +36,8 @@ def test_the_samples_export_gives_the_apps_result_for_every_record(app, workspac
         app.sees(f"{name} · {count}")
 
     app.go("Export")
-    standin.script(SAMPLE / "recording.jsonl")
-    assert_gives_the_apps_results(app.download("Download"), study, standin)
+    standin.script(SAMPLES / "dispatch/recording.jsonl")
+    assert_gives_the_apps_results(app.download("Download").read_text("utf-8"), study, standin, app.folder)
 
 
 def test_tools_are_reworded_pasted_and_removed(app, workspace):

@@ -4,7 +4,8 @@ from batteries.patterns.sift import PATTERN
 from batteries.patterns.sift.figures import Figures
 from batteries.samples import install_sample
 from batteries.store import versions
-from tests.sifting import called, comparable, imported, sample, serve_sample
+from tests.export.running import loaded
+from tests.sifting import called, comparable, sample, serve_sample
 
 
 def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
@@ -30,9 +31,9 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
     study = keep_at(0.6)
 
     app.go("Export")
-    module = imported(app.download("Download"))
-    assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6
     serve_sample(standin)
     expected = [comparable(PATTERN.result(study, row)) for row in range(len(run))]
     assert None not in expected
-    assert list(map(comparable, called(module, run.records))) == expected
+    with loaded(app.download("Download").read_text("utf-8"), app.folder) as module:
+        assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6
+        assert list(map(comparable, called(module, run.records))) == expected

@@ -1,6 +1,5 @@
 """Context routing: which bundles of files an agent should read for a request. It is advice, never permission."""
 
-from pathlib import Path
 from typing import Any
 
 from batteries.analysis.study import Study
@@ -23,8 +22,8 @@ class Context(Pattern):
         '"description": "invoices and tax", "paths": ["src/billing"]}]}.'
     )
 
-    def start(self, source: bytes, file_name: str) -> Imported:
-        return read_catalogue(source, Path(file_name).stem.strip() or self.title)
+    def read(self, source: bytes, name: str) -> Imported:
+        return read_catalogue(source, name)
 
     def module(self, battery: Battery, measured: str) -> str:
         from batteries.patterns.context.export import write_script  # kept out of the start-up of other commands

@@ -8,6 +8,7 @@ import numpy as np
 from batteries.analysis.study import Study
 from batteries.arrays import Mask
 from batteries.evaluate import UNDECIDED, outcome_names
+from batteries.patterns.common import outcomes_at
 from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Catalogue, Need, catalogue_of
 from batteries.patterns.context.labelled import unknown_names
 from batteries.questions import answer_names
@@ -15,19 +16,17 @@ from batteries.questions import answer_names
 
 def advice(study: Study, catalogue: Catalogue, row: int) -> dict[str, Any] | None:
     """What the exported script prints, in a repository where no path is rejected."""
-    columns = study.columns
-    codes = {decision: routed.outcome[row] for decision, routed in study.routed.items()}
-    if UNDECIDED in (codes[d] for d in catalogue.decisions) or not all(c.answered[row] for c in columns.values()):
+    columns, routed, own = study.columns, study.routed, set(catalogue.decisions)
+    if any(routed[d].outcome[row] == UNDECIDED for d in own) or not all(c.answered[row] for c in columns.values()):
         return None
-    outcomes = {d: outcome_names(study.routed[d].decision)[code] for d, code in codes.items()}
 
     def holds(need: Need) -> bool:
-        return bool(codes[need.decision] == study.routed[need.decision].decision.positions.get(need.yes))
+        return bool(routed[need.decision].outcome[row] == routed[need.decision].decision.positions.get(need.yes))
 
     bundles = [bundle for bundle in catalogue.bundles if holds(bundle)]
-    others = {study.routed[d].decision.name: name for d, name in outcomes.items() if d not in catalogue.decisions}
+    others = outcomes_at((each for decision, each in routed.items() if decision not in own), row)
     return {
-        "status": outcomes[STATUS],
+        "status": outcome_names(routed[STATUS].decision)[routed[STATUS].outcome[row]],
         **{q: answer_names(columns[q].question)[columns[q].picked[row]] for q in (INTENT, SCOPE)},
         "matched_bundles": [bundle.name for bundle in bundles],
         "paths": list(dict.fromkeys(path for bundle in bundles for path in bundle.paths)),

@@ -5,20 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from batteries.battery import Battery, Origin
+from batteries.conditions import drop_orphans
 from batteries.edits import delete_decision, delete_question
+from batteries.patterns.common import against, picks
 from batteries.patterns.context.catalogue import INTENT, SCOPE, STATUS, Bundle, Catalogue, Need, catalogue_of
-from batteries.policy import (
-    Answer,
-    Compare,
-    Decision,
-    Named,
-    Outcome,
-    Policy,
-    Rule,
-    Threshold,
-    ThresholdRef,
-    find,
-)
+from batteries.policy import Decision, Outcome, Policy, Rule, Threshold
 from batteries.questions import Choice, Noul, Option, Question
 from batteries.request import NEWEST_MODEL
 from batteries.values import unused_name
@@ -55,9 +46,7 @@ def build(name: str, fields: Sequence[str], catalogue: Catalogue, wording: Mappi
     for key, (instructions, described) in _CHOICES.items():
         options = tuple(Option(name=option, description=text) for option, text in described.items())
         questions.append(Choice(key=key, instructions=instructions, options=options))
-        unclear = Compare(left=Answer(question=key, measure="pick"), op="==", right=Named(ids=(options[-1].id,)))
-        bar = ThresholdRef(name=f"{key}_confidence")
-        doubted = Compare(left=Answer(question=key, measure="confidence"), op="<", right=bar)
+        unclear, doubted = picks(key, options[-1].id), against(key, "confidence", "<", f"{key}_confidence")
         rules += [
             Rule(when=unclear, outcome=UNCERTAIN, reason=f"The {key} is {options[-1].name}."),
             Rule(when=doubted, outcome=UNCERTAIN, reason=f"The {key} is in doubt."),
@@ -81,10 +70,7 @@ def remove_need(battery: Battery, need: Need) -> Battery:
     """Its question and decision go too, with the thresholds that only they read."""
     kept = [other for other in getattr(catalogue_of(battery), _group(need)) if other.name != need.name]
     edited = delete_decision(change_catalogue(battery, **{_group(need): kept}), need.decision)
-    edited = delete_question(edited, need.question)
-    idle = set(find(ThresholdRef, battery.policy.decisions)) - set(find(ThresholdRef, edited.policy.decisions))
-    thresholds = [t for t in edited.policy.thresholds if ThresholdRef(name=t.name) not in idle]
-    return edited.replace(policy=edited.policy.replace(thresholds=thresholds))
+    return drop_orphans(battery, delete_question(edited, need.question))
 
 
 def set_paths(battery: Battery, name: str, paths: Sequence[str]) -> Battery:
@@ -117,7 +103,7 @@ def _extended(battery: Battery, catalogue: Catalogue, new: Sequence[Need], wordi
         bar = unused_name(f"{name}_from", {threshold.name.lower() for threshold in thresholds})
         questions.append(Noul(id=need.question, key=key, instructions=_asking(need, wording.get(need.name, ""))))
         thresholds.append(Threshold(name=bar, value=0.5))
-        holds = Compare(left=Answer(question=need.question, measure="value"), op=">=", right=ThresholdRef(name=bar))
+        holds = against(need.question, "value", ">=", bar)
         outcomes, rules = (Outcome(name=need.yes), Outcome(name=need.no)), (Rule(when=holds, outcome=need.yes),)
         decisions.append(Decision(id=need.decision, name=name, outcomes=outcomes, rules=rules, default=need.no))
     policy = Policy(thresholds=tuple(thresholds), decisions=tuple(decisions))

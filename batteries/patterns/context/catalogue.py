@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.patterns.common import require
 from batteries.patterns.context.paths import path_fault
 from batteries.questions import Choice, Noul
 from batteries.values import Value, loose, repeated
@@ -90,13 +90,7 @@ class Catalogue(Value):
 
 
 def catalogue_of(battery: Battery) -> Catalogue:
-    """Checked afresh, since a battery file can be edited by hand."""
     assert battery.pattern
     catalogue = Catalogue.parse(battery.pattern.spec)
-    for question in catalogue.questions:
-        kind = Choice if question in (INTENT, SCOPE) else Noul
-        if not isinstance(battery.by_id.get(question), kind):
-            raise BadInput(f"The catalogue needs a {kind.__name__} with the id “{question}”.")
-    if absent := set(catalogue.decisions) - {decision.id for decision in battery.policy.decisions}:
-        raise BadInput(f"The catalogue needs a decision with the id “{min(absent)}”.")
+    require(battery, dict.fromkeys(catalogue.questions, Noul) | {INTENT: Choice, SCOPE: Choice}, catalogue.decisions)
     return catalogue

@@ -63,7 +63,7 @@ def fetch(state: Any, budget: float) -> ts.SystemOneResponse | str:
     """A sound reply, or why there is none. An error's own text may quote the request, so it is never passed on."""
     try:
         with ts.TypeSafeClient(timeout=budget * 2 / 3, retry=ts.RetryPolicy(max_retries=1, timeout=budget)) as client:
-            return checked(client.system_one(state, QUESTIONS, model=MODEL))
+            return checked(client.system_one(state, QUESTIONS, model=MODEL), QUESTIONS)
     except BadReplyError as error:
         return str(error)
     except ts.TypeSafeAPIError as error:

@@ -1,7 +1,6 @@
 """Tool dispatch: which tool a command asks for, and with which arguments, all in one request."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from batteries.analysis.study import Study, Truth
@@ -28,12 +27,12 @@ class Dispatch(Pattern):
 
     # The readers and the printer are imported when needed, which keeps them out of the start-up of other commands.
 
-    def start(self, source: bytes, file_name: str) -> Imported:
+    def read(self, source: bytes, name: str) -> Imported:
         from batteries.patterns.dispatch.build import build
         from batteries.patterns.dispatch.source import flag_words, read_tools
 
         tools, notes = read_tools(source)
-        return Imported(build(Path(file_name).stem.strip() or self.title, tools), [*notes, flag_words(tools)])
+        return Imported(build(name, tools), [*notes, flag_words(tools)])
 
     def module(self, battery: Battery, measured: str) -> str:
         from batteries.patterns.dispatch.export import write_module

@@ -81,8 +81,10 @@ def _policy(policy: Policy, before: Sequence[Tool], after: Sequence[Tool]) -> Po
     gone = old.keys() - {tool.name for tool in after}
     rules = [rule for rule in decision.rules if not any(is_about(rule, tool) for tool in gone)]
     for tool in after:
-        if tool != old.get(tool.name):
-            rules = followed(rules, old.get(tool.name), tool, bars)
+        if tool.name not in old:  # no rule can be about it yet
+            rules += followed([], None, tool, bars)
+        elif tool != old[tool.name]:
+            rules = followed(rules, old[tool.name], tool, bars)
 
     asked, dropped = _questions(after), set(_questions(before))
     outcomes = [

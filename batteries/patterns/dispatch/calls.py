@@ -5,8 +5,9 @@ from typing import Any
 
 from batteries.analysis.study import Study
 from batteries.battery import Battery
-from batteries.evaluate import UNDECIDED, outcome_names
-from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, choice_of, tool_names, tools_of
+from batteries.evaluate import UNDECIDED
+from batteries.patterns.common import choice_of, outcomes_at
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_names, tools_of
 
 #: Gives one record's code for a question: an option's position, 0 or 1 for a Noul, or -1 if there is none.
 Reader = Callable[[str], int]
@@ -35,7 +36,7 @@ class Calls:
             for question in slot.questions if _given(slot, picked) else slot.questions[:1]:
                 if columns[question].confidence[row] < confidence:
                     confidence, weakest = float(columns[question].confidence[row]), slot.name
-        outcomes = {r.decision.name: outcome_names(r.decision)[r.outcome[row]] for r in study.routed.values()}
+        outcomes = outcomes_at(study.routed.values(), row)
         return {
             "outcome": outcomes[study.battery.policy.decision(DECISION).name],
             "tool": name,

@@ -8,11 +8,14 @@ from batteries.formats.python_out.layout import INDENT, Code, around, call, docs
 from batteries.formats.python_out.module import Module
 from batteries.formats.python_out.plugin import state_code
 from batteries.formats.python_out.sdk import sdk_module
+from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.rules import picked, said
-from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, choice_of, tool_names, tools_of
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_names, tools_of
+from batteries.patterns.script_parts import add_reply_check
 from batteries.policy import Answer
 from batteries.values import to_json
 
+_USAGE = "Give call_for() a command, and it returns the tool, its arguments, and whether to call, confirm or rephrase."
 _CALL = '''
 @dataclass
 class {name}:
@@ -33,10 +36,8 @@ _OUTCOMES = ["outcomes: dict[str, str]", '''"""Every decision's outcome."""''']
 
 
 def write_module(battery: Battery, measured: str) -> str:
-    usage = (
-        "Give call_for() a command, and it returns the tool, its arguments, and whether to call, confirm or rephrase."
-    )
-    _Writer(module := sdk_module(battery, [usage, *filter(None, [measured])])).write()
+    module = sdk_module(battery, [_USAGE, *filter(None, [measured])])
+    _Writer(module).write()
     return module.text()
 
 
@@ -55,6 +56,7 @@ class _Writer:
         self._module.add([_CALL.format(name=self._call), *extra], "typing.Any")
         self._module.add(self._assembling())
         self._module.add(self._asking())
+        add_reply_check(self._module)
 
     def _assembling(self) -> Iterator[str]:
         parameters = [f"t: {self._module.names.dataclass}", *(f"{name}: object" for name in self._context)]
@@ -119,9 +121,11 @@ class _Writer:
     def _asking(self) -> Iterator[str]:
         names = self._module.names
         parameters, state = state_code(names)
-        sent = [parameter.partition(":")[0] for parameter in parameters]
         options = [*["meta: object = None"] * bool(self._context), "client: ts.TypeSafeClient | None = None"]
         yield from lines(around("", call(f"def {self._entry}", [*parameters, "*", *options]), f" -> {self._call}:"))
         yield from docstring(["The call that a command asks for, from one request. Making it is up to you."], 1)
-        context: list[Code] = [state, "meta"] if self._context else []
-        yield from lines(call(f"return {self._assemble}", [call(names.ask, [*sent, "client=client"]), *context]), 1)
+        if self._battery.fields:
+            yield from lines(around("state = ", state), 1)
+        yield f"{INDENT}with nullcontext(client) if client else ts.TypeSafeClient() as opened:"
+        yield f"{INDENT * 2}response = checked(opened.system_one(state, QUESTIONS, model=MODEL), QUESTIONS)"
+        yield from lines(call(f"return {self._assemble}", ["read_answers(response)", *self._context]), 1)

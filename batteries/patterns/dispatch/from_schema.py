@@ -18,11 +18,8 @@ def read_schemas(document: Any) -> tuple[list[Tool], list[str]]:
             raise BadInput(f"Tool {number} is not a JSON object.")
         name = entry.get("name")
         schema = next((entry[key] for key in _SCHEMAS if entry.get(key) is not None), None)
-        if (
-            schema is None
-            and isinstance(kind := entry.get("type"), str)
-            and kind not in ("function", "custom", "object")
-        ):
+        kind = entry.get("type")
+        if schema is None and isinstance(kind, str) and kind not in ("function", "custom", "object"):
             notes.append(f"Tool {number} is the provider's own “{kind}”, and is left out.")
         elif not isinstance(name, str) or not name.strip():
             raise BadInput(f"Tool {number} has no “name”. Give a list of tools as OpenAI, Anthropic or MCP write it.")
@@ -32,11 +29,8 @@ def read_schemas(document: Any) -> tuple[list[Tool], list[str]]:
             description = _text(entry, "description") or _text(entry, "title")
             destructive = _hinted(entry.get("annotations"), sounds_destructive(name, description))
             arguments = _Schema(name, schema or {}).arguments()
-            tools.append(
-                Tool.parse(
-                    {"name": name, "description": description, "destructive": destructive, "arguments": arguments}
-                )
-            )
+            parts = {"name": name, "description": description, "destructive": destructive, "arguments": arguments}
+            tools.append(Tool.parse(parts))
     return tools, notes
 
 

@@ -11,7 +11,8 @@ import msgspec
 
 from batteries.battery import Battery
 from batteries.labels import Bindings, Labels, bind, match_labels
-from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Slot, choice_of, tool_names, tools_of
+from batteries.patterns.common import choice_of
+from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Slot, tool_names, tools_of
 from batteries.records import Records, encode, is_blank
 from batteries.values import as_text, loose, to_json
 

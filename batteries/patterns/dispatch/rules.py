@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from batteries.patterns.common import picks
 from batteries.patterns.dispatch.tools import DECISION, NO_TOOL, TOOL, Slot, Tool
 from batteries.policy import (
     And,
@@ -13,7 +14,6 @@ from batteries.policy import (
     Constant,
     Decision,
     Minimum,
-    Named,
     Or,
     Outcome,
     Policy,
@@ -53,14 +53,16 @@ def rules_for(tool: Tool, bars: Bars) -> dict[str, Rule]:
         f"empty {slot.name}": Rule(
             when=And(of=(picked(tool.name), *_stated(slot), *(said(member, "<") for member in slot.members))),
             outcome=REPHRASE,
-            reason=f"The command names nothing for {slot.name}.",
+            reason=f"The command names no {slot.name} for {tool.name}.",
         )
         for slot in tool.slots
         if slot.members
     }
-    rules["every"] = Rule(when=_doubted(tool, bars.every), outcome=CONFIRM, reason="Part of the call is in doubt.")
+    rules["every"] = Rule(
+        when=_doubted(tool, bars.every), outcome=CONFIRM, reason=f"The call of {tool.name} is in doubt."
+    )
     if tool.destructive:
-        reason = "The tool is destructive, and the call is not certain enough."
+        reason = f"{tool.name} is destructive, and its call is not certain enough."
         rules["destructive"] = Rule(when=_doubted(tool, bars.destructive), outcome=CONFIRM, reason=reason)
     return rules
 
@@ -69,6 +71,8 @@ def bars_in(policy: Policy, tools: Sequence[Tool]) -> Bars:
     """Thresholds can be renamed. A tool's own rules tell what they are called now."""
     every, destructive = (name if name in policy.values else "" for name in Bars())
     for tool in tools:
+        if every and (destructive or not tool.destructive):
+            continue
         own = [rule.when for rule in policy.decision(DECISION).rules if is_about(rule, tool.name)]
         names = [t.name for when in own for t in list(find(ThresholdRef, when))[:1] if when == _doubted(tool, t.name)]
         every = every or next((name for name in names if name != destructive), "")
@@ -100,7 +104,7 @@ def followed(rules: Sequence[Rule], before: Tool | None, after: Tool, bars: Bars
 
 
 def picked(tool: str) -> Compare:
-    return Compare(left=Answer(question=TOOL, measure="pick"), op="==", right=Named(ids=(tool,)))
+    return picks(TOOL, tool)
 
 
 def said(question: str, op: Comparator = ">=") -> Compare:

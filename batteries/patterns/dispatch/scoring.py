@@ -11,7 +11,8 @@ from batteries.arrays import Codes, Mask
 from batteries.battery import Battery
 from batteries.edits import changed
 from batteries.labels import Labels
-from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, choice_of, tools_of
+from batteries.patterns.common import choice_of
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, tools_of
 from batteries.values import to_json
 
 

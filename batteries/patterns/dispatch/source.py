@@ -39,10 +39,11 @@ def _notes(tool: Tool) -> list[str]:
         for a in tool.arguments
         if a.members and not a.closed
     ]
-    notes += [tool.missing_words] * bool(tool.missing)
-    return notes + [f"{tool.name} has no description, so the model has only its name to go by."] * (
-        not tool.description
-    )
+    if tool.missing:
+        notes.append(tool.missing_words)
+    if not tool.description:
+        notes.append(f"{tool.name} has no description, so the model has only its name to go by.")
+    return notes
 
 
 def flag_words(tools: list[Tool]) -> str:

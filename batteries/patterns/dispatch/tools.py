@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import JsonValue, model_validator
 
 from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.patterns.common import choice_of, require
 from batteries.questions import Choice, Noul, Option
 from batteries.values import Value, as_text, repeated, to_json, unused_name
 
@@ -122,34 +122,29 @@ def _value(option: Option, declared: JsonValue) -> JsonValue:
     return option.python_value if declared is None or option.value is not None else declared
 
 
-def choice_of(battery: Battery, question_id: str) -> Choice:
-    question = battery.by_id[question_id]
-    assert isinstance(question, Choice)
-    return question
+def _declared(battery: Battery) -> dict[str, Tool]:
+    assert battery.pattern
+    return {tool.name: tool for tool in Spec.parse(battery.pattern.spec).tools}
+
+
+def _options(battery: Battery) -> list[Option]:
+    return [option for option in choice_of(battery, TOOL).options if option.id != NO_TOOL]
 
 
 def tools_of(battery: Battery) -> dict[str, Tool]:
     """By the id of its option, in their order. An option added on the Questions page is a tool without arguments."""
-    assert battery.pattern
-    declared = {tool.name: tool for tool in Spec.parse(battery.pattern.spec).tools}
+    declared = _declared(battery)
     kinds: dict[str, type] = {TOOL: Choice}
     for slot in (slot for tool in declared.values() for slot in tool.slots):
         kinds |= {question: Choice if question == slot.choice else Noul for question in slot.questions}
-    for question, kind in kinds.items():
-        if not isinstance(battery.by_id.get(question), kind):
-            raise BadInput(f"The battery's tools need a {kind.__name__} with the id “{question}”.")
-    if all(decision.id != DECISION for decision in battery.policy.decisions):
-        raise BadInput(f"The battery's tools need a decision with the id “{DECISION}”.")
-    options = (option for option in choice_of(battery, TOOL).options if option.id != NO_TOOL)
-    return {option.id: declared.get(option.id) or Tool(name=option.id) for option in options}
+    require(battery, kinds, [DECISION])
+    return {option.id: declared.get(option.id) or Tool(name=option.id) for option in _options(battery)}
 
 
 def tool_names(battery: Battery) -> dict[str, str]:
     """The name under which each tool is called, by the id of its option."""
-    assert battery.pattern
-    declared = {tool.name: tool.name for tool in Spec.parse(battery.pattern.spec).tools}
-    options = (option for option in choice_of(battery, TOOL).options if option.id != NO_TOOL)
-    return {option.id: str(_value(option, declared.get(option.id))) for option in options}
+    declared = {name: name for name in _declared(battery)}
+    return {option.id: str(_value(option, declared.get(option.id))) for option in _options(battery)}
 
 
 def members_of(values: Iterable[tuple[str | None, JsonValue, str]]) -> tuple[Member, ...]:

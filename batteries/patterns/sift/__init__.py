@@ -1,7 +1,6 @@
 """Judge, route, sift and pick: questions about a record, then about each item of its list, then a choice."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from batteries.analysis.study import Study
@@ -24,8 +23,8 @@ class Sift(Pattern):
     summary = "Judge and route a request, keep the items of its list that fit, and pick one."
     source_help = "JSON: a list of items, or one record that holds such a list beside its other fields."
 
-    def start(self, source: bytes, file_name: str) -> Imported:
-        return Imported(*build.start(Path(file_name).stem.strip() or self.title, source))
+    def read(self, source: bytes, name: str) -> Imported:
+        return Imported(*build.start(name, source))
 
     def module(self, battery: Battery, measured: str) -> str:
         from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers

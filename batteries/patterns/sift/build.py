@@ -9,21 +9,10 @@ from batteries.battery import Battery, Origin
 from batteries.errors import BadInput
 from batteries.formats.load import MOST_BYTES
 from batteries.formats.text import parse_json
+from batteries.patterns.common import against, picks
 from batteries.patterns.sift import plan
 from batteries.patterns.sift.plan import BRANCH, FITS, ITEM, NONE, PICK, RESULT, ROUTE, SIFT, Plan, Spec, spec_of
-from batteries.policy import (
-    Answer,
-    Compare,
-    Decision,
-    Field,
-    Named,
-    Outcome,
-    Policy,
-    Rule,
-    Threshold,
-    ThresholdRef,
-    find,
-)
+from batteries.policy import Compare, Decision, Field, Outcome, Policy, Rule, Threshold, ThresholdRef, find
 from batteries.questions import Choice, Noul, Option, Question
 from batteries.request import NEWEST_MODEL
 from batteries.values import unused_name
@@ -140,21 +129,18 @@ def _question(stage: str) -> Question:
 
 def _with_decision(battery: Battery, stage: str) -> Battery:
     taken = [name.lower() for name in battery.policy.values]
-    bar = ThresholdRef(name=unused_name("keep_at" if stage == SIFT else "route_confidence", taken))
+    bar = unused_name("keep_at" if stage == SIFT else "route_confidence", taken)
     if stage == ROUTE:
         outcomes = [Outcome(name=plan.FOLLOW, acts_on=(BRANCH,)), Outcome(name=plan.UNSURE)]
-        when = Compare(left=Answer(question=BRANCH, measure="confidence"), op="<", right=bar)
-        rule, default = Rule(when=when, outcome=plan.UNSURE), plan.FOLLOW
+        rule, default = Rule(when=against(BRANCH, "confidence", "<", bar), outcome=plan.UNSURE), plan.FOLLOW
     elif stage == SIFT:
         # Only keeping counts as acting, so that the tuner keeps as much as a limit on unfit items allows.
         outcomes = [Outcome(name=plan.KEEP), Outcome(name=plan.DROP, automatic=False)]
-        when = Compare(left=Answer(question=FITS, measure="value"), op=">=", right=bar)
-        rule, default = Rule(when=when, outcome=plan.KEEP), plan.DROP
+        rule, default = Rule(when=against(FITS, "value", ">=", bar), outcome=plan.KEEP), plan.DROP
     else:
         handed_back = (Outcome(name=name, automatic=False) for name in (plan.NOTHING, plan.OVERRULED))
         outcomes = [Outcome(name=plan.PICKED, acts_on=(PICK,)), *handed_back]
-        when = Compare(left=Answer(question=PICK, measure="pick"), op="==", right=Named(ids=(NONE,)))
-        rule, default = Rule(when=when, outcome=plan.NOTHING), plan.PICKED
+        rule, default = Rule(when=picks(PICK, NONE), outcome=plan.NOTHING), plan.PICKED
     name = _DECISIONS[stage]
     decision = Decision(
         id=name, name=edits.free_name(battery, name), outcomes=tuple(outcomes), rules=(rule,), default=default

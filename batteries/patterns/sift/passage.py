@@ -8,8 +8,9 @@ import numpy as np
 
 from batteries.analysis.study import Study
 from batteries.answers import Column, Numbers, Source
-from batteries.evaluate import UNDECIDED, Routed, outcome_names
+from batteries.evaluate import UNDECIDED
 from batteries.formats.recording import stage_of
+from batteries.patterns.common import outcomes_at
 from batteries.patterns.sift.asking import Asking
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.plan import BRANCH, ITEMS, PICK, PICKED, PICKS, RECORDS, RESULT, ROUTE
@@ -89,17 +90,13 @@ class Passage:
         return {
             "judged": {q.key: _answer(self.study.columns[q.id]) for q in plan.judged if q.id != BRANCH},
             "route": self.route,
-            "sifted": [_outcomes(sifted, n) for n in range(len(items)) if plan.per_item],
+            "sifted": [outcomes_at(sifted, n) for n in range(len(items)) if plan.per_item],
             "shortlist": [items[n] for n in self.shortlist or () if items],
             "picked": picked,
             "selected": picked if stands else None,
-            "outcomes": _outcomes(once, 0),
+            "outcomes": outcomes_at(once, 0),
             "evidence": [stage_of(*exchange) for exchange in self.exchanges],
         }
-
-
-def _outcomes(routed: list[Routed], row: int) -> dict[str, str]:
-    return {each.decision.name: outcome_names(each.decision)[each.outcome[row]] for each in routed}
 
 
 def _answer(column: Column) -> bool | str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from batteries.battery import Battery
 from batteries.errors import BadInput
+from batteries.patterns.common import choice_of, require
 from batteries.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
 from batteries.questions import Choice, Question
 from batteries.records import Record, lookup
@@ -81,9 +82,9 @@ class Plan:
                 raise BadInput(f"The rules of “{decision.name}” can read the pick or an item's answers, but not both.")
         if not battery.fields:
             raise BadInput("Sift and pick needs to know what the model sees of a record. Choose the state's fields.")
-        for question, name in ((BRANCH, ROUTE), (PICK, RESULT)):
-            if name in self.levels and not isinstance(battery.by_id.get(question), Choice):
-                raise BadInput(f"The decision “{name}” needs a Choice with the id “{question}”.")
+        require(
+            battery, {q: Choice for q, decision in ((BRANCH, ROUTE), (PICK, RESULT)) if decision in self.levels}, ()
+        )
         if PICK in battery.by_id and (RESULT not in self.levels or set(self.choice(PICK).positions) != {ITEM, NONE}):
             raise BadInput(
                 "The pick's options come from the list, so it keeps just the two that it began with. "
@@ -93,9 +94,7 @@ class Plan:
             raise BadInput("A rule cannot read the probability of “item”. Use the pick's top probability.")
 
     def choice(self, question_id: str) -> Choice:
-        question = self.battery.by_id[question_id]
-        assert isinstance(question, Choice)
-        return question
+        return choice_of(self.battery, question_id)
 
     def decisions(self, level: str) -> list[Decision]:
         return [decision for decision in self.battery.policy.decisions if self.levels[decision.id] == level]

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from batteries.analysis.study import Study, Truth
 from batteries.battery import Battery
-from batteries.evaluate import UNDECIDED, outcome_names
+from batteries.evaluate import UNDECIDED
 from batteries.formats.load import Imported
 from batteries.patterns import Pattern
+from batteries.patterns.common import outcomes_at
 from batteries.patterns.step import conversations
 from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, actions_of
 from batteries.patterns.step.turns import cut
@@ -28,10 +28,10 @@ class Step(Pattern):
 
     # The reader and the printer are imported when needed, which keeps them out of the start-up of other commands.
 
-    def start(self, source: bytes, file_name: str) -> Imported:
+    def read(self, source: bytes, name: str) -> Imported:
         from batteries.patterns.step.source import read_actions
 
-        return read_actions(source, Path(file_name).stem.strip() or self.title)
+        return read_actions(source, name)
 
     def module(self, battery: Battery, measured: str) -> str:
         from batteries.patterns.step.export import write_module
@@ -39,14 +39,13 @@ class Step(Pattern):
         return write_module(battery, measured)
 
     def records(self, records: Records) -> tuple[Records, list[str]]:
-        """Newly read records as turns, with notes for the user."""
         return cut(records)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         names, column = actions_of(study.battery).names, study.columns[ACTION]
         if study.routed[DECISION].outcome[row] == UNDECIDED or not column.answered[row]:
             return None
-        outcomes = {r.decision.name: outcome_names(r.decision)[r.outcome[row]] for r in study.routed.values()}
+        outcomes = outcomes_at(study.routed.values(), row)
         return {
             "outcome": outcomes[study.battery.policy.decision(DECISION).name],
             "action": names[column.picked[row]],

@@ -5,22 +5,8 @@ from collections.abc import Mapping, Sequence
 from batteries.battery import Battery, Origin
 from batteries.edits import change_decision, set_options
 from batteries.errors import BadInput
-from batteries.policy import (
-    And,
-    Answer,
-    Comparator,
-    Compare,
-    Constant,
-    Decision,
-    Field,
-    Measure,
-    Named,
-    Outcome,
-    Policy,
-    Rule,
-    Threshold,
-    ThresholdRef,
-)
+from batteries.patterns.common import against, choice_of, picks, require
+from batteries.policy import And, Answer, Compare, Constant, Decision, Field, Named, Outcome, Policy, Rule, Threshold
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.request import NEWEST_MODEL
 
@@ -70,22 +56,20 @@ def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit:
     ]
     guessing = Compare(left=Answer(question="confidence", measure="rung"), op="<", right=Named(ids=("MEDIUM",)))
     later = Compare(left=Field(path=STEP), op=">", right=Constant(value=0))
+    hostile, enough = (
+        against("hostile", "value", ">=", "hostile_from"),
+        against("has_enough", "value", ">=", "enough_from"),
+    )
+    doubted = against(ACTION, "confidence", "<", "action_confidence")
+    stuck = And(of=(later, against(PROGRESS, "value", "<", "progress_from")))
     rules = (
-        Rule(when=_bar("hostile", ">=", "hostile_from"), outcome=ESCALATE, reason="The user is hostile."),
+        Rule(when=hostile, outcome=ESCALATE, reason="The user is hostile."),
         _role_rule(ESCALATE, [action for action, role in roles.items() if role == ESCALATE]),
         Rule(when=guessing, outcome=ESCALATE, reason="The next move would be a guess."),
-        Rule(
-            when=_bar(ACTION, "<", "action_confidence", "confidence"),
-            outcome=ESCALATE,
-            reason="The action is in doubt.",
-        ),
+        Rule(when=doubted, outcome=ESCALATE, reason="The action is in doubt."),
         _role_rule(ANSWER, [action for action, role in roles.items() if role == ANSWER]),
-        Rule(when=_bar("has_enough", ">=", "enough_from"), outcome=ANSWER, reason="There is enough to answer."),
-        Rule(
-            when=And(of=(later, _bar(PROGRESS, "<", "progress_from"))),
-            outcome=STOP,
-            reason="The last step brought nothing new.",
-        ),
+        Rule(when=enough, outcome=ANSWER, reason="There is enough to answer."),
+        Rule(when=stuck, outcome=STOP, reason="The last step brought nothing new."),
         Rule(when=_limit(limit), outcome=STOP, reason="The steps are used up."),
     )
     outcomes = (
@@ -104,18 +88,15 @@ def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit:
 
 
 def actions_of(battery: Battery) -> Choice:
-    """Checked afresh, since a battery file can be edited by hand."""
-    actions = battery.by_id.get(ACTION)
-    if not isinstance(actions, Choice) or all(decision.id != DECISION for decision in battery.policy.decisions):
-        raise BadInput(f"An agent step needs a Choice with the id “{ACTION}” and a decision with the id “{DECISION}”.")
-    return actions
+    require(battery, {ACTION: Choice}, [DECISION])
+    return choice_of(battery, ACTION)
 
 
 def roles_of(battery: Battery) -> dict[str, str]:
     """By action id: the outcome of the first rule that asks for nothing but that pick, or else ACT."""
     rules = battery.policy.decision(DECISION).rules
     return {
-        action: next((rule.outcome for rule in rules if action in _picks(rule)), ACT)
+        action: next((rule.outcome for rule in rules if action in _actions_in(rule)), ACT)
         for action in actions_of(battery).positions
     }
 
@@ -124,11 +105,14 @@ def set_role(battery: Battery, action: str, role: str) -> Battery:
     def change(decision: Decision) -> Decision:
         rules, placed = [], role == ACT
         for rule in decision.rules:
-            picks = [pick for pick in _picks(rule) if pick != action]
-            if _picks(rule) and rule.outcome == role and not placed:
-                picks, placed = [*picks, action], True
-            if not _picks(rule) or picks:
-                rules.append(rule.replace(when=_role_rule(ANSWER, picks).when) if picks else rule)
+            if not (named := _actions_in(rule)):
+                rules.append(rule)
+                continue
+            actions = [each for each in named if each != action]
+            if rule.outcome == role and not placed:
+                actions, placed = [*actions, action], True
+            if actions:
+                rules.append(rule.replace(when=picks(ACTION, *actions)))
         if not placed:  # before its like, and after every reason to hand over
             guards = [place + 1 for place, rule in enumerate(rules) if rule.outcome == ESCALATE]
             rules.insert(max(guards, default=0), _role_rule(role, [action]))
@@ -158,16 +142,11 @@ def set_limit(battery: Battery, limit: int) -> Battery:
     return change_decision(battery, DECISION, change)
 
 
-def _bar(question: str, op: Comparator, threshold: str, measure: Measure = "value") -> Compare:
-    return Compare(left=Answer(question=question, measure=measure), op=op, right=ThresholdRef(name=threshold))
-
-
 def _role_rule(role: str, actions: Sequence[str]) -> Rule:
-    when = Compare(left=_PICK, op="in" if len(actions) > 1 else "==", right=Named(ids=tuple(actions)))
-    return Rule(when=when, outcome=role, reason=_ROLE_REASONS.get(role, ""))
+    return Rule(when=picks(ACTION, *actions), outcome=role, reason=_ROLE_REASONS.get(role, ""))
 
 
-def _picks(rule: Rule) -> tuple[str, ...]:
+def _actions_in(rule: Rule) -> tuple[str, ...]:
     match rule.when:
         case Compare(left=left, right=Named(ids=actions)) if left == _PICK:
             return actions

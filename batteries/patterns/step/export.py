@@ -38,7 +38,7 @@ def next_turn(
     meta = {{**(meta or {{}}), "{step}": step}}
 {state}
     with nullcontext(client) if client else ts.TypeSafeClient() as opened:
-        t = read_answers(checked(opened.system_one(state, QUESTIONS, model=MODEL)))
+        t = read_answers(checked(opened.system_one(state, QUESTIONS, model=MODEL), QUESTIONS))
     outcomes = decide({arguments})
     return {turn}(outcomes[{decision}], {pick}.name, {confidence}, outcomes)
 
@@ -70,13 +70,12 @@ def run_agent(
 
 def write_module(battery: Battery, measured: str) -> str:
     actions, module = actions_of(battery), sdk_module(battery, [_USAGE, *filter(None, [measured])])
-    reserve(module, ("ACT", "TOOL_ACTIONS", "next_turn", "run_agent", "Callable", "Mapping"))
+    reserve(module, ("ACT", "TOOL_ACTIONS", "next_turn", "run_agent", "Callable"))
+    add_reply_check(module)
     decision, printer = battery.policy.decision(DECISION), module.printer()
     outcomes = {outcome.id: outcome.name for outcome in decision.outcomes}
     acting = [actions.option(action).name for action, role in roles_of(battery).items() if role == ACT]
-    module.add(
-        [f"ACT = {literal(outcomes.get(ACT))}", *lines(around("TOOL_ACTIONS: list[str] = ", literal(acting)))],
-    )
+    module.add([f"ACT = {literal(outcomes.get(ACT))}", *lines(around("TOOL_ACTIONS: list[str] = ", literal(acting)))])
     fields = battery.fields or (HISTORY,)
     history = HISTORY if HISTORY in fields else fields[0]
     state: dict[str, Code] = {name: "history" if name == history else f"meta[{literal(name)}]" for name in fields}
@@ -93,5 +92,4 @@ def write_module(battery: Battery, measured: str) -> str:
         stop=literal(outcomes.get(STOP, STOP)),
     )
     module.add([code], "json", "collections.abc.Callable", "collections.abc.Mapping")
-    add_reply_check(module)
     return module.text()

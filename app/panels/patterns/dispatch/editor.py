@@ -8,12 +8,13 @@ import streamlit as st
 from batteries.analysis.study import Study
 from batteries.battery import Battery
 from batteries.edits import change_option, change_question
+from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.build import add_tools, remove_tool, set_destructive
 from batteries.patterns.dispatch.report import by_tool, how_words
 from batteries.patterns.dispatch.rules import bars_in, rules_for
 from batteries.patterns.dispatch.scoring import Blame
 from batteries.patterns.dispatch.source import flag_words, read_tools
-from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, choice_of, tools_of
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tools_of
 from batteries.questions import Option
 from batteries.values import counted, fingerprint
 from panels.patterns import controls
