@@ -62,10 +62,7 @@ def export(
     if target == "json":
         return Exported(f"{stem}.json", write_json(battery), notes)
     if target in ("dataclass", "sdk"):
-        if pattern := pattern_of(battery):
-            return Exported(f"{stem}.py", pattern.module(battery, " ".join(notes)), notes)
-        written = (plugin_module if target == "dataclass" else sdk_module)(battery, notes)
-        return Exported(f"{stem}.py", written.text(), notes)
+        return Exported(f"{stem}.py", _module(battery, target, notes), notes)
     if chain_of(battery):
         raise BadInput("Sift and pick makes several requests for a record. Export its Python module, which does so.")
     if target == "flyte":
@@ -79,6 +76,12 @@ def export(
     rows = pinned.rows_named(inputs, ids) if ids else pinned.telling_rows(inputs)
     usage = f"The tests import the dataclass or SDK export as {module}, and pin {counted(len(rows), 'record')}."
     return Exported(f"test_{stem}.py", pinned.write_tests(inputs, rows, module, notes), [*notes, usage])
+
+
+def _module(battery: Battery, target: str, notes: Sequence[str]) -> str:
+    if pattern := pattern_of(battery):
+        return pattern.module(battery, " ".join(notes))
+    return (plugin_module if target == "dataclass" else sdk_module)(battery, notes).text()
 
 
 def _about_run(battery: Battery, run: Run | None) -> list[str]:
@@ -113,8 +116,7 @@ def save_battery(battery: Battery, path: Path | str) -> None:
     path = Path(path)
     match path.suffix.lower():
         case ".py":
-            pattern = pattern_of(battery)
-            text = pattern.module(battery, "") if pattern else plugin_module(battery).text()
+            text = _module(battery, "dataclass", ())
         case ".json":
             text = write_json(battery)
         case _:

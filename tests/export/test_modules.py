@@ -1,5 +1,6 @@
 """The two modules, run on the real plugin and the real SDK against the stand-in."""
 
+import asyncio
 import json
 import math
 from collections import Counter
@@ -98,6 +99,27 @@ def test_every_awkward_name_and_text_is_sent_as_written(target, server, tmp_path
     assert json.dumps(server.bodies) == json.dumps([request_for_state(battery, state).body()])
     for question, given_answer in zip(battery.questions, vars(answers).values(), strict=True):
         assert isinstance(question, Noul) or set(given_answer.probabilities) == set(question.names)
+
+
+def test_one_odd_name_leaves_the_others_documented_in_a_class(server, tmp_path):
+    options = [Option(name=name, description=f"About {name}") for name in ("lost_card", "reverted?", "top_up")]
+    battery = Battery(name="Bank", questions=[Choice(key="intent", instructions="Which?", options=options)])
+    text = write_module(battery)
+    assert '    top_up = "top_up"\n    """About top_up"""' in text
+    server.answer = lambda body: {"intent": write_answer(battery.questions[0], (1, 0.7, 0.1, 0.8, 0.1))}
+    with loaded(text, tmp_path) as module:
+        answers = ask(module, battery, "x")
+        assert answers.intent.value is module.Intent["reverted?"]
+        assert asyncio.run(through_flyte(answers)) == answers
+    assert json.dumps(server.bodies) == json.dumps([request_for_state(battery, "x").body()])
+
+
+async def through_flyte(value):
+    """As it passes from one task to another."""
+    from flyte.types import TypeEngine
+
+    literal = await TypeEngine.to_literal(value, type(value), TypeEngine.to_literal_type(type(value)))
+    return await TypeEngine.to_python_value(literal, type(value))
 
 
 def test_exports_pass_ruff_and_strict_mypy(tmp_path, sample):

@@ -109,6 +109,8 @@ FORMS = {
             "shouting"
             SHOUTING = "loud"
             "an alias, which is not sent"
+            vars()["so so?"] = "so"
+            "which the plugin does not read"
             def describe(self): ...
         Window = E("Window", {"1mo": 1, "class": 2})
         Window.__doc__ = "Which window?"
@@ -193,6 +195,7 @@ META = "META = {'question': 'Q?'}\n"
         (META + "import other\nother.fill(META)\n" + ASKS, "other.fill"),
         (META + "exec(code)\n" + ASKS, "exec("),
         (META + "from other import *\n" + ASKS, "import *"),
+        (META + "try:\n    from local import *\nexcept ImportError:\n    pass\n" + ASKS, "import *"),
         (META + "@rewrite\n" + ASKS, "@rewrite"),
         ("from base import Base\n@dataclass\nclass B(Base):\n    team: Choice[Team]\n", "class B"),
         ("from kinds import Hot\n@dataclass\nclass B:\n    team: Choice[Team]\n    hot: Hot\n", "hot: Hot"),

@@ -2,10 +2,13 @@
 
 from hypothesis import given, settings
 
+from batteries.battery import Battery
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import load_battery, read_batteries
 from batteries.formats.python_out import write_module
 from batteries.formats.python_out.sdk import sdk_module
+from batteries.questions import Noul
+from tests.builders import answer, compare, decision, policy
 from tests.strategies import batteries
 
 
@@ -34,6 +37,16 @@ def test_edits_to_an_exported_module_are_read(shared):
     [imported] = read_batteries(text.encode(), "exported.py")
     assert imported.battery.policy.values["REFUND"] == 0.7
     assert imported.battery.by_key["queue"].options[-1].description == "No telling from the message."
+
+
+def test_code_that_is_added_to_an_exported_module_is_read():
+    rules = policy(decision("route", [(compare(answer("hot"), ">=", "cut"), "review")], "auto"), cut=0.5)
+    battery = Battery(name="B", questions=[Noul(key="hot", instructions="Hot?")])
+    [moved] = read_batteries(f"{write_module(battery.replace(policy=rules))}CUT = 0.9\n".encode(), "b.py")
+    assert moved.battery.policy.values == {"cut": 0.9}
+    own = "def decide(t: B):\n    return 'a' if t.hot.at(0.5) else 'b'\n"
+    [added] = read_batteries((write_module(battery) + own).encode(), "b.py")
+    assert [each.names for each in added.battery.policy.decisions] == [("a", "b")]
 
 
 def test_rules_are_left_out_if_the_plumbing_under_them_was_edited(shared):

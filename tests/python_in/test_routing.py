@@ -156,6 +156,35 @@ def test_a_reason_that_spells_out_its_number_follows_the_threshold():
     assert reason_words(battery, battery.policy.decisions[0].rules[0].reason) == "anger over {ANGRY}."
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def route(text, t): return 'a' if t.angry.value >= 0.9 else 'b'",
+        "def route(text, t): return 'a' if t.angry.at(0.9) else 'b'\nclass Handler:\n    def route(self): ...",
+        "def route(text, t): return 'a' if t.angry.at(LIMITS.cut(0.9)) else 'b'\n"
+        "class Limits:\n    def cut(self, given=0.5): return given\nLIMITS = Limits()",
+    ],
+    ids=["answers come second", "a method has the same name", "a method of the settings"],
+)
+def test_the_answers_and_the_threshold_are_found(code, tmp_path):
+    text = source(TICKET, code)
+    found, module = imported(text), execute(text, tmp_path)
+    assert (list(found.battery.policy.values.values()), found.notes) == ([0.9], [])
+    study = random_study(found.battery)
+    assert_decides_as(study, "route", [module.route("", t) for t in typed_answers(module.Ticket, study)])
+
+
+def test_a_function_that_is_replaced_is_no_decision():
+    found = imported(source(TICKET, ROUTE, ROUTE.replace("route", "newer"), "route = newer"))
+    assert [decision.name for decision in found.battery.policy.decisions] == ["newer"]
+
+
+def test_a_parameter_that_two_functions_share_is_a_field():
+    code = "def route(t, plan): return 'a' if plan == 'free' and t.angry.at(0.5) else 'b'\n"
+    found = imported(source(TICKET, code, code.replace("route", "tool")))
+    assert found.notes == [f"{name}() takes plan from each record's fields." for name in ("route", "tool")]
+
+
 ROUTE = """
 def route(t: Ticket):
     if t.angry.at(0.6):
@@ -312,6 +341,8 @@ def test_a_function_that_cannot_be_read_whole_is_left_out_whole(statement):
         "def route(t, CUT=0.5): ROUTE\nroute(load(), 0.9)",
         "CUT = 0.5\n@override\ndef route(t): ROUTE",
         "CUT = 0.5\ndef route(t): ROUTE\nroute = wrap(route)",
+        "def route(t, CUT=0.5): ROUTE\nimport functools\nlive = functools.partial(route, CUT=0.9)",
+        "def make():\n    CUT = 0.5\n    def move(x):\n        nonlocal CUT\n        CUT = x\n    def route(t): ROUTE",
         "    def __post_init__(self): self.angry.value = 0\nCUT = 0.5\ndef route(t): ROUTE",
     ],
 )
@@ -319,6 +350,48 @@ def test_a_function_whose_meaning_may_change_at_run_time_is_left_out(code):
     found = imported(source(TICKET + code.replace("ROUTE", "return 'a' if t.angry.at(CUT) else 'b'")))
     assert not found.battery.policy.decisions
     assert any(note.startswith("route() at line") for note in found.notes)
+
+
+SETTINGS = "@dataclass\nclass S:\n    cut: float = 0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "cut"),
+    [
+        ("class S:\n    cut = 0.5\n    if strict():\n        cut = 0.9", "S.cut"),
+        (SETTINGS + "s = S()\ndef tune(x): x.cut = 0.9\ntune(s)", "s.cut"),
+        (SETTINGS + "    def load(self): self.cut = 0.9\ns = S()\ns.load()\nCUT = s.cut", "CUT"),
+        (SETTINGS + "    @classmethod\n    def load(cls, k, v): setattr(cls, k, v)", "S.cut"),
+        ("class S(BaseModel):\n    cut: float\n    @validator('cut')\n    def v(cls, x): ...", "S(cut=80).cut"),
+        ("L = {'x': {'a': 0.5}}\ndef tune(d): d['a'] = 0.9\ntune(L['x'])", "L['x']['a']"),
+        ("L = {'a': 0.5}\ndef tune(d=L): d['a'] = 0.9", "L['a']"),
+    ],
+)
+def test_settings_that_may_change_at_run_time_are_no_thresholds(code, cut):
+    found = imported(source(TICKET, f"{code}\ndef route(t): return 'a' if t.angry.at({cut}) else 'b'"))
+    assert not found.battery.policy.decisions
+    assert found.notes[0].startswith("route() at line")
+
+
+ASKER = "async def first(a):\n    t = await ask(Ticket, a)\n    return 'x' if t.spam.at(0.5) else 'y'\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "test", "why"),
+    [
+        ("def route(t: Ticket, old: Ticket):", "t.angry.value > old.angry.value", "second set of answers"),
+        ("def route(t, old):", "t.angry.value > old.angry.value", "second set of answers"),
+        ("async def route(t: Ticket, a):", "t.angry.value > (await ask(Ticket, a)).angry.value", "another request"),
+        (ASKER + "async def route(t: Ticket, a):", "await first(a) == 'x'", "another request"),
+        ("class Router:\n  def route(self, t: Ticket):", "t.angry.at(self.cut)", "made while the program runs"),
+        ("def route(t: Ticket, flags=()):", "'vip' in flags or t.angry.at(0.5)", "in flags"),
+        ("def route(t: Ticket, note):", "note == '' or t.angry.at(0.5)", "note == ''"),
+    ],
+)
+def test_what_is_neither_these_answers_nor_a_records_field_is_not_taken_for_one(head, test, why):
+    found = imported(source(TICKET, f"{head}\n    return 'a' if {test} else 'b'"))
+    assert "route" not in [decision.name for decision in found.battery.policy.decisions]
+    assert found.notes[0].startswith("route() at line") and why in found.notes[0]
 
 
 def test_a_task_that_only_calls_a_decision_adds_none():

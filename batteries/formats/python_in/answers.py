@@ -17,6 +17,7 @@ _ATTRIBUTES: dict[tuple[str, str], dict[str, Measure]] = {
     ("sdk", "choice"): {"choice": "pick", "confidence": "confidence"},
     ("sdk", "score"): {"score": "position", "confidence": "confidence"},
 }
+NAMES = {name for names in _ATTRIBUTES.values() for name in names} | {"probabilities"}
 #: Each of the plugin's methods is `>=` on one attribute.
 METHODS = {("noul", "at"): "value", ("choice", "certain"): "confidence", ("score", "at_least"): "value"}
 

@@ -4,6 +4,7 @@ import ast
 import itertools
 from typing import Any
 
+from batteries.formats.python_in.effects import change_of_own
 from batteries.formats.python_in.expressions import Evaluator
 from batteries.formats.python_in.library import ENUMS, MIXINS, make_enum
 from batteries.formats.python_in.objects import Applied, Class, Declared, EnumType, External, Function, Scope
@@ -35,6 +36,7 @@ def define(reader: Evaluator, node: ast.ClassDef, scope: Scope, *, postponed: bo
     made.pydantic = _MODEL in bases or any(parent.pydantic for parent in parents)
     made.attributes |= {f"__{k.arg}": reader.attempt(k.value, scope) for k in node.keywords}
     _read_body(reader, made, Scope(scope, made.attributes), postponed)
+    made.changing = change_of_own(made, reader.budget)
     return made
 
 
@@ -46,7 +48,8 @@ def function(reader: Evaluator, node: FunctionNode, scope: Scope, globals_: Scop
         *zip(positional, reversed(signature.defaults), strict=False),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
     ]
-    return Function(node, globals_, {name.arg: reader.attempt(given, scope) for name, given in pairs if given})
+    defaults = {name.arg: reader.attempt(given, scope) for name, given in pairs if given}
+    return Function(node, globals_, defaults, is_method=scope is not globals_)
 
 
 def _understood(value: Any) -> bool:
@@ -115,6 +118,11 @@ def _enum(reader: Evaluator, node: ast.ClassDef, outer: Scope, bases: list[Any])
                 pairs.append((name, scope.names[name]))
                 if doc is not None:
                     docs[name] = " ".join(doc.split())
+            case ast.Assign([ast.Subscript(ast.Call(ast.Name("vars"), [], []), ast.Constant(str(name)))], given) if (
+                scope.find("vars") == External("builtins.vars") and not name.startswith("__")
+            ):  # a name that is no identifier; the plugin reads no docstring for it
+                scope.names[name] = reader.value(given, scope)
+                pairs.append((name, scope.names[name]))
             case ast.FunctionDef(name=name) if (
                 name in (*_INERT_METHODS, "_missing_") or not name.endswith("_")
             ) and not any("member" in ast.unparse(decorator) for decorator in statement.decorator_list):

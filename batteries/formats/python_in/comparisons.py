@@ -92,6 +92,8 @@ class Comparer:
             raise TypeError("a plain member equals no field or number")
         if is_number(value):
             return Constant(value=float(value))
+        if isinstance(value, str) and not value.strip() and not self._heap.exported:
+            raise ValueError("a blank field is a missing one, which leaves the record undecided")
         if isinstance(value, str | bool):
             return Constant(value=value.value if isinstance(value, enum.Enum) else value)
         raise TypeError("not an operand")

@@ -61,8 +61,8 @@ def annotated(reader: Evaluator, name: str, annotation: Any, line: int) -> Slot:
 
 def slots(reader: Evaluator, holder: Class) -> list[Slot]:
     for each in holder.lineage:
-        if reader.heap.known(each).doubt:
-            raise each.doubt  # type: ignore[misc]
+        if doubt := reader.heap.known(each).doubt:
+            raise doubt
     hints = {name: (each, given) for each in reversed(holder.lineage) for name, given in each.declared.items()}
     reader.budget.spend(sum(len(each.declared) for each in holder.lineage))
     found = []
@@ -88,8 +88,8 @@ def _said(reader: Evaluator, extras: list[Any], line: int) -> dict[Any, Any]:
             meta |= reader.heap.mapping(extra)
         elif isinstance(extra, str):
             meta.setdefault("question", extra)
-        elif isinstance(reader.heap.known(extra), External) and not extra.familiar:
-            reader.heap.plain(extra, line)
+        else:
+            reader.heap.local(extra, line)
     return meta
 
 
@@ -112,8 +112,8 @@ def _dataclass_fields(reader: Evaluator, holder: Class, known: dict[Class, _Fiel
 
 def _default(owner: Class, name: str, declared: Declared) -> Any:
     """A field declared again keeps a plain default, but not the `field(...)` that a dataclass has used up."""
-    for given in declared.given:
-        return given
+    if declared.given:
+        return declared.given[0]
     for ancestor in owner.ancestors:
         inherited = ancestor.attributes.get(name, _NONE)
         if ancestor.dataclass and isinstance(inherited, Made):
@@ -125,10 +125,8 @@ def _default(owner: Class, name: str, declared: Declared) -> Any:
 
 def _dataclass_slot(reader: Evaluator, name: str, line: int, bare: Any, extras: list[Any], default: Any) -> Slot:
     if not _may_ask(bare):
-        extras, default = [], None if isinstance(default, Unknown) else default
-    meta, default = _said(reader, extras, line), reader.heap.known(default)
-    if isinstance(default, External) and not default.familiar and _may_ask(bare):
-        reader.heap.plain(default, line)
+        extras, default = [], None if isinstance(default, Unknown | External) else default
+    meta, default = _said(reader, extras, line), reader.heap.local(default, line)
     if not isinstance(default, Made) or default.maker != FIELD:
         return Slot(name, line, bare, meta, required=default is _NONE)
     own = _mapping(reader, default.keywords.get("metadata"), line)
@@ -141,14 +139,12 @@ def _model_slot(
 ) -> Slot:
     if not _may_ask(bare):
         extras = [extra for extra in extras if not isinstance(extra, Unknown | External)]
-        given = tuple(None if isinstance(default, Unknown) else default for default in given)
+        given = tuple(None if isinstance(default, Unknown | External) else default for default in given)
     meta = _said(reader, extras, line)
     options: dict[str, Any] = {}
     schema: dict[str, Any] = {}
-    for default in map(reader.heap.known, given):
-        is_field = isinstance(default, Made) and default.maker in (FIELD, PYDANTIC_FIELD)
-        if isinstance(default, External) and not default.familiar and _may_ask(bare):
-            reader.heap.plain(default, line)
+    for default in given:
+        is_field = isinstance(reader.heap.local(default, line), Made) and default.maker in (FIELD, PYDANTIC_FIELD)
         extras.append(default if is_field else Made(PYDANTIC_FIELD, {"default": default}, line))
     for extra in extras:
         if isinstance(extra, Made):
@@ -157,7 +153,9 @@ def _model_slot(
             options |= extra.keywords
             schema |= _mapping(reader, extra.keywords.get("json_schema_extra"), line)
     description = reader.heap.plain(options.get("description"), line)
-    if description := doc and inspect.cleandoc(doc) if description is None else description:
+    if description is None and doc:
+        description = inspect.cleandoc(doc)
+    if description:
         meta["question"] = description
     meta |= {word: schema[word] for word in ("question", "criteria") if word in schema}
     required = options.get("default", ...) is ... and "default_factory" not in options
@@ -165,9 +163,7 @@ def _model_slot(
 
 
 def _mapping(reader: Evaluator, value: Any, line: int) -> dict[Any, Any]:
-    if isinstance(value, External):
-        reader.heap.plain(value, line)
-    if reader.heap.known(value) is not None and not isinstance(value, dict):
+    if reader.heap.local(value, line) is not None and not isinstance(value, dict):
         raise Unreadable(line, "a field's metadata is not a dict")
     return reader.heap.mapping(value or {})
 

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from batteries.battery import Battery
@@ -11,13 +10,12 @@ from batteries.errors import BadInput
 from batteries.formats.python_in.declarations import unwrap
 from batteries.formats.python_in.library import CLIENTS
 from batteries.formats.python_in.module import Asking, Module
-from batteries.formats.python_in.objects import KINDS, Applied, Class, EnumType, External, Function, Made, Unknown
-from batteries.formats.python_in.questions import LONE_KEY, Asked, is_question, is_sdk_question, read_questions, refused
-from batteries.formats.python_in.source import FunctionNode, Unreadable
+from batteries.formats.python_in.objects import KINDS, Applied, Class, EnumType, External, Made, Unknown
+from batteries.formats.python_in.questions import LONE_KEY, Asked, is_question, is_sdk_question, read_questions
+from batteries.formats.python_in.source import Unreadable, refused
 from batteries.values import unused_name
 
 MOST_BATTERIES = 200
-_HOOKS = ("__init__", "__new__", "__post_init__", "model_post_init", "__setattr__", "__getattribute__")
 
 
 @dataclass(eq=False)
@@ -34,15 +32,6 @@ class Found:
     @property
     def lone(self) -> bool:
         return is_question(self.askable)
-
-    @cached_property
-    def alteration(self) -> FunctionNode | None:
-        """A method that runs as the answers are put into the class."""
-        for each in self.askable.lineage if isinstance(self.askable, Class) else ():
-            for node in (member.node for member in each.attributes.values() if isinstance(member, Function)):
-                if node.name in _HOOKS or any("validator" in ast.unparse(d) for d in node.decorator_list):
-                    return node
-        return None
 
     def is_a(self, value: Any) -> bool:
         """Whether a value is this battery, or as an annotation admits its answers."""
@@ -85,8 +74,8 @@ def _candidates(module: Module) -> Iterator[tuple[str, Any, int, list[Asking]]]:
         value = module.scope.names[name]
         askings = calls.pop(_identity(value), [])
         # A question type that is used elsewhere is a part of a battery, not one itself.
-        wanted = name not in used and not isinstance(value, External) if is_question(value) else None
-        if id(value) not in seen and (askings or wanted or (wanted is None and _looks_like(module, value, statement))):
+        is_part = is_question(value) and (name in used or isinstance(value, External))
+        if id(value) not in seen and (askings or (not is_part and _looks_like(module, value, statement))):
             seen.add(id(value))
             yield name, value, statement.lineno, askings
     for statement, value in module.loose:
@@ -116,6 +105,8 @@ def _name_for(askable: Any, within: str) -> str:
 
 def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
     """Whether it is meant as a battery, so that its faults are worth telling."""
+    if is_question(value):
+        return True
     if isinstance(value, dict):
         entries = module.heap.budget.each(value.values())
         return any(is_question(entry) or (isinstance(entry, Unknown) and _asks(module, statement)) for entry in entries)

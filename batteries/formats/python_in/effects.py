@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from batteries.formats.python_in.expressions import Evaluator
-from batteries.formats.python_in.objects import Class, External, Function, Scope, Unknown
+from batteries.formats.python_in.objects import OWN, Class, External, Function, Instance, Scope, Unknown
 from batteries.formats.python_in.source import Budget, FunctionNode, Unreadable, unreadable
 
 MUTATORS = frozenset(
     {"update", "setdefault", "pop", "popitem", "clear", "append", "extend", "insert", "remove", "sort", "reverse"}
     | {"add", "discard", "__setitem__", "__delitem__"}
 )
-_CHANGING_CALLS = ("builtins.setattr", "builtins.delattr", "random.shuffle", "operator.setitem", "operator.delitem")
+_CHANGING_CALLS = ("setattr", "delattr", "shuffle", "setitem", "delitem")
 _REWRITING_CALLS = (External("builtins.exec"), External("builtins.globals"))
-_CHANGES = "changes it in a way that cannot be followed"
 
 
 def _own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
@@ -45,23 +44,59 @@ def bound_names(tree: ast.AST, budget: Budget) -> set[str]:
     return names
 
 
+def _changed_by(node: ast.AST) -> ast.expr | None:
+    """The object that a piece of code changes in place."""
+    match node:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+            return node.value
+        case ast.AugAssign():
+            return node.target
+        case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in MUTATORS:
+            return owner
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *_]) if name in _CHANGING_CALLS:
+            return first
+    return None
+
+
+def _root(node: ast.expr | None) -> str:
+    """`a`, of `a.b["c"].d()`."""
+    while isinstance(node, ast.Subscript | ast.Attribute | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def change_of_own(holder: Class, budget: Budget) -> Unreadable | None:
+    nodes = (node for method in holder.methods for node in budget.walk(method.node))
+    return next((_changes(node) for node in nodes if _root(_changed_by(node)) in OWN), None)
+
+
+def _changes(node: Any) -> Unreadable:
+    return unreadable(node, "changes it in a way that cannot be followed")
+
+
 class Effects:
     def __init__(self, reader: Evaluator, module: Scope) -> None:
         self._reader, self._heap, self._module = reader, reader.heap, module
         self._seen: set[tuple[Function, frozenset[int]]] = set()
 
     def peek(self, node: ast.expr, scope: Scope) -> Any:
-        """What a name or a dotted name stands for, without the cost of a complaint."""
+        """What a name, or a part of what it holds, stands for, without the cost of a complaint."""
         if isinstance(node, ast.Name):
             return scope.find(node.id)
-        owner = self.peek(node.value, scope) if isinstance(node, ast.Attribute) else None
-        return self._reader.attempt(node, scope) if isinstance(owner, External | Class) else None
+        owner = self.peek(node.value, scope) if isinstance(node, ast.Attribute | ast.Subscript) else None
+        holders = External | Class | Instance if isinstance(node, ast.Attribute) else dict | list
+        return self._reader.attempt(node, scope) if isinstance(owner, holders) else None
 
     def forget(self, code: ast.stmt | ast.expr, scope: Scope, problem: Unreadable | None = None) -> None:
         holder = ast.Module([code], [])  # type: ignore[list-item]
         self._spoil_changed(holder, scope)
         if names := bound_names(holder, self._heap.budget):
             scope.names |= dict.fromkeys(names, Unknown(problem or unreadable(code)))
+
+    def forget_all(self, problem: Unreadable) -> None:
+        names = self._module.names
+        self._heap.budget.spend(len(names))
+        names |= {name: Unknown(problem) for name, old in names.items() if not isinstance(old, External)}
 
     def of_calling_any(self, functions: Iterable[Function]) -> None:
         self._seen.clear()  # names have been defined since
@@ -75,49 +110,33 @@ class Effects:
         self._seen.add(call)
         node = function.node
         local = Scope(function.scope, dict.fromkeys(bound_names(node, self._heap.budget)))
-        local.names |= {each.arg: given for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        names = (each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg))
+        local.names |= {name: (*given, function.defaults.get(name)) for name in names}
         for inner in self._heap.budget.walk(node):
-            if isinstance(inner, ast.Global):
+            if isinstance(inner, ast.Global | ast.Nonlocal):
+                outer = self._module if isinstance(inner, ast.Global) else function.scope
                 changed = Unknown(unreadable(inner, "lets a function change it"))
-                self._module.names |= dict.fromkeys(local.names.keys() & inner.names, changed)
+                outer.names |= dict.fromkeys(local.names.keys() & inner.names, changed)
         self._spoil_changed(node, local)
 
     def _spoil_changed(self, tree: ast.AST, scope: Scope) -> None:
         for node in _own_nodes(tree, self._heap.budget):
-            match node:
-                case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
-                    self._spoil(node.value, node, scope)
-                case ast.AugAssign():
-                    self._spoil(node.target, node, scope)
-                case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in MUTATORS:
-                    self._spoil(owner, node, scope)
-                case ast.Call():
-                    self._call(node, scope)
+            if target := _changed_by(node):
+                self._heap.spoil(scope.find(_root(target)), _changes(node))
+            elif isinstance(node, ast.Call):
+                self._call(node, scope)
 
     def _call(self, node: ast.Call, scope: Scope) -> None:
         callee = self.peek(node.func, scope)
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if isinstance(callee, External) and callee in _REWRITING_CALLS:
-            changed = Unknown(unreadable(node, "may change any name in the module"))
-            names = self._module.names
-            self._heap.budget.spend(len(names))
-            names |= {name: changed for name, old in names.items() if not isinstance(old, External)}
+            self.forget_all(unreadable(node, "may change any name in the module"))
         elif isinstance(callee, Function):
             values = [self.peek(argument, scope) for argument in arguments]
             values += [inner for value in values if isinstance(value, tuple) for inner in self._heap.items(value)]
-            self._of_calling(callee, tuple(value for value in values if isinstance(value, dict | list)))
-        elif isinstance(callee, External) and callee.name.startswith(_CHANGING_CALLS):
-            for argument in arguments[:1]:
-                self._spoil(argument, node, scope)
+            self._of_calling(callee, tuple(value for value in values if isinstance(value, dict | list | Instance)))
         elif isinstance(callee, External) and not callee.familiar and scope is self._module:
             # Another module's function may fill in what it is handed while this one loads.
             for argument in arguments:
-                if isinstance(value := self._reader.attempt(argument, scope), dict | list):
+                if isinstance(value := self._reader.attempt(argument, scope), dict | list | Instance):
                     self._heap.spoil(value, unreadable(node, "may change it"))
-
-    def _spoil(self, target: ast.expr, by: ast.expr | ast.stmt, scope: Scope) -> None:
-        while isinstance(target, ast.Subscript | ast.Attribute | ast.Call):
-            target = target.func if isinstance(target, ast.Call) else target.value
-        value = scope.find(target.id) if isinstance(target, ast.Name) else None
-        if value is not None and not isinstance(value, Unknown | External):
-            self._heap.spoil(value, unreadable(by, _CHANGES))

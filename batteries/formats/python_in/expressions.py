@@ -124,12 +124,14 @@ class Evaluator:
                 raise unreadable(node, f"is not a member of {owner.members.__name__}")
             case enum.Enum() if name in ("name", "value"):
                 return getattr(owner, name)
-            case Instance() if name in owner.given:
-                return named(owner.given[name], name)
-            case Instance():
-                return self.attribute(self.heap.known(owner.of), name, node)
-            case Class() if not isinstance(found := owner.attribute(name, _MISSING), Made) and found is not _MISSING:
-                return found
+            case Instance(of=holder) | (Class() as holder):
+                for each in holder.lineage:
+                    if problem := self.heap.known(each).doubt or each.changing:
+                        raise problem
+                if isinstance(owner, Instance) and name in owner.given:
+                    return named(owner.given[name], name)
+                if not isinstance(found := holder.attribute(name, _MISSING), Made) and found is not _MISSING:
+                    return found
         raise unreadable(node)
 
     def item(self, owner: Any, key: Any, node: ast.expr) -> Any:
@@ -204,7 +206,10 @@ class Evaluator:
     def method(self, owner: Any, name: str, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
         if isinstance(owner, str | dict):
             return library.method(self.heap, owner, name, arguments, keywords)
-        return self.call(self.heap.known(self.attribute(owner, name, node)), arguments, keywords, node)
+        callee = self.heap.known(self.attribute(owner, name, node))
+        if isinstance(owner, Instance) and isinstance(callee, Function):
+            arguments = callee.arguments(owner, arguments)
+        return self.call(callee, arguments, keywords, node)
 
     def result(self, function: Function, scope: Scope, node: ast.Call) -> Any:
         """What a helper gives, if it is some assignments and a return."""

@@ -39,8 +39,14 @@ class Heap:
             raise problem.with_traceback(None)
         return value
 
+    def local(self, value: Any, line: int) -> Any:
+        """A known value that is not from another of the user's modules, where it could be anything."""
+        if isinstance(self.known(value), External) and not value.familiar:
+            raise _elsewhere(value, line)
+        return value
+
     def items(self, value: Any, *, ordered: bool = True) -> list[Any]:
-        found: Iterable[Any] = self.known(value).members if isinstance(self.known(value), EnumType) else value
+        found: Iterable[Any] = value.members if isinstance(self.known(value), EnumType) else value
         if not isinstance(value, dict | list | tuple | EnumType) or (ordered and isinstance(value, Unordered)):
             raise TypeError("not a sequence")
         items = list(found)
@@ -59,8 +65,8 @@ class Heap:
         if depth > MOST_DEPTH:
             raise Unreadable(line, f"a value is nested more than {MOST_DEPTH} deep")
         match self.known(value):
-            case External(name=name):
-                raise Unreadable(line, f"{name} comes from another module; copy it into this file")
+            case External():
+                raise _elsewhere(value, line)
             case enum.Enum() | Unordered():
                 pass
             case None | bool():
@@ -77,3 +83,7 @@ class Heap:
             case dict() if all(type(key) is str for key in value):
                 return {self.plain(key, line): self.plain(item, line, depth + 1) for key, item in value.items()}
         raise Unreadable(line, "a value is not text, a number, a list, or a dict with text keys")
+
+
+def _elsewhere(value: External, line: int) -> Unreadable:
+    return Unreadable(line, f"{value.name} comes from another module; copy it into this file")

@@ -22,6 +22,7 @@ from batteries.formats.python_in.objects import (
     written,
 )
 from batteries.formats.python_in.source import Unreadable, unreadable
+from batteries.formats.python_out.names import is_reserved
 from batteries.values import new_id
 
 CONSTANTS = {External(f"{PLUGIN}.{word.upper()}_KEY"): word for word in ("question", "criteria", "threshold")}
@@ -48,7 +49,8 @@ def key(value: Any) -> Any:
 
 
 def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
-    if isinstance(callee, Class) and _holds_settings(callee) and not arguments:
+    # With a hook or an unknown base, as of settings from the environment, it may hold other values than it is given.
+    if isinstance(callee, Class) and not (arguments or callee.hook or any(each.doubt for each in callee.lineage)):
         return Instance(callee, keywords)
     if isinstance(callee, EnumType) and len(arguments) == 1 and not keywords:
         return callee.members(key(arguments[0]))
@@ -125,8 +127,8 @@ def make_enum(heap: Heap, base: Any, name: str, pairs: list[tuple[str, Any]], li
     if len(pairs) > MOST_MEMBERS:
         raise Unreadable(line, f"{name} has {len(pairs):,} members, far more than the service takes")
     heap.budget.spend(20 * len(pairs) + 200)
-    # Names that `enum` keeps for itself. An exported module gives them to its members afterwards, as is done here.
-    special = [m for m, _ in pairs if re.fullmatch(rf"mro|_.*_|_{re.escape(name)}__.*", m, re.DOTALL)]
+    # An exported module gives such names to its members afterwards, as is done here.
+    special = [member for member, _ in pairs if is_reserved(name, member)]
     if special and not heap.exported:
         raise Unreadable(line, f"{name} sets {special[0]}, which means something else to an enum")
     stand_ins = {member: new_id() for member in special}
@@ -156,9 +158,3 @@ def _functional_enum(
         raise unreadable(node)
     mixin = MIXINS[keywords["type"]] if "type" in keywords else None
     return make_enum(heap, ENUMS[base], name, pairs, node.lineno, type=mixin)
-
-
-def _holds_settings(holder: Class) -> bool:
-    """Whether an instance has just the values that it is given. Settings classes also read the environment."""
-    hooks = ("__init__", "__new__", "__post_init__", "model_post_init", "__getattribute__")
-    return not any(each.doubt for each in holder.lineage) and not any(map(holder.attribute, hooks))

@@ -68,7 +68,10 @@ class Module:
         given = Unknown(Unreadable(node.lineno, f"a value comes from the caller of {node.name}()"), from_caller=True)
         local = Scope(function.scope, dict.fromkeys(bound_names(node, self.heap.budget), given))
         self._within, self._own = node.name, {}
+        before = len(self.functions)
         self._block(node.body, local)
+        if inner := self.functions[before:]:
+            self._effects.of_calling_any(inner)
 
     def _block(self, statements: list[ast.stmt], scope: Scope) -> None:
         for statement in statements:
@@ -185,7 +188,7 @@ class Module:
             raise Unreadable(node.lineno, f"{node.name} is defined a second time, with other docstrings")
         scope.names[node.name] = made
         if isinstance(made, Class):
-            self.functions += [f for f in made.attributes.values() if isinstance(f, Function) and f.node in node.body]
+            self.functions += [method for method in made.methods if method.node in node.body]
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
         for alias in node.names:
@@ -198,9 +201,7 @@ class Module:
                 scope.names[alias.asname or alias.name] = self.reader.attribute(home, alias.name, node)  # type: ignore[arg-type]
                 self._postponed |= (home.name, alias.name) == ("__future__", "annotations")
             elif not home.familiar:
-                replaced = Unknown(unreadable(node, "may replace what is defined above it"))
-                self.heap.budget.spend(len(scope.names))
-                scope.names |= {name: replaced for name, old in scope.names.items() if not isinstance(old, External)}
+                self._effects.forget_all(unreadable(node, "may replace what is defined above it"))
 
     def _note_askings(self, code: ast.AST, scope: Scope) -> None:
         for node in self.heap.budget.walk(code):

@@ -5,9 +5,10 @@ import builtins
 import enum
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from batteries.formats.python_in.source import FunctionNode, Unreadable
+from batteries.formats.python_in.source import FunctionNode, Unreadable, last_word
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class External:
 PLUGIN, SDK = "flyteplugins.typesafe_ai", "typesafe_sdk"
 KINDS = {External(f"{home}.{kind}"): kind.lower() for home in (PLUGIN, SDK) for kind in ("Choice", "Score", "Noul")}
 ANNOTATED = External("typing.Annotated")
+#: What a method calls its own object.
+OWN = ("self", "cls")
 
+_HOOKS = ("__init__", "__new__", "__post_init__", "model_post_init", "__setattr__", "__getattribute__")
 _LIBRARIES = ("flyte", "flyteplugins", SDK, "pydantic", "annotated_types")
 _SAME = {f"{PLUGIN}._{part}": PLUGIN for part in ("ask", "types", "client")} | {
     "typing_extensions": "typing",
@@ -107,6 +111,22 @@ class Function:
     node: FunctionNode
     scope: Scope
     defaults: dict[str, Any]
+    is_method: bool
+
+    @property
+    def decorators(self) -> list[str]:
+        """The last word of each, such as `task` for `@env.task(cache="auto")`."""
+        return [last_word(each.func if isinstance(each, ast.Call) else each) for each in self.node.decorator_list]
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether its name is known to stand for something else in the end."""
+        last = self.scope.names.get(self.node.name)
+        return not self.is_method and last is not self and not isinstance(last, Unknown)
+
+    def arguments(self, owner: Any, given: list[Any]) -> list[Any]:
+        """What it receives when it is called on an object."""
+        return given if not self.is_method or "staticmethod" in self.decorators else [owner, *given]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,10 +152,24 @@ class Class:
     pydantic: bool = False
     #: A decorator or base class that may add or change fields.
     doubt: Unreadable | None = None
+    #: A place where one of its methods changes the class or an instance.
+    changing: Unreadable | None = None
 
     @property
     def lineage(self) -> tuple["Class", ...]:
         return (self, *self.ancestors)
+
+    @property
+    def methods(self) -> list[Function]:
+        return [each for each in self.attributes.values() if isinstance(each, Function) and each.is_method]
+
+    @cached_property
+    def hook(self) -> FunctionNode | None:
+        """A method that runs as values are put into an instance, and so may change them."""
+        for method in (method for each in self.lineage for method in each.methods):
+            if method.node.name in _HOOKS or any("validator" in word for word in method.decorators):
+                return method.node
+        return None
 
     def attribute(self, name: str, missing: object = None) -> Any:
         return next((each.attributes[name] for each in self.lineage if name in each.attributes), missing)

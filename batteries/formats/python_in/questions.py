@@ -11,7 +11,7 @@ from batteries.formats.python_in.declarations import Slot, origin, unwrap
 from batteries.formats.python_in.expressions import Evaluator
 from batteries.formats.python_in.heap import Heap
 from batteries.formats.python_in.objects import KINDS, PLUGIN, Applied, Class, EnumType, External, Made, Unknown
-from batteries.formats.python_in.source import Unreadable
+from batteries.formats.python_in.source import Unreadable, refused
 from batteries.questions import Choice, Noul, Question, Score
 
 #: How code reads an answer: as the plugin's Choice, Score or Noul, as a plain value, or as the SDK gives it.
@@ -81,9 +81,8 @@ def _of_class(reader: Evaluator, holder: Class) -> list[Asked]:
             others.append(slot)
     for slot in others:
         # An imported type may be another name for a question type.
-        foreign = (source := origin(slot.type)) is not None and not source.familiar
-        if isinstance(slot.type, Unknown) or (foreign and (slot.required or isinstance(slot.type, Applied))):
-            reader.heap.plain(source or slot.type, slot.line)
+        if slot.required or isinstance(slot.type, Applied | Unknown):
+            reader.heap.local(origin(slot.type) or slot.type, slot.line)
         if slot.means_to_ask:
             raise _not_a_question(slot)
         if slot.required:
@@ -105,19 +104,13 @@ def _of_sdk(heap: Heap, key: str, given: Any, line: int) -> Asked:
     return Asked(question, "sdk", {} if isinstance(question, Noul) else {name: name for name in question.names})
 
 
-def refused(line: int, error: BadInput) -> Unreadable:
-    return Unreadable(line, f"{str(error)[0].lower()}{str(error)[1:].removesuffix('.')}")
-
-
 def _of_slot(heap: Heap, slot: Slot) -> Asked:
     kind = kind_of(heap.known(slot.type))
     if kind is None:
         raise _not_a_question(slot)
     vocabulary = _vocabulary(heap, slot, kind) if kind in ("choice", "score") else None
     common = {"key": slot.name, "instructions": _instructions(heap, slot, vocabulary)}
-    criteria = heap.known(slot.meta.get("criteria"))
-    if isinstance(criteria, External):
-        heap.plain(criteria, slot.line)
+    criteria = heap.local(slot.meta.get("criteria"), slot.line)
     try:
         if kind in ("noul", "bool"):
             sides = _by_name(heap, slot, criteria, None)
@@ -132,9 +125,8 @@ def _of_slot(heap: Heap, slot: Slot) -> Asked:
 
 
 def _vocabulary(heap: Heap, slot: Slot, kind: str) -> EnumType:
-    argument = heap.known(slot.type.arguments[0]) if isinstance(slot.type, Applied) and slot.type.arguments else None
-    if isinstance(argument, External):
-        heap.plain(argument, slot.line)
+    arguments = slot.type.arguments if isinstance(slot.type, Applied) else ()
+    argument = heap.local(arguments[0], slot.line) if arguments else None
     base = enum.Enum if kind == "choice" else enum.IntEnum
     if not isinstance(argument, EnumType) or not issubclass(argument.members, base):
         raise Unreadable(slot.line, f"“{slot.name}” needs an {base.__name__}, as in {kind.title()}[MyEnum]")

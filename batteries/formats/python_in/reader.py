@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.python_in.discovery import Found, discover
+from batteries.formats.python_in.exported import Notes, read_notes
 from batteries.formats.python_in.module import Module
 from batteries.formats.python_in.objects import External, Written
 from batteries.formats.python_in.routing import Router
@@ -14,7 +15,6 @@ from batteries.formats.python_in.source import MOST_STEPS, Exhausted, parse
 from batteries.formats.python_in.subjects import Outline
 from batteries.formats.python_in.symbolic import AT_LEAST, MOST_PROBABLE
 from batteries.formats.python_out.helpers import HELPERS
-from batteries.formats.python_out.notes import Notes, read_notes
 from batteries.policy import Answer, find
 
 
@@ -64,9 +64,7 @@ def _read(text: str) -> Contents:
         )
     if exported and (typed := with_typed_answers(module, all_found[0], exported)):
         all_found[0] = typed
-    latest = {(f.scope, f.node.name): f for f in module.functions}
-    live = [f for f in module.functions if latest[f.scope, f.node.name] is f or f.scope.find(f.node.name) is None]
-    outlines = [Outline(module, function) for function in live]
+    outlines = [Outline(module, function) for function in module.functions if not function.is_replaced]
     listed = {name: [each.name for each in said] for name, said in exported.outcomes.items()} if exported else {}
     routers = [Router(module, outlines, found, all_found, listed) for found in all_found]
     understood = {function for router in routers for function in router.understood}

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from batteries.errors import BadInput
 from batteries.formats.python_in import flow
 from batteries.formats.python_in.discovery import Found
 from batteries.formats.python_in.expressions import parameters
 from batteries.formats.python_in.flow import Case
 from batteries.formats.python_in.module import Module
-from batteries.formats.python_in.objects import External, Function, Instance, Scope, Unknown, Written, named
-from batteries.formats.python_in.questions import refused
+from batteries.formats.python_in.objects import OWN, Class, External, Function, Instance, Scope, Unknown, Written, named
+from batteries.formats.python_in.questions import is_question
 from batteries.formats.python_in.rules import Read, Writer
-from batteries.formats.python_in.source import Unreadable, unreadable
+from batteries.formats.python_in.source import Unreadable, last_word, refused, unreadable
 from batteries.formats.python_in.subjects import Outline
-from batteries.formats.python_in.symbolic import Symbolic, decorators
+from batteries.formats.python_in.symbolic import Symbolic
 from batteries.formats.python_in.symbols import Cases, Measured, Symbol
 from batteries.formats.python_in.thresholds import Numbers
 from batteries.policy import Decision, Earlier, Field, Policy, ThresholdRef, find
@@ -39,7 +38,7 @@ class Router:
         all_found: list[Found],
         listed: Mapping[str, Sequence[str]],
     ) -> None:
-        self.module, self.found, self.listed = module, found, listed
+        self.module, self.found, self.listed, self._all_found = module, found, listed, all_found
         self.numbers = Numbers()
         self._subjects = {o: name for o in outlines if (name := o.answers_parameter(found, all_found))}
         self._asks = {asking.node for asking in found.askings}
@@ -83,7 +82,7 @@ class Router:
         function, node = outline.function, outline.function.node
         if loop := outline.loop_around(self._asks):
             raise Unreadable(loop.lineno, "it asks in a loop, and a decision reads one set of answers")
-        for scope in (function.scope, self.module.scope):
+        for scope in () if function.is_method else (function.scope, self.module.scope):
             if isinstance(replaced := scope.names.get(node.name), Unknown):
                 raise replaced.problem
         reader, notes = _Reader(self), []  # type: ignore[var-annotated]
@@ -92,7 +91,7 @@ class Router:
         listed = self.listed.get(node.name, ())
         taken = [*self.found.asked, *(read.decision.name for read in self.read.values())]
         read = Writer(self.numbers, reader.heap, node).read(unused_name(node.name, taken), found, listed)
-        read.arguments, read.helpers = arguments, reader.helpers
+        read.arguments, read.helpers, read.asks = arguments, reader.helpers, reader.asks
         self._check(read.decision, node.lineno)
         if not self.module.heap.exported:
             if paths := dict.fromkeys(each.path for each in find(Field, read.decision)):
@@ -109,38 +108,50 @@ class Router:
             policy = Policy.parse({"thresholds": [{"name": name, "value": 0} for name in used], "decisions": needed})
             check_policy(policy, self.found.battery.by_id)
         except ValueError as error:
-            raise refused(line, BadInput(error)) from None
+            raise refused(line, error) from None
 
     def _argument(self, outline: Outline, parameter: ast.arg, reader: Symbolic, notes: list[str]) -> Any:
         name, default = parameter.arg, outline.function.defaults.get(parameter.arg)
         if self._subjects.get(outline) == name:
             return reader.answers()
-        if isinstance(default, Written | Instance | dict | tuple | Unknown):
-            return named(default, name) if not self._is_passed(outline, parameter) else _overridden(parameter)
+        annotation = outline.annotations[name]
+        if is_question(annotation) or any(other.is_a(annotation) for other in self._all_found):
+            return _unknown(parameter, "is a second set of answers, and a decision reads one")
+        if name in OWN and outline.function.is_method:
+            return _unknown(parameter, "is an object that is made while the program runs")
+        # An empty default is no setting: it stands in for what a record lacks.
+        if isinstance(default, Written | Instance | Unknown) or (isinstance(default, dict | tuple) and default):
+            if self._is_passed(outline, parameter):
+                return _unknown(parameter, "has a default that a call overrides")
+            return named(default, name)
         others = [other for other in self._candidates.values() if other is not outline]
         self.module.heap.budget.spend(len(others))
         sources = [other for other in others if other.name == name]
         if not sources and not self.module.heap.exported and (words := outline.compared_with(name)):
-            sources = [other for other in others if words <= other.returned_words]
+            sources = [other for other in others if words <= other.returned_words and name not in other.annotations]
             notes += [f"{outline.name}() takes “{name}” to be the outcome of {other.name}()." for other in sources]
         if not sources:
-            is_bool = outline.annotations[name] == External("builtins.bool")
+            is_bool = annotation == External("builtins.bool")
             is_record = name in _WHOLE_RECORD and not self.module.heap.exported
             return _Record() if is_record else Measured(Field(path=name), is_bool)
         if len(sources) == 1 and (earlier := self.attempt(sources[0].function)):
             return earlier.outcome
         which = " or ".join(f"{source.name}()" for source in sources)
         why = "which is not imported" if len(sources) == 1 else "and nothing says which"
-        return Unknown(Unreadable(parameter.lineno, f"“{name}” is the outcome of {which}, {why}"))
+        return _unknown(parameter, f"is the outcome of {which}, {why}")
 
     def _is_passed(self, outline: Outline, parameter: ast.arg) -> bool:
         """Whether any call in the module gives the parameter another value than its default."""
         position = outline.parameters.index(parameter) - (outline.parameters[0].arg == "self")
-        return any(
-            len(node.args) > position or any(keyword.arg in (parameter.arg, None) for keyword in node.keywords)
-            for node in self.module.heap.budget.walk(self.module.tree)
-            if isinstance(node, ast.Call) and outline.name == getattr(node.func, "id", getattr(node.func, "attr", ""))
-        )
+        for node in self.module.heap.budget.walk(self.module.tree):
+            if not isinstance(node, ast.Call):
+                continue
+            callee, *given = node.args if last_word(node.func) == "partial" and node.args else [node.func, *node.args]
+            by_name = any(keyword.arg in (parameter.arg, None) for keyword in node.keywords)
+            by_position = len(given) > position or any(isinstance(each, ast.Starred) for each in given)
+            if last_word(callee) == outline.name and (by_name or by_position):
+                return True
+        return False
 
 
 def _standing_alone(read: dict[Function, Read], helpers: set[Function]) -> dict[Function, Read]:
@@ -149,14 +160,17 @@ def _standing_alone(read: dict[Function, Read], helpers: set[Function]) -> dict[
     kept: dict[Function, Read] = {}
     for function, one in read.items():
         is_part = function in helpers and (one.is_predicate or function.node.name.startswith("_"))
-        repeats = any(other in kept and kept[other].decision.rules == one.decision.rules for other in one.helpers)
+        repeats = any(
+            (other.rules, other.default) == (one.decision.rules, one.decision.default)
+            for other in (kept[helper].decision for helper in one.helpers if helper in kept)
+        )
         if one.decision.id in earlier or (one.decision.rules and not is_part and not repeats):
             kept[function] = one
     return kept
 
 
-def _overridden(parameter: ast.arg) -> Unknown:
-    return Unknown(Unreadable(parameter.lineno, f"“{parameter.arg}” has a default that a call overrides"))
+def _unknown(parameter: ast.arg, why: str) -> Unknown:
+    return Unknown(Unreadable(parameter.lineno, f"“{parameter.arg}” {why}"))
 
 
 @dataclass(frozen=True)
@@ -176,10 +190,10 @@ class _Reader(Symbolic):
         node = function.node
         if function in self._calling:
             raise Unreadable(node.lineno, f"{node.name}() calls itself")
-        for decorator, word in zip(node.decorator_list, decorators(function), strict=True):
+        for decorator, word in zip(node.decorator_list, function.decorators, strict=True):
             if word not in _INERT_DECORATORS:
                 raise unreadable(decorator, "may change what the function returns")
-        if hook := self.found.alteration:
+        if isinstance(self.found.askable, Class) and (hook := self.found.askable.hook):
             raise Unreadable(hook.lineno, f"{hook.name}() may change the answers before they are read")
         self._calling.append(function)
         try:
@@ -195,6 +209,9 @@ class _Reader(Symbolic):
         is_returned = any(getattr(statement, "value", None) is node for statement in self._returns())
         earlier = None if is_returned else self._router.attempt(callee)
         if earlier and not earlier.is_predicate and all(_same(given[n], v) for n, v in earlier.arguments.items()):
+            if earlier.asks:
+                self.answers(node)
+                self.asks = True
             return earlier.result
         found = self.cases_of(
             callee, {name: named(v, name) if v is callee.defaults.get(name) else v for name, v in given.items()}

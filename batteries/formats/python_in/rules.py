@@ -11,8 +11,7 @@ from batteries.errors import BadInput
 from batteries.formats.python_in.flow import MOST_RULES, Case
 from batteries.formats.python_in.heap import Heap
 from batteries.formats.python_in.objects import Function, Unknown
-from batteries.formats.python_in.questions import refused
-from batteries.formats.python_in.source import FunctionNode, Unreadable, unreadable
+from batteries.formats.python_in.source import FunctionNode, Unreadable, refused, unreadable
 from batteries.formats.python_in.symbols import Cases, Picked, Test, Text, both, check_size, negation
 from batteries.formats.python_in.thresholds import Numbers
 from batteries.policy import Decision, Earlier, Not, Outcome, Reason, Rule, Shown, ThresholdRef, find
@@ -32,6 +31,7 @@ class Read:
     #: The statements whose reason spells out a number, by the threshold's provisional name.
     spelled: list[tuple[str, ast.stmt]]
     arguments: dict[str, Any] = field(default_factory=dict)
+    asks: bool = False
     #: The functions that were read in place.
     helpers: set[Function] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)

@@ -4,11 +4,11 @@ import ast
 from dataclasses import replace
 
 from batteries.formats.python_in.discovery import Found
+from batteries.formats.python_in.exported import Notes
 from batteries.formats.python_in.module import Module
 from batteries.formats.python_in.objects import Class, EnumType, Function
 from batteries.formats.python_in.questions import Asked
-from batteries.formats.python_out.notes import Notes
-from batteries.formats.python_out.sdk import sdk_module
+from batteries.formats.python_out.sdk import ANSWER_TYPES
 from batteries.questions import Choice, Noul, Option
 
 _READER = "read_answers"
@@ -33,7 +33,9 @@ def with_typed_answers(module: Module, found: Found, notes: Notes) -> Found | No
         typed[asked.question.key], keys[asked.question.key] = asked, key
     if not isinstance(holder, Class) or list(keys.values()) != list(found.asked):
         return None
-    if _answer_types(module.tree) != _answer_types(ast.parse(sdk_module(found.battery).text())):
+    kinds = {question.kind for question in found.battery.questions}
+    written = "".join(source for kind, source in ANSWER_TYPES.items() if kind in kinds)
+    if _answer_types(module.tree) != _answer_types(ast.parse(written)):
         return None
     plumbing = {_READER, *(asking.within for asking in found.askings if asking.within.startswith("ask_"))}
     module.functions = [function for function in module.functions if function.node.name not in plumbing]

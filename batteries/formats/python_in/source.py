@@ -52,6 +52,11 @@ def unreadable(node: ast.expr | ast.stmt, why: str = "cannot be read without run
     return Unreadable(node.lineno, why, node)
 
 
+def refused(line: int, error: Exception) -> Unreadable:
+    """A sentence about a battery's own limits, as a clause."""
+    return Unreadable(line, f"{str(error)[0].lower()}{str(error)[1:].removesuffix('.')}")
+
+
 class Exhausted(Exception):
     """The whole module is refused. It is not a BadInput, so that no reader of a part takes it for its own."""
 
@@ -98,6 +103,11 @@ def parse(text: str) -> ast.Module:
         raise BadInput(f"Not valid Python{place}: {error.msg.rstrip('.')}.") from None
     except ValueError as error:
         raise BadInput(f"Not valid Python: {error}.") from None
+
+
+def last_word(node: ast.expr) -> str:
+    """`c`, of `c` or `a.b.c`."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def text_of(statement: ast.stmt) -> str | None:

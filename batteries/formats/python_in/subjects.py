@@ -1,13 +1,15 @@
 """Which functions are about a battery, and what their parameters stand for."""
 
 import ast
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
 from batteries.formats.python_in.declarations import resolve
 from batteries.formats.python_in.discovery import Found
 from batteries.formats.python_in.module import Module
-from batteries.formats.python_in.objects import Class, Function
+from batteries.formats.python_in.objects import OWN, Class, Function
+from batteries.formats.python_in.source import last_word
 
 
 class Outline:
@@ -19,7 +21,7 @@ class Outline:
         self.parameters = [*signature.posonlyargs, *signature.args, *signature.kwonlyargs]
         self._nodes = [node for statement in function.node.body for node in module.heap.budget.walk(statement)]
         self.calls = [node for node in self._nodes if isinstance(node, ast.Call)]
-        self.callees = {getattr(call.func, "id", None) or getattr(call.func, "attr", "") for call in self.calls}
+        self.callees = {last_word(call.func) for call in self.calls}
         self.branches = any(isinstance(node, ast.If | ast.IfExp | ast.Match) for node in self._nodes)
         self.returns = [node.value for node in self._nodes if isinstance(node, ast.Return) and node.value]
 
@@ -57,28 +59,40 @@ class Outline:
         return next((loop for loop in loops if calls.intersection(self._module.heap.budget.walk(loop))), None)
 
     def answers_parameter(self, found: Found, all_found: list[Found]) -> str | None:
-        """The parameter that is annotated as the battery, or else the first, if the function names a question."""
-        self._module.heap.budget.spend(len(all_found) + len(self.parameters))
+        """The parameter that is annotated as the battery, or else the likeliest, if the function names a question."""
+        self._module.heap.budget.spend(len(all_found) * (1 + len(self.parameters)))
         if not self.parameters:
             return None
         first = self.parameters[0].arg
-        if first in ("self", "cls"):
-            is_own = isinstance(found.askable, Class) and found.askable.attribute(self.name) is self.function
-            if is_own and first == "self":
-                return first
+        if first == "self" and isinstance(found.askable, Class) and found.askable.attribute(self.name) is self.function:
+            return first
         for name, annotation in self.annotations.items():
-            if annotation is not None and found.is_a(annotation):
+            if found.is_a(annotation):
                 return name
-        annotation = self.annotations[first]
-        if (
-            first in ("self", "cls")
-            or any(other.is_a(annotation) for other in all_found)
-            or _is_scalar_type(annotation)
-        ):
+        if any(asking.node in self.calls for asking in found.askings):
             return None
-        if found.lone:
-            return first if self.words & {"certain", "at", "at_least", "confidence"} and len(all_found) == 1 else None
-        return first if not self.words.isdisjoint(found.asked) or "getattr" in self.callees else None
+        possible = [
+            name
+            for name, annotation in self.annotations.items()
+            if name not in OWN and not _is_scalar_type(annotation) and not any(f.is_a(annotation) for f in all_found)
+        ]
+        if found.lone and len(all_found) > 1:
+            return None
+        signs = {"certain", "at", "at_least", "confidence"} if found.lone else found.asked.keys()
+        if direct := [name for name in possible if not self._taken_from[name].isdisjoint(signs)]:
+            return direct[0]
+        mentions = not self.words.isdisjoint(signs) or (not found.lone and "getattr" in self.callees)
+        return first if first in possible and mentions else None
+
+    @cached_property
+    def _taken_from(self) -> dict[str, set[str]]:
+        """The attributes and keys that are read of each name."""
+        taken: dict[str, set[str]] = defaultdict(set)
+        for node in self._nodes:
+            match node:
+                case ast.Attribute(ast.Name(name), word) | ast.Subscript(ast.Name(name), ast.Constant(str(word))):
+                    taken[name].add(word)
+        return taken
 
 
 def _words(tree: ast.AST) -> set[str]:

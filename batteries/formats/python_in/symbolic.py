@@ -36,6 +36,7 @@ from batteries.policy import And, Answer, Field, Minimum, Or, Shown
 #: Functions that an exported module carries, and that stand for a measure.
 MOST_PROBABLE, AT_LEAST = External("exported.most_probable"), External("exported.probability_at_least")
 _SDK_GROUPS = ("answers", "nouls", "choices", "scores")
+_ANOTHER = "is another request, and a decision reads one set of answers"
 
 
 class Symbolic(Evaluator):
@@ -45,11 +46,16 @@ class Symbolic(Evaluator):
         self.comparer = Comparer(module.reader, numbers)
         #: The lines of reasons that show an option otherwise than by its name.
         self.respelled: set[int] = set()
+        #: Whether the function makes the request itself.
+        self.asks = False
         self._askings = {asking.node: asking for asking in self.budget.each(module.askings)}
-        self._asked: ast.Call | None = None
+        self._answered = False
 
-    def answers(self) -> Any:
-        """What asking gives."""
+    def answers(self, node: ast.expr | None = None) -> Any:
+        """What asking gives. `node` is the call that asks, if they do not come as a parameter."""
+        if node and self._answered:
+            raise unreadable(node, _ANOTHER)
+        self._answered = True
         return self._reply(next(iter(self.found.asked.values()))) if self.found.lone else Answers()
 
     def truth(self, node: ast.expr, scope: Scope) -> Truth:
@@ -99,7 +105,7 @@ class Symbolic(Evaluator):
                 if name in self.found.asked:
                     return self._reply(self.found.asked[name], node)
                 member = self.found.askable.attribute(name)
-                if isinstance(member, Function) and any("property" in d for d in decorators(member)):
+                if isinstance(member, Function) and any("property" in d for d in member.decorators):
                     return self.call(member, [owner], {}, node)  # type: ignore[arg-type]
                 if name in self.found.askable.attributes and not isinstance(member, Function):
                     return self._class_constant(self.found.askable, name, node)
@@ -109,6 +115,8 @@ class Symbolic(Evaluator):
             case Reply():
                 return answers.attribute(owner, name, node)
             case Measured(Field(path=path)):
+                if name in answers.NAMES and "." in path and path.rpartition(".")[2] in self.found.asked:
+                    raise unreadable(node, "is from a second set of answers, and a decision reads one")
                 return Measured(Field(path=f"{path}.{name}"))
             case Picked() | Cases():
                 return self._mapped(owner, lambda value: self.attribute(value, name, node))
@@ -140,8 +148,7 @@ class Symbolic(Evaluator):
                 return value_of(self.comparer.compare(measured, ast.GtE(), limit, node))
             case Answers(), _, _ if isinstance(holder := self.found.askable, Class):
                 if isinstance(member := holder.attribute(name), Function):
-                    own = [] if "staticmethod" in decorators(member) else [owner]
-                    return self.call(member, [*own, *arguments], keywords, node)
+                    return self.call(member, member.arguments(owner, arguments), keywords, node)
             case dict(), "get", [Picked() | Cases() as key, *rest]:
                 return self._mapped(key, lambda value: self.method(owner, name, [value, *rest], keywords, node))
             case Picked(), _, _:
@@ -257,15 +264,9 @@ class Symbolic(Evaluator):
         return value_of(self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), cuts[0], cuts[0].node))
 
     def _ask(self, node: ast.Call, scope: Scope) -> Any:
-        if self._askings[node] not in self.found.askings or self._asked:
-            raise unreadable(node, "is another request, and a decision reads one set of answers")
-        self._asked = node
+        if self._askings[node] not in self.found.askings:
+            raise unreadable(node, _ANOTHER)
+        self.asks = True
         if not self._askings[node].by_sdk and self.value(node.func, scope) == ASK_WITH_INFO:
-            return self.answers(), Unknown(unreadable(node, "gives details of the call, which a rule cannot read"))
-        return self.answers()
-
-
-def decorators(function: Function) -> list[str]:
-    """The last word of each, such as `task` for `@env.task(cache="auto")`."""
-    heads = (each.func if isinstance(each, ast.Call) else each for each in function.node.decorator_list)
-    return [getattr(head, "attr", None) or getattr(head, "id", "") for head in heads]
+            return self.answers(node), Unknown(unreadable(node, "gives details of the call, which a rule cannot read"))
+        return self.answers(node)

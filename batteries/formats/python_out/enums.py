@@ -1,11 +1,10 @@
 """A Choice or Score as an enum."""
 
-import re
 from collections.abc import Mapping
 
 from batteries.formats.python_out.layout import INDENT, around, call, docstring, lines, literal, wrapped
 from batteries.formats.python_out.module import Module
-from batteries.formats.python_out.names import has_class_form
+from batteries.formats.python_out.names import has_class_form, is_attribute, is_reserved
 from batteries.questions import Choice, Noul, Score
 from batteries.values import unused_name
 
@@ -26,8 +25,12 @@ def add_enum(module: Module, question: Choice | Score, doc: str | None, member_d
     values = {o.name: position if is_score else o.python_value for position, o in enumerate(question.options)}
     if has_class_form(question):
         block = [f"class {name}({base}):", *([*docstring(wrapped(doc, 1), 1), ""] if doc else [])]
+        first_odd = next((member for member in values if not is_attribute(question, member)), None)
         for member, value in values.items():
-            block.append(f"{INDENT}{member} = {literal(value)}")
+            if member == first_odd:
+                block.append(f"{INDENT}# The model sees members' names. vars() takes one that cannot be written bare.")
+            target = member if is_attribute(question, member) else f"vars()[{literal(member)}]"
+            block.append(f"{INDENT}{target} = {literal(value)}")
             block += docstring(wrapped(member_docs[member], 1), 1) if member in member_docs else []
         module.add(block, "enum")
         return
@@ -35,7 +38,7 @@ def add_enum(module: Module, question: Choice | Score, doc: str | None, member_d
     stand_ins = {
         member: unused_name(f"member_{position}", values)
         for position, member in enumerate(values)
-        if re.fullmatch(rf"mro|_.*_|_{name}__.*", member, re.DOTALL)  # names that enum refuses or passes over
+        if is_reserved(name, member)
     }
     if stand_ins:
         module.use("rename_member", here=True)

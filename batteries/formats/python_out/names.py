@@ -61,10 +61,21 @@ def module_name(battery: Battery) -> str:
     return identifier("_".join(_words(battery.name)).lower()[:80], "battery", _NOT_MODULES)
 
 
+def is_reserved(enum: str, member: str) -> bool:
+    """Whether `enum` refuses a member's name, or passes it over."""
+    return bool(re.fullmatch(rf"mro|_.*_|_{re.escape(enum)}__.*", member, re.DOTALL))
+
+
+def is_attribute(question: Choice | Score, name: str) -> bool:
+    """Whether a member can be written as `NAME = value`, and read as `Enum.NAME`."""
+    return is_plain(name) and name not in _NOT_MEMBERS and not (isinstance(question, Score) and hasattr(int, name))
+
+
 def has_class_form(question: Choice | Score) -> bool:
-    """Whether every member can be written as `NAME = value`."""
-    inherited = dir(int) if isinstance(question, Score) else ()
-    return all(is_plain(name) and name not in _NOT_MEMBERS and name not in inherited for name in question.names)
+    """A few members with other names go into the class through `vars()`. Many read better as a dict."""
+    others = [name for name in question.names if not is_attribute(question, name)]
+    fit = "vars" not in question.names and not any(name == "mro" or name.startswith("_") for name in others)
+    return not others or (fit and 2 * len(others) <= len(question.names))
 
 
 def _claim(texts: Iterable[str], fallback: str, taken: set[str]) -> dict[str, str]:
@@ -124,4 +135,5 @@ class Names:
 
     def member(self, question: Choice | Score, option_id: str) -> str:
         enum, name = self.enums[question.id], question.option(option_id).name
-        return f"{enum}.{name}" if has_class_form(question) else f"{enum}[{literal(name)}]"
+        is_bare = is_attribute(question, name) and has_class_form(question)
+        return f"{enum}.{name}" if is_bare else f"{enum}[{literal(name)}]"

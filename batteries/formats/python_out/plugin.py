@@ -9,7 +9,7 @@ from batteries.formats.python_out.decisions import add_policy
 from batteries.formats.python_out.enums import add_enum, first_users
 from batteries.formats.python_out.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
 from batteries.formats.python_out.module import Module
-from batteries.formats.python_out.names import Names, has_class_form
+from batteries.formats.python_out.names import Names, has_class_form, is_attribute
 from batteries.questions import Choice, Noul, Question, Score
 from batteries.values import counted
 
@@ -51,7 +51,7 @@ def _class_doc(question: Choice | Score) -> str | None:
 
 
 def _member_docs(question: Choice | Score) -> dict[str, str]:
-    options = question.options if has_class_form(question) else ()
+    options = [o for o in question.options if is_attribute(question, o.name)] if has_class_form(question) else []
     return {option.name: str(option.description) for option in options if _survives(option.description)}
 
 

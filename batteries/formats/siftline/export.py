@@ -13,7 +13,7 @@ import numpy as np
 from batteries.analysis.study import Study
 from batteries.answers import Run
 from batteries.arrays import Codes
-from batteries.battery import Battery
+from batteries.battery import Battery, is_alias
 from batteries.errors import BadInput
 from batteries.formats.siftline import judge
 from batteries.formats.siftline.accuracy import accuracies, lowest_words
@@ -28,7 +28,6 @@ from batteries.request import NEWEST_MODEL, requests_for
 from batteries.values import counted, pretty_json, to_json, unused_name
 from batteries.wire import write_answer
 
-_ALIASES = ("jev-latest", "jev-preview")
 _VERSION = 1
 
 
@@ -47,7 +46,7 @@ def write_siftline(battery: Battery, run: Run | None = None, labels: Labels | No
     rules = translate(battery, decisions[0]) if decisions else Translation()
     model = (run.measured_model if run else None) or battery.model
     notes = []
-    if model is None or model in _ALIASES:
+    if model is None or is_alias(model):
         model = NEWEST_MODEL
         notes.append(f"Siftline needs a model version, and none was measured or chosen. The recipe names {model}.")
     names = judge.names_for(battery)
