@@ -17,7 +17,7 @@ from batteries.formats.results import results_table, write_results
 from batteries.formats.siftline import write_siftline
 from batteries.patterns import chain_of
 from batteries.store import sources
-from batteries.values import counted
+from batteries.values import as_text, counted
 from ui import page, sealing, session
 from ui.memo import memo
 from ui.text import plain, problem
@@ -25,7 +25,7 @@ from ui.text import plain, problem
 _HEIGHT = 600
 # A longer text holds the browser up. The download is always whole.
 _MOST_SHOWN = 60_000
-_ROWS_SHOWN = 50
+_RECORDS_SHOWN = 2
 _TABLES = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
@@ -137,7 +137,7 @@ def _siftline() -> None:
     name = st.segmented_control(
         "File", exported.files, default="recipe.json", required=True, label_visibility="collapsed"
     )
-    _preview(exported.files[name or "recipe.json"], "json")
+    _preview(exported.files[name], "json")
 
 
 def _zipped(files: dict[str, str]) -> bytes:
@@ -156,8 +156,18 @@ def _results() -> None:
     kind = st.segmented_control(
         "Format", _TABLES, format_func=_TABLES.__getitem__, default="csv", required=True, label_visibility="collapsed"
     )
-    shown = min(len(study), _ROWS_SHOWN)
-    note = f"{counted(len(study), 'record')}, with answers, outcomes and reasons. The first {shown} are below."
-    _download(f"{module_name(study.battery)}_results.{kind}", partial(write_results, study, str(kind)), [note])
+    note = f"{counted(len(study), 'record')}, with answers, outcomes and reasons. The file has these columns."
+    _download(f"{module_name(study.battery)}_results.{kind}", partial(write_results, study, kind), [note])
     sealing.notice()
-    st.dataframe(results_table(study.take(np.arange(shown))), hide_index=True, alt="The first results")
+    # On its side, since there are far more columns than fit across a page.
+    first = results_table(study.take(np.arange(min(len(study), _RECORDS_SHOWN))))
+    examples = {
+        f"Record {number}": ["" if value is None else as_text(value) for value in row.values()]
+        for number, row in enumerate(first.to_pylist(), 1)
+    }
+    st.dataframe(
+        {"Column": first.column_names, **examples},
+        column_config=dict.fromkeys(examples, st.column_config.Column(width="medium")),
+        hide_index=True,
+        alt="The file's columns, with the first records as examples",
+    )

@@ -71,4 +71,5 @@ def _report(study: Study) -> None:
         st.caption("Sealed labels are not counted.")
     if found:
         rows = [{"Question": a.key, "Right": a.matched, "Labelled": a.asserted, "Accuracy": a.share} for a in found]
-        st.dataframe(rows, column_config={"Accuracy": st.column_config.NumberColumn(format="percent")})
+        percent = st.column_config.NumberColumn(format="percent")
+        st.dataframe(rows, column_config={"Accuracy": percent}, alt="The accuracy of each question")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from batteries.battery import Battery
 from batteries.errors import BadInput, BatteriesError
@@ -35,15 +36,24 @@ def _bound() -> dict[str, _Bound]:
     return found
 
 
-def field(widget: Callable[..., Any], label: str, value: Any, setter: Setter, *, key: str, **options: Any) -> None:
+def field(
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    setter: Setter,
+    *,
+    key: str,
+    summary: str = "",
+    notes: DeltaGenerator | None = None,
+    same: Callable[[Any, Any], bool] = operator.eq,
+    **options: Any,
+) -> None:
     """Draw `widget` on one of the battery's values. Where there are ids, `key` is made from them.
 
-    Three options are not the widget's: `summary` for the history, `notes`, a container for messages, and `same`,
-    which tells whether two spellings are one value.
+    `summary` is for the history, messages go in `notes`, and `same` tells whether two spellings are one value.
     """
     battery = session.current().saved.id
-    key, summary = f"{key}:{battery}", options.pop("summary", f"Changed {label[:1].lower()}{label[1:]}")
-    notes, same = options.pop("notes", None), options.pop("same", operator.eq)
+    key, summary = f"{key}:{battery}", summary or f"Changed {label[:1].lower()}{label[1:]}"
     bound = _bound().get(key)
     # Writing to the widget would undo whatever the user has typed since, so only a change from elsewhere does.
     if bound and key in st.session_state and (bound.conflict or same(bound.shown, value)):

@@ -10,6 +10,7 @@ from batteries.arrays import Rows
 from batteries.records import Records
 from batteries.values import as_text, counted, fingerprint
 from ui import record_view
+from ui.table import choose
 from ui.text import shortened
 
 _PAGE = 50
@@ -22,11 +23,21 @@ def gist(records: Records, row: int, length: int = 160) -> str:
     return shortened(" · ".join(map(as_text, state.values())) if isinstance(state, dict) else as_text(state), length)
 
 
-def page_of(size: int, per_page: int, key: str) -> slice:
+def page_of(size: int, per_page: int, key: str, *, most_buttons: int = 7) -> slice:
     """Draws a pager, if more than one page is needed."""
-    pages = -(-size // per_page)
-    number = st.pagination(pages, key=f"page:{key}:{pages}") if pages > 1 else 1
+    pages, turned = -(-size // per_page), st.session_state.pop(f"turn:{key}", None)
+    if pages <= 1:
+        return slice(0, per_page)
+    widget = f"page:{key}:{pages}"
+    if turned is not None:
+        st.session_state[widget] = min(turned // per_page + 1, pages)
+    number = st.pagination(pages, key=widget, max_visible_pages=most_buttons)
     return slice((number - 1) * per_page, number * per_page)
+
+
+def turn_to(position: int, key: str) -> None:
+    """The pager with this key opens on the page that holds a position."""
+    st.session_state[f"turn:{key}"] = position
 
 
 def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells] | None = None) -> None:
@@ -34,10 +45,10 @@ def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells]
     records = study.run.records
 
     def cells(shown: Rows) -> Cells:
-        ids, gists = [records.ids[row] for row in shown], [gist(records, row) for row in shown.tolist()]
+        ids, gists = [records.ids[row] for row in shown], [gist(records, row, 300) for row in shown.tolist()]
         return {"Id": ids, **(columns(shown) if columns else {}), "Record": gists}
 
-    if (row := table(rows, cells, {"Record": 400}, noun="record", key=key)) is not None:
+    if (row := table(rows, cells, {}, noun="record", key=key)) is not None:
         with st.container(border=True):
             record_view.draw(study, row)
 
@@ -50,19 +61,20 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.caption(f"{counted(len(rows), noun)}. Click one to open it.", width="content")
-        shown = rows[page_of(len(rows), _PAGE, key)]
-    event = above.dataframe(
-        cells(shown),
-        hide_index=True,
-        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
-        height=min(len(shown), 8) * 33 + 36,
-        row_height=33,
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=f"list:{key}:{fingerprint(shown.tolist())}",
-        alt=f"{noun.capitalize()}s",
-    )
-    return next((int(shown[index]) for index, _ in event["selection"].get("cells", [])), None)
+        # Another list starts at its own first page.
+        shown = rows[page_of(len(rows), _PAGE, f"{key}:{fingerprint(rows[:_PAGE].tolist())}")]
+    columns = cells(shown)
+    with above:
+        cell = choose(
+            list(columns),
+            zip(*columns.values(), strict=True),
+            key=[key, shown.tolist()],
+            alt=f"{noun.capitalize()}s",
+            most_rows=9,
+            whole_rows=True,
+            widths=widths.values(),
+        )
+    return int(shown[cell[0]]) if cell else None
 
 
 def by_line(names: Iterable[str], line: Callable[[int], Sequence[Any]]) -> Callable[[Rows], Cells]:

@@ -19,7 +19,7 @@ from batteries.store import cuts, runs
 from batteries.values import as_text, pretty_json
 from batteries.wire import write_answer
 from ui import session
-from ui.text import plain, problem
+from ui.text import plain, problem, shortened
 
 _MOST_BARS = 10
 
@@ -27,7 +27,7 @@ _MOST_BARS = 10
 def draw(study: Study, row: int, *, stored: bool = True) -> None:
     """`stored` is false for a record that was just tried, and is not part of the chosen run."""
     record, source = study.run.records[row], study.run.source(row)
-    meta = [f"{name}: {as_text(value)}" for name, value in record.meta.items()]
+    meta = [f"{name}: {shortened(as_text(value), 300)}" for name, value in record.meta.items()]
     st.caption(plain(" · ".join([record.id, str(source or "unanswered"), *meta])))
     state(record)
     if stored and source and source.backend == LOCAL and (info := session.current().run_info):

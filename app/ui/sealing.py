@@ -12,7 +12,7 @@ from ui import session
 
 def mark_seen(rows: Rows) -> None:
     """Unseal the records behind rows of the page's study."""
-    rows, now = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows, session.current()
+    now = session.current()
     whole = now.study.run.whole if now.level and now.study is not None else None
     _unseal(np.unique(whole[1][rows]) if whole else rows)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.analysis.report import decision_report, left_out, question_report
@@ -18,7 +19,7 @@ from batteries.policy import Decision
 from batteries.questions import Noul, Question
 from batteries.subjects import Subject, subject_name
 from panels.mistakes import tables, trust
-from panels.questions import options
+from panels.questions import editor
 from ui import journey, page, pick, record_list
 from ui.memo import memo
 from ui.text import plain
@@ -40,7 +41,7 @@ def choose_subject(study: Study) -> Subject:
     return subjects[pick.one("question or decision", {name: title(subject) for name, subject in subjects.items()})]
 
 
-def choose_slice(study: Study, subject: Subject, control: Any) -> Slice:
+def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:
     column = control.selectbox(
         "Slice by",
         memo(study, "columns", lambda: slice_columns(study)),
@@ -102,9 +103,14 @@ def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
         columns["By"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
         questions = [mark(marked.study, question) for question in marked.study.battery.questions]
         columns["Wrong answers"] = [
-            ", ".join(subject_name(q.subject) for q in questions if q.wrong[row]) for row in rows
+            "; ".join(
+                f"{subject_name(q.subject)}: {q.names[q.actual[row]]}, not {q.names[q.right[row]]}"
+                for q in questions
+                if q.wrong[row]
+            )
+            for row in rows
         ]
-    return columns | {"Confidence": marked.confidence[rows].round(2).tolist()}
+    return columns | {"Confidence": marked.confidence[rows].tolist()}
 
 
 def reword(marked: Marked, question: Question, records: Mask | None) -> None:
@@ -115,10 +121,7 @@ def reword(marked: Marked, question: Question, records: Mask | None) -> None:
         if len(codes) == 2:
             label, pair = f"Reword these two {question.noun}s", [marked.names[code] for code in codes]
     if st.button(label, icon=":material/edit_note:"):
-        pick.show("question", question.id)
-        if not isinstance(question, Noul):
-            options.narrow_to(question, pair)
-        st.switch_page("views/questions.py")
+        editor.open_on(question, pair)
 
 
 def show(study: Study) -> None:
@@ -148,7 +151,7 @@ def show(study: Study) -> None:
         persist_state="session",
         label_visibility="collapsed",
     )
-    chosen = views[view or next(iter(views))](f"mistakes:{subject.id}:{view}")
+    chosen = views[view](f"mistakes:{subject.id}:{view}")
     title, records = chosen or ("All mistakes, the most confident first. Click above to narrow them", marked.wrong)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(title)}**", width="content")

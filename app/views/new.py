@@ -9,6 +9,7 @@ from ui import page
 
 WAYS: dict[str, Callable[[], None]] = {
     "Your code or file": from_file.draw,
+    "Your records": simple.from_records,
     "From nothing": simple.blank,
     "A pattern": from_pattern.draw,
     "A copy": simple.copy,
@@ -18,17 +19,16 @@ WAYS: dict[str, Callable[[], None]] = {
 
 def draw() -> None:
     page.start("New battery", "Where does it start from?")
-    first = next(iter(WAYS))
     way = st.segmented_control(
         "Start from",
         WAYS,
-        default=first,
+        default=next(iter(WAYS)),
         required=True,
         key="new:way",
         persist_state="session",
         label_visibility="collapsed",
     )
-    WAYS[way or first]()
+    WAYS[way]()
 
 
 draw()

@@ -7,7 +7,7 @@ from batteries.edits import is_placeholder
 from panels import model_field
 from panels.findings import Findings
 from panels.questions import editor, preview, wording
-from ui import fields, journey, page, pick, session
+from ui import fields, focus, journey, page, pick, session
 
 
 def settings(battery: Battery, findings: Findings) -> None:
@@ -48,14 +48,17 @@ def show(battery: Battery) -> None:
             editor.adder()
         with st.container(border=True, key="editor"):
             editor.draw(battery.by_id[chosen], findings)
-        if all(map(is_placeholder, battery.questions)):
-            page.next_step("records", "Or build a question from labelled records")
-        else:
-            journey.onward("rules", "See the rules that act on the answers")
     with right:
+        # Here it stays in sight, however long the editor is.
+        with st.container(horizontal_alignment="right", key="onward"):
+            if all(map(is_placeholder, battery.questions)):
+                page.next_step("records", "Or build a question from labelled records")
+            else:
+                journey.onward("rules", "See the rules that act on the answers")
         preview.draw(battery)
     wording.save_while_typing()
 
 
 page.start("Questions", "What does the battery ask, and what exactly is sent?")
 show(session.current().battery)
+focus.keep()

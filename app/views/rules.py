@@ -4,12 +4,12 @@ import streamlit as st
 
 from batteries import conditions, edits
 from batteries.battery import Battery
-from batteries.describe import wrong_words
+from batteries.describe import condition_words, wrong_words
 from batteries.policy import Decision
 from batteries.values import new_id
 from panels.findings import Findings
 from panels.rules import meaning, rule_list
-from ui import fields, journey, page, pick, session
+from ui import fields, focus, journey, page, pick, session
 from ui.text import plain
 
 
@@ -17,6 +17,26 @@ def add_decision() -> None:
     decision = new_id()
     if fields.edit("Added a decision", lambda battery: conditions.add_decision(battery, decision)):
         pick.show("decision", decision)
+
+
+def first_decision(battery: Battery) -> None:
+    """One click gives the usual gate, which is all that most batteries need."""
+    decision = new_id()
+
+    def gated(battery: Battery) -> Battery:
+        return conditions.add_rule(conditions.add_decision(battery, decision), decision)
+
+    def add() -> None:
+        if fields.edit("Added a decision with a rule", gated):
+            rule_list.open_rule(decision, 0)
+
+    st.info("A decision is a list of rules, of which the first that matches gives the record its outcome.")
+    example = gated(battery)
+    words = condition_words(example, example.policy.decision(decision).rules[0].when)
+    st.markdown(f"To start with: if {plain(words)}, then **review**; otherwise **auto**.")
+    with st.container(horizontal=True):
+        st.button("Start with this rule", type="primary", on_click=add)
+        st.button("Add a decision", icon=":material/add:", on_click=add_decision)
 
 
 def heading(battery: Battery) -> Decision:
@@ -54,8 +74,7 @@ def heading(battery: Battery) -> Decision:
 
 def show(battery: Battery) -> None:
     if not battery.policy.decisions:
-        st.info("A decision is a list of rules, of which the first that matches gives the record its outcome.")
-        st.button("Add a decision", icon=":material/add:", type="primary", on_click=add_decision)
+        first_decision(battery)
         return
     findings, decision = Findings(), heading(battery)
     rules, outcomes, thresholds = st.tabs(["Rules, first match wins", "Outcomes", "Named thresholds"])
@@ -72,3 +91,4 @@ def show(battery: Battery) -> None:
 
 page.start("Rules", "What does the code do with the answers?")
 show(session.current().battery)
+focus.keep()

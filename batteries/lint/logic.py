@@ -140,4 +140,5 @@ def _parts(operand: Operand) -> list[Operand]:
 
 
 def _meets(value: float, op: str, others: Iterable[float]) -> bool:
-    return any(("<" if value < other else ">" if value > other else "=") in op.replace("in", "=") for other in others)
+    orders = {"<" if value < other else ">" if value > other else "=" for other in others}
+    return not orders.isdisjoint("=" if op == "in" else op)

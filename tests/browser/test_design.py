@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -118,6 +119,44 @@ def test_two_tabs_never_overwrite_each_other_silently(app, stored):
     assert stored().by_id["angry"].true == "shouts"
     app.click("Keep mine")
     assert stored().by_id["angry"].true == "swears"
+
+
+def test_the_keyboard_keeps_its_place_in_the_editors(app, stored):
+    page = app.open("rules")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+            app.settle()
+
+    def focused(label):
+        expect(page.locator(":focus")).to_have_accessible_name(re.compile(label))
+
+    page.get_by_role("button", name="Add a rule").focus()
+    press("Enter")
+    focused("What")
+    page.get_by_role("button", name="More").focus()
+    press("Enter", "ArrowDown", "Enter")
+    focused("More")
+    page.get_by_role("combobox", name="Then").fill("hold")
+    press("Enter", "Tab")
+    focused("Reason")
+    press("Tab", "Enter")
+    focused("Move up")
+    decision = stored().policy.decisions[0]
+    assert (decision.rules[1].when.kind, decision.outcome(decision.rules[1].outcome).name) == ("or", "hold")
+
+    app.go("Questions")
+    open_question(app, "team")
+    page.get_by_role("button", name="Add an option").focus()
+    press("Enter")
+    focused("Name of option 4")
+    page.keyboard.type("rest")
+    press("Tab")
+    assert stored().by_key["team"].names[-1] == "rest"
+    page.get_by_role("button", name="Paste a list").focus()
+    press("Enter", "Tab", "Tab")
+    focused("One option to a line")
 
 
 def test_the_rule_editor_reaches_fields_minimums_and_lists(app, stored):

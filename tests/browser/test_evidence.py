@@ -1,16 +1,23 @@
 """The Mistakes and Compare pages."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from batteries.edits import change_question
+from batteries.records import Record, Records
 from batteries.store import bindings, record_sets, runs, versions
 from tests.builders import run_of
 from tests.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER
 from tests.standin import KEY, StandIn
 
 
-def fill(workspace, *, reworded=False):
+def fill(workspace, *, text=None, reworded=False):
     saved, run = versions.create(workspace, BATTERY), run_of(BATTERY, ROWS)
+    if text:
+        run = replace(
+            run, records=Records.of(Record(f"r{n}", {"text": text}, row["expect"]) for n, row in enumerate(ROWS))
+        )
     record_set = record_sets.save(workspace, "Tickets", run.records)
     bindings.attach(workspace, saved.id, BATTERY, record_set.id)
     workspace.prefer(f"records:{saved.id}", record_set.id)
@@ -23,16 +30,12 @@ def fill(workspace, *, reworded=False):
 
 
 def click_cell(app, table, row, column):
-    """A table is a canvas with columns of any width, so all but its first column are reached by keyboard."""
-    app.main.get_by_test_id("stDataFrame").nth(table).click(position={"x": 20, "y": 52 + 33 * row})
+    app.main.get_by_role("grid").nth(table).locator("tbody tr").nth(row).locator("td").nth(column).click()
     app.settle()
-    for _ in range(column):
-        app.page.keyboard.press("ArrowRight")
-        app.settle()
 
 
 def listed_ids(app):
-    return app.main.get_by_test_id("stDataFrame").last.locator('td[data-testid^="glide-cell-0-"]')
+    return app.main.get_by_role("grid", name="Records", exact=True).locator("td:first-child")
 
 
 def view(app, name):
@@ -53,7 +56,8 @@ def test_cells_open_their_records(app, workspace):
     app.sees("Records with label billing and answer bugs")
     expect(listed_ids(app)).to_have_text(["r3", "r2"])
     click_cell(app, 1, 0, 0)
-    app.sees("record 3")
+    app.sees("r3 · ")
+    expect(app.main.locator(".state")).to_be_in_viewport()
 
     view(app, "Options")
     click_cell(app, 0, 1, 4)
@@ -65,6 +69,38 @@ def test_cells_open_their_records(app, workspace):
     app.choose("Slice by", "channel")
     click_cell(app, 0, 1, 0)
     app.sees("Where channel is chat: 2 of 3")
+
+
+def test_a_table_by_keyboard(app, workspace):
+    fill(workspace)
+    page = app.open("mistakes")
+    view(app, "team · 3 wrong")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        app.settle()
+
+    page.get_by_role("radio", name="Confusion").focus()
+    press("Tab", "ArrowRight", "ArrowRight", "Enter")
+    expect(listed_ids(app)).to_have_text(["r3", "r2"])
+    press("Tab")
+    expect(page.get_by_role("button", name="Reword these two options")).to_be_focused()
+    press("Tab", "ArrowUp", "Enter", "Enter")
+    expect(listed_ids(app)).to_have_text(["r2", "r3"])
+    press("ArrowDown", "Enter")
+    app.sees("r2 · ")
+    press("Shift+Tab", "Shift+Tab", "Enter")
+    app.sees("All mistakes")
+
+
+def test_a_list_shows_long_text_whole_and_as_text(app, workspace):
+    text = "<img src=x> " + "x" * 120 + " and so on" * 15
+    fill(workspace, text=text)
+    app.open("mistakes")
+    listed = app.main.get_by_role("grid", name="Records")
+    expect(listed.locator("td").last).to_have_text(text)
+    assert listed.evaluate("table => table.offsetWidth <= table.parentNode.clientWidth + 1")
 
 
 def test_a_rewording_shows_its_diff_and_what_it_fixed(app, workspace):

@@ -18,6 +18,7 @@ Chosen = tuple[str, Mask]
 
 #: A wider matrix would scroll sideways, so its cells are listed instead.
 _MOST_COLUMNS = 9
+_MOST_PAIRS = 400
 
 
 def sides(marked: Marked) -> tuple[str, str]:
@@ -30,7 +31,8 @@ def confusion(marked: Marked, key: str) -> Chosen | None:
         for among in (marked.judged, marked.wrong)
     )
     used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1)).tolist()
-    cell = (_matrix if len(used) <= _MOST_COLUMNS else _pairs)(marked, counts, wrong, used, key)
+    narrow = len(used) <= _MOST_COLUMNS
+    cell = _matrix(marked, counts, wrong, used, key) if narrow else _pairs(marked, counts, wrong, key)
     if cell is None:
         return None
     words, chosen = [], marked.judged
@@ -55,18 +57,20 @@ def _matrix(marked: Marked, counts: Rows, wrong: Rows, used: list[int], key: str
     return None if cell is None else (downs[cell[0]], used[cell[1] - 1] if cell[1] else None)
 
 
-def _pairs(marked: Marked, counts: Rows, wrong: Rows, _: list[int], key: str) -> tuple[int, int | None] | None:
+def _pairs(marked: Marked, counts: Rows, wrong: Rows, key: str) -> tuple[int, int | None] | None:
     pairs = sorted(
         ((down, across) for down, across in np.argwhere(counts).tolist()),
         key=lambda pair: (-wrong[pair], -counts[pair]),
     )
     rows = [
         [marked.names[down], marked.names[across], _cell(counts[down, across], wrong[down, across])]
-        for down, across in pairs
+        for down, across in pairs[:_MOST_PAIRS]
     ]
     cell = cells.choose(
         [*sides(marked), "Records"], rows, key=key, alt="Pairs, the commonest mistake first", most_rows=7
     )
+    if len(pairs) > _MOST_PAIRS:
+        st.caption(f"The first {_MOST_PAIRS} of {len(pairs):,} pairs. The Options view leads to all the records.")
     return None if cell is None else pairs[cell[0]]
 
 

@@ -1,4 +1,4 @@
-"""The last step of every way to start: name the battery, save it, and go to its questions."""
+"""The last step of every way to start: name the battery, save it, and open it."""
 
 import streamlit as st
 
@@ -9,7 +9,9 @@ from ui import session
 from ui.text import problem
 
 
-def form(battery: Battery, summary: str, *, key: str, source: tuple[str, str] | None = None) -> None:
+def form(
+    battery: Battery, summary: str, *, key: str, source: tuple[str, str] | None = None, then: str = "questions"
+) -> None:
     """`source` is the name and text of the module that the battery came from."""
     with st.form(f"new:form:{key}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", battery.name, key=f"new:name:{key}", width=360)
@@ -26,9 +28,9 @@ def form(battery: Battery, summary: str, *, key: str, source: tuple[str, str] | 
         saved = versions.create(workspace, named, summary)
         if source:
             sources.save(workspace, saved.id, *source)
-    go_to(saved.id)
+    go_to(saved.id, then)
 
 
-def go_to(battery_id: str) -> None:
+def go_to(battery_id: str, view: str = "questions") -> None:
     session.choose_battery(battery_id)
-    st.switch_page("views/pattern.py" if session.current().battery.pattern else "views/questions.py")
+    st.switch_page("views/pattern.py" if session.current().battery.pattern else f"views/{view}.py")

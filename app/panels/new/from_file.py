@@ -1,5 +1,7 @@
 """Starting from a pasted or uploaded battery file."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -30,6 +32,8 @@ def draw() -> None:
                 found = _read(data, name, rules)
         except BadInput as error:
             problem(error)
+            if Path(name).suffix.lower() not in ("", ".py"):
+                st.caption("To start from a table of records, choose “Your records” above.")
             return
         name = name if "." in name else f"{name}.py"
         offer(found, f"Imported from {name}", name, fingerprint([data, name, rules]))

@@ -15,10 +15,18 @@ from ui import session
 from ui.text import plain, shortened
 
 
+def _blank() -> Battery:
+    return Battery(name="My battery", model=NEWEST_MODEL, questions=(blank_question("noul", "question"),))
+
+
 def blank() -> None:
-    st.caption("Write the questions yourself, or build one from a label column of your records.")
-    battery = Battery(name="My battery", model=NEWEST_MODEL, questions=(blank_question("noul", "question"),))
-    create.form(battery, "Created", key="blank")
+    st.caption("Write the questions yourself.")
+    create.form(_blank(), "Created", key="blank")
+
+
+def from_records() -> None:
+    st.caption("Next you upload or paste the records. A column of labels becomes a question in one click.")
+    create.form(_blank(), "Created", key="records", then="records")
 
 
 def copy() -> None:
@@ -35,9 +43,8 @@ def copy() -> None:
 
 def sample() -> None:
     st.caption("Each comes with records and scripted answers, so it needs no key.")
-    for path in sorted(
-        shipped("sample_data").glob("*/battery.json"), key=lambda path: path.parent.name != FIRST_SAMPLE
-    ):
+    paths = shipped("sample_data").glob("*/battery.json")
+    for path in sorted(paths, key=lambda path: (path.parent.name != FIRST_SAMPLE, path)):
         battery = load_battery(path)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):

@@ -1,5 +1,6 @@
 """The editor of one question."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from batteries.values import new_id
 from panels.findings import Findings
 from panels.questions import options
 from panels.questions.wording import content_field, is_structured
-from ui import fields, pick, session
+from ui import fields, focus, pick, session
 
 KINDS = {"noul": "Noul: yes or no", "choice": "Choice: one of several", "score": "Score: a rung on a scale"}
 
@@ -35,6 +36,16 @@ def adder() -> None:
 def _add(question: Question, summary: str, after: str | None = None) -> None:
     if fields.edit(summary, lambda battery: edits.add_question(battery, question, after)):
         pick.show("question", question.id)
+        focus.send_to('input[aria-label="Key"]')
+
+
+def open_on(question: Question, option_names: Sequence[str]) -> None:
+    """Go to the editor, with the cursor in the question or else in the docstring of the first of these options."""
+    pick.show("question", question.id)
+    focus.send_to(".st-key-editor textarea")
+    if not isinstance(question, Noul):
+        options.narrow_to(question, option_names)
+    st.switch_page("views/questions.py")
 
 
 def draw(question: Question, findings: Findings) -> None:

@@ -12,14 +12,31 @@ from batteries.questions import Choice, Option, Score
 from batteries.values import as_text, counted, loose, new_id, unused_name
 from panels.findings import Findings
 from panels.questions.wording import content_field
-from ui import fields
+from ui import fields, focus
+from ui.record_list import page_of, turn_to
 
 _PAGE = 10
+_MOVES = {"Move up": -1, "Move down": 1}
 
 
 def narrow_to(question: Choice | Score, names: Sequence[str]) -> None:
     """The editor opens on just these options, where there are too many to show at once."""
     st.session_state[f"find:{question.id}"] = ", ".join(names)
+    if names:
+        _focus("Docstring", question, min(map(question.names.index, names)))
+
+
+def _number(question: Choice | Score, position: int) -> int:
+    """Rungs count from 0, as a Score's position does."""
+    return position + isinstance(question, Choice)
+
+
+def _label(part: str, question: Choice | Score, position: int) -> str:
+    return f"{part} of {question.noun} {_number(question, position)}"
+
+
+def _focus(part: str, question: Choice | Score, position: int) -> None:
+    focus.send_to(f':is(input, textarea)[aria-label="{_label(part, question, position)}"]')
 
 
 def draw(question: Choice | Score, findings: Findings, structured: bool) -> None:
@@ -31,21 +48,21 @@ def draw(question: Choice | Score, findings: Findings, structured: bool) -> None
         )
         _paster(question)
     shown = _page(question)
+    if not shown:
+        st.caption(f"No {question.noun} has that in its name or docstring.")
     name_width = 6 if any(len(option.name) > 22 for _, option in shown) else 3
     widths = [name_width, 2, 6] if values else [name_width, 6]
     with st.container(gap="xsmall"):
-        with st.container(key="option-heads"):
-            for column, head in zip(
-                st.columns(widths, gap="xsmall"), ["Name", *["Value"] * values, "Docstring"], strict=True
-            ):
-                column.caption(head)
+        heads = ["Name", *["Value"] * values, "Docstring"]
+        for column, head in zip(st.columns(widths, gap="xsmall"), heads, strict=True):
+            column.caption(head)
         for position, option in shown:
             _row(question, position, option, widths, findings, structured)
     st.button(
         f"Add {'a rung' if isinstance(question, Score) else 'an option'}",
         icon=":material/add:",
-        on_click=_append,
-        args=(question,),
+        on_click=_insert,
+        args=(question, len(question.options), "options"),
     )
     with st.container():
         fields.refusal("options")
@@ -68,55 +85,40 @@ def _page(question: Choice | Score) -> list[tuple[int, Option]]:
             wanted = [part for part in map(loose, typed.split(",")) if part] or [""]
             texts = [loose(f"{option.name} {as_text(option.description or '')}") for option in question.options]
             listed = [(n, option) for n, option in listed if any(part in texts[n] for part in wanted)]
-        if len(listed) > _PAGE:
-            pages = -(-len(listed) // _PAGE)
-            key = f"options-page:{question.id}"
-            st.session_state[key] = min(st.session_state.get(key, 1), pages)
-            start = (st.pagination(pages, key=key, max_visible_pages=5) - 1) * _PAGE
-            listed = listed[start : start + _PAGE]
-    return listed
+        return listed[page_of(len(listed), _PAGE, f"options:{question.id}", most_buttons=5)]
 
 
 def _row(
     question: Choice | Score, position: int, option: Option, widths: list[int], findings: Findings, structured: bool
 ) -> None:
-    def setter(name: str) -> fields.Setter:
+    def about(part: str, name: str) -> dict[str, Any]:
         def changed(battery: Battery, typed: Any) -> Battery:
-            return edits.change_option(
-                battery, question.id, option.id, **{name: typed if name == "name" else typed or None}
-            )
+            value = typed if name == "name" else typed or None
+            return edits.change_option(battery, question.id, option.id, **{name: value})
 
-        return changed
+        return {
+            "label": _label(part, question, position),
+            "setter": changed,
+            "key": f"{name}:{question.id}:{option.id}",
+            "summary": f"Edited the {question.noun}s of {question.key}",
+            "notes": notes,
+            "label_visibility": "collapsed",
+        }
 
-    def about(name: str) -> dict[str, Any]:
-        key, summary = f"{name}:{question.id}:{option.id}", f"Edited the {question.noun}s of {question.key}"
-        return {"key": key, "summary": summary, "notes": notes, "label_visibility": "collapsed"}
-
-    number = f"{question.noun} {position + isinstance(question, Choice)}"
     with st.container(key=f"option:{question.id}:{option.id}", gap="xsmall"):
         columns, notes = st.columns(widths, gap="xsmall"), st.container()
         with columns[0]:
-            fields.field(st.text_input, f"Name of {number}", option.name, setter("name"), **about("name"))
+            fields.field(st.text_input, value=option.name, **about("Name", "name"))
         if len(columns) == 3:
             with columns[1]:
                 value = "" if option.value is None else str(option.value)
-                fields.field(
-                    st.text_input,
-                    f"Value of {number}",
-                    value,
-                    setter("value"),
-                    placeholder=option.name,
-                    **about("value"),
-                )
+                fields.field(st.text_input, value=value, placeholder=option.name, **about("Value", "value"))
         with columns[-1], st.container(horizontal=True, gap="xsmall", wrap=False):
-            label = f"Docstring of {number}"
-            content_field(
-                label, option.description, setter("description"), structured=structured, **about("description")
-            )
+            content_field(value=option.description, structured=structured, **about("Docstring", "description"))
             key = f"menu:{question.id}:{option.id}"
-            choices = ["Move up"] * (position > 0) + ["Move down"] * (position < len(question.options) - 1)
+            choices = [move for move, by in _MOVES.items() if 0 <= position + by < len(question.options)]
             st.menu_button(
-                str(position + isinstance(question, Choice)),
+                str(_number(question, position)),
                 [*choices, "Insert below", "Delete"],
                 key=key,
                 on_click=lambda: _act(question, option, st.session_state[key]),
@@ -128,28 +130,31 @@ def _row(
 
 
 def _act(question: Choice | Score, option: Option, action: str) -> None:
+    position, place, by = question.positions[option.id], f"option:{option.id}", _MOVES.get(action, 0)
+
+    def change(battery: Battery) -> Battery:
+        if by:
+            return edits.move_option(battery, question.id, option.id, by)
+        return edits.set_options(battery, question.id, edits.without(edits.options_of(battery, question.id), option.id))
+
+    if action == "Insert below":
+        _insert(question, position + 1, place)
+    elif fields.edit(f"{action}: {option.name} of {question.key}", change, place):
+        turn_to(position + by, f"options:{question.id}")
+
+
+def _insert(question: Choice | Score, position: int, place: str) -> None:
+    """The new option is brought into sight, with its name ready to be typed over."""
+
     def change(battery: Battery) -> Battery:
         options = edits.options_of(battery, question.id)
-        if action == "Delete":
-            return edits.set_options(battery, question.id, edits.without(options, option.id))
-        if action == "Insert below":
-            return _inserted(battery, question, edits.position(options, option.id) + 1)
-        return edits.move_option(battery, question.id, option.id, -1 if action == "Move up" else 1)
+        new = Option(id=new_id(), name=unused_name("NEW", [option.name for option in options]))
+        return edits.set_options(battery, question.id, (*options[:position], new, *options[position:]))
 
-    fields.edit(f"{action}: {option.name} of {question.key}", change, f"option:{option.id}")
-
-
-def _inserted(battery: Battery, question: Choice | Score, position: int) -> Battery:
-    options = edits.options_of(battery, question.id)
-    new = Option(id=new_id(), name=unused_name("NEW", [option.name for option in options]))
-    return edits.set_options(battery, question.id, (*options[:position], new, *options[position:]))
-
-
-def _append(question: Choice | Score) -> None:
-    size = len(question.options)
-    if fields.edit(f"Added to {question.key}", lambda battery: _inserted(battery, question, size), "options"):
-        st.session_state[f"options-page:{question.id}"] = size // _PAGE + 1
-        st.session_state[f"find:{question.id}"] = ""
+    if fields.edit(f"Added to {question.key}", change, place):
+        narrow_to(question, ())
+        turn_to(position, f"options:{question.id}")
+        _focus("Name", question, position)
 
 
 def _paster(question: Choice | Score) -> None:

@@ -1,5 +1,6 @@
 """Beside the editor: the request that would be sent, the Python, and earlier versions."""
 
+from functools import partial
 from itertools import groupby
 
 import streamlit as st
@@ -12,9 +13,10 @@ from batteries.request import DOLLARS_PER_TOKEN, Request, placeholder_state, req
 from batteries.store import versions
 from batteries.values import counted, pretty_json
 from ui import fields, pick, session
+from ui.record_list import page_of
 from ui.text import plain, problem, when
 
-_HEIGHT = 560
+_HEIGHT = 520
 # Highlighting a longer text holds the browser up after every edit.
 _MOST_HIGHLIGHTED = 20_000
 
@@ -46,12 +48,8 @@ def _chosen_requests(battery: Battery) -> list[Request]:
         st.caption("Shown with a placeholder, until the battery has records.")
         return requests_for_state(battery, placeholder_state(battery))
     with st.container(horizontal=True, vertical_alignment="center"):
-        row = (
-            st.number_input(
-                "Record", 1, len(records), key=f"previewed:{len(records)}", width=140, label_visibility="collapsed"
-            )
-            - 1
-        )
+        key = f"previewed:{len(records)}"
+        row = st.number_input("Record", 1, len(records), key=key, width=140, label_visibility="collapsed") - 1
         st.caption(plain(f"Record {records.ids[row]}, of {len(records):,}"))
     return list(requests_for(battery, records, [row]))
 
@@ -79,14 +77,16 @@ def _request(battery: Battery) -> None:
 
 def _history() -> None:
     saved = session.current().saved
+
+    def restored(version: int, _: Battery) -> Battery:
+        return versions.load(session.workspace(), saved.id, version).battery
+
     # Typing saves at every pause. Of a series of like edits, the last is the one worth going back to.
     series = [list(group) for _, group in groupby(versions.history(session.workspace(), saved.id), lambda c: c.summary)]
     every = st.toggle(f"Show all {counted(saved.version, 'version')}")
     changes = [change for group in series for change in (group if every else group[:1])]
-    pages = -(-len(changes) // 10)
     listed = st.container(gap="xsmall")
-    start = (st.pagination(pages, max_visible_pages=5) - 1) * 10 if pages > 1 else 0
-    for change in changes[start : start + 10]:
+    for change in changes[page_of(len(changes), 10, "history", most_buttons=5)]:
         with listed.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(
                 f"{plain(change.summary)}  \n:small[:gray[Version {change.version}, {when(change.saved_at)}]]",
@@ -95,7 +95,7 @@ def _history() -> None:
             fields.action(
                 "Restore",
                 f"Restored version {change.version}",
-                lambda _, version=change.version: versions.load(session.workspace(), saved.id, version).battery,  # type: ignore[misc]
+                partial(restored, change.version),
                 key=f"restore:{change.version}",
                 disabled=change.version == saved.version,
             )

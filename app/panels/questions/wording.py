@@ -1,12 +1,10 @@
 """A field for what the model reads: text or, if the user says so, JSON."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from batteries.battery import Battery
 from batteries.formats.text import parse_json
 from batteries.questions import Noul, Question
 from batteries.values import Content, pretty_json
@@ -19,7 +17,7 @@ def is_structured(question: Question) -> bool:
 
 
 def content_field(
-    label: str, value: Content | None, setter: Callable[[Battery, Any], Battery], *, structured: bool, **options: Any
+    label: str, value: Content | None, setter: fields.Setter, *, structured: bool, **options: Any
 ) -> None:
     # A value that is already structured stays so, even while the switch is off.
     as_json = structured or isinstance(value, dict | list)

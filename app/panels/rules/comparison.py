@@ -10,13 +10,24 @@ from batteries.battery import Battery
 from batteries.conditions import Place
 from batteries.describe import COMPARATOR_WORDS, OPPOSITE_WORDS, number_words, operand_words
 from batteries.errors import BadInput
-from batteries.policy import Answer, Compare, Constant, Field, Named, Operand, ThresholdRef, gives_name, reading
+from batteries.policy import (
+    Answer,
+    Comparator,
+    Compare,
+    Constant,
+    Field,
+    Named,
+    Operand,
+    ThresholdRef,
+    gives_name,
+    reading,
+)
 from batteries.questions import Score
 from panels.rules import operand
 from ui import fields
 
 _ORDERED = (">=", ">", "<=", "<")
-_OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+_OPPOSITE: dict[str, Comparator] = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 
 
 class Editor:
@@ -26,7 +37,7 @@ class Editor:
         self.battery, self.place, self.negated, self.comparison = battery, place, negated, comparison
         self.decision = battery.policy.decision(place.decision)
         self.key = f"{place.decision}:{place.rule}:{place.path}"
-        self.options = options | {"label_visibility": "collapsed"}
+        self.options: dict[str, Any] = options | {"label_visibility": "collapsed"}
 
     def draw(self) -> None:
         self._left()
@@ -68,7 +79,7 @@ class Editor:
         return self._change(battery, changed)
 
     def _select(self, label: str, names: dict[Any, str], value: Any, setter: fields.Setter, **more: Any) -> None:
-        fields.select(label, names, value, setter, key=f"{label}:{self.key}", **self.options, **more)
+        operand.select(label, names, value, setter, key=self.key, **self.options, **more)
 
     def _left(self) -> None:
         left, sources = self.comparison.left, operand.sources(self.battery, self.decision, numbers=False)
@@ -83,7 +94,7 @@ class Editor:
     def _comparator(self) -> None:
         left, op, negated = self.comparison.left, self.comparison.op, self.negated
         if negated and op in _ORDERED:
-            op, negated = _OPPOSITE[op], False  # type: ignore[assignment]
+            op, negated = _OPPOSITE[op], False
         ordered = not gives_name(left) or isinstance(self.battery.named_by(left), Score)
         ordered &= reading(self.comparison) in ("number", "name")
         names = {each: COMPARATOR_WORDS[each] for each in _ORDERED if ordered}
@@ -99,8 +110,7 @@ class Editor:
         self._select("Comparison", names, f"not {op}" if negated else op, chosen, width=100)
 
     def _names(self, right: Named) -> None:
-        owner = self.battery.named_by(self.comparison.left)
-        names = dict(zip(owner.positions, owner.names, strict=True))
+        names = operand.members(self.battery, self.comparison.left)
         if self.comparison.op == "in":
             self._select("Any of", names, list(right.ids), lambda b, ids: self._put_right(b, Named(ids=tuple(ids))))
         else:
@@ -178,8 +188,6 @@ def _fitted(battery: Battery, right: Operand, op: str) -> Operand:
         return Constant(value=value[0]) if isinstance(value, tuple) else right
     if isinstance(right, ThresholdRef):
         value = battery.policy.values[right.name]
-    return (
-        right
-        if isinstance(value, tuple)
-        else Constant.parse({"value": [value if isinstance(value, str) else float(value or 0)]})
-    )
+    if isinstance(value, tuple):
+        return right
+    return Constant.parse({"value": [value if isinstance(value, str) else float(value or 0)]})

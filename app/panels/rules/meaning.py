@@ -29,12 +29,14 @@ def outcomes(battery: Battery, decision: Decision) -> None:
 
 def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
     def setter(name: str) -> fields.Setter:
-        def changed(present: Decision, value: Any) -> Decision:
-            return present.replace(
-                outcomes=edits.changed(present.outcomes, outcome.id, lambda o: o.replace(**{name: value}))
-            )
+        def changed(battery: Battery, value: Any) -> Battery:
+            def in_decision(present: Decision) -> Decision:
+                outcomes = edits.changed(present.outcomes, outcome.id, lambda each: each.replace(**{name: value}))
+                return present.replace(outcomes=outcomes)
 
-        return lambda battery, value: edits.change_decision(battery, decision.id, lambda d: changed(d, value))
+            return edits.change_decision(battery, decision.id, in_decision)
+
+        return changed
 
     def about(name: str) -> dict[str, Any]:
         key = f"outcome-{name}:{decision.id}:{outcome.id}"

@@ -1,6 +1,7 @@
 """The widgets that choose what a comparison measures."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -60,56 +61,43 @@ def _known_fields() -> list[str]:
     return [*(records.take(range(min(len(records), 200))).meta_columns), *records.fields] if records else []
 
 
-def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, key: str, **options: Any) -> None:
+def select(label: str, names: dict[Any, str], value: Any, setter: fields.Setter, *, key: str, **options: Any) -> None:
+    """A box of a fixed width grows to show the whole of a long name."""
+    if "width" in options:
+        options["width"] = max(options["width"], min(420, 56 + 7 * len(names.get(value, ""))))
+    fields.select(label, names, value, setter, key=f"{label}:{key}", **options)
+
+
+def members(battery: Battery, operand: Operand) -> dict[str, str]:
+    """By id, the names of the options, rungs or outcomes that an operand ranges over."""
+    owner = battery.named_by(operand)
+    return dict(zip(owner.positions, owner.names, strict=True))
+
+
+def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, **options: Any) -> None:
     """The widgets that follow the choice of a source."""
+    box: Callable[..., None] = partial(select, width=140, **options)
     if isinstance(operand, Answer):
         question = battery.by_id[operand.question]
         offered = [m for m in MEASURES[question.kind] if not (numbers and gives_name(conditions.measured(question, m)))]
-        names: dict[str, str] = {measure: _MEASURE_NAMES.get(measure, measure) for measure in offered}
-        fields.select(
-            "Measure",
-            names,
-            operand.measure,
-            lambda b, m: put(b, conditions.measured(question, m)),
-            key=f"measure:{key}",
-            width=140,
-            **options,
-        )
+        names = {measure: _MEASURE_NAMES.get(measure, measure) for measure in offered}
+        box("Measure", names, operand.measure, lambda b, measure: put(b, conditions.measured(question, measure)))
         if operand.option is not None:
-            owner = battery.named_by(operand)
-            names = dict(zip(owner.positions, owner.names, strict=True))
-            fields.select(
-                "Option",
-                names,
-                operand.option,
-                lambda b, o: put(b, operand.replace(option=o)),
-                key=f"option:{key}",
-                width=140,
-                **options,
-            )
+            box("Option", members(battery, operand), operand.option, lambda b, o: put(b, operand.replace(option=o)))
     elif isinstance(operand, Field):
         paths = {path: path for path in (*_known_fields(), operand.path)}
-        fields.select(
-            "Field",
-            paths,
-            operand.path,
-            lambda b, p: put(b, operand.replace(path=p)),
-            key=f"field:{key}",
-            accept_new_options=True,
-            width=140,
-            **options,
-        )
+        box("Field", paths, operand.path, lambda b, path: put(b, operand.replace(path=path)), accept_new_options=True)
     elif isinstance(operand, Minimum):
-        _minimum(battery, operand, put, key, options)
+        _minimum(battery, operand, put, options)
 
 
-def _minimum(battery: Battery, minimum: Minimum, put: Put, key: str, options: dict[str, Any]) -> None:
+def _minimum(battery: Battery, minimum: Minimum, put: Put, options: dict[str, Any]) -> None:
     candidates: list[Operand] = [*minimum.of, *(Field(path=path) for path in _known_fields())]
     for question in battery.questions:
         for measure in MEASURES[question.kind]:
             answer = conditions.measured(question, measure)
             if answer.option is not None:
-                candidates += [answer.replace(option=o) for o in list(battery.named_by(answer).positions)[:20]]
+                candidates += [answer.replace(option=o) for o in list(members(battery, answer))[:20]]
             elif not gives_name(answer):
                 candidates.append(answer)
     candidates += [ThresholdRef(name=name) for name in battery.policy.values]
@@ -122,7 +110,7 @@ def _minimum(battery: Battery, minimum: Minimum, put: Put, key: str, options: di
 
     present = list(dict.fromkeys(operand_words(battery, part, values=False) for part in minimum.of))
     names = {words: words for words in sorted(by_words)}
-    fields.select("Measures", names, present, chosen, key=f"minimum:{key}", accept_new_options=True, **options)
+    select("Measures", names, present, chosen, accept_new_options=True, **options)
 
 
 def number(typed: object) -> float:

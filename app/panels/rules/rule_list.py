@@ -1,6 +1,6 @@
 """A decision's rules in words, of which one at a time is open for editing."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,11 +9,11 @@ from batteries import conditions, edits
 from batteries.battery import Battery
 from batteries.conditions import Place
 from batteries.describe import condition_words, reason_from, reason_words
-from batteries.policy import Decision, Reason
+from batteries.policy import Decision
 from batteries.values import counted
 from panels.findings import Findings
 from panels.rules import condition
-from ui import fields, session
+from ui import fields, focus, session
 from ui.text import plain
 
 
@@ -31,7 +31,8 @@ def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
                 if counts:
                     st.caption(counted(counts[position], "record"), width="content")
                 label, target = ("Close", None) if opened == position else ("Edit", position)
-                st.button(label, key=f"edit-rule:{position}", on_click=_open, args=(decision, target), type="tertiary")
+                clicked = partial(open_rule, decision.id, target)
+                st.button(label, key=f"edit-rule:{position}", on_click=clicked, type="tertiary")
             findings.show(decision=decision.id, rule=position)
             if opened == position:
                 _rule(battery, decision, position)
@@ -39,6 +40,7 @@ def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
         fields.refusal("rules")
     st.button(
         "Add a rule",
+        key="add-rule",
         icon=":material/add:",
         type="secondary" if decision.rules else "primary",
         on_click=_add,
@@ -48,13 +50,15 @@ def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
         _result(battery, decision, None)
 
 
-def _open(decision: Decision, position: int | None) -> None:
-    st.session_state[f"open-rule:{decision.id}"] = position
+def open_rule(decision_id: str, position: int | None, control: str = "input") -> None:
+    st.session_state[f"open-rule:{decision_id}"] = position
+    if position is not None:
+        focus.send_to(f".st-key-rule-{position + 1} {control}")
 
 
 def _add(decision: Decision) -> None:
     if fields.edit(f"Added a rule to {decision.name}", lambda b: conditions.add_rule(b, decision.id), "rules"):
-        _open(decision, len(decision.rules))
+        open_rule(decision.id, len(decision.rules))
 
 
 def _scope(battery: Battery, decision: Decision) -> None:
@@ -78,7 +82,7 @@ def _scope(battery: Battery, decision: Decision) -> None:
 def _rule(battery: Battery, decision: Decision, position: int) -> None:
     summary = f"Edited rule {position + 1} of {decision.name}"
 
-    def rearrange(to: int | None) -> None:
+    def rearrange(to: int | None, control: str = "") -> None:
         def changed(present: Decision) -> Decision:
             rules = present.rules
             return present.replace(
@@ -87,18 +91,22 @@ def _rule(battery: Battery, decision: Decision, position: int) -> None:
 
         done = f"{'Deleted' if to is None else 'Moved'} rule {position + 1} of {decision.name}"
         if fields.edit(done, lambda battery: conditions.change_rules(battery, decision.id, changed), "rules"):
-            _open(decision, to)
+            open_rule(decision.id, to, control)
+            if to is None:
+                focus.send_to(".st-key-add-rule button")
 
     condition.draw(battery, Place(decision.id, position), decision.rules[position].when, summary)
     _result(battery, decision, position)
     with st.container(horizontal=True):
-        for label, icon, to in (
-            ("Move up", "arrow_upward", position - 1),
-            ("Move down", "arrow_downward", position + 1),
-        ):
-            disabled = not 0 <= to < len(decision.rules)
+        for way, to in (("up", position - 1), ("down", position + 1)):
             st.button(
-                label, icon=f":material/{icon}:", type="tertiary", disabled=disabled, on_click=rearrange, args=(to,)
+                f"Move {way}",
+                key=f"move-{way}",
+                icon=f":material/arrow_{way}ward:",
+                type="tertiary",
+                disabled=not 0 <= to < len(decision.rules),
+                on_click=rearrange,
+                args=(to, f".st-key-move-{way} button" if 0 < to < len(decision.rules) - 1 else "button"),
             )
         st.button("Delete rule", icon=":material/delete:", type="tertiary", on_click=rearrange, args=(None,))
 
@@ -108,24 +116,21 @@ def _result(battery: Battery, decision: Decision, position: int | None) -> None:
     rule = None if position is None else decision.rules[position]
     outcome, reason = (rule.outcome, rule.reason) if rule else (decision.default, decision.default_reason)
 
-    def setter(change: Callable[[Decision, Any], Decision]) -> fields.Setter:
-        return lambda battery, typed: conditions.change_rules(battery, decision.id, lambda d: change(d, typed))
+    def put(present: Decision, part: str, value: object) -> Decision:
+        if position is None:
+            return present.replace(**{"default" if part == "outcome" else "default_reason": value})
+        return conditions.with_rule(present, position, **{part: value})
 
-    def with_outcome(present: Decision, name: str) -> Decision:
-        present, chosen = conditions.with_outcome(present, name.strip())
-        return (
-            present.replace(default=chosen)
-            if position is None
-            else conditions.with_rule(present, position, outcome=chosen)
-        )
+    def set_outcome(battery: Battery, name: str) -> Battery:
+        def changed(present: Decision) -> Decision:
+            present, chosen = conditions.with_outcome(present, name.strip())
+            return put(present, "outcome", chosen)
 
-    def with_reason(present: Decision, text: str) -> Decision:
-        typed: Reason = reason_from(battery, text, reason)
-        return (
-            present.replace(default_reason=typed)
-            if position is None
-            else conditions.with_rule(present, position, reason=typed)
-        )
+        return conditions.change_rules(battery, decision.id, changed)
+
+    def set_reason(battery: Battery, text: str) -> Battery:
+        typed = reason_from(battery, text, reason)
+        return conditions.change_rules(battery, decision.id, lambda present: put(present, "reason", typed))
 
     row, notes = st.container(horizontal=True, gap="xsmall"), st.container()
     what = "the default" if position is None else f"rule {position + 1}"
@@ -135,7 +140,7 @@ def _result(battery: Battery, decision: Decision, position: int | None) -> None:
             "Then" if rule else "Otherwise",
             {name: name for name in decision.names},
             decision.outcome(outcome).name,
-            setter(with_outcome),
+            set_outcome,
             key=f"outcome:{decision.id}:{position}",
             accept_new_options=True,
             help="Choose an outcome, or type a new one.",
@@ -147,7 +152,7 @@ def _result(battery: Battery, decision: Decision, position: int | None) -> None:
             st.text_input,
             "Reason",
             reason_words(battery, reason),
-            setter(with_reason),
+            set_reason,
             key=key,
             placeholder="Optional",
             **options,

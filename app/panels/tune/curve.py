@@ -1,7 +1,5 @@
 """The trade-off on the open labels, and taking an uncertified setting from it."""
 
-from collections.abc import Mapping
-
 import streamlit as st
 
 from batteries.analysis.certificate import Limits
@@ -45,21 +43,16 @@ def _tradeoff(
 
 
 def _setting(title: str, point: Point, found: Tradeoff) -> None:
-    words, table = st.columns(2)
-    with words:
-        st.markdown("  \n".join([f"**{title}** :orange-badge[Uncertified]", *map(plain, point.sentences())]))
-        if point.thresholds == found.today.thresholds:
-            st.caption("These are today's thresholds.")
-        else:
-            certificate.use("Use these thresholds", point.thresholds, "Took uncertified thresholds from the curve")
-    if point.thresholds:
-        changes = _changes(found.today.thresholds, point.thresholds)
-        table.dataframe(changes, hide_index=True, row_height=28, alt="Thresholds today and at this setting")
-
-
-def _changes(today: Mapping[str, float], setting: Mapping[str, float]) -> dict[str, list[str]]:
-    return {
-        "Threshold": list(setting),
-        "Today": [number_words(today[name]) for name in setting],
-        "Here": [number_words(value) for value in setting.values()],
-    }
+    today = found.today.thresholds
+    st.markdown("  \n".join([f"**{title}** :orange-badge[Uncertified]", *map(plain, point.sentences())]))
+    if point.thresholds == today:
+        st.caption("These are today's thresholds.")
+        return
+    with st.container(horizontal=True):
+        certificate.use("Use these thresholds", point.thresholds, "Took uncertified thresholds from the curve")
+        moves = (
+            f"{name}: {number_words(today[name])} → {number_words(value)}"
+            for name, value in point.thresholds.items()
+            if value != today[name]
+        )
+        st.caption("  \n".join(map(plain, moves)))

@@ -83,5 +83,6 @@ def _prices(key: str) -> Prices:
             label, 0.0, 1e12, start, 1.0, format="%g", key=f"{label}:{key}", persist_state="session", width=_WIDTH
         )
 
-    review, mistake, missed = price("A review", 1.0), price("A mistake", 10.0), price("A missed escalation", 50.0)
+    review, mistake = price("A review costs", 1.0), price("A mistake costs", 10.0)
+    missed = price("A missed escalation", 50.0)
     return Prices.parse({"review": review, "mistake": mistake, "missed": missed})

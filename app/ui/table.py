@@ -1,0 +1,51 @@
+"""A table to choose from. Streamlit's own is a canvas, which cuts long text off and takes the Tab key for itself."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import streamlit as st
+
+from batteries.values import fingerprint
+
+_TABLE = st.components.v2.component(
+    "table",
+    html='<div class="box"></div>',
+    js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
+    css=Path(__file__).with_suffix(".css").read_text(encoding="utf-8"),
+)
+
+
+def choose(
+    headings: Sequence[str],
+    rows: Iterable[Iterable[object]],
+    *,
+    key: object,
+    alt: str,
+    most_rows: int,
+    whole_rows: bool = False,
+    widths: Iterable[int] = (),
+    shades: Mapping[tuple[int, int], str] | None = None,
+) -> tuple[int, int] | None:
+    """The chosen row and column. That is a position, so `key` must change when the rows become other rows.
+
+    Every row goes to the browser, and it scrolls beyond `most_rows`. `widths` are in proportion to one another.
+    """
+    data = {
+        "headings": list(headings),
+        "rows": [list(map(_text, row)) for row in rows],
+        "alt": alt,
+        "mostRows": most_rows,
+        "wholeRows": whole_rows,
+        "widths": list(widths),
+        "shades": {f"{row},{column}": colour for (row, column), colour in (shades or {}).items()},
+    }
+    name = f"table:{fingerprint(key)}"
+    data["chosen"] = st.session_state.get(name, {}).get("chosen")
+    chosen = _TABLE(key=name, data=data, on_chosen_change=lambda: None).get("chosen")
+    return (chosen[0], chosen[1]) if chosen else None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if value == value else ""
+    return f"{value:,}" if type(value) is int else "" if value is None else str(value)
