@@ -1,9 +1,11 @@
 """`batteries check`: fail when a battery or a newer recording no longer matches an experiment."""
 
 from argparse import ArgumentParser, Namespace
+from functools import reduce
 from pathlib import Path
 
 from batteries.analysis.study import Study
+from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery
 from batteries.cli.layout import show
@@ -11,6 +13,8 @@ from batteries.errors import BadInput
 from batteries.formats.load import load_run
 from batteries.patterns import chain_of, part_of
 from batteries.review import files
+from batteries.review.drift import Findings, examine
+from batteries.review.experiment import Experiment
 from batteries.review.matching import departures
 from batteries.review.reply import last_words
 
@@ -34,41 +38,52 @@ def run(options: Namespace) -> int:
     if battery and not recording and battery.suffix.lower() in (".jsonl", ".ndjson"):
         battery, recording = None, battery
     opened = files.load_experiment(options.experiment)
-    experiment, failures = opened.experiment, list(opened.mismatches)
-    title = f"“{experiment.name}” ({experiment.fingerprint})"
-    notes: list[str] = []
-    for path in options.reply:
-        experiment = files.attach_reply(experiment, path)
-    for reply in last_words(experiment.replies):
-        (notes if reply.verdict == "approve" else failures).append(f"{reply} {reply.comment}".strip())
-    if not experiment.replies and options.require_approval:
-        failures += ["Nobody has approved the experiment."]
-    elif not experiment.replies:
-        notes += ["Nobody has approved the experiment. With --require-approval, that fails the check."]
+    experiment = reduce(files.attach_reply, options.reply, opened.experiment)
+    found = [Findings(opened.mismatches, []), _approval(experiment, options.require_approval)]
     whole = open_battery(battery) if battery else None
-    level, shipped = part_of(whole, experiment.battery) if whole else (None, None)
-    if shipped:
-        departed = departures(experiment, shipped)
-        if level and shipped.pattern != experiment.battery.pattern:
-            departed += [f"The pattern's settings have changed, or something that its {level.lower()} depend on."]
-        failures += departed
-        notes += [f"{battery} has the experiment's wording, options, model, rules and thresholds."] * (not departed)
-        if not departed and shipped.model != experiment.model:
-            notes += [f"It does not pin {experiment.model}, which gave the answers, so they may change under it."]
+    if whole:
+        found += [_shipped(experiment, whole, battery)]
     if recording:
-        from batteries.review.drift import examine  # SciPy is slow to import
-
-        if whole and level:
-            study = Study.of(whole, load_run(whole, recording)).level(level)
-            # Its options may follow the recording's own lists.
-            newer, experiment = study.run, experiment.replace(battery=study.battery)
-        elif chain_of(experiment.battery):
-            raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
-        else:
-            newer = load_run(experiment.battery, recording)
-        findings = examine(experiment, newer, false_alarms=options.false_alarms, tolerance=options.tolerance)
-        failures, notes = failures + findings.failures, notes + findings.notes
+        found += [_newer(experiment, whole, recording, options)]
     if not battery and not recording:
-        notes += ["No battery or recording was given, so only the experiment itself was checked."]
-    show([f"{'Failed' if failures else 'Passed'}: {title}", *(f"  {failure}" for failure in failures), *notes])
+        found += [Findings([], ["No battery or recording was given, so only the experiment itself was checked."])]
+    failures = [f"  {failure}" for each in found for failure in each.failures]
+    heading = f"{'Failed' if failures else 'Passed'}: “{experiment.name}” ({experiment.fingerprint})"
+    show([heading, *failures, *(note for each in found for note in each.notes)])
     return FELL_SHORT if failures else DONE
+
+
+def _approval(experiment: Experiment, required: bool) -> Findings:
+    found = Findings([], [])
+    for reply in last_words(experiment.replies):
+        (found.notes if reply.verdict == "approve" else found.failures).append(f"{reply} {reply.comment}".strip())
+    if not experiment.replies and required:
+        found.failures.append("Nobody has approved the experiment.")
+    elif not experiment.replies:
+        found.notes.append("Nobody has approved the experiment. With --require-approval, that fails the check.")
+    return found
+
+
+def _shipped(experiment: Experiment, whole: Battery, path: Path) -> Findings:
+    level, shipped = part_of(whole, experiment.battery)
+    departed = departures(experiment, shipped)
+    if level and shipped.pattern != experiment.battery.pattern:
+        departed += [f"The pattern's settings have changed, or something that its {level.lower()} depend on."]
+    if departed:
+        return Findings(departed, [])
+    notes = [f"{path} has the experiment's wording, options, model, rules and thresholds."]
+    if shipped.model != experiment.model:
+        notes += [f"It does not pin {experiment.model}, which gave the answers, so they may change under it."]
+    return Findings([], notes)
+
+
+def _newer(experiment: Experiment, whole: Battery | None, recording: Path, options: Namespace) -> Findings:
+    if whole and (level := part_of(whole, experiment.battery)[0]):
+        study = Study.of(whole, load_run(whole, recording)).level(level)
+        # Its options may follow the recording's own lists.
+        newer, experiment = study.run, experiment.replace(battery=study.battery)
+    elif chain_of(experiment.battery):
+        raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
+    else:
+        newer = load_run(experiment.battery, recording)
+    return examine(experiment, newer, false_alarms=options.false_alarms, tolerance=options.tolerance)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import binom, hypergeom
 
 from batteries import provenance
 from batteries.analysis.certificate import Limits, as_percent
@@ -82,10 +81,14 @@ def _rise(part: int, whole: int, other_part: int, other_whole: int, tolerance: f
     """Fisher's exact test that the first share is the higher, which allows for the luck of both samples."""
     if not whole or not other_whole or part / whole - other_part / other_whole <= tolerance:
         return 1.0
+    from scipy.stats import hypergeom  # it takes a second to import, and most checks find no shift to test
+
     return float(hypergeom.sf(part - 1, whole + other_whole, part + other_part, whole))
 
 
 def _limits(routed: Routed, truth: Truth, limits: Limits) -> Iterator[_Test]:
+    from scipy.special import bdtrc
+
     decision, outcomes = routed.decision, routed.outcome
     by_person = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
     due = truth.scorable & by_person[truth.right] & (outcomes >= 0)
@@ -97,4 +100,4 @@ def _limits(routed: Routed, truth: Truth, limits: Limits) -> Iterator[_Test]:
         if limit is not None:
             found, size = int(part.sum()), int(whole.sum())
             finding = f"The limit of {as_percent(limit)} on “{decision.name}” is broken: {out_of(found, size)} {what}"
-            yield _Test(float(binom.sf(found - 1, size, limit)), finding)
+            yield _Test(float(bdtrc(found - 1, size, limit)) if found else 1.0, finding)
