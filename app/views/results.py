@@ -1,10 +1,15 @@
 """How did the model answer each question?"""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from batteries.analysis.study import Study
+from batteries.answers import Column
+from batteries.formats.results import write_results
 from batteries.policy import Answer, Measure, find
+from batteries.questions import answer_names
 from batteries.values import as_text
 from panels import distributions
 from ui import page, pick
@@ -29,8 +34,33 @@ def show(study: Study) -> None:
     operands = list(dict.fromkeys(usual + read))[:6]
     crowded = len(getattr(question, "options", ())) > 20
     if not distributions.draw(study, operands, key="results", per_row=1 if crowded else min(len(operands), 2)):
-        st.subheader("All records", anchor=False, help="Click a bar to list only its records.")
-        distributions.listing(study, question.id, np.arange(len(study)), key="results")
+        list_records(study, column)
+
+
+def list_records(study: Study, column: Column) -> None:
+    """Choosing an answer here does for the keyboard what a click on its bar does."""
+    question, names = column.question, answer_names(column.question)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Records", anchor=False, width="content")
+        answer = st.selectbox(
+            "Answer",
+            names,
+            index=None,
+            placeholder="With any answer",
+            key=f"results:answer:{question.fingerprint}",
+            label_visibility="collapsed",
+            width=240,
+        )
+        st.caption("Or click a bar above.")
+        st.download_button(
+            "All results as CSV",
+            partial(write_results, study, "csv"),
+            "results.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    rows = np.arange(len(study)) if answer is None else np.flatnonzero(column.picked == names.index(answer))
+    distributions.listing(study, question.id, rows, key="results")
 
 
 page.start("Results", "How did the model answer each question?")

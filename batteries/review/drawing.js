@@ -102,7 +102,8 @@ function chart({ title, thresholds, top, groups, counts }) {
     }));
   const ticks = [0, 0.5, 1].map((at) => shape("text", { x: left + at * width, y: 118, "text-anchor": "middle" }, at * top));
   const marks = shape("g", {});
-  const label = `${counted(sum(totals), "record")} by ${title}`;
+  const quarter = (at) => number(sum(totals.slice(...[at, at + 1].map((end) => Math.round((end * totals.length) / 4)))));
+  const label = `${title}, from 0 to ${top}. Records in each quarter of that range: ${[0, 1, 2, 3].map(quarter).join("; ")}.`;
   const keys = groups.map((name, at) => element("span", {}, dot(colours[at]), `${name} ${number(sum(counts[at]))}`));
   const box = element("figure", {},
     element("figcaption", {}, title),

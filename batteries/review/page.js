@@ -25,7 +25,7 @@ async function start() {
     const certificates = experiment.certificates.filter((each) => each.decision === decision.name);
     byId("setting").classList.toggle("moved", moved.length > 0);
     byId("setting").firstElementChild.textContent = settingWords(moved, certificates);
-    byId("reset").hidden = !moved.length;
+    byId("reset").hidden = byId("propose").hidden = !moved.length;
     byId("counts").replaceChildren(...countsOf(decision, routed.counts, proposed[at].counts));
     for (const { box, show, thresholds } of charts) {
       box.hidden = !thresholds.some((name) => decision.thresholds.includes(name));
@@ -59,6 +59,7 @@ async function start() {
       setting.set(name, proposal.get(name));
       show(proposal.get(name));
     }
+    byId("setting").focus({ preventScroll: true }); // the button is about to be hidden
     draw();
   };
   which.append(...view.decisions.map(({ name }) => new Option(name)));

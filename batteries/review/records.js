@@ -15,6 +15,7 @@ class RecordList {
     this.details = new Map(experiment.details.map((detail) => [detail.row, detail]));
     this.hasText = experiment.details.some((detail) => detail.state !== null);
     const turn = (to) => {
+      if (to < 0 || (to && to >= this.total)) return;
       this.start = to;
       this.draw();
     };
@@ -42,7 +43,8 @@ class RecordList {
       all: { label: "in all", keeps: () => true },
     };
     const select = byId("filter");
-    const kept = this.chosen && select.value in this.filters ? select.value : Object.keys(this.filters)[0];
+    const telling = ([key, { keeps }]) => key === "moved" || routed.outcome.some((_, row) => keeps(row));
+    const kept = this.chosen && select.value in this.filters ? select.value : Object.entries(this.filters).find(telling)[0];
     select.replaceChildren(...Object.entries(this.filters).map(([key, { label }]) => new Option(`records ${label}`, key)));
     select.value = kept;
     this.draw();
@@ -63,8 +65,10 @@ class RecordList {
     const names = ["Record", ...(this.hasText ? ["Text"] : []), ...(was ? ["Was"] : []), "Outcome", "Why", "Check"];
     const lines = page.flatMap((row) => [this.line(row, was), ...(row === this.opened ? [this.panel(row, names.length)] : [])]);
     byId("rows").replaceChildren(...(page.length ? [heads(...names), ...lines] : []));
-    byId("previous").disabled = !this.start;
-    byId("next").disabled = this.start + PAGE >= rows.length;
+    this.total = rows.length;
+    // A disabled button would drop the keyboard's place.
+    byId("previous").ariaDisabled = !this.start;
+    byId("next").ariaDisabled = this.start + PAGE >= rows.length;
     byId("next").parentElement.hidden = rows.length <= PAGE;
   }
 
@@ -79,11 +83,11 @@ class RecordList {
     let check = right === outcome ? "right" : `could be ${right.name}`;
     if (routed.wrong[row]) check = right === outcome ? "wrong: acts on a wrong answer" : `wrong: should be ${right.name}`;
     if (!this.columns[decision.scorable][row]) check = "not checked";
-    const opener = element("button", { type: "button", ariaExpanded: row === this.opened }, this.name(row));
+    const opener = element("button", { type: "button", id: `row-${row}`, ariaExpanded: row === this.opened }, this.name(row));
     opener.onclick = () => {
       this.opened = row === this.opened ? null : row;
       this.draw();
-      [...byId("rows").querySelectorAll("button")].find((each) => each.textContent === this.name(row))?.focus();
+      byId(opener.id)?.focus();
     };
     const text = asText(this.details.get(row)?.state ?? "(not in the sample)");
     return element("tr", {},
@@ -124,7 +128,7 @@ class RecordList {
     const picked = question.options && value % 2 === 0.5 ? Math.floor(value) : Math.round(value);
     const short = (exact) => Number(exact.toPrecision(6));
     const sure = question.options ? `confidence ${short(confidence)}` : `probability of yes ${short(value)}`;
-    const said = Number.isNaN(value) ? ["none"] : [names[picked], element("small", {}, ` ${sure}`)];
+    const said = Number.isNaN(value) ? ["none"] : [names[picked], element("small", {}, ` (${sure})`)];
     return element("tr", {},
       element("td", {}, question.key),
       element("td", { className: known[row] >= 0 && known[row] !== picked ? "wrong" : "" }, ...said),

@@ -9,6 +9,7 @@ class ReplyForm {
       event.preventDefault();
       this.save();
     };
+    byId("propose").onclick = () => (this.form.verdict.value = "propose");
     addEventListener("beforeunload", (event) => this.unsaved && event.preventDefault());
   }
 
@@ -34,7 +35,7 @@ class ReplyForm {
     if (!reviewer) return "Give your name.";
     if (verdict === "propose" && !this.moved.length) return "Move a threshold first: they are all as proposed.";
     if (verdict === "approve" && this.moved.length) {
-      return "You have moved a threshold. Go back to the proposal to approve it, or propose your own setting.";
+      return "You have moved a threshold. Choose “Back to the proposal” to approve it, or propose your own setting.";
     }
     return verdict === "changes" && !comment && !this.comments.size ? "Say what should change." : "";
   }

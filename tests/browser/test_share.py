@@ -10,12 +10,13 @@ from playwright.sync_api import expect
 import batteries.review
 from batteries.analysis.study import Study, Tally
 from batteries.edits import set_thresholds
+from batteries.formats.results import write_results
 from batteries.review import files
 from batteries.review.experiment import Include
 from batteries.review.freeze import freeze
 from batteries.review.page import write_page
 from batteries.review.view import view_of
-from batteries.store import bindings, experiments, record_sets, runs, versions
+from batteries.store import adding, experiments, versions
 from tests import strategies
 from tests.review.cases import MARKUP, labelled_at_random, refunds, reply_to, settings_for, with_rules, write_reply
 
@@ -48,11 +49,8 @@ def library_counts(study, setting):
 
 def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, workspace, offline):
     study = refunds(59)  # too few to seal
-    saved = versions.create(workspace, set_thresholds(study.battery, {"sure": 0.3}))
-    record_set = record_sets.save(workspace, "Tickets", study.run.records)
-    bindings.attach(workspace, saved.id, saved.battery, record_set.id)
-    workspace.prefer(f"records:{saved.id}", record_set.id)
-    runs.save(workspace, saved, record_set.id, study.run)
+    battery = set_thresholds(study.battery, {"sure": 0.3})
+    saved, _ = adding.add(workspace, battery, "Created", "Tickets", study.run)
     workspace.release()
 
     app.open("share")
@@ -70,7 +68,8 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
             offline.get_by_label(f"{name}, exact value").fill(repr(value))
             offline.keyboard.press("Tab")
         assert shown_counts(offline) == library_counts(study, setting), setting
-    offline.get_by_role("button", name="Back to the proposal").click()
+    offline.get_by_role("button", name="Back to the proposal").press("Enter")
+    expect(offline.locator("#setting")).to_be_focused()
     offline.get_by_label("anger", exact=True).fill("41")
     proposal = saved.battery.policy.values | {"anger": 0.41}
     assert shown_counts(offline) == library_counts(study, proposal)
@@ -82,7 +81,7 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     offline.get_by_role("radio", name="Approve").check()
     offline.get_by_role("button", name="Save the reply").click()
     expect(offline.locator("#saved")).to_contain_text("You have moved a threshold")
-    offline.get_by_role("radio", name="Propose other thresholds").check()
+    offline.get_by_role("link", name="Propose this setting").press("Enter")
     with offline.expect_download() as started:
         offline.get_by_role("button", name="Save the reply").click()
     started.value.save_as(app.folder / "reply.json")
@@ -98,6 +97,12 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     workspace.release()
     app.click("Restore")
     assert versions.load(workspace, saved.id).battery == saved.battery
+    workspace.release()
+
+    app.main.get_by_text("New experiment").click()
+    app.fill("Name", "Surer")
+    app.click("Freeze")
+    app.sees("There is already an experiment named “Surer”")
 
 
 def test_a_colleague_imports_the_page_and_text_stays_text(app, workspace, offline):
@@ -105,7 +110,8 @@ def test_a_colleague_imports_the_page_and_text_stays_text(app, workspace, offlin
     path = app.folder / "review.html"
     path.write_text(write_page(experiment), encoding="utf-8")
     offline.goto(path.as_uri())
-    offline.locator("#rows button").first.click()
+    offline.locator("#rows button").first.press("Enter")
+    expect(offline.locator("#rows button").first).to_be_focused()
     expect(offline.locator(".open")).to_contain_text(MARKUP)
     expect(offline.locator("h1")).to_have_text(experiment.name)
     expect(offline.locator("img")).to_have_count(0)
@@ -120,6 +126,16 @@ def test_a_colleague_imports_the_page_and_text_stays_text(app, workspace, offlin
     app.go("Thresholds")
     app.sees(f"{wrong} of {experiment.figures['route'].scored} automated records")
     assert list(experiments.listing(workspace)) == [experiment.fingerprint]
+
+
+def test_results_are_listed_by_answer_and_downloaded(app, workspace):
+    study = refunds(59)
+    adding.add(workspace, study.battery, "Created", "Tickets", study.run)
+    workspace.release()
+    app.open("results")
+    app.choose("Answer", "true")
+    app.sees(f"{study.columns['angry'].picked.sum()} records.")
+    assert app.download("All results as CSV").read_bytes() == write_results(study, "csv")
 
 
 def test_the_pages_evaluator_agrees_with_the_library(offline):

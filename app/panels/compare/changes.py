@@ -1,5 +1,6 @@
 """What became of the records between two runs."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,31 +22,42 @@ _FIXED, _BROKEN = 2, 3
 
 
 def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True) -> None:
+    changes = found.questions | found.decisions
+    names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
+    if wording and names:
+        st.subheader(plain(_headline(names[0], changes[names[0]])), anchor=False)
     if found.notes:
         st.caption(plain(" ".join(found.notes)))
     if wording:
-        _differences(found)
-    changes = found.questions | found.decisions
-    if not changes:
+        differences(found.differences)
+    if not names:
         return
-    names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
     row, column = _table({name: changes[name] for name in names}, key) or (0, 0)
     [shift], change = shifts(pairing, only=names[row]), changes[names[row]]
     what, chosen = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken)}.get(
         column, ("changed", shift.changed | shift.fixed | shift.broken)
     )
     st.markdown(f"**{plain(shift.name)}: {what} records**")
-    st.caption(plain(_details(change)))
+    automated = f" Automated: {change.automated_before or 0:,} before, {change.automated_after or 0:,} after."
+    st.caption(
+        "Click a cell above for other records." + automated * (change.automated_before is not None),
+        help=_test(change),
+    )
     rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((~shift.fixed[rows], ~shift.broken[rows]))]
     record_list.draw(pairing.after, rows, key=f"compare:{key}", columns=partial(_record_columns, shift))
 
 
-def _differences(found: Comparison) -> None:
-    if not found.differences:
-        st.caption("The wording is the same in both runs.")
+def _headline(name: str, change: Change) -> str:
+    counts = f"{counted(change.fixed, 'record')} fixed and {change.broken:,} broken, of {change.judged:,} judged."
+    return f"“{name}”: {change.verdict.lower()}." + f" {counts}" * bool(change.fixed or change.broken)
+
+
+def differences(found: Mapping[str, Sequence[str]]) -> None:
+    if not found:
+        st.caption("The wording and the rules are the same in both.")
         return
-    lines = [line for name, part in found.differences.items() for line in (f"@@ {name} @@", *part)]
+    lines = [line for name, part in found.items() for line in (f"In “{name}”:", *part)]
     # A line break in the wording must not start a line that reads as added or removed.
     text = "\n".join(" ⏎ ".join(line.splitlines()) for line in lines)
     st.code(text, "diff", wrap_lines=True, height=200 if len(lines) > 8 else "content")
@@ -70,14 +82,10 @@ def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
     )
 
 
-def _details(change: Change) -> str:
-    details = ["Click a cell above for other records."]
-    if change.automated_before is not None:
-        details.append(f"Automated: {change.automated_before:,} before, {change.automated_after:,} after.")
-    if change.fixed or change.broken:
-        split = f"{counted(change.fixed, 'record')} fixed against {change.broken:,} broken"
-        details.append(f"Exact paired test of {split}: p {p_value(change.p_value)}.")
-    return " ".join(details)
+def _test(change: Change) -> str | None:
+    if not (change.fixed or change.broken):
+        return None
+    return plain(f"The verdict is from an exact paired test of the fixed and broken: p {p_value(change.p_value)}.")
 
 
 def _record_columns(shift: Shift, rows: Rows) -> dict[str, list[Any]]:

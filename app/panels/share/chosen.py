@@ -1,6 +1,7 @@
 """Which experiment the page shows. The address names it, so that it can be sent as a link."""
 
 from collections.abc import Mapping
+from typing import NoReturn
 
 import streamlit as st
 
@@ -15,12 +16,19 @@ _NEW = "new"
 
 
 def load(kept: Kept) -> Experiment:
-    return _frozen(kept.fingerprint, kept.saved_at).beside(
-        replies=experiments.replies(session.workspace(), kept.fingerprint)
-    )
+    return frozen(kept).beside(replies=experiments.replies(session.workspace(), kept.fingerprint))
 
 
-@st.cache_resource(max_entries=3, show_spinner="Reading the experiment…")
+def frozen(kept: Kept) -> Experiment:
+    """Without its replies. Its answers stay packed until they are needed."""
+    return _frozen(kept.fingerprint, kept.saved_at)
+
+
+def standing_of(fingerprint: str) -> str:
+    return STANDING_WORDS[standing(experiments.replies(session.workspace(), fingerprint))]
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the experiment…")
 def _frozen(fingerprint: str, saved_at: object) -> Experiment:
     return experiments.load(session.workspace(), fingerprint)
 
@@ -41,17 +49,23 @@ def follow_link(every: Mapping[str, Kept]) -> None:
         st.warning("This workspace does not have the experiment of that link. Ask for its file, and import it.")
 
 
+def go_to(kept: Kept) -> NoReturn:
+    """By its link, since the list of experiments has already been drawn."""
+    st.session_state.pop("share:linked", None)
+    st.query_params["experiment"] = kept.fingerprint
+    st.rerun()
+
+
 def pick(own: Mapping[str, Kept]) -> Kept | None:
     """None stands for a new one."""
     key = f"share:chosen:{session.current().saved.id}"
     if st.session_state.get(key) not in (_NEW, *own):
         st.session_state[key] = _NEW
-    standings = [STANDING_WORDS[standing(experiments.replies(session.workspace(), each))] for each in own]
     chosen = st.radio(
         "Experiments",
         [_NEW, *own],
         format_func=lambda option: plain(own[option].name) if option in own else "New experiment",
-        captions=["", *(f"{words} · {when(k.saved_at)}" for words, k in zip(standings, own.values(), strict=True))],
+        captions=["", *(f"{standing_of(kept.fingerprint)} · {when(kept.saved_at)}" for kept in own.values())],
         key=key,
         persist_state="session",
     )

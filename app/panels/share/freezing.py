@@ -15,7 +15,7 @@ from batteries.review.experiment import Baseline
 from batteries.review.freeze import freeze
 from batteries.store import experiments, versions
 from batteries.store.experiments import Kept
-from batteries.values import counted
+from batteries.values import counted, unused_name
 from panels import certificate
 from panels.share import chosen
 from ui import page, session
@@ -36,16 +36,21 @@ def draw(own: Mapping[str, Kept]) -> None:
         judged = wrong_words(tally.wrong, tally.scored, tally.automated)
         st.markdown(f"**{plain(decision.name)}:** {plain(automated)} {plain(judged)}")
     certificate.status()
-    baselines = _baselines(study.battery, own)
+    baselines, default = _baselines(study.battery, own), _default_name(own)
     with st.form("freeze", border=False, width=640):
-        st.text_input("Name", key="freeze:name", max_chars=200, placeholder=_default_name())
-        st.text_area("Note for the reviewer", key="freeze:note", max_chars=20_000, placeholder="What and why")
-        st.selectbox("Compared with", baselines, key="freeze:baseline", help="What the proposal would replace.")
-        st.form_submit_button(
-            "Freeze", type="primary", icon=":material/ac_unit:", on_click=_freeze, args=(study, baselines)
-        )
-    if refusal := st.session_state.pop("freeze:refusal", None):
-        problem(refusal)
+        name = st.text_input("Name", key="freeze:name", max_chars=200, placeholder=default).strip() or default
+        note = st.text_area("Note for the reviewer", key="freeze:note", max_chars=20_000, placeholder="What and why")
+        against = st.selectbox("Compared with", baselines, help="What the proposal would replace.")
+        submitted = st.form_submit_button("Freeze", type="primary", icon=":material/ac_unit:")
+    if submitted:
+        try:
+            with st.spinner("Freezing…"):
+                earlier = baselines[against]
+                kept = _freeze(study, name, note, Baseline(name=against, battery=earlier()) if earlier else None)
+        except BatteriesError as error:
+            problem(error)
+        else:
+            chosen.go_to(kept)
 
 
 def _baselines(battery: Battery, own: Mapping[str, Kept]) -> dict[str, Callable[[], Battery] | None]:
@@ -61,30 +66,25 @@ def _baselines(battery: Battery, own: Mapping[str, Kept]) -> dict[str, Callable[
 
 
 def _battery_of(kept: Kept) -> Battery:
-    return chosen.load(kept).battery
+    return chosen.frozen(kept).battery
 
 
-def _default_name() -> str:
+def _default_name(own: Mapping[str, Kept]) -> str:
     saved = session.current().saved
-    return f"{saved.battery.name[:150]}, version {saved.version}"
+    return unused_name(f"{saved.battery.name[:150]}, version {saved.version}", [kept.name for kept in own.values()])
 
 
-def _freeze(study: Study, baselines: Mapping[str, Callable[[], Battery] | None]) -> None:
-    now, state = session.current(), st.session_state
+def _freeze(study: Study, name: str, note: str, baseline: Baseline | None) -> Kept:
+    now = session.current()
     assert now.run_info and now.record_set
-    earlier = baselines.get(state["freeze:baseline"])
-    try:
-        experiment = freeze(
-            study,
-            state["freeze:name"].strip() or _default_name(),
-            note=state["freeze:note"],
-            baseline=Baseline(name=state["freeze:baseline"], battery=earlier()) if earlier else None,
-            certificates=[each for each in certificate.latest().values() if not certificate.lapsed(each)],
-            # A run that was brought in whole was answered at some unknown time before.
-            answered_on=now.run_info.started_at.replace(tzinfo=UTC).astimezone().date() if now.run_info.place else None,
-        )
-        kept = experiments.save(session.workspace(), experiment, now.saved, now.record_set.id, now.run_info.id)
-    except BatteriesError as error:
-        state["freeze:refusal"] = str(error)
-    else:
-        chosen.open_experiment(kept)
+    experiments.check_name(session.workspace(), now.saved.id, name)
+    experiment = freeze(
+        study,
+        name,
+        note=note,
+        baseline=baseline,
+        certificates=[each for each in certificate.latest().values() if not certificate.lapsed(each)],
+        # A run that was brought in whole was answered at some unknown time before.
+        answered_on=now.run_info.started_at.replace(tzinfo=UTC).astimezone().date() if now.run_info.place else None,
+    )
+    return experiments.save(session.workspace(), experiment, now.saved, now.record_set.id, now.run_info.id)

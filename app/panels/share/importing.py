@@ -36,9 +36,10 @@ def _take(key: str, shown: Kept | None) -> None:
     try:
         found = files.read(upload.getvalue())
         if isinstance(found, Reply):
-            # The experiment on show refuses a reply to another, so that no verdict is read as being about it.
-            if not (kept := shown or experiments.listing(workspace).get(found.experiment)):
+            if not (kept := experiments.listing(workspace).get(found.experiment)):
                 raise BadInput("This is a reply to another experiment, whose fingerprint is not in this workspace.")
+            if shown and shown != kept:  # its verdict could be read as being about the one on show
+                raise BadInput(f"This is a reply to another experiment, “{kept.name}”. Open that one to import it.")
             experiments.add_reply(workspace, chosen.load(kept), found)
             result: tuple[str, list[str]] = "The reply is imported.", []
         else:

@@ -7,7 +7,7 @@ from batteries.review import files, summary
 from batteries.review.experiment import Experiment, Include
 from batteries.review.page import write_page
 from batteries.values import fingerprint
-from ui.text import plain, problem
+from ui.text import plain
 
 
 def draw(experiment: Experiment) -> None:
@@ -46,9 +46,9 @@ def draw(experiment: Experiment) -> None:
             help="For the repository, where `batteries check` reads it.",
         )
     if isinstance(page, BadInput):
-        problem(page)
+        st.info(plain(page))
     else:
-        st.caption("The page opens in any browser, offline. The reviewer saves a small reply, which you import here.")
+        st.caption("The page opens in a browser, offline. The reviewer saves a small reply, which you import here.")
 
 
 @st.cache_resource(max_entries=2, show_spinner="Writing the page…")
@@ -63,5 +63,5 @@ def _shared(key: str, _experiment: Experiment, _include: Include) -> tuple[Exper
 def pull_request(experiment: Experiment) -> None:
     st.caption("Paste this into the review. It has nothing about any one record.")
     st.code(summary.markdown(experiment), "markdown", wrap_lines=True, height=320)
-    st.caption("To hold the repository to it, commit the experiment's JSON and run this in CI:")
+    st.caption("To hold the repository to it, save the experiment as JSON on the first tab, commit it, and run in CI:")
     st.code(f"batteries check experiment-{experiment.fingerprint[:8]}.json battery.py --require-approval", "bash")

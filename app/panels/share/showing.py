@@ -17,6 +17,7 @@ from batteries.review.reply import STANDING_WORDS, Reply, Verdict, standing
 from batteries.store import experiments, versions
 from batteries.store.experiments import Kept
 from batteries.values import counted
+from panels.compare import changes
 from panels.share import chosen, sending
 from ui import fields, session
 from ui.memo import memo
@@ -114,7 +115,7 @@ def _proposal(experiment: Experiment, frozen: Battery, reply: Reply, key: str) -
     # Thresholds mean nothing under other wording or rules, so those come back with them.
     battery = session.current().battery
     same_design = design(battery) == design(frozen)
-    applied = same_design and battery.policy.values == setting
+    applied = same_design and setting.items() <= battery.policy.values.items()  # a level has only some of them
     fields.action(
         "Applied" if applied else "Apply these thresholds" if same_design else "Restore it with these thresholds",
         f"Applied the thresholds that {reply.reviewer} proposed",
@@ -129,22 +130,21 @@ def _compare(experiment: Experiment, others: Mapping[str, Kept]) -> None:
     if not others:
         st.caption("Freeze a second experiment to see the two side by side.")
         return
-    picked = st.selectbox("Beside", others, format_func=lambda key: others[key].name, width=320)
-    both = chosen.load(others[picked]), experiment
-    names = [each.name for each in both]
+    picked = st.selectbox("Beside", others, format_func=lambda key: others[key].name, width=420)
+    both = chosen.frozen(others[picked]), experiment
     values = [each.battery.policy.values for each in both]
-    rows = [("Review", *(STANDING_WORDS[standing(each.replies)] for each in both))]
-    rows += [("Answers", *(f"{counted(each.size, 'record')}, {each.study.run.origin}" for each in both))]
+    rows = [("Review", *map(chosen.standing_of, (picked, experiment.fingerprint)))]
+    rows += [("Answers", *(", ".join([counted(each.size, "record"), *map(str, each.sources)]) for each in both))]
     rows += [("Certified", *(", ".join(c.decision for c in each.certificates) or "no" for each in both))]
     moved = [name for name in values[0] | values[1] if values[0].get(name) != values[1].get(name)]
-    rows += [(name, *(number_words(v[name]) if name in v else "–" for v in values)) for name in moved]
-    _table(("", *names), rows)
+    rows += [(f"Threshold {name}", *(number_words(v[name]) if name in v else "–" for v in values)) for name in moved]
+    for decision in {**both[1].figures, **both[0].figures}:
+        figures = summary.figure_rows([each.figures.get(decision) for each in both])
+        rows += [(f"{decision} · {what}", *counts) for what, *counts in figures]
     if both[0].labels != both[1].labels:
         st.caption("Their records or labels differ, so not every difference is the battery's doing.")
-    for decision in {**both[1].figures, **both[0].figures}:
-        _table((decision, *names), summary.figure_rows([each.figures.get(decision) for each in both]))
-    for name, lines in summary.redesigned(both[0].battery, both[1].battery).items():
-        st.code("\n".join([name, *lines]), "diff", wrap_lines=True)
+    changes.differences(summary.redesigned(both[0].battery, both[1].battery))
+    _table(("", *(each.name for each in both)), rows)
 
 
 def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
