@@ -88,7 +88,6 @@ class Job:
             if not run_status.is_claimed(self._workspace, self.info.id, self._id):
                 raise BatteriesError("The run was deleted, or resumed by another program.")
             yield
-        self._workspace.release()  # batches may follow closely, and other processes need their turn
 
     def _finish(self) -> None:
         workspace, run_id = self._workspace, self.info.id

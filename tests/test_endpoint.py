@@ -1,5 +1,7 @@
 """Where a key may go. Only stand-ins are ever contacted: the other addresses are refused or never used."""
 
+from base64 import b64encode
+
 import pytest
 
 from batteries.backends.base import RunStopped
@@ -7,7 +9,7 @@ from batteries.backends.endpoint import Endpoint, base_url
 from batteries.backends.live import Live
 from batteries.errors import BadInput
 from batteries.runner import ask
-from tests.running import BATTERY, live, parcels
+from tests.running import BATTERY, HASTY, live, parcels
 from tests.standin import Response, StandIn
 
 
@@ -35,6 +37,16 @@ def test_loopback_is_never_reached_through_a_proxy(standin, monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         assert not ask(BATTERY, parcels(1), live()).errors
     assert not proxy.headers
+
+
+def test_a_proxy_is_asked_for_a_tunnel_and_never_sees_the_key(monkeypatch):
+    with StandIn() as proxy:
+        monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:proxy-secret@"))
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(RunStopped, match="cannot be reached: the proxy answered HTTP 403") as stopped:
+            ask(BATTERY, parcels(1), Live(Endpoint.at("https://example.invalid", "secret-key"), patience=HASTY))
+    assert "secret" not in str(stopped.value) + str(proxy.headers)
+    assert proxy.headers[0]["proxy-authorization"] == f"Basic {b64encode(b'me:proxy-secret').decode()}"
 
 
 def test_a_key_crosses_plain_http_to_loopback_only():

@@ -38,8 +38,9 @@ class Fault(Exception):
         self.wait = wait
 
 
-def request_id_of(headers: Mapping[str, str]) -> str | None:
-    return headers.get("x-typesafe-request-id") or headers.get("x-request-id")
+def request_id_of(headers: Mapping[str, str]) -> str:
+    """A header's bytes need not be text."""
+    return (headers.get("x-typesafe-request-id") or headers.get("x-request-id", "")).encode(errors="replace").decode()
 
 
 def fault_of(status: int, headers: Mapping[str, str], content: bytes, redact: Callable[[str], str]) -> Fault:
@@ -50,7 +51,7 @@ def fault_of(status: int, headers: Mapping[str, str], content: bytes, redact: Ca
     kind, cause = _meaning(status, error_type, detail)
     detail = " ".join(redact(detail).split())[:_LONGEST_DETAIL].rstrip(".")
     sentence = f"{cause} (HTTP {status})" + f": “{detail}”" * bool(detail)
-    return Fault(kind, sentence, redact(request_id_of(headers) or "") or None, _wait(headers))
+    return Fault(kind, sentence, redact(request_id_of(headers)) or None, _wait(headers))
 
 
 def _meaning(status: int, error_type: str | None, detail: str) -> tuple[Kind, str]:

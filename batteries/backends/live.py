@@ -1,21 +1,19 @@
 """Answers from a System One server."""
 
 import asyncio
-import ssl
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from functools import cached_property
 from threading import Event, Thread
 
-import httpx
 import msgspec
 
 from batteries.answers import LIVE, Reply, Source
 from batteries.backends.base import RunStopped
-from batteries.backends.endpoint import PATH, Endpoint
+from batteries.backends.connection import Connection, Response
+from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
 from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
 from batteries.errors import BatteriesError
@@ -55,13 +53,13 @@ class Live:
     ) -> None:
         self.place = endpoint.url
         self._endpoint = endpoint
-        self._url = httpx.URL(endpoint.url + PATH)
+        self._connection = Connection(endpoint)
         self._concurrency = concurrency
         self._patience = patience
         self._budget = budget or Budget()
         self._gate, self._pace = Gate(concurrency), Pace()
         self._readers: dict[tuple[str, str], AnswerReader] = {}
-        self._halted = self._reached = False
+        self._halted = False
         self._in_flight = self._refused_connections = 0
         self._give_up_at = self._longest_asked = 0.0
 
@@ -94,46 +92,32 @@ class Live:
 
         async def work() -> None:
             try:
-                # A client each: one that is shared spends its time searching its pool of connections.
-                async with self._client() as client:
-                    for request in waiting:
-                        deliver(await self._answer(client, request))
+                for request in waiting:
+                    deliver(await self._answer(request))
             except Exception as error:
                 errors.append(error)
                 self._halted = True
 
-        workers = {asyncio.create_task(work()) for _ in range(min(self._concurrency, len(requests)))}
-        while workers and not (self._halted or stop.is_set()):
-            _, workers = await asyncio.wait(workers, timeout=0.05)
-        self._halted = True
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while self._in_flight and time.monotonic() < deadline:
-            await asyncio.sleep(0.01)
+        async with self._connection:
+            workers = {asyncio.create_task(work()) for _ in range(min(self._concurrency, len(requests)))}
+            while workers and not (self._halted or stop.is_set()):
+                _, workers = await asyncio.wait(workers, timeout=0.05)
+            self._halted = True
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while self._in_flight and time.monotonic() < deadline:
+                await asyncio.sleep(0.01)
+            for worker in workers:
+                worker.cancel()
         if errors:
             raise errors[0]
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        # Loading the certificates is slow, and plain HTTP needs none.
-        return httpx.create_ssl_context() if self._endpoint.encrypted else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-    def _client(self) -> httpx.AsyncClient:
-        key = self._endpoint.key
-        return httpx.AsyncClient(
-            headers={"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {}),
-            verify=self._tls,
-            timeout=None,
-            follow_redirects=False,
-            trust_env=not self._endpoint.local,  # a proxy would carry a key for loopback off this machine
-        )
-
-    async def _answer(self, client: httpx.AsyncClient, request: Request) -> Reply:
+    async def _answer(self, request: Request) -> Reply:
         """One reply for a request, however many parts it takes."""
         parts, replies = deque(request.parts()), list[Reply]()
         while parts and not (replies and replies[-1].error):
             part = parts.popleft()
             try:
-                replies.append(await self._persist(client, part))
+                replies.append(await self._persist(part))
             except Fault as fault:
                 if fault.kind is Kind.TOO_LARGE and len(part.questions) > 1:
                     parts.extendleft(reversed(part.halves()))
@@ -141,7 +125,7 @@ class Live:
                     replies.append(Reply(part, Source(LIVE), error=str(fault), request_id=fault.request_id))
         return joined(request, replies)
 
-    async def _persist(self, client: httpx.AsyncClient, request: Request) -> Reply:
+    async def _persist(self, request: Request) -> Reply:
         """A request keeps its place at the gate while it waits to try again, so a pause slows the whole run."""
         patience, failures, timeout = self._patience, 0.0, self._patience.timeout
         while True:
@@ -152,7 +136,7 @@ class Live:
                     await asyncio.sleep(delay)
                 if self._halted:
                     raise asyncio.CancelledError
-                reply = await self._attempt(client, request, timeout)
+                reply = await self._attempt(request, timeout)
             except Fault as fault:
                 self._stop_if_hopeless(fault)
                 # Waiting one's turn under a rate limit is normal, and says little about this request.
@@ -170,7 +154,7 @@ class Live:
                 self._give_up_at = time.monotonic() + patience.outage
                 return reply
             finally:
-                if self._reached:
+                if self._connection.reached:
                     self._gate.open()
                 self._gate.leave()
 
@@ -178,7 +162,7 @@ class Live:
         reason = None
         self._refused_connections += fault.kind is Kind.UNREACHABLE
         self._longest_asked = max(self._longest_asked, fault.wait or 0)
-        if fault.kind is Kind.FATAL or (not self._reached and self._refused_connections > 2):
+        if fault.kind is Kind.FATAL or (not self._connection.reached and self._refused_connections > 2):
             reason = str(fault)
         elif fault.kind not in RETRIED:
             self._give_up_at = time.monotonic() + self._patience.outage
@@ -190,39 +174,32 @@ class Live:
             self._halted = True
             raise RunStopped(reason)
 
-    async def _attempt(self, client: httpx.AsyncClient, request: Request, timeout: float) -> Reply:
+    async def _attempt(self, request: Request, timeout: float) -> Reply:
         content, estimate, billed = msgspec.json.encode(request.body()), request.tokens(), 0
         self._budget.reserve(estimate)
         self._in_flight += 1
         started = time.perf_counter()
         try:
             async with asyncio.timeout(timeout):
-                response = await client.send(httpx.Request("POST", self._url, headers=client.headers, content=content))
-            self._reached = True
+                response = await self._connection.post(content)
             reply = self._read(request, response, time.perf_counter() - started)
             billed = reply.input_tokens or estimate
             return reply
         except TimeoutError as error:
-            kind = Kind.PASSING if self._reached else Kind.UNREACHABLE
+            kind = Kind.PASSING if self._connection.reached else Kind.UNREACHABLE
             raise Fault(kind, f"No reply came from {self.place} within {timeout:g} s") from error
-        except (httpx.ConnectError, httpx.ProxyError) as error:
-            cause = self._endpoint.redact(str(error)).rstrip(".")
-            raise Fault(Kind.UNREACHABLE, f"{self.place} cannot be reached: {cause}") from None
-        except (httpx.HTTPError, OSError):
-            self._reached = True
-            raise Fault(Kind.PASSING, "The connection broke before the reply was whole") from None
         finally:
             self._in_flight -= 1
             self._budget.settle(estimate, billed)
 
-    def _read(self, request: Request, response: httpx.Response, seconds: float) -> Reply:
+    def _read(self, request: Request, response: Response, seconds: float) -> Reply:
         redact = self._endpoint.redact
         try:
-            body = decode(_BODY, response.content) if response.status_code == 200 else None
+            body = decode(_BODY, response.content) if response.status == 200 else None
         except (ValueError, RecursionError):
             body = None
         if body is None:
-            raise fault_of(response.status_code, response.headers, response.content, redact)
+            raise fault_of(response.status, response.headers, response.content, redact)
         usage = body.usage or _Usage()
         reply = Reply(
             request,
@@ -230,7 +207,7 @@ class Live:
             input_tokens=usage.input_tokens or 0,
             output_tokens=usage.output_tokens or 0,
             seconds=seconds,
-            request_id=redact(request_id_of(response.headers) or "") or None,
+            request_id=redact(request_id_of(response.headers)) or None,
             body=redact(response.content.decode(errors="replace")),
         )
         try:

@@ -107,7 +107,7 @@ def measure(name, client, size, rate=None, in_windows=False):
     measured = size / (times[-1] - times[0] + LATENCY)
     best, of = (rate, "allowed") if rate else (IN_FLIGHT / LATENCY, f"ideal for {IN_FLIGHT} in flight")
     refused = f", {len(times) - size:,} requests refused" * bool(rate)
-    print(f"{name:<40}{measured:6.0f} a second, {measured / best:.0%} of the rate {of}{refused}", flush=True)
+    print(f"{name:<40}{measured:6.1f} a second, {measured / best:.0%} of the rate {of}{refused}", flush=True)
 
 
 def main():
