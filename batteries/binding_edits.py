@@ -10,7 +10,7 @@ import msgspec
 
 from batteries.battery import Battery
 from batteries.edits import add_question, delete_question, free_name, is_placeholder
-from batteries.labels import Binding, Bindings, bind
+from batteries.labels import Binding, Bindings, bind, typed_labels
 from batteries.policy import Answer, find
 from batteries.questions import Choice, Option
 from batteries.records import Coded, Records, as_number
@@ -33,7 +33,7 @@ def set_subjects(battery: Battery, records: Records, known: Bindings, column: st
             bindings[subject.id] = Binding(column=unused_name(subject_name(subject), records.labels))
     for subject_id in set(chosen) - {subject.id for subject in before}:
         bindings[subject_id] = Binding(column=column)
-    return _bind(battery, records, bindings)
+    return bind(battery, typed_labels(records), bindings)
 
 
 def set_meaning(known: Bindings, subject: Subject, typed: Any, member: str) -> Bindings:
@@ -50,13 +50,11 @@ def set_numbering(
     words = {
         typed: member for typed, member in binding.meanings.items() if as_number(msgspec.json.decode(typed)) is None
     }
-    afresh = _bind(battery, records, {**known, score.id: binding.replace(meanings=words)}, numbering)[score.id]
+    afresh = bind(battery, typed_labels(records), {**known, score.id: binding.replace(meanings=words)}, numbering)[
+        score.id
+    ]
     # A number that this reading leaves over must not be guessed by another reading later.
     return {**known, score.id: afresh.replace(meanings=dict.fromkeys(binding.meanings, "") | dict(afresh.meanings))}
-
-
-def _bind(battery: Battery, records: Records, known: Bindings, numbering: Numbering | None = None) -> Bindings:
-    return bind(battery, {name: column.values for name, column in records.labels.items()}, known, numbering)
 
 
 def can_make_choice(column: Coded) -> bool:

@@ -96,10 +96,15 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
     return replace(records, expect=[written.get(row) or rewritten(row) for row in rows])
 
 
+def typed_labels(records: Records) -> dict[str, list[Any]]:
+    """Each label column's distinct labels."""
+    return {name: column.values for name, column in records.labels.items()}
+
+
 def match_labels(
     battery: Battery, records: Records, known: Bindings | None = None, numbering: Numbering | None = None
 ) -> Labels:
-    bindings = bind(battery, {name: column.values for name, column in records.labels.items()}, known, numbering)
+    bindings = bind(battery, typed_labels(records), known, numbering)
     codes: dict[str, Codes] = {}
     unmatched = []
     for subject in subjects(battery):

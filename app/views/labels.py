@@ -1,3 +1,5 @@
+"""Labels: say what the right answers are, one record at a time or in a table."""
+
 import streamlit as st
 
 from batteries.patterns import chain_of, levels_of

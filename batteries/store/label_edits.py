@@ -20,6 +20,8 @@ from batteries.values import to_json, unused_name
 
 #: How the records came to be labelled: drawn by the random queue with the model's answer hidden, or in any other way.
 How = Literal["random", "picked"]
+#: A subject, its column, and the label as it is stored, or None.
+_Spelled = tuple[Subject, str, Any]
 
 
 class Edit(NamedTuple):
@@ -38,7 +40,7 @@ def write(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[E
         spelled = _spell(workspace, saved, record_set, edits)
         revision = seals.next_revision(workspace, record_set)
         in_view = []
-        for row in dict.fromkeys(edit.row for edit in edits):
+        for row, changes in spelled.items():
             expect, stamp = _read(workspace, record_set, row)
             workspace.execute(
                 "INSERT INTO label_edits VALUES (?, ?, ?, ?, ?)", record_set, revision, row, expect, stamp
@@ -46,9 +48,7 @@ def write(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[E
             labels, before = json.loads(expect), parse(stamp)
             chosen = dict(before.chosen)
             implied = _implied(workspace, saved, record_set, row, labels)
-            for subject, column, label in (
-                (edit.subject, *each) for edit, each in zip(edits, spelled, strict=True) if edit.row == row
-            ):
+            for subject, column, label in changes:
                 if label is None:
                     labels.pop(column, None)
                     chosen.pop(column, None)
@@ -121,13 +121,13 @@ def _first_labels(workspace: Workspace, record_set: str, row: int, how: How, now
     return Provenance(False, EARLIER if seals.has_spent_picks(workspace, record_set, now) else now)
 
 
-def _spell(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[Edit]) -> list[tuple[str, Any]]:
-    """Each edit's column and label. Their meaning is bound at once, so that it follows later renames and moves."""
+def _spell(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[Edit]) -> dict[int, list[_Spelled]]:
+    """The edits by row. A label's meaning is bound at once, so that it follows later renames and moves."""
     [(text,)] = workspace.rows("SELECT label_values FROM record_sets WHERE id = ?", record_set)
     typed: dict[str, list[Any]] = json.loads(text)
     known = bind(saved.battery, typed, bindings.load(workspace, saved.id, record_set))
-    spelled = []
-    for _, subject, code in edits:
+    spelled: dict[int, list[_Spelled]] = {}
+    for row, subject, code in edits:
         taken = {*typed, *(binding.column for binding in known.values())}
         binding = known.get(subject.id) or Binding(column=unused_name(subject_name(subject), taken))
         label = None
@@ -138,7 +138,7 @@ def _spell(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[
             values += [label] * (to_json(label) not in spellings)
             meanings = {**binding.meanings, to_json(label): member_ids(subject)[code]}
             known[subject.id] = binding.replace(meanings=meanings)
-        spelled.append((binding.column, label))
+        spelled.setdefault(row, []).append((subject, binding.column, label))
     bindings.save(workspace, saved.id, record_set, known)
     if to_json(typed) != text:
         workspace.execute("UPDATE record_sets SET label_values = ? WHERE id = ?", to_json(typed), record_set)

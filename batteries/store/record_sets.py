@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from batteries import provenance
+from batteries.labels import typed_labels
 from batteries.provenance import Provenance
 from batteries.records import Records
 from batteries.split import FEWEST_TO_SEAL, Hashes, Split, held_out
@@ -39,7 +40,7 @@ def save(workspace: Workspace, name: str, records: Records) -> RecordSet:
     """Half of a labelled set is sealed. Records that come with provenance keep it."""
     split = Split.of(records)
     saved = RecordSet(new_id(), name, len(records), list(records.fields), 0, now())
-    typed = to_json({column: labels.values for column, labels in records.labels.items()})
+    typed = to_json(typed_labels(records))
     columns: dict[str, Any] = {
         "row": np.arange(len(records)),
         "id": records.ids,

@@ -61,7 +61,7 @@ def test_a_file_in_another_encoding_is_asked_about_and_loses_nothing(app, worksp
     app.go("Records")
     app.choose("Encoding", "Central Europe")
     app.sees(texts[1])
-    app.click("Save records")
+    app.main.get_by_role("button", name="Save records").dblclick(delay=30)
     app.sees("Label columns")
     app.stop()
 

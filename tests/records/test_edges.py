@@ -75,6 +75,7 @@ def test_a_heading_of_several_words_over_one_column():
 @pytest.mark.parametrize(
     ("first", "rest", "name"),
     [
+        ("Lost card,cards\n", "Late box,post\nNo code,login\n", ""),
         ("What went wrong?\n", LIST, "a.csv"),
         ("Open issues\n", LIST, "a.csv"),
         ("How can we help you?\n", LIST, ""),
@@ -98,8 +99,3 @@ def test_a_title_without_a_header_is_asked_about():
 @pytest.mark.parametrize("name", ["", "a.csv"])
 def test_a_customers_question_is_a_record(name):
     assert texts("Can you find my parcel?\n" + LIST, name) == ["Can you find my parcel?", *TEXTS]
-
-
-def test_a_short_first_record_is_not_taken_for_a_header():
-    found = read("Lost card,cards\nLate box,post\nNo code,login\n", state_columns=("1",))
-    assert len(found.records) == 3

@@ -19,6 +19,7 @@ _PAGE = 25
 _ROW = 66  # text wraps only in rows taller than 64 pixels
 #: Of labels and answers. With more, the table would be wider than the page.
 _MOST_COLUMNS = 5
+_WIDTH = 875  # what a window of 1280 pixels leaves beside the ids
 _SEALED = "🔒 sealed"
 
 
@@ -48,18 +49,20 @@ def draw(desk: Desk) -> None:
                 "Replace finished rows", icon=":material/refresh:", on_click=st.session_state.pop, args=("_sheet", None)
             )
         st.caption(counted(len(rows), "record") + " to go" * (desk.queue != ALL), width="content")
-        note()
         asked = _in_view(desk)
+        note()
     place = st.container()
     shown = rows[record_list.page_of(len(rows), _PAGE, "labels")] if desk.queue == ALL else rows[:_PAGE]
     sheet = _sheet(desk, asked, shown.tolist())
     if not sheet.rows:
         place.info("No record matches." if desk.queue == ALL else "Every record in this queue has these labels.")
         return
-    width = 450 // max(len(sheet.cells) - 2, 2) + 25
+    beside = len(sheet.cells) - 2
+    text_width = 420 if beside <= 3 else 300
+    width = (_WIDTH - text_width) // beside
     columns: dict[str, Any] = {
         "Id": st.column_config.TextColumn(width="small", pinned=True),
-        "Record": st.column_config.TextColumn(width=420 if len(sheet.cells) <= 5 else 300, pinned=True),
+        "Record": st.column_config.TextColumn(width=text_width, pinned=True),
     }
     for position, subject in enumerate(asked):
         options = [*member_names(subject), *[_SEALED] * (_SEALED in sheet.cells[f"label {position}"])]
@@ -87,8 +90,7 @@ def _in_view(desk: Desk) -> Sequence[Subject]:
     size = _MOST_COLUMNS // 2 if desk.study else _MOST_COLUMNS
     if len(desk.asked) <= size:
         return desk.asked
-    st.space("stretch")
-    st.caption(f"{len(desk.asked):,} to label, {size} at a time", width="content")
+    st.caption("More to label:", width="content")
     return desk.asked[record_list.page_of(len(desk.asked), size, "label subjects")]
 
 

@@ -18,7 +18,7 @@ from batteries.formats.records.source import Source, lines_of
 from batteries.formats.records.table import Table, quoted
 from batteries.records import Records
 from batteries.request import requests_for
-from batteries.store import record_sets, runs
+from batteries.store import bindings, record_sets, runs
 from batteries.values import counted, unused_name
 from panels.records import draft as drafts
 from panels.records import grid, reading
@@ -32,14 +32,15 @@ _ROLES_A_PAGE = 18
 
 def draw() -> bool:
     """Whether there is something to preview."""
+    draft = drafts.current()  # before the box is drawn, since a draft that was saved empties it
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_area(
             "Paste records",
             key=drafts.PASTED,
             on_change=drafts.prefer_paste,
             persist_state="session",
-            height=98,
-            placeholder="One message a line, messages with blank lines between them, spreadsheet cells, CSV or JSON",
+            height=88,
+            placeholder="One message a line or a paragraph, spreadsheet cells, CSV or JSON",
         )
         st.button("Preview", icon=":material/preview:")  # leaving the box is what sends its text
         st.file_uploader(
@@ -47,9 +48,8 @@ def draw() -> bool:
             key=drafts.uploader_key(),
             on_change=drafts.take_upload,
             max_upload_size=MOST_BYTES >> 20,
-            width=340,
+            width=400,
         )
-    draft = drafts.current()
     if draft is None:
         return False
     with st.container(border=True):
@@ -142,14 +142,13 @@ def _saving(draft: Draft, refit: bool, answered: bool) -> None:
     name, keep = f"records:name:{draft.id}", f"records:keep:{draft.id}"
 
     def save() -> None:
+        called, with_run = st.session_state.get(name, "").strip() or default, answered and st.session_state[keep]
         try:
-            with st.spinner("Saving the records…"):
-                called = st.session_state.get(name, "").strip() or default
-                _save(draft, called, refit, answered and st.session_state[keep])
+            with st.spinner("Saving the records…"), draft.saving:
+                if not draft.saved:
+                    _save(draft, called, refit, with_run)
         except BatteriesError as error:
             st.session_state["_records_refusal"] = str(error)
-        else:
-            drafts.discard()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", placeholder=default, key=name, persist_state="session", width=280, max_chars=100)
@@ -168,8 +167,13 @@ def _save(draft: Draft, name: str, refit: bool, with_run: bool) -> None:
     # The edit comes first: labels that are in view when the battery changes can no longer certify it.
     if refit:
         session.save_edit(saved.id, "Took the records' fields", lambda head: head.replace(fields=battery.fields))
+        saved = session.current().saved
+    # Streamlit may end this run at any use of the session, so there is none until the records are stored.
     with workspace.writing():
         record_set = record_sets.save(workspace, name, records)
-        session.choose_records(record_set.id)
+        bindings.attach(workspace, saved.id, saved.battery, record_set.id)
+        workspace.prefer(f"records:{saved.id}", record_set.id)
         if run:
-            session.choose_run(runs.save(workspace, session.current().saved, record_set.id, run))
+            workspace.prefer(f"run:{saved.id}", runs.save(workspace, saved, record_set.id, run))
+    draft.close()
+    session.refresh()

@@ -1,5 +1,6 @@
 """What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
 
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -27,6 +28,9 @@ class Draft:
     choices: dict[str, str] = field(default_factory=dict)
     asked: dict[str, str] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
+    #: A click during a long save starts another run of the page, which has to wait for the outcome.
+    saving: threading.Lock = field(default_factory=threading.Lock)
+    saved: bool = False
     _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
@@ -45,14 +49,25 @@ class Draft:
 
     def take_records(self) -> Records:
         """Those of the preview. All else that was read is let go, to make room for storing them."""
-        records: Records = self._steps["read"][1].records
-        self._steps.clear()
+        if "read" in self._steps:
+            self._steps = {"taken": (None, self._steps["read"][1].records)}
+        records: Records = self._steps["taken"][1]
         return records
+
+    def close(self) -> None:
+        """Its records are in the workspace."""
+        self.saved = True
+        self._steps.clear()
 
 
 def current() -> Draft | None:
     """An upload, until it is saved or discarded; otherwise what is in the box."""
     draft: Draft | None = st.session_state.get("_records_draft")
+    if draft:
+        with draft.saving:
+            if draft.saved:
+                discard()
+                draft = None
     if draft and draft.name:
         return draft
     pasted = st.session_state.get(PASTED, "").encode(errors="replace")

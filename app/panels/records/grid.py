@@ -20,9 +20,10 @@ _MOST_COLUMNS = 3
 
 def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
     place = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(records), 'record')}. Click one to see all of it.", width="content")
-        rows = range(len(records))[page_of(len(records), _PAGE, key)]
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            rows = range(len(records))[page_of(len(records), _PAGE, key)]
     shown = records.take(rows)
     found = list(shown)
     labels = [None if hidden else each.expect for each, hidden in zip(found, provenance.sealed(shown), strict=True)]

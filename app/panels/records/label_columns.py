@@ -61,8 +61,7 @@ def draw(records: Records, record_set: RecordSet) -> None:
             page.next_step("questions", "Word the question")
     for note in counting_notes(panel.battery, records, panel.labels.bindings):
         st.caption(plain(note))
-    if records.meta[0] != "{}":
-        _meta_columns(panel)
+    _meta_columns(panel)
 
 
 def _column(panel: _Panel, column: str) -> None:
@@ -198,7 +197,8 @@ def _meta_columns(panel: _Panel) -> None:
         bindings.save(workspace, now.saved.id, copy.id, panel.labels.bindings)
         session.choose_records(copy.id)
 
-    names = [name for name in panel.records[0].meta if name not in panel.records.labels]
+    sample = panel.records.take(range(0, len(panel.records), len(panel.records) // 200 + 1))
+    names = [name for name in sample.meta_columns if name not in panel.records.labels]
     if names:
         with st.popover("Use a meta column as labels", type="tertiary"):
             column = st.selectbox("Meta column", names, key=panel.key("meta"))

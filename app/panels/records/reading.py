@@ -31,9 +31,7 @@ _LAYOUTS = {
 _HEADERS = {"Has a header": True, "No header": False}
 _FOOTERS = {"No footer": 0, "The last row": 1} | {f"The last {n} rows": n for n in range(2, MOST_FOOTER_ROWS + 1)}
 _ENCODINGS = {
-    "Western Europe, Americas (Excel)": "cp1252",
-    "Western Europe, Americas (Mac)": "mac_roman",
-    "Western Europe, Americas (DOS)": "cp850",
+    "Western Europe and the Americas": "cp1252",
     "Central Europe": "cp1250",
     "Baltic": "cp1257",
     "Cyrillic": "cp1251",
@@ -46,6 +44,8 @@ _ENCODINGS = {
     "Simplified Chinese": "gb18030",
     "Traditional Chinese": "cp950",
     "Korean": "cp949",
+    "Old Mac, Roman": "mac_roman",
+    "MS-DOS, Latin": "cp850",
     "Unicode (UTF-16)": "utf_16_le",
 }
 #: By field of ReadOptions: the control's label and its choices.
@@ -110,7 +110,7 @@ def _question(draft: Draft, name: str, *, still_open: bool) -> None:
                 st.info(plain(f"Check that the letters are right: “{sample}”"), icon=":material/spellcheck:")
             else:
                 st.info(plain(draft.asked[name]), icon=":material/check:")
-        _control(draft, name, label, list(choices), "Choose one", 290)
+        _control(draft, name, label, list(choices), "Choose one", 310)
 
 
 def _beyond_ascii(draft: Draft) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from batteries.formats.records.clues import ID_SHAPE, Clues, is_prose
+from batteries.formats.records.clues import ID_SHAPE, Clues, is_free_text, is_prose
 from batteries.formats.records.options import Unclear
 from batteries.records import as_number
 from batteries.values import as_truth, loose
@@ -42,7 +42,7 @@ def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | Non
         return at if is_name and all(len("".join(row).split()) > 1 for row in top[1:]) else None
     if any(map(is_prose, cells)):
         return at if _heads_values(rows, at) else None
-    over_text = any(all(map(is_prose, under[:3])) for _, under in _below(rows, at))
+    over_text = any(is_free_text(under) for _, under in _below(rows, at))
     return at if over_text or all(map(str.isidentifier, cells)) or _heads_values(rows, at) else None
 
 
@@ -50,7 +50,9 @@ def refuse_doubtful_start(rows: Rows, clues: Clues) -> None:
     """For a table in which no header was found: it may yet start with a title, or a header that reads like a record."""
     at = _first_full(rows)
     shown = next(cell.strip()[:60] for cell in rows[0] if cell.strip())
-    if not _is_record(rows, at, clues) and any(_stands_out(cell, under, clues) for cell, under in _below(rows, at)):
+    columns = list(_below(rows, at))
+    terse = len(columns) > 1 and not any(is_prose(cell) for cell, _ in columns)
+    if not _is_record(rows, at, clues) and (terse or any(_stands_out(*column, clues) for column in columns)):
         raise Unclear(f"The first row, “{shown}”, could be a header or a record.", "header", "--header or --no-header")
     if at:
         raise Unclear(

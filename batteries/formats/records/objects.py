@@ -18,12 +18,16 @@ from batteries.formats.text import MOST_DEPTH, too_deep
 from batteries.records import Record, Records
 from batteries.values import as_text
 
-LOOKS_LIKE_JSON = re.compile(r'\s*(```json|\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
+LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
 TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."
 
 #: A number of rows, and their values by column.
 Batch = tuple[int, Mapping[str, list[Any]]]
 
+_CAUSES = {
+    "Input data was truncated": "it ends early",
+    "invalid character": "it has something that JSON does not allow, such as NaN, a comment or single quotes",
+}
 _OWN_KEYS = frozenset(Line.__struct_fields__)
 #: What Siftline and the service put on a line beside ours.
 _OTHER_KEYS = frozenset({"trimmed", "origin", "by", "usage"})
@@ -66,9 +70,8 @@ def _documents(text: str) -> list[Any]:
 
 
 def _cause(error: msgspec.DecodeError) -> str:
-    return re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error)).replace(
-        "Input data was truncated", "it ends early"
-    )
+    cause = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
+    return _CAUSES.get(cause, cause)
 
 
 def _items(document: Any) -> Iterable[Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
+from types import NoneType
 from typing import Any, TypeVar
 
 from batteries.errors import BadInput
@@ -47,10 +48,10 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     return iter(lambda: list(islice(remaining, _CHUNK)), [])
 
 
-def held_once(values: Iterable[Any]) -> list[Any]:
-    """The same values, with equal texts as one object."""
-    seen: dict[str, str] = {}
-    return [seen.setdefault(value, value) if type(value) is str else value for value in values]
+def held_once(values: Sequence[Any]) -> list[Any]:
+    """The same values. In a column of text, equal ones become one object."""
+    seen: dict[Any, Any] = {}
+    return list(map(seen.setdefault, values, values) if set(map(type, values)) <= {str, NoneType} else values)
 
 
 def from_rows(rows: Iterable[Sequence[str]], clues: Clues, options: ReadOptions, *, ragged: bool = False) -> Table:
