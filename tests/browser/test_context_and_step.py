@@ -53,7 +53,7 @@ def test_context_routing(app, workspace, standin):
     app.sees("climbs out of a folder")
     app.fill("Mandatory files", "START.md")
     app.fill("Paths, one to a line", "src\\sailings")
-    app.fill("Name", "![x](http://127.0.0.1:9/x)")
+    app.main.get_by_label("Name", exact=True).fill("![x](http://127.0.0.1:9/x)")
     app.click("Add")
     app.sees("![x]")
     app.main.get_by_role("button", name="Remove").nth(5).click()
@@ -73,11 +73,7 @@ def test_agent_step(app, workspace, standin):
     open_sample(app, "step")
     app.sees("The loop ends here.")
     second = f"{Conversations.of(sample_study('step').run.records).names[1]}: "
-    for _ in range(5):  # the grid is a canvas, and gives no sign of when it takes clicks
-        if not app.main.get_by_text(second).count():
-            app.main.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 85}, delay=100)
-            app.page.wait_for_timeout(1000)
-            app.settle()
+    app.main.locator("tbody tr").nth(1).click()
     app.sees(second)
     switch(app, "Actions")
     app.choose("What branch info does", "Hands over")

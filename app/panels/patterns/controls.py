@@ -85,10 +85,16 @@ def filtered(groups: Mapping[str, Mask], key: str) -> Rows:
 
 def remove(noun: str, name: str, change: session.Change, *, key: str, along: str = "") -> None:
     """`along` says what else goes."""
-    with st.popover("Remove", type="tertiary", key=f"pattern:removing:{noun}:{fingerprint(key)}"):
-        st.caption(plain(f"Remove {name}? {along}"))
-        summary = f"Removed the {noun} {name}"
-        fields.action(f"Remove this {noun}", summary, change, key=f"pattern:remove:{noun}:{fingerprint(key)}")
+    if st.button("Remove", type="tertiary", key=f"pattern:remove:{noun}:{fingerprint(key)}"):
+        _confirm(noun, name, change, along)
+
+
+@st.dialog("Remove it?")  # unlike a popover, it takes the keyboard's focus
+def _confirm(noun: str, name: str, change: session.Change, along: str) -> None:
+    st.markdown(f"**{plain(name)}** leaves the battery. {along}")
+    if st.button(f"Remove this {noun}", type="primary"):
+        fields.edit(f"Removed the {noun} {name}", change)
+        st.rerun()
 
 
 def adding(name: str, wording: str, add: Callable[[Battery, str, str], Battery], *, key: str) -> None:

@@ -34,12 +34,15 @@ def draw(study: Study) -> None:
     with left:
         # The first row is the way back from a bundle.
         rows = [("All requests", "", "", ""), *matches.lines]
-        headings = ("Name", "Kind", "Precision: matches that were needed", "Recall: needs that were matched")
+        headings = ("Name", "Kind", "Precision", "Recall")
         among = ["context", [row[0] for row in rows]]
         alt = "Precision and recall of each bundle"
         cell = table.choose(headings, rows, key=among, alt=alt, most_rows=9, whole_rows=True)
         if matches.labelled:
-            st.caption("Click a row to see its mistakes and move its threshold.")
+            st.caption(
+                "Precision counts the matches that were needed, and recall the needs that were matched. "
+                "Click a row to see its mistakes and move its threshold."
+            )
         else:
             st.caption("Give a record the list of its bundles like this, or label each on the Labels page.")
             st.code('"expect": {"bundles": ["NAME", "NAME"]}', "json")

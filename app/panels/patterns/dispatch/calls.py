@@ -63,6 +63,7 @@ def _blame(scores: Scores) -> Blame | None:
         most_rows=4,
         whole_rows=True,
     )
+    st.caption("Click one to see the calls that it spoiled.")
     return scores.blame[chosen[0]] if chosen else None
 
 

@@ -123,7 +123,7 @@ def _card(study: Study, row: int, messages: list[Any], *, reached: bool) -> str:
     elif routed.automated[row] and truth.scorable[row] and truth.misread[row]:
         verdict = "✗ It acts on an answer that is not the label."
     return (
-        f'<section style="opacity:{1 if reached else 0.55}">{"".join(said)}'
+        f'<section style="opacity:{1 if reached else 0.7}">{"".join(said)}'
         f'<h4>Step {escape("unknown" if step is None else as_text(step))} → <span class="dot" style="background:'
         f'{outcome_colours(routed.decision)[routed.outcome[row]]}"></span>{escape(why.outcome)}</h4>'
         f'<small>{escape(" ".join(facts))} <span class="bad">{escape(verdict)}</span></small></section>'

@@ -53,7 +53,7 @@ def draw(battery: Battery, actions: Choice) -> None:
 
 
 def _action(battery: Battery, action: Option, role: str) -> None:
-    wording, leads, remove = st.columns([12, 5, 3], vertical_alignment="bottom")
+    wording, leads, remove = st.columns([12, 5, 2], vertical_alignment="bottom")
     with wording:
         content_field(
             plain(action.name),
