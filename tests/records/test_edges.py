@@ -68,6 +68,10 @@ def test_a_header_of_sentences_is_known_by_the_column_of_times_under_it():
     assert "as the header" in found.notes[0]
 
 
+def test_short_headings_over_labels_that_recur():
+    assert len(read(delimited([["Their words", "Assigned team"], *ROWS]), state_columns=("1",)).records) == len(ROWS)
+
+
 def test_a_heading_of_several_words_over_one_column():
     assert len(read("Customer message\n" + LIST, "a.csv").records) == len(TEXTS)
 
@@ -76,6 +80,7 @@ def test_a_heading_of_several_words_over_one_column():
     ("first", "rest", "name"),
     [
         ("Lost card,cards\n", "Late box,post\nNo code,login\n", ""),
+        ("Unknown direct debit,debits\n", delimited(ROWS[:2]), ""),
         ("What went wrong?\n", LIST, "a.csv"),
         ("Open issues\n", LIST, "a.csv"),
         ("How can we help you?\n", LIST, ""),

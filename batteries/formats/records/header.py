@@ -18,7 +18,7 @@ _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T][\d:.+-]+ ?\w*)?")
 #: Such as "Customer message".
 _TEXT_HEADING = re.compile(r"(\w+ ){1,2}(text|body|feedback|(message|comment|description|review|complaint|response)s?)")
 #: A form asks; whoever fills it in speaks of themselves.
-_PROMPT = re.compile(r"(?!.*\b(I|me|my)\b)(.*[?:]|(please )?(describe|explain|tell us)\b.*)", re.IGNORECASE)
+_PROMPT = re.compile(r"(?!.*\b(I|me|my)\b)([^.!]*[?:]|(please )?(describe|explain|tell us)\b.*)", re.IGNORECASE)
 
 
 def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | None:
@@ -38,12 +38,12 @@ def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | Non
         return None
     cells = [cell for cell in top[at] if cell]
     if len(cells) == 1:
-        is_name = cells[0].isidentifier() or _TEXT_HEADING.fullmatch(loose(cells[0]))
-        return at if is_name and all(len("".join(row).split()) > 1 for row in top[1:]) else None
-    if any(map(is_prose, cells)):
-        return at if _heads_values(rows, at) else None
-    over_text = any(is_free_text(under) for _, under in _below(rows, at))
-    return at if over_text or all(map(str.isidentifier, cells)) or _heads_values(rows, at) else None
+        return at if _is_name(cells[0]) and all(len("".join(row).split()) > 1 for row in top[1:]) else None
+    named = not any(map(is_prose, cells)) and (
+        all(map(_is_name, cells))
+        or any(_are_labels(under) or (_is_name(cell) and is_free_text(under)) for cell, under in _below(rows, at))
+    )
+    return at if named or _heads_values(rows, at) else None
 
 
 def refuse_doubtful_start(rows: Rows, clues: Clues) -> None:
@@ -65,6 +65,15 @@ def refuse_doubtful_start(rows: Rows, clues: Clues) -> None:
 
 def asks_the_reader(line: str) -> bool:
     return bool(re.search(r"(?i):$|\b(your?|us|we)\b", line) and _is_prompt(line))
+
+
+def _is_name(cell: str) -> bool:
+    return cell.isidentifier() or bool(_TEXT_HEADING.fullmatch(loose(cell)))
+
+
+def _are_labels(values: list[str]) -> bool:
+    """Each of them recurs, so one that does not is unlikely to be a label."""
+    return min(Counter(values).values(), default=0) > 1
 
 
 def _is_prompt(cell: str) -> bool:
@@ -90,7 +99,7 @@ def _stands_out(cell: str, under: list[str], clues: Clues) -> bool:
         return False
     if _is_prompt(cell):
         return sum(map(_is_prompt, under)) * 10 < len(under)
-    return (not is_prose(cell) and all(map(is_prose, under))) or min(Counter(under).values()) > 1
+    return (not is_prose(cell) and all(map(is_prose, under))) or _are_labels(under)
 
 
 def _is_value(cell: str) -> bool:
