@@ -59,6 +59,7 @@ def test_a_question_may_have_the_name_of_a_part_of_a_file(key):
     ("document", "cause"),
     [
         ([], "holds a JSON object"),
+        ({"format": "1"}, "without quotes"),
         ({"format": 2}, "has format 2"),
         ({"format": 1, "name": "b", "questions": []}, "at least one question"),
         ({"q": {"type": "box"}}, "“q” needs a “type”"),

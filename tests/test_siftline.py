@@ -23,6 +23,7 @@ from batteries.paths import shipped
 from batteries.policy import And, Not, Or
 from batteries.questions import Choice, Noul, Option, Score
 from batteries.records import Record, Records
+from batteries.request import NEWEST_MODEL
 from tests.builders import answer, compare, decision, policy, run_of, triage_study
 
 RECIPE = {
@@ -192,6 +193,7 @@ def test_recipes_are_told_from_other_battery_files():
     ("change", "rules", "cause"),
     [
         ({"reviewThreshold": 70}, [], "reviewThreshold"),
+        ({"name": " "}, [], "text that is not blank"),
         ({"threshold": 0.7}, [], "unknown field `threshold`"),
         ({"questions": {}}, [], "at least one question"),
         ({}, {"rules": RULES}, "not a list of Siftline rules"),
@@ -302,6 +304,12 @@ def test_fixtures_hold_no_sealed_or_hidden_label():
     assert export.files["fixtures.jsonl"] == '{"id":"r1","state":"note 1","expect":{"pest":true,"wilt":1}}\n'
 
 
+@pytest.mark.parametrize("alias", ["jev-latest", "~typesafe/jev-latest"])
+def test_a_recipe_never_names_an_alias(alias):
+    export = write_siftline(read_recipe(RECIPE)[0].replace(model=alias))
+    assert parsed(export, "recipe.json")["model"] == NEWEST_MODEL
+
+
 def test_the_decision_line_in_siftlines_guide_is_read_and_written_alike(shared):
     text = next(shared.glob("background/004_*")).read_text("utf-8")
     line = next(line for line in text.splitlines() if line.startswith('{"format":1'))
@@ -356,7 +364,14 @@ def test_lines_that_do_not_belong_are_counted_and_bad_ones_named(cli, files):
     paths[2].write_text("\n\n".join(map(json.dumps, [*lines, lines[5]])))
     code, _, told = cli("siftline", *paths)
     assert code == 1
-    for words in ("another recipe", "no record has", "earlier line", "2 records with no", "first “r2”", "to “bay”"):
+    for words in (
+        "version 2, which is another recipe",
+        "no record has",
+        "earlier line",
+        "2 records with no",
+        "first “r2”",
+        "to “bay”",
+    ):
         assert words in told
     code, _, told = cli("siftline", paths[0], paths[1], paths[1])
     assert code == 2

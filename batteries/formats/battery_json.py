@@ -24,6 +24,8 @@ def from_document(document: Any, name: str = "battery") -> Battery:
     if not isinstance(document, dict) or not document:
         raise BadInput("A battery file holds a JSON object: a battery, a request, or questions under their keys.")
     if "format" in document and not isinstance(document["format"], dict):
+        if not isinstance(document["format"], int | float):
+            raise BadInput(f"A battery's “format” is a number, written without quotes: {FORMAT}.")
         if document["format"] != FORMAT:
             raise BadInput(
                 f"The battery has format {document['format']}, and this release reads format {FORMAT}. "

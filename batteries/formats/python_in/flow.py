@@ -1,6 +1,7 @@
 """A function's statements as ordered cases, of which the first that holds gives the result."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,12 +35,12 @@ class _Round:
 _Step = ast.stmt | _Round
 
 
-def cases(reader: Symbolic, steps: list[_Step], scope: Scope) -> list[Case]:
+def cases(reader: Symbolic, steps: Sequence[_Step], scope: Scope) -> list[Case]:
     """If the last case is conditional, or there is none, the statements can end without returning."""
     found: list[Case] = []
-    waiting = steps[::-1]
+    waiting = list(reversed(steps))
     reader.budget.spend(len(waiting))
-    while waiting and not is_complete(found):
+    while waiting and not _is_complete(found):
         match step := waiting.pop():
             case _Round():
                 reader.bind(step.target, step.item, scope, naming=False)
@@ -56,35 +57,42 @@ def cases(reader: Symbolic, steps: list[_Step], scope: Scope) -> list[Case]:
     return found
 
 
-def is_complete(found: list[Case]) -> bool:
+def completed(found: list[Case], node: ast.stmt) -> list[Case]:
+    """With the None that a function gives if it ends without returning."""
+    return found if _is_complete(found) else [*found, Case(True, None, node)]
+
+
+def _is_complete(found: list[Case]) -> bool:
     return bool(found) and found[-1].when is True
 
 
 def _branch(reader: Symbolic, step: ast.If, scope: Scope, waiting: list[_Step]) -> list[Case]:
     """The cases of an `if`. What is still to be read of it goes on `waiting`."""
 
-    def under(guard: Truth, steps: list[Any]) -> list[Case]:
-        reader.budget.spend(len(scope.names))
-        inner = cases(reader, steps, Scope(scope.parent, dict(scope.names)))
-        if to_the_end and not is_complete(inner):
-            inner.append(Case(True, None, step))
-        guarded = [Case(both(guard, case.when), case.value, case.node) for case in inner]
-        for case in guarded:
-            check_size(case.when, reader.budget, step.lineno)
-        returns.append(is_complete(inner))
-        return guarded
-
-    test, returns = reader.truth(step.test, scope), []  # type: ignore[var-annotated]
+    test = reader.truth(step.test, scope)
     if isinstance(test, bool):
         waiting += reversed(step.body if test else step.orelse)
         return []
-    # What a branch assigns matters after it, so the rest of the function is read once for each side.
-    to_the_end = not isinstance(step.body[-1], ast.Return) and bool(bound_names(step, reader.budget))
-    found = under(test, [*step.body, *reversed(waiting)] if to_the_end else step.body)
-    if returns[0]:
+
+    def side(steps: Sequence[_Step]) -> list[Case]:
+        reader.budget.spend(len(scope.names))
+        return cases(reader, steps, Scope(scope.parent, dict(scope.names)))
+
+    def under(guard: Truth, inner: list[Case]) -> list[Case]:
+        guarded = [Case(both(guard, case.when), case.value, case.node) for case in inner]
+        for case in guarded:
+            check_size(case.when, reader.budget, step.lineno)
+        return guarded
+
+    if not isinstance(step.body[-1], ast.Return) and bound_names(step, reader.budget):
+        # What a branch assigns matters after it, so the rest of the function is read once for each side.
+        taken = completed(side([*step.body, *reversed(waiting)]), step)
+    else:
+        taken = side(step.body)
+    if _is_complete(taken):
         waiting += reversed(step.orelse)
-        return found
-    return found + under(negation(test), step.orelse)
+        return under(test, taken)
+    return under(test, taken) + under(negation(test), side(step.orelse))
 
 
 def _simple(reader: Symbolic, step: ast.stmt, scope: Scope) -> list[_Step]:

@@ -85,7 +85,8 @@ class Router:
         for scope in () if function.is_method else (function.scope, self.module.scope):
             if isinstance(replaced := scope.names.get(node.name), Unknown):
                 raise replaced.problem
-        reader, notes = _Reader(self), []  # type: ignore[var-annotated]
+        reader = _Reader(self)
+        notes: list[str] = []
         arguments = {each.arg: self._argument(outline, each, reader, notes) for each in outline.parameters}
         found = reader.cases_of(function, dict(arguments))
         listed = self.listed.get(node.name, ())
@@ -197,10 +198,9 @@ class _Reader(Symbolic):
             raise Unreadable(hook.lineno, f"{hook.name}() may change the answers before they are read")
         self._calling.append(function)
         try:
-            found = flow.cases(self, list(node.body), Scope(function.scope, arguments))
+            return flow.completed(flow.cases(self, node.body, Scope(function.scope, arguments)), node)
         finally:
             self._calling.pop()
-        return found if flow.is_complete(found) else [*found, Case(True, None, node)]
 
     def call(self, callee: Any, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
         if not isinstance(callee, Function):

@@ -48,13 +48,13 @@ def _identifier(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "_", text).lstrip("_0123456789").rstrip("_")
 
 
+def _about(answer: Answer) -> str:
+    measure = {"value": "", "at_least": "or_higher"}.get(answer.measure, answer.measure)
+    return "_".join(filter(None, (answer.question, answer.option, measure)))
+
+
 def _after(comparisons: list[Compare]) -> str:
     """A name for a number that has none, from what it gates."""
-    words = [
-        "_".join(
-            filter(None, (a.question, a.option, a.measure.replace("at_least", "or_higher") * (a.measure != "value")))
-        )
-        for a in find(Answer, tuple(comparisons))
-    ] or [field.path for field in find(Field, tuple(comparisons))]
-    words = list(dict.fromkeys(words))
+    gated = tuple(comparisons)
+    words = list(dict.fromkeys(map(_about, find(Answer, gated))) or dict.fromkeys(f.path for f in find(Field, gated)))
     return _identifier("_or_".join(words) if len(words) < 3 else f"{words[0]}_and_others").upper() or "THRESHOLD"

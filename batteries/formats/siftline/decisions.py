@@ -83,7 +83,7 @@ def read_decisions(
     for line in _parse(texts):
         recipe, row = recipe or line.recipe, rows.get(line.record_id)
         if line.recipe != recipe:
-            skipped[f"made by another recipe than {recipe}"] += 1
+            skipped[f"made by {line.recipe}, which is another recipe than {recipe}"] += 1
         elif row is None:
             skipped["with a recordId that no record has"] += 1
         elif row in joined:

@@ -1,5 +1,6 @@
 """A Siftline recipe and its rules, read as a battery that routes as Siftline does."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -102,7 +103,8 @@ def _convert(document: Any, kind: type[T], what: str) -> T:
     try:
         return msgspec.convert(document, kind)
     except msgspec.ValidationError as error:
-        raise BadInput(f"This is not {what}: {error}.") from None
+        cause = re.sub(r"`str` matching regex '.*?'", "text that is not blank", str(error))
+        raise BadInput(f"This is not {what}: {cause}.") from None
 
 
 def _as_sent(question: Question) -> Question:
