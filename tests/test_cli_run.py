@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,7 @@ from batteries.formats.load import load_run
 from batteries.paths import shipped
 from batteries.store import record_sets, runs, versions
 from tests.builders import triage_battery
-from tests.running import only_for, write_inputs
+from tests.running import BATTERY, LATE, only_for, write_inputs
 from tests.standin import Response
 
 
@@ -60,11 +61,27 @@ def test_records_that_a_script_lacks_fall_short(cli, standin, tmp_path):
     assert ["answers" in line for line in written(tmp_path)] == [True, True, False]
 
 
+def test_a_script_from_elsewhere_is_tied_to_the_wording_that_it_first_fitted(cli, tmp_path, caplog):
+    script = tmp_path / "log.jsonl"
+    script.write_text(json.dumps({"state": {"text": "parcel 0"}, "answers": {"late": {"type": "noul", "noul": 1}}}))
+
+    def replay(question):
+        return cli(*write_inputs(tmp_path, 1, BATTERY.replace(questions=[question])), "--script", script)
+
+    reworded = LATE.replace(instructions="Is it early?")
+    assert replay(LATE)[0] == replay(LATE.replace(key="overdue"))[0] == 0
+    code, _, said = replay(reworded)
+    assert code == 1 and "stale" in said and "answers" not in written(tmp_path)[0]
+    Path(caplog.messages[-1].partition("delete ")[2]).unlink()
+    assert replay(reworded)[0] == 0 and not (tmp_path / "workspace.duckdb").exists()
+
+
 def test_bad_input_is_refused_before_anything_is_sent(cli, standin, tmp_path, monkeypatch):
     command = write_inputs(tmp_path, 2)
     for out, cause in ((tmp_path / "no/out.jsonl", "cannot be written"), (tmp_path / "records.jsonl", "overwrite")):
         code, _, said = cli(*command, "--out", out)
         assert code == 2 and cause in said
+    assert cli(*command, "--concurrency", 0)[0] == 2
     monkeypatch.setenv("TYPESAFE_API_KEY", "two words")
     assert cli(*command)[0] == 2
     assert not standin.bodies

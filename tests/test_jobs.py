@@ -4,13 +4,15 @@ import logging
 import pytest
 
 from batteries import jobs
+from batteries.answers import BY_HAND, Run
 from batteries.backends.cached import Cached
 from batteries.backends.scripted import Script, Scripted
 from batteries.coverage import coverage
 from batteries.errors import BatteriesError
 from batteries.formats.recording import write_recording
-from batteries.runner import ask
-from batteries.store import record_sets, run_status, runs, versions
+from batteries.records import Record, Records
+from batteries.runner import ask, replies_for
+from batteries.store import record_sets, run_status, runs, scripts, versions
 from batteries.store.cache import Cache
 from tests.running import BATTERY, LATE, TEAM, live, only_for, parcels
 from tests.standin import Response
@@ -95,6 +97,53 @@ def test_a_script_makes_nothing_up_and_never_enters_the_cache(scripted, workspac
     assert run.origin == "scripted · jev-1.14.0" and not Cache(workspace, scripted.place).size()
 
 
+def line(record_id, text, late, **more):
+    answers = {"late": {"type": "noul", "noul": late}}
+    return json.dumps({"id": record_id, "state": {"text": text}, "answers": answers} | more)
+
+
+def test_a_line_is_matched_by_state_and_the_id_breaks_ties():
+    by_hand = Script([line("typed", "c", 0.9, backend=BY_HAND)])
+    script = Script([line("1", "a", 0.1), line("2", "a", 0.2), line("1", "a", 0.3), line("3", "c", 0.4)])
+    states = {"2": "a", "1": "a", "9": "a", "3": "c", "4": "d"}
+    records = Records.of(Record(name, {"text": text}) for name, text in states.items())
+    run = ask(BATTERY, records, Scripted(by_hand, script))
+    assert [(run.columns["late"].numbers(row) or [None])[0] for row in range(5)] == [0.2, 0.1, 0.1, 0.9, None]
+    assert run.origin == "by hand, scripted" and run.source(3).backend == BY_HAND
+
+
+def test_the_newest_answers_set_by_hand_win(workspace):
+    for late in (0.1, 0.2):
+        scripts.add_by_hand(workspace, "battery", line("p0", "parcel 0", late))
+    assert ask(BATTERY, parcels(1), Scripted(scripts.by_hand(workspace, "battery"))).columns["late"].value[0] == 0.2
+
+
+def test_a_replay_is_the_same_by_column_by_request_and_stored_in_parts(workspace, monkeypatch):
+    monkeypatch.setattr(jobs, "CHUNK_ANSWERS", 6)
+    lines = [line(n, f"parcel {n}", n / 10, model=f"jev-{n % 2}") for n in (6, 0, 3)]
+    lines += [line(1, "parcel 1", 7), line(4, "parcel 4", 1, fingerprints={"late": "other"})]
+    backend, records = Scripted(Script(lines)), parcels(7)
+    job = start(workspace, 7, backend=backend).wait()
+    by_request = Run.of(BATTERY, records, (reply for each in replies_for(BATTERY, records, backend) for reply in each))
+    assert (job.progress.done, job.progress.failed) == (7, 1)
+    for run in ask(BATTERY, records, backend), runs.load(workspace, job.info, records):
+        assert list(write_recording(run)) == list(write_recording(by_request))
+        assert run.columns["late"].answered.nonzero()[0].tolist() == [0, 3, 6]
+        assert (run.columns["late"].stale.nonzero()[0].tolist(), list(run.errors)) == ([4], [1])
+
+
+def test_a_stored_script_is_tied_to_the_wording_that_it_first_fitted(workspace, monkeypatch):
+    monkeypatch.setattr(scripts, "_BATCH", 2)
+    saved = versions.create(workspace, BATTERY)
+    lines = [line(n, f"parcel {n}", 1) for n in range(5)]
+    script_id = scripts.save(workspace, saved, "Log", Script([*lines[:2], "\n", *lines[2:]]))
+    assert list(scripts.load(workspace, saved, script_id).lines) == lines
+    for question, current in (LATE.replace(key="overdue"), True), (LATE.replace(instructions="Overdue?"), False):
+        saved = versions.save(workspace, saved, BATTERY.replace(questions=[question]), "Edited")
+        column = ask(saved.battery, parcels(5), Scripted(scripts.load(workspace, saved, script_id))).columns["late"]
+        assert (column.answered.all(), column.stale.all()) == (current, not current)
+
+
 def test_coverage_says_why_a_script_falls_short(scripted):
     found = coverage(BATTERY, parcels(5), scripted)
     assert (found.whole, found.reasons) == (3, ["It has no line with the exact state of some records, such as p3."])
@@ -104,3 +153,5 @@ def test_coverage_says_why_a_script_falls_short(scripted):
     found = coverage(BATTERY.replace(questions=edited), parcels(3), scripted)
     assert (found.whole, found.answered) == (0, 3)
     assert found.reasons == ["Its answers are to other wording, and so stale, for late.", "It lacks answers to lost."]
+    [reason] = coverage(BATTERY.replace(questions=edited[2:]), parcels(3), scripted).reasons
+    assert reason.endswith("answers none of this battery’s questions. Its first line has late, team, tone.")

@@ -12,8 +12,10 @@ from batteries.edits import change_option, change_question, move_option
 from batteries.errors import BadInput
 from batteries.formats.load import load_run
 from batteries.formats.recording import read_recording, write_recording
-from batteries.questions import Choice, Option
+from batteries.questions import Choice, Noul, Option
 from batteries.records import Record, Records
+from batteries.values import to_json
+from batteries.wire import write_answer
 from tests.benchmarks import data
 from tests.builders import run_of
 from tests.evidence import BATTERY, ROWS
@@ -137,14 +139,34 @@ def test_any_key_or_option_name_reads_back(name):
         assert run.columns[key].numbers(0) == (1, 0.5, 0.25, 0.75)
 
 
-def test_usual_lines_read_as_they_do_one_by_one():
-    written = data.run(600)
-    lines = list(write_recording(written))
+MADE_UP = data.run(600)
+
+
+@pytest.mark.parametrize(
+    "battery",
+    [
+        MADE_UP.battery,
+        change_question(MADE_UP.battery, "queue", instructions="Who?"),
+        change_question(MADE_UP.battery, "hostile", key="rude"),
+        MADE_UP.battery.replace(questions=[Noul(key="new", instructions="New?"), *data.QUESTIONS[:5]]),
+    ],
+    ids=["the same", "reworded", "renamed", "added and removed"],
+)
+def test_usual_lines_read_as_they_do_one_by_one(battery):
+    lines = list(write_recording(MADE_UP))
     # A blank line sends its whole batch the slow way.
     for texts in lines, [text for line in lines for text in (line, "\n")]:
-        run = read_recording(written.battery, texts)
-        assert list(run.records) == list(written.records) and not run.errors
-        assert all(np.array_equal(run.columns[q].matrix, column.matrix) for q, column in written.columns.items())
+        run = read_recording(battery, texts)
+        assert list(run.records) == list(MADE_UP.records) and not run.errors
+        for question, column in MADE_UP.current(battery).items():
+            assert np.array_equal(run.columns[question].matrix, column.matrix, equal_nan=True)
+            assert np.array_equal(run.columns[question].stale, column.stale)
+
+
+def test_answers_are_written_by_column_as_they_are_one_by_one():
+    for row, line in enumerate(write_recording(MADE_UP)):
+        answers = {q.key: write_answer(q, MADE_UP.columns[q.id].numbers(row)) for q in data.QUESTIONS}
+        assert f'"answers":{to_json(answers)}' in line
 
 
 def test_a_recording_without_fingerprints_is_matched_by_its_legend():

@@ -15,8 +15,8 @@ from batteries.backends.base import RunStopped
 from batteries.backends.connection import Connection, Response
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
-from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
-from batteries.errors import BatteriesError
+from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
+from batteries.errors import BadInput, BatteriesError
 from batteries.questions import Noul, Question
 from batteries.request import Request
 from batteries.runner import duration
@@ -51,6 +51,8 @@ class Live:
         patience: Patience = PATIENT,
         budget: Budget | None = None,
     ) -> None:
+        if not 1 <= concurrency <= MOST_CONCURRENCY:
+            raise BadInput(f"The concurrency must be from 1 to {MOST_CONCURRENCY}.")
         self.place = endpoint.url
         self._endpoint = endpoint
         self._connection = Connection(endpoint)

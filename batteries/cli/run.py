@@ -12,7 +12,7 @@ from threading import Event
 from batteries.answers import LIVE, Reply, Run
 from batteries.backends.base import Backend, RunStopped
 from batteries.backends.endpoint import Endpoint, environment_url
-from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, Budget
+from batteries.backends.pacing import CONCURRENCY, PATIENT, Budget
 from batteries.backends.scripted import Scripted, load_script
 from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT, local
@@ -40,23 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "live runs", "They read TYPESAFE_API_KEY, TYPESAFE_BASE_URL and TYPESAFE_DEFAULT_MODEL."
     ).add_argument
-    add(
-        "--concurrency",
-        type=_concurrency,
-        default=CONCURRENCY,
-        metavar="N",
-        help="most requests in flight (%(default)s)",
-    )
+    add("--concurrency", type=int, default=CONCURRENCY, metavar="N", help="most requests in flight (%(default)s)")
     add("--max-cost", type=_positive, metavar="DOLLARS", help="stop before spending more than this")
     add("--timeout", type=_positive, default=PATIENT.timeout, metavar="SECONDS", help="for a first try (%(default)s)")
     add("--no-cache", action="store_true", help="ask everything afresh, and keep nothing in the workspace")
     add_reading_arguments(parser)
-
-
-def _concurrency(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_CONCURRENCY:
-        raise ArgumentTypeError(f"give a whole number from 1 to {MOST_CONCURRENCY}")
-    return int(text)
 
 
 def _positive(text: str) -> float:

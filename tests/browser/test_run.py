@@ -28,6 +28,13 @@ def test_a_live_run_outlasts_its_tab_and_is_resumed_and_retried(app, workspace, 
     app.sees("Finished: 300 of 300 records.")
     assert len(standin.bodies) == 301
     assert load_run(BATTERY, app.download("Download as a recording")).columns["tone"].answered.all()
+    app.click("Run 300 records")
+    rows = app.main.get_by_role("grid", name="Past runs").get_by_role("row")
+    expect(rows).to_have_count(3)
+    expect(rows.nth(1)).to_contain_text("300 answered")
+    app.settle()
+    rows.nth(2).locator("td").first.press("Enter")
+    expect(rows.nth(2)).to_contain_text("●")
 
 
 def test_a_typed_key_stays_with_its_endpoint(app, workspace, standin):

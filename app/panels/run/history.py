@@ -1,5 +1,6 @@
 """Past runs: what each cost, and the chosen one's failures and recording."""
 
+import io
 import re
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,7 @@ from batteries.values import counted
 from panels.run.launch import begin
 from ui import backend, session
 from ui.record_list import gist, page_of
+from ui.table import choose
 from ui.text import plain, when
 
 _RUNS_SHOWN = 8
@@ -51,14 +53,15 @@ def _cached_status(run_id: str, revision: int) -> Status:
 def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None) -> None:
     table = st.container()
     shown = every[page_of(len(every), _RUNS_SHOWN, "runs")]
-    key = f"runs:{chosen.id}:{shown[0].id}"
-
-    def clicked() -> None:
-        for index, _ in st.session_state[key]["selection"].get("cells", []):
-            session.choose_run(shown[index].id)
-
     rows = [_row(info, size, info.id == chosen.id, info.id == active) for info in shown]
-    table.dataframe(rows, hide_index=True, key=key, on_select=clicked, selection_mode="single-cell", alt="Past runs")
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    with table:
+        cells = ([row[heading] for heading in headings] for row in rows)
+        key = chosen.id, [info.id for info in shown]
+        cell = choose(headings, cells, key=key, alt="Past runs", most_rows=_RUNS_SHOWN + 1, whole_rows=True)
+    if cell and shown[cell[0]].id != chosen.id:
+        session.choose_run(shown[cell[0]].id)
+        st.rerun()
 
 
 def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]:
@@ -130,9 +133,11 @@ def _failures(info: RunInfo, records: Records) -> None:
     table.table(rows, hide_index=True, border="horizontal", alt="Failed records and their causes")
 
 
-def _recording(info: RunInfo, records: Records) -> str:
+def _recording(info: RunInfo, records: Records) -> io.BytesIO:
     """Labels are written by what they mean here, since a file does not carry the workspace's bindings."""
     workspace = session.workspace()
     run = runs.load(workspace, info, records)
     labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
-    return "".join(write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))))
+    lines, file = write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))), io.BytesIO()
+    file.writelines(map(str.encode, lines))  # joining them would hold several copies at once
+    return file
