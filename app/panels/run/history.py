@@ -68,7 +68,7 @@ def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]
     status = _status(info)
     counts = {"answered": status.answered, "failed": status.failed}
     counts |= {"unanswered": status.done - status.answered - status.failed, "not asked": size - status.done}
-    paid = info.backend == LIVE and info.place is not None
+    paid = info.backend == LIVE and info.place is not None and not active  # a running one's figures are above
     return {
         "Started": f"{'●' if chosen else '○'} {when(info.started_at)}",
         "Answers from": " · ".join([info.backend, *status.models]),

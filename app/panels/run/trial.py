@@ -34,16 +34,19 @@ def draw() -> None:
     with st.container(horizontal=True, gap="medium"):
         which = _switch("Record", [_TYPED, _STORED] if now.records else [_TYPED])
         how = _switch("Answers", [_ASKED, _BY_HAND], {_ASKED: f"{backend.chosen_backend_name().capitalize()} answers"})
-    one = _stored(now.records) if which == _STORED and now.records else _typed(now.battery, now.records)
-    try:
-        run = _by_hand(now.battery, one) if how == _BY_HAND else _asked(now.battery, one)
-    except BatteriesError as error:
-        problem(error)
-        return
+    controls, result = st.columns([2, 3], gap="large")
+    with controls:
+        one = _stored(now.records) if which == _STORED and now.records else _typed(now.battery, now.records)
+        try:
+            run = _by_hand(now.battery, one) if how == _BY_HAND else _asked(now.battery, one)
+        except BatteriesError as error:
+            problem(error)
+            return
     if run is not None:
         known = bindings.load(session.workspace(), now.saved.id, now.record_set.id) if now.record_set else {}
         study = Study(now.battery, run, labels_of(now.battery, one, known))
-        record_view.draw(visible(study), 0, stored=False)
+        with result:
+            record_view.draw(visible(study), 0, stored=False)
 
 
 def _chained(battery: Battery, records: Records | None) -> None:
@@ -106,7 +109,7 @@ def _by_hand(battery: Battery, one: Records) -> Run:
     request = next(requests_for(battery, one))
     if request.problem:
         raise BadInput(request.problem)
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="small"):
         answers = {question.id: _sliders(question) for question in request.questions}
     run = Run.of(battery, one, [Reply(request, Source(BY_HAND), answers)])
     workspace, now = session.workspace(), session.current()
@@ -125,7 +128,7 @@ def _by_hand(battery: Battery, one: Records) -> Run:
 def _sliders(question: Question) -> Numbers:
     """A Choice's other options share what the pick leaves. A Score's position falls between its two nearest rungs."""
     key, label = f"hand:{question.id}:{question.fingerprint}", plain(question.key)
-    with st.container(width=210, gap="xsmall"):
+    with st.container(width=165, gap="xsmall"):
         if isinstance(question, Noul):
             return noul_numbers(st.slider(label, 0.0, 1.0, 0.0, 0.01, key=key, persist_state="session"))
         size = len(question.names)
