@@ -169,5 +169,6 @@ def _results() -> None:
         {"Column": first.column_names, **examples},
         column_config=dict.fromkeys(examples, st.column_config.Column(width="medium")),
         hide_index=True,
+        height=_HEIGHT if first.num_columns > 16 else "content",
         alt="The file's columns, with the first records as examples",
     )

@@ -2,6 +2,18 @@ const CONTROLS = ':is(a[href], button, input, textarea, summary):not(:disabled, 
 const MAIN = '[data-testid="stMain"]';
 const controls = () => [...document.querySelectorAll(`${MAIN} ${CONTROLS}`)].filter((each) => each.checkVisibility());
 
+// A widget that is new to the page takes a moment to load, to be placed and to get its text.
+function keepTrying(attempt, left = 50) {
+  if (!attempt() && left) setTimeout(keepTrying, 100, attempt, left - 1);
+}
+
+// Streamlit puts a popover at the end of the document, and leaves the focus on its button.
+function enter(popover) {
+  popover.tabIndex = -1;
+  if (document.activeElement.matches("body, [aria-expanded]:not(input)")) popover.focus({ preventScroll: true });
+  return !popover.isConnected || popover.contains(document.activeElement);
+}
+
 function watch() {
   const seen = {};
   addEventListener("pointerdown", () => (seen.last = null), true);
@@ -9,12 +21,10 @@ function watch() {
     if (target.closest(MAIN)) seen.last = { target, index: controls().indexOf(target), page: location.pathname };
   });
   new MutationObserver(() => {
-    // Streamlit puts a popover at the end of the document, and leaves the focus on its button.
     const popover = document.querySelector('[data-testid="stPopoverBody"]');
-    if (popover && popover !== seen.popover && popover.querySelector(CONTROLS) && popover.checkVisibility()) {
-      seen.popover = Object.assign(popover, { tabIndex: -1 });
-      if (!popover.contains(document.activeElement)) popover.focus({ preventScroll: true });
-    }
+    if (popover && popover !== seen.popover) keepTrying(() => enter(popover));
+    seen.popover = popover;
+    if (popover) return;
     // A control that an edit replaces, or a menu that closes, would leave the focus at the top of the document.
     const { target, index, page } = seen.last ?? {};
     if (!(index >= 0) || page !== location.pathname || document.activeElement !== document.body) return;
@@ -30,12 +40,12 @@ export default function ({ data: { selector, request } }) {
   const seen = (window.focusSeen ??= watch());
   if (!request || seen.request === request) return;
   seen.request = request;
-  // A kind of widget that is new to the page takes a moment to load, and a new box to get its text.
-  (function attempt(left) {
+  keepTrying(() => {
     const active = document.activeElement, wanted = document.querySelector(selector);
-    if (active.matches("input, textarea") && active !== seen.heir) return; // the user has moved on
-    if (!wanted || wanted.matches('input[value=""]')) return left && setTimeout(attempt, 100, left - 1);
+    if (active.matches("input, textarea") && active !== seen.heir) return true; // the user has moved on
+    if (!wanted || wanted.matches('input[value=""]')) return false;
     wanted.focus();
     if (wanted.matches("input")) wanted.select();
-  })(30);
+    return true;
+  });
 }

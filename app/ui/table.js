@@ -1,6 +1,6 @@
 // One stop for Tab. Arrows move, Enter or a click chooses (or sorts, on a heading), and choosing again clears.
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-8, 0], PageDown: [8, 0] };
-const FIGURE = /^[-–]?[\d,.]*%?$/;
+const FIGURE = /^[-–\d,.%() ✗]*$/;
 const order = new Intl.Collator("en", { numeric: true });
 
 function addCell(row, tag, text) {

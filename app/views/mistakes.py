@@ -31,14 +31,14 @@ Slice = tuple[str, Mask | None]
 
 
 def choose_subject(study: Study) -> Subject:
-    worst_first = sorted(study.battery.questions, key=lambda question: -int(mark(study, question).wrong.sum()))
-    subjects: dict[str, Subject] = {s.id: s for s in (*study.battery.policy.decisions, *worst_first)}
+    decisions = [mark(study, decision) for decision in study.battery.policy.decisions]
+    questions = sorted((mark(study, question) for question in study.battery.questions), key=lambda m: -m.wrong.sum())
+    marks = {marked.subject.id: marked for marked in (*decisions, *questions)}
 
-    def title(subject: Subject) -> str:
-        marked = mark(study, subject)
-        return subject_name(subject) + (f" · {marked.wrong.sum():,} wrong" if scored(marked).any() else "")
+    def title(marked: Marked) -> str:
+        return subject_name(marked.subject) + (f" · {marked.wrong.sum():,} wrong" if scored(marked).any() else "")
 
-    return subjects[pick.one("question or decision", {name: title(subject) for name, subject in subjects.items()})]
+    return marks[pick.one("question or decision", {name: title(marked) for name, marked in marks.items()})].subject
 
 
 def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:

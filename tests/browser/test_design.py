@@ -155,7 +155,10 @@ def test_the_keyboard_keeps_its_place_in_the_editors(app, stored):
     press("Tab")
     assert stored().by_key["team"].names[-1] == "rest"
     page.get_by_role("button", name="Paste a list").focus()
-    press("Enter", "Tab", "Tab")
+    press("Enter")
+    expect(page.get_by_label("One option to a line", exact=True)).to_be_visible()
+    expect(page.get_by_test_id("stPopoverBody")).to_be_focused()
+    press("Tab", "Tab")
     focused("One option to a line")
 
 

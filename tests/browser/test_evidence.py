@@ -12,8 +12,8 @@ from tests.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER
 from tests.standin import KEY, StandIn
 
 
-def fill(workspace, *, text=None, reworded=False):
-    saved, run = versions.create(workspace, BATTERY), run_of(BATTERY, ROWS)
+def fill(workspace, *, rows=ROWS, text=None, reworded=False):
+    saved, run = versions.create(workspace, BATTERY), run_of(BATTERY, rows)
     if text:
         run = replace(
             run, records=Records.of(Record(f"r{n}", {"text": text}, row["expect"]) for n, row in enumerate(ROWS))
@@ -101,6 +101,17 @@ def test_a_list_shows_long_text_whole_and_as_text(app, workspace):
     listed = app.main.get_by_role("grid", name="Records")
     expect(listed.locator("td").last).to_have_text(text)
     assert listed.evaluate("table => table.offsetWidth <= table.parentNode.clientWidth + 1")
+
+
+def test_another_list_starts_at_its_first_page(app, workspace):
+    fill(workspace, rows=[ROWS[0], ROWS[3]] * 150)
+    app.open("mistakes")
+    app.main.get_by_role("radio", name="team").click()
+    app.settle()
+    app.main.get_by_role("button", name="Next page").click()
+    expect(listed_ids(app)).not_to_have_count(50)
+    click_cell(app, 0, 0, 1)
+    expect(listed_ids(app)).to_have_count(50)
 
 
 def test_a_rewording_shows_its_diff_and_what_it_fixed(app, workspace):

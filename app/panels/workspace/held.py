@@ -11,6 +11,7 @@ from batteries.values import counted
 from panels.workspace.acting import act, round_key
 from ui import session
 from ui.record_list import page_of
+from ui.sidebar import distinct
 from ui.text import plain, when
 
 _SHOWN = 8
@@ -41,15 +42,17 @@ _BATTERIES = _Kind(
 def draw(busy: bool) -> None:
     now, runs = session.current(), contents.run_counts(session.workspace())
 
-    def ran(owner: str) -> str:
-        return counted(runs.get(owner, 0), "run")
+    def use(owner: str) -> str:
+        chosen = owner in (now.saved.id, now.record_set and now.record_set.id)
+        return counted(runs.get(owner, 0), "run") + " · chosen now" * chosen
 
     sets = [
-        (each.id, each.name, f"{counted(each.size, 'record')} · {ran(each.id)} · added {when(each.saved_at)}")
+        (each.id, each.name, f"{counted(each.size, 'record')} · added {when(each.saved_at)} · {use(each.id)}")
         for each in now.record_sets.values()
     ]
     _list(_RECORDS, sets, busy)
-    _list(_BATTERIES, [(battery, name, ran(battery)) for battery, name in now.batteries.items()], busy)
+    # Named as in the sidebar, so that the wrong one of two namesakes is not deleted.
+    _list(_BATTERIES, [(battery, name, use(battery)) for battery, name in distinct(now.batteries).items()], busy)
     if len(now.batteries) == 1:
         st.caption("If you delete the last battery, the sample takes its place.")
 
