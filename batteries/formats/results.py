@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -38,9 +39,12 @@ def stream_results(study: Study, kind: str) -> Iterator[bytes]:
 
 
 def write_results(study: Study, kind: str) -> bytes:
-    stream = io.BytesIO()
-    stream.writelines(stream_results(study, kind))  # joining the parts would hold them all twice
-    return stream.getvalue()
+    """By way of the disk, so that the table and the file are never in memory together."""
+    with tempfile.TemporaryFile() as stream:
+        stream.writelines(stream_results(study, kind))
+        pa.default_memory_pool().release_unused()
+        stream.seek(0)
+        return stream.read()
 
 
 def results_table(study: Study) -> pa.Table:

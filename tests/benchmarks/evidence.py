@@ -66,46 +66,50 @@ def server_seconds(app):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def steps(app):
-    """Each is done by the time that it is named."""
+def results(app):
+    """This and the next two name each step once it is done."""
     app.open("results")
     yield "Results, as the first page"
     app.main.get_by_text("hostile", exact=True).first.click()
     yield "Results, another question"
-    app.go("Compare")
-    yield "Compare"
-    app.go("Share")
-    yield "Share"
-    app.fill("Name", f"Benchmark {app.process.pid}")
+    app.download("All results as CSV")
+    yield "Results, downloaded"
+
+
+def comparing(app):
+    app.open("compare")
+    yield "Compare, as the first page"
+    app.main.locator("td", has_text="route").first.click()
+    yield "Compare, another row"
+
+
+def sharing(app):
+    app.open("share")
+    yield "Share, as the first page"
     app.click("Freeze")
-    yield "Freeze"
+    app.sees("Not reviewed")
+    yield "Share, frozen"
     app.main.get_by_text("The records' text").click()
-    yield "Include the text"
+    yield "Share, with the text"
     app.download("Save as JSON")
-    yield "Save as JSON"
-    app.go("Compare")
-    yield "Compare, again"
-    app.go("Export")
-    app.main.get_by_text("Results", exact=True).click()
-    app.settle()
-    app.download("_results.csv")
-    yield "Download the results as CSV"
+    yield "Share, saved as JSON"
 
 
 def in_the_app(folder, size):
-    """The server's CPU seconds for each step, and its peak memory so far."""
+    """The server's CPU seconds for each step, and its peak memory so far. Each page gets a new server."""
     if not (folder / "workspace.duckdb").exists():
         fill_workspace(folder, size)
-    with (
-        sync_playwright() as playwright,
-        opened(playwright.chromium.launch(executable_path=chromium_path()), folder) as app,
-    ):
-        app.start()
-        spent = server_seconds(app)
-        for name in steps(app):
-            app.settle()
-            before, spent = spent, server_seconds(app)
-            yield name, spent - before, peak_megabytes(app)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        for steps in (results, comparing, sharing):
+            with opened(browser, folder) as app:
+                app.context.set_default_timeout(300_000)
+                app.start()
+                spent = server_seconds(app)
+                for name in steps(app):
+                    app.settle()
+                    before, spent = spent, server_seconds(app)
+                    yield name, spent - before, peak_megabytes(app)
 
 
 def at_size(folder, size, parts):
