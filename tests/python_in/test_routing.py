@@ -339,6 +339,7 @@ def test_a_function_that_cannot_be_read_whole_is_left_out_whole(statement):
         "CUT = 0.5\ndef configure(value):\n    global CUT\n    CUT = value\ndef route(t): ROUTE",
         "CUT = 0.5\nCUT += 0.1\ndef route(t): ROUTE",
         "def route(t, CUT=0.5): ROUTE\nroute(load(), 0.9)",
+        "def route(t):\n    L = {'a': 0.5}\n    log.info(L.update(a=0.9))\n    CUT = L['a']\n    ROUTE",
         "CUT = 0.5\n@override\ndef route(t): ROUTE",
         "CUT = 0.5\ndef route(t): ROUTE\nroute = wrap(route)",
         "def route(t, CUT=0.5): ROUTE\nimport functools\nlive = functools.partial(route, CUT=0.9)",

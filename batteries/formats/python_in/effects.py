@@ -44,7 +44,7 @@ def bound_names(tree: ast.AST, budget: Budget) -> set[str]:
     return names
 
 
-def _changed_by(node: ast.AST) -> ast.expr | None:
+def changed_by(node: ast.AST) -> ast.expr | None:
     """The object that a piece of code changes in place."""
     match node:
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
@@ -67,7 +67,7 @@ def _root(node: ast.expr | None) -> str:
 
 def change_of_own(holder: Class, budget: Budget) -> Unreadable | None:
     nodes = (node for method in holder.methods for node in budget.walk(method.node))
-    return next((_changes(node) for node in nodes if _root(_changed_by(node)) in OWN), None)
+    return next((_changes(node) for node in nodes if _root(changed_by(node)) in OWN), None)
 
 
 def _changes(node: Any) -> Unreadable:
@@ -121,7 +121,7 @@ class Effects:
 
     def _spoil_changed(self, tree: ast.AST, scope: Scope) -> None:
         for node in _own_nodes(tree, self._heap.budget):
-            if target := _changed_by(node):
+            if target := changed_by(node):
                 self._heap.spoil(scope.find(_root(target)), _changes(node))
             elif isinstance(node, ast.Call):
                 self._call(node, scope)

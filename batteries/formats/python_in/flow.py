@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from batteries.formats.python_in.effects import bound_names
+from batteries.formats.python_in.effects import bound_names, changed_by
 from batteries.formats.python_in.library import CLIENTS
 from batteries.formats.python_in.objects import Made, Scope
 from batteries.formats.python_in.source import Unreadable, unreadable
@@ -124,7 +124,7 @@ def _simple(reader: Symbolic, step: ast.stmt, scope: Scope) -> list[_Step]:
 def _only_reports(call: ast.Call, reader: Symbolic) -> bool:
     """A print or a line for a log, which changes no outcome."""
     reports = getattr(call.func, "id", None) == "print" or getattr(call.func, "attr", None) in _LOGGING
-    return reports and not bound_names(call, reader.budget)
+    return reports and not bound_names(call, reader.budget) and not any(map(changed_by, reader.budget.walk(call)))
 
 
 def _as_ifs(match: ast.Match) -> list[ast.stmt]:
