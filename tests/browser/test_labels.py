@@ -28,6 +28,7 @@ def test_labelling_from_the_keyboard_and_in_the_table(app, workspace):
 
     page = app.open("labels")
     app.sees(texts[first])
+    expect(app.main.get_by_role("button", name="true")).to_be_visible()
     page.keyboard.press("y")
     expect(app.main.get_by_role("combobox", name="Label", exact=True)).to_be_focused()
     page.keyboard.type("topic_41")
@@ -38,6 +39,7 @@ def test_labelling_from_the_keyboard_and_in_the_table(app, workspace):
     app.sees("1 drawn at random")
 
     app.open("labels")
+    expect(app.main.get_by_role("button", name="Undo")).to_be_enabled()  # a shortcut works once its button has loaded
     page.keyboard.press("Control+z")
     app.sees(texts[first])
     assert stored(workspace)[first].expect == {"spam": True}

@@ -4,6 +4,7 @@ from batteries.formats.recording import write_recording
 from batteries.labels import match_labels
 from batteries.store import bindings, record_sets, runs, versions
 from tests.builders import run_of
+from tests.records.test_files import workbook
 from tests.records.tickets import BATTERY
 
 PASTED = """id,message,queue,severity,team
@@ -67,6 +68,22 @@ def test_a_file_in_another_encoding_is_asked_about_and_loses_nothing(app, worksp
 
     [record_set] = record_sets.listing(workspace).values()
     assert [record.state["text"] for record in record_sets.load(workspace, record_set)] == texts
+
+
+def test_a_wide_sheet_fits_the_page_and_an_empty_one_can_be_left_again(app, workspace, tmp_path):
+    versions.create(workspace, BATTERY)
+    workspace.release()
+    header = ["text", "queue", "urgent", "wants_refund", *(f"customer_detail_{n}" for n in range(12))]
+    row = ["My parcel has still not come. " * 20, "shipping", "yes", "no", *["2026-01-02T09:30"] * 12]
+    path = tmp_path / "week.xlsx"
+    path.write_bytes(workbook(Notes=[], Tickets=[header, row, row]))
+    app.open("records")
+    app.upload(path)
+    app.choose("Sheet", "Notes")
+    app.sees("There are no records")
+    app.choose("Sheet", "Tickets")
+    app.sees("Preview of 2 records")
+    assert app.main.get_by_role("grid").evaluate("table => table.offsetWidth <= table.parentNode.clientWidth")
 
 
 def test_an_uploaded_recording_becomes_a_run_and_sealed_labels_stay_hidden(app, workspace, tmp_path):
