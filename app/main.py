@@ -9,7 +9,7 @@ from batteries.errors import BatteriesError
 from batteries.samples import install_first_sample
 from batteries.store.file import Unusable
 from panels.workspace import copies
-from ui import fields, guard, session, sidebar
+from ui import fields, focus, guard, session, sidebar
 from ui.text import problem
 
 HERE = Path(__file__).parent
@@ -47,6 +47,7 @@ def main() -> None:
         page = st.navigation(pages(session.current().battery.pattern is not None), expanded=True)
         sidebar.draw()
         page.run()
+        focus.keep()
     except Unusable as error:
         st.navigation(pages(False), position="hidden")
         copies.rescue(error)

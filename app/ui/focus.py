@@ -7,6 +7,15 @@ import streamlit as st
 from batteries.values import new_id
 
 _FOCUS = st.components.v2.component("focus", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
+_TO_THE_TITLE = """
+if (document.activeElement.matches("body, a")) {
+  Object.assign(document.querySelector("h1"), { tabIndex: -1, style: "outline: none" }).focus();
+}"""
+
+
+def start_at_title(title: str) -> None:
+    """Or the keyboard has the whole sidebar to pass. The script runs again whenever its text changes."""
+    st.html(f"<script>// {title}{_TO_THE_TITLE}</script>", unsafe_allow_javascript=True, width="content")
 
 
 def send_to(selector: str) -> None:
@@ -15,5 +24,5 @@ def send_to(selector: str) -> None:
 
 
 def keep() -> None:
-    """Call it last on a page."""
+    """After the page, so that what `send_to` asked for is there."""
     _FOCUS(key="focus", data=st.session_state.pop("_focus", {}))

@@ -10,14 +10,8 @@ from batteries.patterns import levels_of, pattern_of
 from batteries.policy import Decision
 from batteries.records import Records
 from batteries.values import counted
-from ui import cuts, fields, pick, sealing, session
+from ui import cuts, fields, focus, pick, sealing, session
 from ui.text import plain
-
-# Runs again when the title changes. Without it, the keyboard has the whole sidebar to pass on each page.
-_TO_THE_PAGE = """<script>/* {} */
-if (document.activeElement.matches("body, a")) {{
-  Object.assign(document.querySelector("h1"), {{ tabIndex: -1, style: "outline: none" }}).focus();
-}}</script>"""
 
 
 def start(title: str, question: str) -> None:
@@ -25,7 +19,7 @@ def start(title: str, question: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False, width="content")
         st.caption(question)
-        st.html(_TO_THE_PAGE.format(title), unsafe_allow_javascript=True, width="content")
+        focus.start_at_title(title)
     with st.container():  # always there, so that a message does not shift the page's other elements
         fields.refusal()
 

@@ -7,7 +7,7 @@ from batteries.edits import is_placeholder
 from panels import model_field
 from panels.findings import Findings
 from panels.questions import editor, preview, wording
-from ui import fields, focus, journey, page, pick, session
+from ui import fields, journey, page, pick, session
 
 
 def settings(battery: Battery, findings: Findings) -> None:
@@ -61,4 +61,3 @@ def show(battery: Battery) -> None:
 
 page.start("Questions", "What does the battery ask, and what exactly is sent?")
 show(session.current().battery)
-focus.keep()

@@ -9,7 +9,7 @@ from batteries.policy import Decision
 from batteries.values import new_id
 from panels.findings import Findings
 from panels.rules import meaning, rule_list
-from ui import fields, focus, journey, page, pick, session
+from ui import fields, journey, page, pick, session
 from ui.text import plain
 
 
@@ -91,4 +91,3 @@ def show(battery: Battery) -> None:
 
 page.start("Rules", "What does the code do with the answers?")
 show(session.current().battery)
-focus.keep()

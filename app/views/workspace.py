@@ -5,7 +5,7 @@ import streamlit as st
 from batteries.store import backup, contents, deletion
 from batteries.values import counted
 from panels.workspace import acting, copies, held
-from ui import focus, page, session
+from ui import page, session
 from ui.text import plain
 
 
@@ -22,7 +22,6 @@ def main() -> None:
         copies.back_up()
         copies.restore(busy)
         _storage(busy)
-    focus.keep()
 
 
 def _storage(busy: bool) -> None:

@@ -93,7 +93,7 @@ def test_a_bar_lists_its_records_and_a_record_says_why(app):
     intent = study.columns["intent"]
     app.sees(f"intent: {intent.question.names[0]}")
     app.sees(f"{(intent.picked == 0).sum()} records. Click one")
-    page.get_by_test_id("stDataFrame").click(position={"x": 400, "y": 50})
+    page.get_by_role("grid").locator("td").first.click()
     app.sees("route →")
     app.main.get_by_text("Raw exchange").click()
     app.sees("Answers, in the service's shape")
