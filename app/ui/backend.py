@@ -92,6 +92,11 @@ def load_script(script_id: str) -> Script:
     return _script(script_id, [(question.key, question.fingerprint) for question in saved.battery.questions], saved)
 
 
+def forget_script() -> None:
+    """Once a run has it. A large one would otherwise take the memory that the run's results need."""
+    _script.clear()
+
+
 @st.cache_resource(max_entries=1, show_spinner="Reading the recording…")
 def _script(script_id: str, wording: list[tuple[str, str]], _saved: Saved) -> Script:
     return scripts.load(session.workspace(), _saved, script_id)

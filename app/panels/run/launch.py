@@ -52,6 +52,7 @@ def begin(start: Callable[[], Job]) -> None:
     except BatteriesError as error:
         problem(error)
         return
+    backend.forget_script()
     session.choose_run(job.info.id)
     job.wait(_SHORT_RUN_SECONDS)
     st.rerun()

@@ -55,31 +55,31 @@ def _upload() -> None:
 
 def forecast(records: Records | None) -> bool:
     """Says what a run would do, and whether there is any point in one."""
-    now, chosen = session.current(), backend.chosen_backend()
-    assert isinstance(chosen, Scripted)
-    answered = 0
+    now, script_id, answered = session.current(), backend.chosen_script(), 0
+    if not script_id:
+        backend.chosen_backend()  # says what is missing
     if records is not None and now.record_set:
-        by_hand = [script.lines for script in chosen.scripts[: -1 if chosen.place else None]]
-        key = now.saved.id, now.saved.version, now.record_set.id, chosen.place, by_hand
-        found = _coverage(key, now.battery, records, chosen)
+        by_hand = scripts.by_hand(session.workspace(), now.saved.id)
+        asked = now.battery.model_dump_json(exclude={"model"})  # a run pins the model, which changes nothing here
+        found = _coverage((asked, now.record_set.id, script_id, by_hand and by_hand.lines), now.battery, records)
         answered, partly = max(found.answered, found.whole), max(found.answered - found.whole, 0)
         about, rest = "about " * found.sampled, f", and {partly:,} more in part" * bool(partly)
         st.markdown(f"The script answers {about}**{found.whole:,} of {counted(len(records), 'record')}**{rest}.")
         for reason in found.reasons:
             st.caption(plain(reason))
         answered += found.sampled  # a sample can miss the few that are covered
-    if not answered and chosen.place:
-        size = scripts.size(session.workspace(), chosen.place)
+    if not answered and script_id:
+        size = scripts.size(session.workspace(), script_id)
         label = f"Use the recording’s {counted(size, 'record')}"
-        st.button(
-            label, type="primary" if records is None else "secondary", on_click=_take_records, args=(chosen.place,)
-        )
+        st.button(label, type="primary" if records is None else "secondary", on_click=_take_records, args=(script_id,))
     return bool(answered)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Matching the script to the records…")
-def _coverage(key: tuple[object, ...], _battery: Battery, _records: Records, _backend: Scripted) -> Coverage:
-    return coverage(_battery, _records, _backend)
+def _coverage(key: tuple[object, ...], _battery: Battery, _records: Records) -> Coverage:
+    chosen = backend.chosen_backend()
+    assert isinstance(chosen, Scripted)
+    return coverage(_battery, _records, chosen)
 
 
 def _take_records(script_id: str) -> None:

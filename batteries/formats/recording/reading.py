@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from batteries.answers import RECORDED, Run, RunBuilder, Source
+from batteries.arrays import Rows
 from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, Stamps, parse_lines
@@ -70,17 +71,18 @@ class _BatchReader:
             records = self._records([line for _, _, line in parsed], [number for number, _, _ in parsed])
             others = [(offset, line) for offset, (_, _, line) in enumerate(parsed)]
         else:
-            left = sorted(set(range(len(lines))).difference(self._add_usual(usual, lines)))
+            taken = self._add_usual(usual, lines)
+            left = np.delete(np.arange(len(lines)), taken).tolist()
             others = [(offset, line) for offset in left for _, _, line in parse_lines([texts[offset]], start + offset)]
         for offset, line in others:
             self._add_one(self.rows + offset, line)
         self.rows += len(records)
         return records
 
-    def _add_usual(self, usual: Usual, lines: list[Any]) -> list[int]:
+    def _add_usual(self, usual: Usual, lines: list[Any]) -> Rows:
         """The offsets of the lines that it could take: answered, sound, and of one source and wording."""
         if not usual.current:
-            return []
+            return np.zeros(0, np.intp)
         first, sent = next(line for line in lines if line.answers), self._sent
         backend, model, fingerprints = first.backend, first.model, first.fingerprints
         offsets = [
@@ -99,7 +101,7 @@ class _BatchReader:
             self._builder.add_many(taken + self.rows, source, [each[sound] for each in matrices])
         for row in (taken + self.rows).tolist() if usual.stale else ():
             self._builder.add(row, source, {}, usual.stale, None)
-        return list(taken.tolist())
+        return taken
 
     def _add_one(self, row: int, line: Line) -> None:
         answers, stale, error = self._reader.read(line)
