@@ -1,9 +1,10 @@
 """Records: one as a value, and a set of them as columns."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from sys import intern
 from typing import Any
 
@@ -114,8 +115,8 @@ class Records:
         return _columns(self.expect)
 
     @cached_property
-    def meta_columns(self) -> dict[str, Coded]:
-        return _columns(self.meta)
+    def meta_columns(self) -> Mapping[str, Coded]:
+        return _LazyColumns(self.meta)
 
     @cached_property
     def _paths(self) -> dict[str, Coded]:
@@ -173,3 +174,28 @@ def _columns(texts: Sequence[str]) -> dict[str, Coded]:
     names = dict.fromkeys(name for found in objects for name in found)
     columns = {name: _coded(found.get(name) for found in objects) for name in names}
     return {name: Coded(column.values, column.codes[rows]) for name, column in columns.items()}
+
+
+class _LazyColumns(Mapping[str, Coded]):
+    """Codes a column when it is asked for. Meta may hold much that nothing reads, different in every record."""
+
+    _cells = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._distinct, self._rows = encode(texts)
+        self._found: dict[str, Coded | None] = dict.fromkeys(chain.from_iterable(map(self._cells, self._distinct)))
+
+    def __getitem__(self, name: str) -> Coded:
+        if (found := self._found[name]) is None:
+            column = _coded(msgspec.json.decode(self._cells(text).get(name, b"null")) for text in self._distinct)
+            found = self._found[name] = Coded(column.values, column.codes[self._rows])
+        return found
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)

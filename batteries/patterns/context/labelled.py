@@ -46,9 +46,9 @@ def _lists(battery: Battery, records: Records) -> Iterator[tuple[Coded, Sequence
     """A table's column that is named after no question is kept in `meta`, so that is looked in too."""
     catalogue = catalogue_of(battery)
     for columns in (records.labels, records.meta_columns):
-        for name, column in columns.items():
+        for name in columns:
             if name not in battery.by_key and loose(name) in (*_BUNDLES, *_EVIDENCE):
-                yield column, catalogue.bundles if loose(name) in _BUNDLES else catalogue.evidence
+                yield columns[name], catalogue.bundles if loose(name) in _BUNDLES else catalogue.evidence
 
 
 def _spellings(battery: Battery, need: Need) -> set[str]:
