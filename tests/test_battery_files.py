@@ -101,7 +101,9 @@ def test_faulty_json_is_refused_with_the_cause(data, cause):
 
 
 @pytest.mark.parametrize("text", [MODULE, json.dumps(QUESTIONS), "{'hot': Annotated[Noul, 'Hot?']}"])
-def test_a_paste_needs_no_extension(text):
+@pytest.mark.parametrize("wrapped", ["{}", "```python\n{}\n```\n"])
+def test_a_paste_needs_no_extension(text, wrapped):
+    text = wrapped.format(text)
     assert "hot" in read_batteries(text.encode(), "battery")[0].battery.by_key
 
 

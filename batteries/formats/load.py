@@ -11,7 +11,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
-from batteries.formats.text import MOST_DEPTH, json_lines, parse_json, too_deep
+from batteries.formats.text import MOST_DEPTH, json_lines, parse_json, too_deep, unfenced
 
 MOST_BYTES = 20_000_000
 RULES_FILE = "rules.json"
@@ -46,7 +46,7 @@ def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[I
     """Every battery in a file. `name` is its name, with or without an extension; `rules` go with a Siftline recipe."""
     if len(data) > MOST_BYTES:
         raise BadInput(f"A battery file may have up to {MOST_BYTES:,} bytes. Is this a file of records?")
-    suffix = Path(name).suffix.lower()
+    data, suffix = unfenced(data), Path(name).suffix.lower()
     if suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson"):
         raise BadInput(f"A battery is a Python or JSON file, and a {suffix} file holds records or a recording.")
     if suffix == ".py":

@@ -5,11 +5,10 @@ import io
 import re
 
 from batteries.errors import BadInput
-from batteries.formats.text import parse_json
+from batteries.formats.text import parse_json, unfenced
 from batteries.questions import Option
 from batteries.values import loose, new_id, repeated
 
-_FENCE = re.compile(r"^```\w*\s*$", re.MULTILINE)
 _BULLET = re.compile(r"^ *([-*•]|\d+[.)]) +")
 _COLON = re.compile(r":(?:\s|$)")
 #: A comma or semicolon with no space after it, as a program writes them. `1,000` is a name.
@@ -19,7 +18,7 @@ _HEADINGS = {"name", "option", "label", "rung", "value", "description"}
 
 def read_options(text: str) -> list[Option]:
     """One to a line, as `name`, `name: description` or spreadsheet cells; on one line with commas; or JSON."""
-    text = _FENCE.sub("", text.lstrip("\ufeff")).strip()
+    text = unfenced(text.lstrip("\ufeff").encode()).decode().strip()
     if text.startswith(("{", "[")):
         parsed = parse_json(text)
         pairs = parsed.items() if isinstance(parsed, dict) else ((name, None) for name in parsed)

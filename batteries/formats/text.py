@@ -1,14 +1,22 @@
-"""JSON files as text. JSON is always Unicode, and its first bytes say which form."""
+"""Users' JSON and code as text. JSON is always Unicode, and its first bytes say which form."""
 
 import io
 import json
 import math
+import re
 from typing import Any, BinaryIO
 
 from batteries.errors import BadInput
 from batteries.values import repeated, to_json
 
 MOST_DEPTH = 100
+_FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n.*\n)[ \t]*```\s*", re.DOTALL)
+
+
+def unfenced(data: bytes) -> bytes:
+    """Without the Markdown fence that comes along from a chat or a page. Lines keep their numbers."""
+    found = _FENCED.fullmatch(data)
+    return found[1] + found[2] if found and b"\n```" not in found[2] else data
 
 
 def json_lines(stream: BinaryIO) -> io.TextIOWrapper:

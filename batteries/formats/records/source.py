@@ -16,12 +16,11 @@ from batteries.formats.records.delimited import read_text
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
 from batteries.formats.records.table import Table
+from batteries.formats.text import unfenced
 
 Source = Table | RecordLines
 
 _CONTROLS = re.compile("[\0-\x08]")
-#: As copied from a chat or a Markdown page.
-_FENCED = re.compile(rb"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 
 
 def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOptions) -> Source:
@@ -53,8 +52,7 @@ def lines_of(data: bytes, encoding: str | None) -> Iterable[str]:
 
 
 def _from_text(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Source:
-    if (fenced := _FENCED.fullmatch(data)) and b"```" not in fenced[1]:
-        data = fenced[1]
+    data = unfenced(data)
     lines = partial(lines_of, data, options.encoding)
     try:
         start = "".join(line[:1000] for line in islice(lines(), 100))

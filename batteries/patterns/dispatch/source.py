@@ -4,7 +4,7 @@ import re
 
 from batteries.errors import BadInput
 from batteries.formats.python_in.source import MOST_BYTES, decode
-from batteries.formats.text import parse_json
+from batteries.formats.text import parse_json, unfenced
 from batteries.patterns.dispatch.from_python import read_functions
 from batteries.patterns.dispatch.from_schema import read_schemas
 from batteries.patterns.dispatch.tools import Tool
@@ -16,8 +16,7 @@ def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
     """The tools, and notes for the user."""
     if len(source) > MOST_BYTES:
         raise BadInput(f"The tools may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
-    # Code is often pasted with its Markdown fence. Line numbers stay as they were.
-    source = re.sub(rb"\A(\s*)```\w*(.*)```\s*\Z", rb"\1\2", source, flags=re.DOTALL)
+    source = unfenced(source)
     try:
         is_json = re.match(rb"[^\w#'\"@]*?[{\[]", source)
         tools, notes = read_schemas(parse_json(source)) if is_json else read_functions(decode(source))
