@@ -7,11 +7,13 @@ import streamlit as st
 
 # Streamlit finds emoji codes, links and arrows after escapes are resolved; a word joiner breaks them up unseen.
 _SHORTCUTS = re.compile(r"(:(?=[\w/+-]+:|//)|www(?=\.)|@|(?<!\S)[<>~-](?=[=>-]))")
+# All ASCII punctuation, but for an underscore inside a word: it is no markup, and a screen reader would say its escape.
+_MARKUP = re.compile(r"[!-/:-@\[-^`{-~]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def plain(text: object) -> str:
     joined = _SHORTCUTS.sub("\\1\u2060", " ".join(str(text).splitlines()))
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+    return _MARKUP.sub(r"\\\g<0>", joined)
 
 
 def problem(error: object) -> None:

@@ -40,7 +40,8 @@ class Board {
     this.rows = data.rules.slice(0, -2).map((rule, position) => {
       const outcome = data.outcomes[rule.outcome];
       const [count, wrong] = [element("td"), element("td", { className: "wrong" })];
-      const words = element("td", {}, rule.name === "default" ? rule.words : `${position + 1}. ${rule.words}`);
+      const title = rule.name === "default" ? rule.words : `${position + 1}. ${rule.words}`;
+      const words = element("td", {}, rule.more ? element("details", {}, element("summary", {}, title), rule.more) : title);
       return { row: element("tr", {}, words, element("td", {}, dot(outcome), outcome.name), count, wrong), count, wrong };
     });
     this.headline = element("p", { className: "headline", role: "status" });

@@ -8,14 +8,16 @@ import streamlit as st
 from batteries import edits
 from batteries.analysis.curves import Curves, scale_of
 from batteries.analysis.study import Study
+from batteries.battery import Battery
 from batteries.charts.style import outcome_colours
-from batteries.describe import condition_words, rule_names
+from batteries.describe import condition_words, reason_words, rule_names
 from batteries.evaluate import outcome_names
-from batteries.policy import Decision
+from batteries.policy import Decision, Rule
 from batteries.values import new_id
 from ui import fields, session
 from ui.memo import memo
 
+_LONG = 100
 _HERE = Path(__file__).parent
 _BOARD = st.components.v2.component(
     "threshold_board",
@@ -35,7 +37,7 @@ def draw(study: Study, decision: Decision) -> None:
                 st.session_state["board:refused"] = new_id()
 
     curves = memo(study, ("curves", decision.id), lambda: Curves(study, decision))
-    conditions = [condition_words(battery, rule.when, values=False) for rule in decision.rules] + ["otherwise", "", ""]
+    wordings = [_wording(battery, rule) for rule in decision.rules] + [{"words": "otherwise"}] * 3
     reached = [decision.positions[o] for o in (*(rule.outcome for rule in decision.rules), decision.default)]
     size = len(decision.outcomes)
     automatic = [*(outcome.automatic for outcome in decision.outcomes), False, False]
@@ -47,14 +49,20 @@ def draw(study: Study, decision: Decision) -> None:
             )
         ],
         "rules": [
-            {"name": name, "words": words, "outcome": outcome}
-            for name, words, outcome in zip(rule_names(decision), conditions, [*reached, size, size + 1], strict=True)
+            {"name": name, "outcome": outcome, **wording}
+            for name, wording, outcome in zip(rule_names(decision), wordings, [*reached, size, size + 1], strict=True)
         ],
         "refused": st.session_state.pop("board:refused", None),
         "counts": curves.now(study).tolist(),
         "sliders": [_slider(study, decision, curves, name) for name in battery.policy.thresholds_of(decision)],
     }
     _BOARD(key=key, data=data, on_moved_change=moved)
+
+
+def _wording(battery: Battery, rule: Rule) -> dict[str, str]:
+    """A long condition is folded away under the rule's reason."""
+    condition, reason = condition_words(battery, rule.when, values=False), reason_words(battery, rule.reason)
+    return {"words": reason, "more": condition} if reason and len(condition) > _LONG else {"words": condition}
 
 
 def _slider(study: Study, decision: Decision, curves: Curves, name: str) -> dict[str, Any]:
