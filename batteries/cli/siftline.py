@@ -9,10 +9,11 @@ from batteries.battery import Battery
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import check_out, tell, write_out
 from batteries.cli.layout import aligned, show
+from batteries.cli.records import add_reading_arguments, reading_options
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
-from batteries.formats.records import ReadOptions, read_file
+from batteries.formats.records import read_file
 from batteries.formats.siftline import accuracies, lowest_words, read_decisions, read_recipe
 from batteries.formats.siftline.decisions import RecipeName
 from batteries.formats.text import json_lines, parse_json
@@ -30,6 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--battery-out", type=Path, metavar="FILE", help="write the recipe and its rules as a battery, in JSON")
     add("--min-accuracy", type=_share, metavar="SHARE", help="exit with 1 if the lowest accuracy is below this")
     add("--json", action="store_true", help="print the report as JSON")
+    add_reading_arguments(parser)
+    parser.set_defaults(score_numbers="from-0")
 
 
 def _share(text: str) -> float:
@@ -53,7 +56,7 @@ def run(options: Namespace) -> int:
     check_out(options.out, *inputs)
     check_out(options.battery_out, options.out, *inputs)
     battery, recipe, notes = _open_recipe(options.recipe, options.rules)
-    read = read_file(options.records, battery, ReadOptions(numbering="from-0"))
+    read = read_file(options.records, battery, reading_options(options))
     with reading(options.decisions), options.decisions.open("rb") as stream:
         joined = read_decisions(battery, read.records, json_lines(stream), recipe)
     for note in (*(notes if options.battery_out else ()), *read.notes, *joined.notes):
