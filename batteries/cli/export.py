@@ -103,11 +103,11 @@ def _diff(battery: Battery, original: Path | None, out: Path | None) -> None:
 
 
 def _table(study: Study, kind: str, out: Path | None) -> None:
-    from batteries.formats.results import write_results
+    from batteries.formats.results import stream_results
 
     if out is None and kind == "parquet" and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Name a file with --out.")
     if out:
-        save(out, [write_results(study, kind)])
+        save(out, stream_results(study, kind))
     else:
-        sys.stdout.buffer.write(write_results(study, kind))
+        sys.stdout.buffer.writelines(stream_results(study, kind))

@@ -60,6 +60,7 @@ def run(options: Namespace) -> int:
     decision = decision_named(battery, options.decision)
     if options.experiment:  # before an attempt is spent
         share.check_name(options.experiment, options.battery, options.recording, options.out)
+        share.check_room(options.experiment, battery, options.recording)
     if options.out:
         _check_out(options)
     study, decision = Study.of(battery, load_run(battery, options.recording)).deciding(decision.id)
