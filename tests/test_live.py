@@ -16,7 +16,7 @@ from batteries.questions import Noul, Option
 from batteries.records import Record, Records
 from batteries.request import DOLLARS_PER_TOKEN, requests_for
 from batteries.runner import ask, replies_for
-from tests.running import BATTERY, HASTY, TEAM, live, only_for, parcels
+from tests.running import BATTERY, HASTY, LATE, TEAM, live, only_for, parcels
 from tests.standin import CUT_OFF, HANG, RESET, Response, StandIn, refusal
 
 
@@ -90,11 +90,11 @@ def test_a_refused_record_fails_alone_with_one_sentence(standin, response, cause
         (Response(404, "<html>"), "no System One server"),
     ],
 )
-def test_what_dooms_every_record_stops_the_run_after_one_request(standin, response, cause):
+def test_what_dooms_every_record_stops_the_run_with_the_requests_in_flight(standin, response, cause):
     standin.fault = lambda body: response
     with pytest.raises(RunStopped, match=f"{cause}.*request id req_"):
-        ask(BATTERY, parcels(100), live())
-    assert len(standin.bodies) == 1
+        ask(BATTERY, parcels(100), live(concurrency=4))
+    assert 1 <= len(standin.bodies) <= 4
 
 
 def test_answers_in_flight_are_handed_over_when_credit_runs_out(standin):
@@ -145,7 +145,7 @@ def test_retry_after_is_honoured(standin):
         return Response(429, headers={"retry-after": "0.3"}) if len(times) == 1 else None
 
     standin.fault = busy_once
-    assert not ask(BATTERY, parcels(5), live()).errors
+    assert not ask(BATTERY, parcels(5), live(concurrency=1)).errors
     assert times[1] - times[0] >= 0.3
     standin.fault = lambda body: Response(429, headers={"retry-after": "7200"})
     with pytest.raises(RunStopped, match=r"a wait of 2\.0 h"):
@@ -163,7 +163,6 @@ def test_forms_of_retry_after():
 
 def test_concurrency_falls_under_a_rate_limit_and_recovers():
     gate = Gate(32)
-    gate.open()
     for _ in range(32):
         gate.narrow(32)
     assert gate.limit == 24
@@ -198,6 +197,15 @@ def test_the_spending_cap_is_never_passed(standin):
             replies += batch
     assert 18_000 < sum(reply.input_tokens for reply in replies) <= 20_000
     assert len(replies) == len(standin.bodies)
+
+
+def test_a_close_cap_holds_when_bills_are_far_above_their_estimates(standin):
+    answers = {"late": {"type": "noul", "noul": 1}}
+    reply = Response(200, {"model": "jev-1.14.0", "answers": answers, "usage": {"input_tokens": 3000}})
+    standin.fault = lambda body: reply
+    with pytest.raises(RunStopped, match="spending cap"):
+        ask(BATTERY.replace(questions=[LATE]), parcels(50), live(budget=Budget(10_000 * DOLLARS_PER_TOKEN)))
+    assert len(standin.bodies) == 3
 
 
 def test_a_battery_too_large_for_one_request_is_split(standin):

@@ -59,10 +59,11 @@ class Live:
         self._concurrency = concurrency
         self._patience = patience
         self._budget = budget or Budget()
-        self._gate, self._pace = Gate(concurrency), Pace()
+        # Close to the cap, the first bill must show how good the estimates are.
+        self._gate, self._pace = Gate(concurrency, opened=self._budget.covers(concurrency)), Pace()
         self._readers: dict[tuple[str, str], AnswerReader] = {}
         self._halted = False
-        self._in_flight = self._refused_connections = 0
+        self._in_flight = 0
         self._give_up_at = self._longest_asked = 0.0
 
     def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
@@ -140,7 +141,7 @@ class Live:
                     raise asyncio.CancelledError
                 reply = await self._attempt(request, timeout)
             except Fault as fault:
-                self._stop_if_hopeless(fault)
+                self._stop_if_hopeless(fault, failures)
                 # Waiting one's turn under a rate limit is normal, and says little about this request.
                 failures += 0.25 if fault.kind is Kind.RATE_LIMITED else 1
                 paced = fault.kind is Kind.RATE_LIMITED and self._pace.refused(turn, fault.wait or 0, time.monotonic())
@@ -160,11 +161,11 @@ class Live:
                     self._gate.open()
                 self._gate.leave()
 
-    def _stop_if_hopeless(self, fault: Fault) -> None:
+    def _stop_if_hopeless(self, fault: Fault, failures: float) -> None:
+        """`failures` are the request's earlier ones."""
         reason = None
-        self._refused_connections += fault.kind is Kind.UNREACHABLE
         self._longest_asked = max(self._longest_asked, fault.wait or 0)
-        if fault.kind is Kind.FATAL or (not self._connection.reached and self._refused_connections > 2):
+        if fault.kind is Kind.FATAL or (not self._connection.reached and failures >= 2):
             reason = str(fault)
         elif fault.kind not in RETRIED:
             self._give_up_at = time.monotonic() + self._patience.outage

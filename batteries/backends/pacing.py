@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from batteries.backends.base import RunStopped
-from batteries.request import DOLLARS_PER_TOKEN, dollars
+from batteries.request import DOLLARS_PER_TOKEN, MOST_TOKENS, dollars
 
 CONCURRENCY = 32
 MOST_CONCURRENCY = 256
@@ -40,15 +40,15 @@ QUICK = Patience(attempts=2, timeout=4, longest_timeout=4, longest_wait=2)
 class Gate:
     """Lets a changing number of requests through at once.
 
-    The first goes alone, so that a bad key costs one request. After that a throttled reply takes one place away and ten
-    good ones give it back. That settles just above the server's limit, and unlike halving it is not dragged down by
-    an occasional refusal that has nothing to do with our load.
+    A throttled reply takes one place away and ten good ones give it back. That settles just above the server's limit,
+    and unlike halving it is not dragged down by an occasional refusal that has nothing to do with our load.
     """
 
-    def __init__(self, most: int) -> None:
-        self.limit = 1.0
+    def __init__(self, most: int, *, opened: bool = True) -> None:
+        """Until it is opened, requests go one at a time."""
+        self.limit = float(most if opened else 1)
         self._most = most
-        self._opened = False
+        self._opened = opened
         self._inside = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
@@ -135,6 +135,10 @@ class Budget:
         self._reserved = 0
         #: The most by which a bill has exceeded its estimate, as it does for text that is not English.
         self._excess = 1.0
+
+    def covers(self, requests: int) -> bool:
+        """Whether so many stay under the cap, however wrong their estimates are."""
+        return self._cap is None or (self._spent + requests * MOST_TOKENS) * DOLLARS_PER_TOKEN <= self._cap
 
     def reserve(self, estimate: int) -> None:
         tokens = self._spent + (self._reserved + estimate) * self._excess
