@@ -57,7 +57,7 @@ def test_twenty_kills_lose_nothing_that_was_reported_as_saved(standin, workspace
         with spawn([*command, "--concurrency", "2"]) as process:
             reported = saved_counts(process)
             most = next(count for count in reported if count > held)
-            time.sleep(chance.random() ** 4)  # often while the file is being closed, and sometimes at the next write
+            time.sleep(chance.random() ** 4)  # often just after a write, and sometimes at the next
             process.kill()
             most = max([most, *reported])
         held = cache.size() // 3
