@@ -21,7 +21,7 @@ from batteries.records import Records
 if TYPE_CHECKING:
     from batteries.analysis.tuning.tuned import Tuned
 
-# Each function imports what it alone needs: httpx, DuckDB and SciPy take longer to load than most jobs to do.
+# Each function imports what it alone needs: httpx2, DuckDB and SciPy take longer to load than most jobs to do.
 
 
 def load_records(path: Path | str, battery: Battery | None = None, **options: Any) -> Records:

@@ -43,7 +43,7 @@ def test_a_proxy_is_asked_for_a_tunnel_and_never_sees_the_key(monkeypatch):
     with StandIn() as proxy:
         monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:proxy-secret@"))
         monkeypatch.setenv("no_proxy", "")
-        with pytest.raises(RunStopped, match="cannot be reached: the proxy answered HTTP 403") as stopped:
+        with pytest.raises(RunStopped, match="cannot be reached: 403") as stopped:
             ask(BATTERY, parcels(1), Live(Endpoint.at("https://example.invalid", "secret-key"), patience=HASTY))
     assert "secret" not in str(stopped.value) + str(proxy.headers)
     assert proxy.headers[0]["proxy-authorization"] == f"Basic {b64encode(b'me:proxy-secret').decode()}"

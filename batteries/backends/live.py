@@ -8,11 +8,12 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from threading import Event, Thread
 
+import httpx2
 import msgspec
 
 from batteries.answers import LIVE, Reply, Source
 from batteries.backends.base import RunStopped
-from batteries.backends.connection import Connection, Response
+from batteries.backends.connection import Connection
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
 from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
@@ -195,14 +196,14 @@ class Live:
             self._in_flight -= 1
             self._budget.settle(estimate, billed)
 
-    def _read(self, request: Request, response: Response, seconds: float) -> Reply:
+    def _read(self, request: Request, response: httpx2.Response, seconds: float) -> Reply:
         redact = self._endpoint.redact
         try:
-            body = decode(_BODY, response.content) if response.status == 200 else None
+            body = decode(_BODY, response.content) if response.status_code == 200 else None
         except (ValueError, RecursionError):
             body = None
         if body is None:
-            raise fault_of(response.status, response.headers, response.content, redact)
+            raise fault_of(response.status_code, response.headers, response.content, redact)
         usage = body.usage or _Usage()
         reply = Reply(
             request,
