@@ -44,11 +44,8 @@ class Cache:
             "SELECT key, numbers FROM cache WHERE place = ? AND model = ? AND key IN (SELECT key FROM wanted) "
             "ORDER BY rowid DESC"
         )
-        with self.workspace.reading() as cursor:
-            cursor.register("wanted", pa.table({"key": np.fromiter(keys, np.uint64)}))
-            found = cursor.execute(query, [self.place, model]).fetchall()
-            cursor.unregister("wanted")
-        return {key: tuple(numbers) for key, numbers in found}
+        with self.workspace.table("wanted", {"key": np.fromiter(keys, np.uint64)}):
+            return {key: tuple(numbers) for key, numbers in self.workspace.rows(query, self.place, model)}
 
     def add(self, model: str, answers: Mapping[int, Numbers]) -> None:
         columns = {

@@ -6,7 +6,6 @@ A table's rows go with whatever its column `record_set`, `battery` or `run` name
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
 
 from batteries.errors import BadInput
 from batteries.formats.recording import parse_line
@@ -85,19 +84,19 @@ def _known_by(workspace: Workspace, set_id: str) -> str:
 
 def _delete_script_lines(workspace: Workspace, doomed: RecordSet, others: Iterable[RecordSet]) -> None:
     """Lines that were loaded for another set, or for none, but hold a state that only this set has."""
-    lines = workspace.rows("SELECT rowid, line FROM script_lines WHERE record_set IS DISTINCT FROM ?", doomed.id)
-    if not lines:
-        return
-    states = [to_json(parse_line(line).state) for _, line in lines]
-    only_here = _spellings(workspace, doomed).intersection(states)
+    rows, states = list[int](), list[str]()
+    query = "SELECT rowid, line FROM script_lines WHERE record_set IS DISTINCT FROM ?"
+    with workspace.batches(query, doomed.id) as batches:
+        for batch in batches:
+            rows += batch["rowid"].to_pylist()
+            states += [to_json(parse_line(line).state) for line in batch["line"].to_pylist()]
+    only_here = _spellings(workspace, doomed).intersection(states) if rows else set()
     for other in others:
         if only_here:
             only_here -= _spellings(workspace, other)
-    found = np.array([line for (line, _), state in zip(lines, states, strict=True) if state in only_here], np.int64)
-    with workspace.writing() as cursor:
-        cursor.register("doomed", pa.table({"line": found}))
-        cursor.execute("DELETE FROM script_lines WHERE rowid IN (SELECT line FROM doomed)")
-        cursor.unregister("doomed")
+    found = np.array([row for row, state in zip(rows, states, strict=True) if state in only_here], np.int64)
+    with workspace.table("doomed", {"line": found}):
+        workspace.execute("DELETE FROM script_lines WHERE rowid IN (SELECT line FROM doomed)")
 
 
 def _spellings(workspace: Workspace, record_set: RecordSet) -> set[str]:

@@ -1,12 +1,9 @@
 """Keeping provenance true as labels are unsealed, batteries change, and the same records are saved again."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from batteries.arrays import Rows
 from batteries.provenance import EARLIER, Provenance, parse
@@ -28,7 +25,7 @@ def next_revision(workspace: Workspace, record_set: str) -> int:
 def see(workspace: Workspace, record_set: str, rows: Rows, design: str) -> None:
     """Unseal some labelled records, along with their families and their copies in other sets."""
     families = "SELECT family FROM records WHERE record_set = $1 AND row IN (SELECT row FROM wanted)"
-    with workspace.writing(), _table(workspace, "wanted", {"row": np.asarray(rows, np.int64)}):
+    with workspace.writing(), workspace.table("wanted", {"row": np.asarray(rows, np.int64)}):
         _open(workspace, record_set, design, f"family IN ({families})")
 
 
@@ -91,7 +88,7 @@ def inherit(workspace: Workspace, record_set: str) -> None:
     for text, twins in zip(*found.columns, strict=True):
         before = parse(text.as_py())
         copies = "record_set = $1 AND expect != '{}' AND twin IN (SELECT twin FROM wanted)"
-        with _table(workspace, "wanted", {"twin": twins.values}):
+        with workspace.table("wanted", {"twin": twins.values}):
             _restamp(workspace, partial(_chosen_like, before), copies, record_set)
             if before.seen:
                 kin = f"record_set = $1 AND expect != '{{}}' AND family IN (SELECT family FROM records WHERE {copies})"
@@ -129,17 +126,9 @@ def _restamp(workspace: Workspace, change: Callable[[Provenance], Provenance], w
         owners, olds, news = zip(*changes, strict=True)
         revisions = {owner: next_revision(workspace, owner) for owner in set(owners)}
         table = {"in_set": owners, "before": olds, "after": news, "revision": [revisions[owner] for owner in owners]}
-        with _table(workspace, "changes", table):
+        with workspace.table("changes", table):
             workspace.execute(
                 "UPDATE records SET provenance = changes.after, revised = changes.revision FROM changes "
                 f"WHERE record_set = changes.in_set AND provenance = changes.before AND {where}",
                 *values,
             )
-
-
-@contextmanager
-def _table(workspace: Workspace, name: str, columns: Mapping[str, Any]) -> Iterator[None]:
-    with workspace.reading() as cursor:
-        cursor.register(name, pa.table(dict(columns)))
-        yield
-        cursor.unregister(name)

@@ -116,6 +116,14 @@ class Workspace:
         with self.writing() as cursor:
             cursor.execute(statement, parameters)
 
+    @contextmanager
+    def table(self, name: str, columns: Mapping[str, Any]) -> Iterator[None]:
+        """Columns that this thread's queries can read as a table."""
+        with self.reading() as cursor:
+            cursor.register(name, pa.table(dict(columns)))
+            yield
+            cursor.unregister(name)
+
     def append(self, table: str, columns: Mapping[str, Sequence[Any] | Any], **constants: object) -> None:
         """Insert columns through Arrow, which is hundreds of times faster than inserting rows."""
         extra = "".join(f", ? AS {name}" for name in constants)
