@@ -11,6 +11,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
+from batteries.formats.recording.stamps import remembered
 from batteries.formats.text import MOST_DEPTH, json_lines, parse_json, too_deep, unfenced
 
 MOST_BYTES = 20_000_000
@@ -128,5 +129,5 @@ def load_battery(path: Path | str) -> Battery:
 
 def load_run(battery: Battery, path: Path | str) -> Run:
     path = Path(path)
-    with reading(path), path.open("rb", buffering=2**18) as stream:
-        return read_recording(battery, json_lines(stream))
+    with reading(path), remembered(battery, path) as stamps, path.open("rb", buffering=2**18) as stream:
+        return read_recording(battery, json_lines(stream), stamps)

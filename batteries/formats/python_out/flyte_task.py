@@ -33,7 +33,7 @@ env = flyte.TaskEnvironment(
     resources=flyte.Resources(cpu=1, memory="1Gi"),
 )"""
 
-# `state_for` and `answer` mirror `request.state_for` and `recording.write_line`.
+# `state_for` and `answer` mirror `request.state_for` and `recording.write_recording`.
 _TASKS = '''\
 def state_for(state: Any) -> Any:
     """What the model sees of a record: the battery's fields, in the battery's order."""
