@@ -10,7 +10,7 @@ from batteries.errors import BadInput
 from batteries.values import repeated, to_json
 
 MOST_DEPTH = 100
-_FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n.*\n)[ \t]*```\s*", re.DOTALL)
+_FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n(?:.*\n)?)[ \t]*```\s*", re.DOTALL)
 
 
 def unfenced(data: bytes) -> bytes:
