@@ -32,11 +32,14 @@ def test_the_footer_of_a_long_table_with_unlabelled_rows():
     [
         (TABLE, "Exportiert am 2.1.2026,", 1),
         (TABLE, "Total,6", 1),
+        (TABLE, "Total tickets,6", 1),
         (TABLE, "Exported on Jan 2, 2026, by Ann", 1),
         (TABLE, "\nAll tickets,\nFor internal use,", 2),
         (TABLE, "Acme Ltd,\nTotal,", 2),
         (TABLE, "My order was cut o", 1),
         (LIST, "Exported on 2026-01-02", 1),
+        (LIST, "Exported from Helpdesk", 1),
+        (LIST, "Generated: 2 May", 1),
     ],
 )
 def test_a_doubtful_footer_is_asked_about(body, footer, rows):
@@ -51,14 +54,20 @@ def test_a_doubtful_footer_is_asked_about(body, footer, rows):
         "Total rubbish and I want my money back,billing",
         "Count me out,billing",
         "Downloaded on Monday and it broke,billing",
+        "Average service,billing",
+        "Printed 2 labels that came out blank,billing",
     ],
 )
 def test_a_last_record_that_starts_like_a_footer_is_kept(last):
     assert len(texts(TABLE + last)) == len(TEXTS) + 1
 
 
-def test_records_that_await_their_labels_are_no_footer():
-    assert len(texts(TABLE + "Lost card,\nLate box,\n")) == len(TEXTS) + 2
+@pytest.mark.parametrize(
+    "last",
+    ["Late box", "Total rubbish", "Downloaded 3 times with no luck", "Updated: still broken", "Updated from home"],
+)
+def test_records_that_await_their_labels_are_no_footer(last):
+    assert texts(f"{TABLE}Lost card,\n{last},\n") == [*TEXTS, "Lost card", last]
 
 
 def test_a_header_of_sentences_is_known_by_the_column_of_times_under_it():

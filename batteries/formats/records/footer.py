@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
+from batteries.records import as_number
 from batteries.values import counted
 
 #: A row that is not empty, with its number in the file.
 Numbered = tuple[int, Sequence[str]]
 
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = rf"(\d+[-/.:]\d | \d\d\d\d | \d+\ {_MONTH} | {_MONTH}\ \d)"
 _WORDING = re.compile(
     r"""\W*(
-        (grand\ |sub)?(totals?|sum|count|average|summe|gesamt|totale|totaal)(\ \w+)?(\W*\d[\d.,\ ]*\w*)?
+        (grand\ |sub)?(totals?|sum|count|average|summe|gesamt|totale|totaal)((\ \w+)?\W*\d[\d.,\ ]*\w*)?
         | [\d.,]+\ (rows?|records?|results?)(\ \w+)?
         | (report\ |data\ |last\ )?(exported|generated|printed|downloaded|updated)\b(?!.*\b(i|my|it|and|but)\b)
-            (:.* | \ (on\ |at\ )?(\w+,?\ ){0,2}\d.* | \ (by|from)(\ \S+){1,5})
+            (: | :?\ (\w+[,:]?\ ){0,4}DATE.* | \ (by|(?<=exported\ )from)(\ \S+){1,5})
         | page\ \d+(\ of\ \d+)? | end\ of\ (report|file|data) | source:.{0,60} | (©|copyright\ [(©\d]).{0,80}
-    )\W* | [-=_+|\ ]{3,}""",
+    )\W* | [-=_+|\ ]{3,}""".replace("DATE", _DATE),
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -27,7 +30,7 @@ def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
     """How many of the last rows are plainly a footer. Raises Unclear for rows that could be either."""
     rest = rows[: len(rows) - found]
     filled = [{at for at, cell in enumerate(row) if cell.strip()} for _, row in rest]
-    worded = [len(first := first_cell(row)) < 120 and bool(_WORDING.fullmatch(first)) for _, row in rest]
+    worded = [_is_worded(row) for _, row in rest]
     steps = [after - before for (before, _), (after, _) in pairwise(rest)]
     for start in range(max(1, len(rows) - MOST_FOOTER_ROWS), len(rest)):
         counts = Counter(chain.from_iterable(filled[:start]))
@@ -50,6 +53,13 @@ def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
                 "or --footer 0 to keep every row",
             )
     return found
+
+
+def _is_worded(row: Sequence[str]) -> bool:
+    """It takes a number to tell “Total tickets” from “Total rubbish”, and that may be in the next cell."""
+    first, *rest = filter(None, map(str.strip, row))
+    texts = [first, *(f"{first} {cell}" for cell in rest[:1] if as_number(cell) is not None)]
+    return len(first) < 120 and any(map(_WORDING.fullmatch, texts))
 
 
 def first_cell(row: Sequence[str]) -> str:
