@@ -116,6 +116,8 @@ def test_the_newest_answers_set_by_hand_win(workspace):
     for late in (0.1, 0.2):
         scripts.add_by_hand(workspace, "battery", line("p0", "parcel 0", late))
     assert ask(BATTERY, parcels(1), Scripted(scripts.by_hand(workspace, "battery"))).columns["late"].value[0] == 0.2
+    scripts.add_by_hand(workspace, "battery", line("typed", "parcel 0", 0.3))
+    assert ask(BATTERY, parcels(1), Scripted(scripts.by_hand(workspace, "battery"))).columns["late"].value[0] == 0.3
 
 
 def test_a_replay_is_the_same_by_column_by_request_and_stored_in_parts(workspace, monkeypatch):

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from batteries.backends.scripted import Script
+from batteries.formats.recording import parse_line
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 from batteries.values import new_id, to_json
@@ -74,8 +75,9 @@ def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
 
 
 def by_hand(workspace: Workspace, battery_id: str) -> Script | None:
-    lines = list(_Lines(workspace, _hand_script(battery_id)))
-    return Script(lines[::-1]) if lines else None  # newest first, since the first match wins
+    """The newest answers for each state, whichever record they were set for."""
+    lines = {to_json(parse_line(line).state): line for line in _Lines(workspace, _hand_script(battery_id))}
+    return Script(list(lines.values())) if lines else None
 
 
 def add_by_hand(workspace: Workspace, battery_id: str, line: str, record_set: str | None = None) -> None:
