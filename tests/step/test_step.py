@@ -8,6 +8,7 @@ import typesafe_sdk
 from batteries.analysis.study import Study
 from batteries.edits import change_decision, change_option, set_thresholds
 from batteries.errors import BadInput
+from batteries.formats.load import read_batteries
 from batteries.lint import lint
 from batteries.patterns.step import PATTERN
 from batteries.patterns.step.build import add_action, limit_of, remove_action, roles_of, set_limit, set_role
@@ -216,3 +217,10 @@ def test_the_sample_is_its_actions_and_can_be_certified_and_shared(cli, tmp_path
     code, out, _ = cli("tune", folder / "battery.json", folder / "recording.jsonl", "--max-error", "0.25", "--json")
     assert (code, json.loads(out)["certified"]) == (0, True)
     assert cli("share", folder / "battery.json", folder / "recording.jsonl", "--out", tmp_path / "review.html")[0] == 0
+
+
+def test_the_exported_loop_is_read_back_without_notes_on_its_answer_types():
+    battery = sample_study("step").battery
+    [imported] = read_batteries(PATTERN.module(battery, "").encode(), "loop.py")
+    assert imported.battery.wording_fingerprint == battery.wording_fingerprint
+    assert not [note for note in imported.notes if note.startswith("read()")]

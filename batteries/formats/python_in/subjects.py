@@ -64,6 +64,8 @@ class Outline:
         if not self.parameters:
             return None
         first = self.parameters[0].arg
+        if first == "cls" and self._module.heap.exported:  # it reads one answer from a reply
+            return None
         if first == "self" and isinstance(found.askable, Class) and found.askable.attribute(self.name) is self.function:
             return first
         for name, annotation in self.annotations.items():
