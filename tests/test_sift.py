@@ -25,6 +25,7 @@ from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
 from batteries.policy import Answer, Compare, Constant, Earlier, Field, Named, Rule
 from batteries.questions import Noul, Option, Score
 from batteries.records import Record, Records
+from batteries.review.files import load_experiment
 from batteries.runner import ask, replies_for
 from batteries.samples import install_sample
 from batteries.store import record_sets, run_status, runs, versions
@@ -375,6 +376,7 @@ def test_each_level_is_tuned_shared_and_checked(decision, level, cli, tmp_path):
     for recording in (RECORDING, newer):
         code, out, _ = cli("check", experiment, tuned, recording)
         assert "other wording" not in out and (code == 0 or recording == newer), out
+        assert f"({load_experiment(experiment).experiment.fingerprint})" in out.splitlines()[0]
     save_battery(build.set_description(written, "{name}"), changed := tmp_path / "changed.json")
     assert cli("check", experiment, changed)[0] == 1
     assert cli("share", tuned, RECORDING, "--level", level, "--baseline", BATTERY, "--out", page)[0] == 0

@@ -111,7 +111,7 @@ def _check_out(options: Namespace) -> None:
 
 
 def _live(options: Namespace, battery: Battery, records: Records) -> Backend:
-    # Imported here, so that a scripted run loads neither aiohttp nor DuckDB.
+    # Imported here, so that a scripted run loads neither httpx2 nor DuckDB.
     from batteries.backends.cached import Cached
     from batteries.backends.live import Live
     from batteries.store.workspace import Workspace

@@ -16,15 +16,19 @@ def reads_fields(policy: Policy) -> bool:
 
 
 def add_policy(module: Module) -> None:
-    policy, constants = module.battery.policy, module.names.thresholds
-    if policy.thresholds:
-        rows = [
-            f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
-            for t in policy.thresholds
-        ]
+    add_thresholds(module)
+    if decisions := module.battery.policy.decisions:
+        _add_decide(module, [(decision, add_function(module, decision)) for decision in decisions])
+
+
+def add_thresholds(module: Module) -> None:
+    constants = module.names.thresholds
+    rows = [
+        f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
+        for t in module.battery.policy.thresholds
+    ]
+    if rows:
         module.add([notes.THRESHOLDS, *rows])
-    if policy.decisions:
-        _add_decide(module, [(decision, add_function(module, decision)) for decision in policy.decisions])
 
 
 def gives_reasons(decision: Decision) -> bool:

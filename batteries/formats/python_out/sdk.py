@@ -68,17 +68,22 @@ def sdk_module(battery: Battery, remarks: Sequence[str] = ()) -> Module:
     module = Module(battery, remarks)
     module.packages.append("import typesafe_sdk as ts")
     module.add(questions_constant(battery))
-    for question in first_users(module).values():
-        add_enum(module, question, None, {})  # the wording stands once, in QUESTIONS
-    for kind, source in ANSWER_TYPES.items():
-        if any(question.kind == kind for question in battery.questions):
-            module.add([source], *(() if kind == "noul" else ("typing.Generic", "typing.TypeVar")))
+    add_answer_types(module)
     fields = [INDENT + annotated(module.names, question) for question in battery.questions]
     module.add([*dataclass_head(module.names), *fields], "dataclasses.dataclass")
     add_policy(module)
     _add_reader(module)
     _add_ask(module)
     return module
+
+
+def add_answer_types(module: Module) -> None:
+    for question in first_users(module).values():
+        add_enum(module, question, None, {})  # the wording stands once, in the questions
+    for kind, source in ANSWER_TYPES.items():
+        if any(question.kind == kind for question in module.battery.questions):
+            generic = () if kind == "noul" else ("typing.Generic", "typing.TypeVar")
+            module.add([source], "dataclasses.dataclass", *generic)
 
 
 def questions_constant(battery: Battery) -> list[str]:

@@ -3,14 +3,12 @@
 from typing import Any
 
 from batteries.battery import Battery
-from batteries.formats.python_out import notes
 from batteries.formats.python_out.conditions import Printer
-from batteries.formats.python_out.decisions import add_function
-from batteries.formats.python_out.enums import add_enum, first_users
+from batteries.formats.python_out.decisions import add_function, add_thresholds
 from batteries.formats.python_out.layout import INDENT, around, call, docstring, lines, literal
 from batteries.formats.python_out.module import Module
 from batteries.formats.python_out.plugin import annotated
-from batteries.formats.python_out.sdk import ANSWER_TYPES
+from batteries.formats.python_out.sdk import add_answer_types
 from batteries.patterns.script_parts import add_reply_check
 from batteries.patterns.sift.asking import ABOUT
 from batteries.patterns.sift.function import LOCALS, FunctionWriter
@@ -115,20 +113,9 @@ def write_rules(battery: Battery, measured: str) -> str:
 def _add_rules(module: Module) -> dict[str, Printer]:
     """The answers' types, the thresholds, and a function for each decision."""
     questions, policy, names = module.battery.questions, module.battery.policy, module.names
-    for question in first_users(module).values():
-        add_enum(module, question, None, {})
-    for kind, source in ANSWER_TYPES.items():
-        if any(question.kind == kind for question in questions):
-            generic = () if kind == "noul" else ("typing.Generic", "typing.TypeVar")
-            module.add([source], "dataclasses.dataclass", *generic)
+    add_answer_types(module)
     summary = "The typed answers that rules read. Each stage fills in its own."
     fields = (INDENT + annotated(names, question) for question in questions)
     module.add([f"class {names.dataclass}:", *docstring([summary], 1), "", *fields])
-    constants = names.thresholds
-    rows = [
-        f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
-        for t in policy.thresholds
-    ]
-    if rows:
-        module.add([notes.THRESHOLDS, *rows])
+    add_thresholds(module)
     return {decision.id: add_function(module, decision) for decision in policy.decisions}
