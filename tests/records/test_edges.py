@@ -53,6 +53,7 @@ def test_a_doubtful_footer_is_asked_about(body, footer, rows):
     [
         "Total rubbish and I want my money back,billing",
         "Count me out,billing",
+        "This one has no label yet,",
         "Downloaded on Monday and it broke,billing",
         "Average service,billing",
         "Printed 2 labels that came out blank,billing",

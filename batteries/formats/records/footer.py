@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
+from batteries.formats.records.clues import is_prose
 from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
 from batteries.records import as_number
 from batteries.values import counted
@@ -42,7 +43,8 @@ def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
         last = start == len(rest) - 1
         after_gap = steps[start - 1] > min(steps)
         cut_short = len(rest[start][1]) < min(len(row) for _, row in rest[:start])
-        bare = start >= 5 and len(always & filled[start]) * 2 <= len(always)
+        # A sentence that lacks only its one label is a record.
+        bare = start >= 5 and len(always & filled[start]) * 2 + is_prose(first_cell(rest[start][1])) <= len(always)
         if (sparse and (announced or after_gap or (last and (cut_short or bare)))) or (last and announced):
             number, row = rest[start]
             raise Unclear(
