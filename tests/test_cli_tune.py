@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -22,6 +25,20 @@ def test_the_written_battery_is_the_certified_one(cli, files, tmp_path, name):
     assert tuned.model == load_run(tuned, files[1]).sources[0].model is not None
     assert tuned.policy.references == load_battery(files[0]).policy.references
     assert Certificate.parse(result["certificate"]).lapsed(Study.of(tuned, load_run(tuned, files[1]))) == []
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_closed_pipe_loses_neither_the_file_nor_the_failure(files, tmp_path, form):
+    def tune(limit, unbuffered):
+        reading, writing = os.pipe()
+        os.close(reading)
+        program = [sys.executable, "-c", "from batteries.cli import script; raise SystemExit(script())"]
+        command = [*program, "tune", *files, "--max-error", limit, "--out", tmp_path / "tuned.json", *form]
+        with os.fdopen(writing, "wb") as closed:
+            return subprocess.run(command, stdout=closed, env=os.environ | {"PYTHONUNBUFFERED": unbuffered}).returncode
+
+    assert tune("0.001", "" if form else "1") == 1
+    assert tune("0.2", "1") == 0 and (tmp_path / "tuned.json").exists()
 
 
 def test_nothing_certified_exits_1_and_writes_nothing(cli, files, tmp_path):

@@ -58,15 +58,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(command=module.run)
     options = parser.parse_args(arguments)
+    code: int = DONE
     try:
-        code: int = options.command(options)
+        code = options.command(options)
         sys.stdout.flush()
     except BatteriesError as error:
         print(f"batteries: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, BadInput) else FELL_SHORT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
-        return DONE
     except OSError as error:
         print(f"batteries: {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
         return BAD_INPUT

@@ -1,6 +1,7 @@
 """Results as text for a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -13,5 +14,6 @@ def aligned(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 def show(lines: Iterable[str]) -> None:
     """Ids and names come from users' files, so a control character is spelled out instead of obeyed."""
-    for line in lines:
-        print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
+    with suppress(BrokenPipeError):  # the exit code must still say how the work went
+        for line in lines:
+            print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))

@@ -73,12 +73,15 @@ def run(options: Namespace) -> int:
         tell(f"batteries: no setting was found, so {path} is not written.")
     if options.experiment and tuned.found:
         share.save(_experiment(study, tuned, options.battery.name), options.experiment)
-    if options.json:
-        print(pretty_json(_document(tuned.within(battery))))
-    else:
-        show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
-    if options.out and tuned.found:  # last, so that the result is not lost if it cannot be written
-        _save(tuned.within(battery).battery, battery, options)
+    whole = tuned.within(battery)
+    try:  # neither a file that cannot be written nor a closed pipe may lose the other
+        if options.json:
+            print(pretty_json(_document(whole)))
+        else:
+            show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
+    finally:
+        if options.out and tuned.found:
+            _save(whole.battery, battery, options)
     return DONE if tuned.found else FELL_SHORT
 
 
