@@ -74,6 +74,10 @@ def test_a_script_from_elsewhere_is_tied_to_the_wording_that_it_first_fitted(cli
     assert code == 1 and "stale" in said and "answers" not in written(tmp_path)[0]
     Path(caplog.messages[-1].partition("delete ")[2]).unlink()
     assert replay(reworded)[0] == 0 and not (tmp_path / "workspace.duckdb").exists()
+    assert cli("report", tmp_path / "battery.json", script)[0] == 0
+    replay(LATE)
+    code, shown, _ = cli("report", tmp_path / "battery.json", script)
+    assert code == 1 and "Stale: 1 record" in shown
 
 
 def test_bad_input_is_refused_before_anything_is_sent(cli, standin, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from batteries.errors import BadInput
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
 from batteries.formats.recording.stamps import remembered
-from batteries.formats.text import MOST_DEPTH, json_lines, parse_json, too_deep, unfenced
+from batteries.formats.text import MOST_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
 
 MOST_BYTES = 20_000_000
 RULES_FILE = "rules.json"
@@ -130,4 +130,4 @@ def load_battery(path: Path | str) -> Battery:
 def load_run(battery: Battery, path: Path | str) -> Run:
     path = Path(path)
     with reading(path), remembered(battery, path) as stamps, path.open("rb", buffering=2**18) as stream:
-        return read_recording(battery, json_lines(stream), stamps)
+        return read_recording(battery, undecoded_lines(stream), stamps)

@@ -69,11 +69,12 @@ def parse_stages(text: str | None) -> list[Stage]:
     return _STAGES.decode(text) if text else []
 
 
-def parse_lines(texts: Iterable[str], start: int = 1) -> Iterator[tuple[int, str, Line]]:
+def parse_lines(texts: Iterable[str | bytes], start: int = 1) -> Iterator[tuple[int, str, Line]]:
     """Each line that is not blank, with its number and its text."""
     number = 0
     try:
-        for number, text in enumerate(texts, start):
+        for number, given in enumerate(texts, start):
+            text = given.decode() if isinstance(given, bytes) else given
             if text and not text.isspace():
                 line = parse_line(text)
                 if line.format != FORMAT:

@@ -26,7 +26,7 @@ _OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
 _ENCODER = msgspec.json.Encoder()
 
 
-def read_recording(battery: Battery, texts: Iterable[str], stamps: Stamps | None = None) -> Run:
+def read_recording(battery: Battery, texts: Iterable[str | bytes], stamps: Stamps | None = None) -> Run:
     builder, records, fields = RunBuilder(battery), Records(), dict[str, None]()
     for batch in read_batches(battery, texts, builder, stamps):
         for column in ("ids", "states", *OBJECTS):
@@ -36,7 +36,7 @@ def read_recording(battery: Battery, texts: Iterable[str], stamps: Stamps | None
 
 
 def read_batches(
-    battery: Battery, texts: Iterable[str], builder: RunBuilder, stamps: Stamps | None
+    battery: Battery, texts: Iterable[str | bytes], builder: RunBuilder, stamps: Stamps | None
 ) -> Iterator[Records]:
     """The records, some at a time. Their answers go to `builder`."""
     reader, texts, start = _BatchReader(battery, builder, stamps), iter(texts), 1
@@ -59,7 +59,7 @@ class _BatchReader:
         self._reader, self._compact = LineReader(battery.questions, stamps), _Compact()
         self._usual = lru_cache(maxsize=16)(lambda plan, keys: Usual(battery.questions, plan, keys))
 
-    def read(self, texts: list[str], start: int) -> Records:
+    def read(self, texts: list[str | bytes], start: int) -> Records:
         """`start` is the number of the first line. The first one with answers shows what is usual."""
         example = next((line for _, _, line in parse_lines(texts, start) if line.answers), Line(""))
         usual = self._usual(self._reader.plan(example), frozenset(example.answers or ()))

@@ -49,7 +49,7 @@ class Usual:
         ]
         self._decoder = Decoder(defstruct("Usual", narrowed, bases=(Line,), gc=False))
 
-    def decode(self, texts: list[str]) -> list[Any]:
+    def decode(self, texts: list[str | bytes]) -> list[Any]:
         """Raises msgspec.DecodeError if any has other answers."""
         return list(map(self._decoder.decode, texts))
 
