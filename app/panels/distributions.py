@@ -9,7 +9,7 @@ import streamlit as st
 from batteries.analysis.distribution import Distribution, distribution, marks
 from batteries.analysis.study import Study
 from batteries.arrays import Rows
-from batteries.charts.answers import distribution_chart, distribution_words
+from batteries.charts.answers import distribution_chart, distribution_words, shown_bars
 from batteries.describe import operand_words
 from batteries.evaluate import outcome_names
 from batteries.policy import Answer
@@ -32,7 +32,7 @@ def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, he
                 drawn = partial(distribution_chart, spread, marked, study.run.origin, height)
                 figure = memo(study, ("chart", operand, height, *marked.items()), drawn)
                 if points := chart.draw(figure, alt=distribution_words(spread, title), key=name, selectable=True):
-                    chosen[name] = operand, title, spread, points[0]["point_index"]
+                    chosen[name] = operand, title, spread, shown_bars(spread)[points[0]["point_index"]]
     # Every chart keeps its own selection, so the one that changed last is the one to list.
     before = st.session_state.get(f"bars:{key}", {})
     bars = {name: found[3] for name, found in chosen.items()}
