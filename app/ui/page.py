@@ -3,6 +3,7 @@
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from batteries.analysis.study import Study
 from batteries.answers import CAVEATS, Run
@@ -14,14 +15,17 @@ from ui import cuts, fields, focus, pick, sealing, session
 from ui.text import plain
 
 
-def start(title: str, question: str) -> None:
+def start(title: str, question: str) -> DeltaGenerator:
+    """Returns the corner beside the title, where a long page puts its next step."""
     session.set_level(None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False, width="content")
         st.caption(question)
         focus.start_at_title(title)
+        corner = st.container(width="content")
     with st.container():  # always there, so that a message does not shift the page's other elements
         fields.refusal()
+    return corner
 
 
 def next_step(view: str, label: str) -> None:

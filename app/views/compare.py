@@ -7,7 +7,7 @@ from ui import journey, page
 
 VIEWS = {"Two runs": runs.draw, "Noise": repeat.draw}
 
-page.start("Compare", "Did the rewording help?")
+corner = page.start("Compare", "Did the rewording help?")
 view = st.segmented_control(
     "View",
     list(VIEWS),
@@ -18,4 +18,5 @@ view = st.segmented_control(
     label_visibility="collapsed",
 )
 VIEWS[view or "Two runs"]()
-journey.onward("tune", "Tune and certify the thresholds")
+with corner:
+    journey.onward("tune", "Tune and certify the thresholds")

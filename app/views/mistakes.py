@@ -160,6 +160,7 @@ def show(study: Study) -> None:
     record_list.draw(study, marked.worst_first(records), key="mistakes", columns=partial(record_columns, marked))
 
 
-page.start("Mistakes", "Where is the battery wrong?")
+corner = page.start("Mistakes", "Where is the battery wrong?")
 show(page.need_study())
-journey.onward("thresholds", "Move the thresholds")
+with corner:
+    journey.onward("thresholds", "Move the thresholds")

@@ -32,8 +32,7 @@ def show(study: Study) -> None:
     usual = [Answer(question=question.id, measure=measure) for measure in MEASURES[question.kind]]
     read = [answer for answer in find(Answer, study.battery.policy) if answer.question == question.id]
     operands = list(dict.fromkeys(usual + read))[:6]
-    crowded = len(getattr(question, "options", ())) > 20
-    if not distributions.draw(study, operands, key="results", per_row=1 if crowded else min(len(operands), 2)):
+    if not distributions.draw(study, operands, key="results", per_row=min(len(operands), 2)):
         list_records(study, column)
 
 
@@ -63,6 +62,7 @@ def list_records(study: Study, column: Column) -> None:
     distributions.listing(study, question.id, rows, key="results")
 
 
-page.start("Results", "How did the model answer each question?")
+corner = page.start("Results", "How did the model answer each question?")
 show(page.need_study())
-page.next_step("mistakes", "See where it is wrong")
+with corner:
+    page.next_step("mistakes", "See where it is wrong")

@@ -72,7 +72,9 @@ def heading(battery: Battery) -> Decision:
     return decision
 
 
-def show(battery: Battery) -> None:
+def main() -> None:
+    corner = page.start("Rules", "What does the code do with the answers?")
+    battery = session.current().battery
     if not battery.policy.decisions:
         first_decision(battery)
         return
@@ -86,8 +88,8 @@ def show(battery: Battery) -> None:
     with outcomes:
         meaning.outcomes(battery, decision)
     if decision.rules:
-        journey.onward("thresholds", "Move the thresholds")
+        with corner:
+            journey.onward("thresholds", "Move the thresholds")
 
 
-page.start("Rules", "What does the code do with the answers?")
-show(session.current().battery)
+main()

@@ -8,7 +8,7 @@ from ui import page, session
 
 
 def main() -> None:
-    page.start("Share", "What do I ask a reviewer to approve?")
+    corner = page.start("Share", "What do I ask a reviewer to approve?")
     every = experiments.listing(session.workspace())
     chosen.follow_link(every)
     own = {key: kept for key, kept in every.items() if kept.battery == session.current().saved.id}
@@ -23,7 +23,8 @@ def main() -> None:
             freezing.draw(own)
         else:
             showing.draw(kept, {key: other for key, other in own.items() if other != kept})
-            page.next_step("export", "Ship the code")
+            with corner:
+                page.next_step("export", "Ship the code")
 
 
 main()

@@ -59,9 +59,10 @@ def wrong_records(study: Study, decision: Decision) -> None:
 
 
 def main() -> None:
-    page.start("Thresholds", "How much is automated, and how much of that is wrong?")
+    corner = page.start("Thresholds", "How much is automated, and how much of that is wrong?")
     show(page.need_study())
-    page.next_step("tune", "Let the tuner find and certify a setting")
+    with corner:
+        page.next_step("tune", "Let the tuner certify a setting")
 
 
 sidebar.spare(main)

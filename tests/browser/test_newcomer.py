@@ -38,6 +38,7 @@ def test_banking77_from_nothing(app, standin, shared, workspace, tmp_path):
     workspace.release()
 
     def follow(link, title):
+        expect(app.main.get_by_role("link", name=link)).to_be_in_viewport()
         app.main.get_by_role("link", name=link).click()
         expect(page.locator("h1")).to_have_text(title)
         app.settle()
@@ -46,7 +47,9 @@ def test_banking77_from_nothing(app, standin, shared, workspace, tmp_path):
         follow(link, "Run")
         app.click("Run 3,080 records")
         expect(app.main.get_by_text("Finished: 3,080 of 3,080 records.")).to_be_visible(timeout=120_000)
+        app.sees("Run again")
 
+    app.page.set_viewport_size({"width": 1280, "height": 800})
     page = app.open("new")
     app.main.get_by_text("Your records").click()
     app.click("Create battery")
@@ -54,13 +57,19 @@ def test_banking77_from_nothing(app, standin, shared, workspace, tmp_path):
     app.settle()
     app.upload(path)
     app.click("Save records")
+    expect(app.main.get_by_role("link", name="Write a question")).to_have_count(0)
     app.click("Build a Choice")
     follow("Word the question", "Questions")
-    expect(app.main.get_by_role("link", name="Run the battery")).to_be_in_viewport()
     run("Run the battery")
     assert list(standin.bodies[0]["questions"]) == ["category"]
 
     follow("See the results", "Results")
+    app.sees("The 15 commonest of 77 answers")
+    commonest = page.locator(".trace.bars").first.locator(".point").first
+    commonest.hover(force=True)
+    expect(page.locator(".hoverlayer").first).to_contain_text(WITH)
+    commonest.click(force=True)
+    app.sees(f"category: {WITH}")
     follow("See where it is wrong", "Mistakes")
     app.main.get_by_role("grid").get_by_text(CONFUSED).first.click()
     app.click("Reword these two options")

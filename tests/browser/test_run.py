@@ -28,7 +28,7 @@ def test_a_live_run_outlasts_its_tab_and_is_resumed_and_retried(app, workspace, 
     app.sees("Finished: 300 of 300 records.")
     assert len(standin.bodies) == 301
     assert load_run(BATTERY, app.download("Download as a recording")).columns["tone"].answered.all()
-    app.click("Run 300 records")
+    app.click("Run again")
     rows = app.main.get_by_role("grid", name="Past runs").get_by_role("row")
     expect(rows).to_have_count(3)
     expect(rows.nth(1)).to_contain_text("300 answered")

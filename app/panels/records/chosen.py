@@ -1,10 +1,13 @@
-"""The chosen set of records: its table, and under it its labels."""
+"""The chosen set of records: its table and its labels."""
 
 import streamlit as st
 
+from batteries.binding_edits import can_make_choice
 from batteries.edits import is_placeholder
 from batteries.formats.records.table import quoted
+from batteries.records import Records
 from batteries.request import requests_for
+from batteries.values import counted
 from panels.records import grid, label_columns
 from ui import page, sealing, session
 from ui.text import plain
@@ -20,13 +23,25 @@ def draw() -> None:
         st.caption(plain(f"The model sees {sent}"), width="content")
         sealing.notice()
         st.space("stretch")
-        if now.runs:
-            page.next_step("results", "See the results")
-        elif all(map(is_placeholder, now.battery.questions)):
-            page.next_step("questions", "Write a question")
-        else:
-            page.next_step("run", "Run the battery")
+        _next_step(records)
     if lacking := next(requests_for(now.battery, records, [0])).problem:
         st.warning(plain(f"The first record cannot be asked about. {lacking}"))
-    grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
-    label_columns.draw(records, now.record_set)
+    above, table, below = st.container(), st.container(), st.container()
+    with table:
+        grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
+    # Until the first run, the work on this page is to tie the labels to questions.
+    with above if records.labels and not now.runs else below:
+        label_columns.draw(records, now.record_set)
+
+
+def _next_step(records: Records) -> None:
+    now = session.current()
+    if built := st.session_state.pop("_built", None):
+        st.toast(plain(f"Added “{built.key}” with {counted(len(built.options), 'option')}."))
+        page.next_step("questions", "Word the question")
+    elif now.runs:
+        page.next_step("results", "See the results")
+    elif not all(map(is_placeholder, now.battery.questions)):
+        page.next_step("run", "Run the battery")
+    elif not any(map(can_make_choice, records.labels.values())):  # else the step is the button “Build a Choice”
+        page.next_step("questions", "Write a question")

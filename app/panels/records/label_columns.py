@@ -55,10 +55,6 @@ def draw(records: Records, record_set: RecordSet) -> None:
     for column in list(records.labels)[page_of(len(records.labels), _COLUMNS_A_PAGE, "label columns")]:
         with rows:
             _column(panel, column)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if built := st.session_state.pop("_built", None):
-            st.success(plain(f"Added “{built.key}” with {counted(len(built.options), 'option')}."), width=480)
-            page.next_step("questions", "Word the question")
     for note in counting_notes(panel.battery, records, panel.labels.bindings):
         st.caption(plain(note))
     _meta_columns(panel)

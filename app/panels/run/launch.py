@@ -37,9 +37,14 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
             st.caption("This battery has no records yet. You can still try one below.")
             page.next_step("records", "Add records")
             return
-        record_set = now.record_set.id
+        record_set, last = now.record_set.id, now.run_info
+        again = last and last.backend == backend.chosen_backend_name() and not journey.reworded_since(last.version)
         if st.button(
-            f"Run {counted(len(records), 'record')}", type="primary", icon=":material/play_arrow:", disabled=not ready
+            "Run again" if again else f"Run {counted(len(records), 'record')}",
+            key="start-run",
+            type="secondary" if again else "primary",
+            icon=":material/play_arrow:",
+            disabled=not ready,
         ):
             begin(lambda: jobs.start(session.workspace(), now.saved, record_set, records, backend.chosen_backend()))
     if job and job.info.record_set == record_set:
@@ -75,7 +80,7 @@ def _outcome(job: Job) -> None:
     if job.stopped:
         show = st.info if job.stopped == jobs.CANCELLED else st.error
         show(plain(f"The run stopped after {progress.done:,} of {counted(progress.total, 'record')}. {job.stopped}"))
-    elif job.info.id in now.runs:
+    elif job.info.id in now.runs and not journey.reworded_since(job.info.version):
         news = [f"Finished: {progress}."]
         if job.pinned and job.pinned == now.battery.model:
             news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
