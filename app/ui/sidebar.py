@@ -1,7 +1,7 @@
 """The sidebar's pickers: which battery, records and run every page is about."""
 
 from collections.abc import Callable, Mapping
-from itertools import count
+from itertools import chain, count
 
 import streamlit as st
 
@@ -60,5 +60,6 @@ def distinct(names: Mapping[str, str]) -> dict[str, str]:
     """A select box tells its options apart by their text."""
     shown: dict[str, str] = {}
     for key, name in names.items():
-        shown[key] = name if name not in shown.values() else f"{name} ({len(shown) + 1})"
+        numbered = (f"{name} ({number})" for number in count(2))
+        shown[key] = next(text for text in chain([name], numbered) if text not in shown.values())
     return shown

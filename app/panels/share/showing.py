@@ -40,7 +40,11 @@ def draw(kept: Kept, others: Mapping[str, Kept]) -> None:
         st.badge(STANDING_WORDS[standing(experiment.replies)], color=_COLOURS[standing(experiment.replies)])
         st.space("stretch")
         _actions(kept, frozen)
-    st.caption(plain(" · ".join(f"{name}: {value}" for name, value in summary.origin(experiment))))
+    facts = [f"{name}: {value}" for name, value in summary.origin(experiment) if value != kept.fingerprint]
+    about = (
+        f"Its fingerprint is `{kept.fingerprint}`. The reviewer's page shows it too, and it ties each reply to this."
+    )
+    st.caption(plain(" · ".join(facts)), help=about)
     if experiment.note:
         st.text(experiment.note)
     decision = experiment.decisions[0]

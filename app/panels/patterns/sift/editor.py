@@ -26,7 +26,7 @@ def draw(battery: Battery, records: Records | None) -> None:
             on = build.is_on(battery, stage)
             fields.field(
                 st.toggle,
-                f"**{stage.capitalize()}**",
+                stage.capitalize(),
                 on,
                 partial(_set_stage, stage),
                 key=f"sift:on:{stage}",
@@ -34,7 +34,10 @@ def draw(battery: Battery, records: Records | None) -> None:
             )
             if on:
                 settings(battery)
-    st.caption("Any other question judges the record as a whole, in the same request as the route.")
+    st.caption(
+        "Any other question judges the record as a whole, in the same request as the route. Turning a stage off removes"
+        " its questions and rules; History, on the Questions page, brings them back."
+    )
     page.next_step("questions", "Word the questions")
 
 
@@ -115,5 +118,6 @@ def _pick(battery: Battery) -> None:
         if st.form_submit_button("Save the rule", help="Empty both fields to remove it. The Rules page can say more."):
             wanted = Limit(item, op, record) if item.strip() or record.strip() else None
             if fields.edit("Changed the overruling rule", lambda b: build.set_limit(b, wanted), "sift:limit"):
+                st.toast("The rule is saved." if wanted else "The rule is removed.")
                 st.rerun()
     fields.refusal("sift:limit")
