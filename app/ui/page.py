@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -85,7 +86,7 @@ def origin(run: Run) -> None:
         for source in run.sources:
             caveat = CAVEATS.get(source.backend)
             st.badge(plain(source), color="orange" if caveat else "green", help=caveat)
-        unanswered = int((run.source_codes < 0).sum()) - len(run.errors)
+        unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors)
         notes = [counted(len(run), "item" if run.of_items else "record")]
         notes += [f"{len(run.errors):,} failed"] * bool(run.errors) + [f"{unanswered:,} unanswered"] * (unanswered > 0)
         notes += ["more than one model answered"] * (len({source.model for source in run.sources} - {""}) > 1)

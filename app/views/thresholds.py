@@ -22,8 +22,6 @@ def show(study: Study) -> None:
     decision = page.need_decision(study)
     # Filled after the charts: on a large run the sliders' curves take longest, and the browser has the counts already.
     sliders = st.container()
-    with st.container():
-        certificate.status()
     policy = study.battery.policy
     gates = tuple(c for name in policy.thresholds_of(decision) for c in policy.comparisons_with(name))
     gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
@@ -31,6 +29,8 @@ def show(study: Study) -> None:
         distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)
     with sliders:
         board.draw(study, decision)
+        with st.container():
+            certificate.status()
     if unscorable := np.count_nonzero(~study.truth[decision.id].scorable):
         st.caption(
             f"{counted(int(unscorable), 'record')} cannot be judged: a label that it takes is missing or sealed."

@@ -100,7 +100,7 @@ def peak_megabytes(app):
 
 def release_milliseconds(app, track):
     page, taken = app.page, []
-    for share in (0.7, 0.6, 0.75, 0.55, 0.65, 0.5, 0.72, 0.58, 0.68, 0.52, 0.62):
+    for share in (0.3 + turn * 14 % 33 / 66 for turn in range(1, 34)):  # none twice, or its chart would be cached
         box = track.bounding_box()
         page.evaluate(_WATCH, SLIDER)
         page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)

@@ -65,10 +65,13 @@ class Board {
     const release = (value) => {
       this.dragged = null;
       error.textContent = "";
+      if (this.pending[name] === value) return;
       this.pending[name] = value;
+      const send = () => this.send({ ...this.pending });
       // Arrow keys release on every step; one request for the lot is enough.
       clearTimeout(this.timer);
-      this.timer = setTimeout(() => this.send({ ...this.pending }), this.keyed ? 250 : 0);
+      if (this.keyed) this.timer = setTimeout(send, 250);
+      else send();
     };
     range.addEventListener("keydown", () => (this.keyed = true));
     range.addEventListener("pointerdown", () => (this.keyed = false));
