@@ -57,10 +57,7 @@ def in_the_app(folder, size):
             print(f"  app: {name:25}{time.perf_counter() - started:6.1f} s     {peak_megabytes(app):6,.0f} MB so far")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=100_000)
-    size = parser.parse_args().records
+def at_size(size):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         os.environ["BATTERIES_WORKSPACE"] = str(folder / "workspace.duckdb")
@@ -76,6 +73,13 @@ def main():
             seconds, megabytes = measure(command)
             print(f"  {name:30}{seconds:6.1f} CPU s {megabytes:6,.0f} MB", flush=True)
         in_the_app(folder, size)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, nargs="+", default=[100_000, 1_000_000])
+    for size in parser.parse_args().records:
+        at_size(size)
 
 
 if __name__ == "__main__":
