@@ -102,7 +102,7 @@ class Column:
 
     @cached_property
     def answered(self) -> Mask:
-        return ~np.isnan(self.value)
+        return ~np.isnan(self.matrix[:, 0])  # `value` would keep a copy of the column
 
     @cached_property
     def picked(self) -> Codes:

@@ -160,7 +160,7 @@ class Progress:
     def add_replayed(self, run: Run) -> None:
         self.done += len(run)
         self.failed += len(run.errors)
-        self.whole += int(np.all([~np.isnan(column.matrix[:, 0]) for column in run.columns.values()], axis=0).sum())
+        self.whole += int(np.all([column.answered for column in run.columns.values()], axis=0).sum())
         self._added += len(run)
 
     def __str__(self) -> str:

@@ -45,7 +45,7 @@ class _Recorded:
         hashes = np.hstack([_hashes(map(hash, records.states), records.ids) for records in batches])
         self.run = builder.build(Records([""] * hashes.shape[1]))
         #: A line that has further stages has a source even without answers of its own.
-        self.answered = np.any([~np.isnan(column.matrix[:, 0]) for column in self.run.columns.values()], axis=0)
+        self.answered = np.any([column.answered for column in self.run.columns.values()], axis=0)
         self._indexes = [np.unique(each, return_index=True) for each in hashes]
 
     def find(self, hashes: Rows) -> Rows:
