@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from batteries.answers import Numbers
+from batteries.answers import RECORDED, Numbers, Source
 from batteries.errors import BadInput
 from batteries.questions import Question
 from batteries.records import Record
@@ -51,6 +51,10 @@ class Line(msgspec.Struct, gc=False):
     answers: dict[str, msgspec.Raw] | None = None
     error: Any = None
     stages: list[Stage] | None = None
+
+    @property
+    def source(self) -> Source:
+        return Source(self.backend or RECORDED, self.model or "")
 
     def record(self, number: int) -> Record:
         name = str(number if self.id is None else self.id)

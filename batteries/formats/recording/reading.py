@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from batteries.answers import RECORDED, Run, RunBuilder, Source
+from batteries.answers import Run, RunBuilder
 from batteries.arrays import Rows
 from batteries.battery import Battery
 from batteries.errors import BadInput
@@ -96,7 +96,7 @@ class _BatchReader:
             and (not sent or (type(line.state) is dict and line.state.keys() == sent))
         ]
         matrices, sound = usual.matrices([lines[offset].answers for offset in offsets])
-        taken, source = np.array(offsets, np.intp)[sound], _source(first)
+        taken, source = np.array(offsets, np.intp)[sound], first.source
         if len(taken):
             self._builder.add_many(taken + self.rows, source, [each[sound] for each in matrices])
         for row in (taken + self.rows).tolist() if usual.stale else ():
@@ -107,7 +107,7 @@ class _BatchReader:
         answers, stale, error = self._reader.read(line)
         if self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent):
             answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
-        self._builder.add(row, _source(line), answers, stale, error, to_json(line.stages) if line.stages else None)
+        self._builder.add(row, line.source, answers, stale, error, to_json(line.stages) if line.stages else None)
 
     def _records(self, lines: list[Any], numbers: Sequence[int]) -> Records:
         ids, states = [line.id for line in lines], [line.state for line in lines]
@@ -132,7 +132,3 @@ class _Compact(dict[bytes, str]):
     def __missing__(self, raw: bytes) -> str:
         text = self[raw] = intern(to_json(_OBJECT.decode(raw) or {}))
         return text
-
-
-def _source(line: Line) -> Source:
-    return Source(line.backend or RECORDED, line.model or "")

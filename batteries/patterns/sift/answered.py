@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from batteries.answers import RECORDED, Column, Numbers, Run, Source, width
+from batteries.answers import Column, Numbers, Run, Source, width
 from batteries.errors import BadInput
 from batteries.formats.recording import Line, LineReader, Stage, parse_stages
 from batteries.patterns.sift.asking import Asking, candidates
@@ -154,9 +154,7 @@ def _read(reader: LineReader, line: Line, questions: Iterable[str]) -> Found:
     answers, stale, error = reader.read(line)
     if not (answers or error):
         return Found(stale=bool(stale))
-    return Found(
-        tuple(map(answers.get, questions)), bool(stale), Source(line.backend or RECORDED, line.model or ""), error
-    )
+    return Found(tuple(map(answers.get, questions)), bool(stale), line.source, error)
 
 
 def _unlabelled(records: Records) -> Records:
