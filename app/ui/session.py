@@ -10,7 +10,7 @@ from batteries.battery import Battery
 from batteries.errors import BadInput
 from batteries.patterns import level_of
 from batteries.records import Records
-from batteries.store import bindings, record_sets, runs, versions
+from batteries.store import adding, record_sets, runs, versions
 from batteries.store.backup import GENERATION
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
@@ -154,9 +154,7 @@ def choose_battery(battery_id: str) -> None:
 
 
 def choose_records(record_set: str) -> None:
-    saved = current().saved
-    bindings.attach(workspace(), saved.id, saved.battery, record_set)
-    workspace().prefer(f"records:{saved.id}", record_set)
+    adding.use_records(workspace(), current().saved, record_set)
     refresh()
 
 

@@ -16,8 +16,13 @@ def add(
     with workspace.writing():
         saved = versions.create(workspace, battery, change)
         record_set = record_sets.save(workspace, name, content.records if isinstance(content, Run) else content)
-        bindings.attach(workspace, saved.id, battery, record_set.id)
-        workspace.prefer(f"records:{saved.id}", record_set.id)
+        use_records(workspace, saved, record_set.id)
         if isinstance(content, Run):
             runs.save(workspace, saved, record_set.id, content)
     return saved, record_set
+
+
+def use_records(workspace: Workspace, saved: Saved, record_set: str) -> None:
+    """Tie a set's labels to the battery, which opens on that set from now on."""
+    bindings.attach(workspace, saved.id, saved.battery, record_set)
+    workspace.prefer(f"records:{saved.id}", record_set)

@@ -18,7 +18,8 @@ from batteries.formats.records.source import Source, lines_of
 from batteries.formats.records.table import Table, quoted
 from batteries.records import Records
 from batteries.request import requests_for
-from batteries.store import bindings, record_sets, runs
+from batteries.store import record_sets, runs
+from batteries.store.adding import use_records
 from batteries.values import counted, unused_name
 from panels.records import draft as drafts
 from panels.records import grid, reading
@@ -171,8 +172,7 @@ def _save(draft: Draft, name: str, refit: bool, with_run: bool) -> None:
     # Streamlit may end this run at any use of the session, so there is none until the records are stored.
     with workspace.writing():
         record_set = record_sets.save(workspace, name, records)
-        bindings.attach(workspace, saved.id, saved.battery, record_set.id)
-        workspace.prefer(f"records:{saved.id}", record_set.id)
+        use_records(workspace, saved, record_set.id)
         if run:
             workspace.prefer(f"run:{saved.id}", runs.save(workspace, saved, record_set.id, run))
     draft.close()
