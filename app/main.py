@@ -5,12 +5,12 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from batteries.errors import BatteriesError
-from batteries.samples import install_first_sample
+from batteries.base.errors import BatteriesError
 from batteries.store.file import Unusable
-from panels.workspace import copies
+from batteries.workflows.samples import install_first_sample
 from ui import fields, focus, guard, session, sidebar
 from ui.text import problem
+from views.workspace import copies
 
 HERE = Path(__file__).parent
 FIRST_PAGE = "thresholds"
@@ -59,9 +59,10 @@ def pages(has_pattern: bool) -> dict[str, list[StreamlitPage]]:
     return {
         section: [
             st.Page(
-                f"views/{view}.py",
+                f"views/{view}/page.py",
                 title=TITLES.get(view, view.capitalize()),
                 icon=f":material/{icon}:",
+                url_path=view,
                 default=view == FIRST_PAGE,
                 visibility="hidden" if view == "pattern" and not has_pattern else "visible",
             )

@@ -5,21 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from batteries import runner
 from batteries.analysis import report as reports
-from batteries.analysis.study import Study
-from batteries.answers import Run
+from batteries.backends import runner
 from batteries.backends.base import Backend
 from batteries.backends.pacing import CONCURRENCY
 from batteries.backends.scripted import Scripted, load_script
-from batteries.battery import Battery
+from batteries.data.answers import Run
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.engine.pattern import level_named
+from batteries.engine.study import Study
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
-from batteries.patterns import level_named
-from batteries.records import Records
 
 if TYPE_CHECKING:
-    from batteries.analysis.tuning.tuned import Tuned
+    from batteries.workflows.tuned import Tuned
 
 # Each function imports what it alone needs: httpx2, DuckDB and SciPy take longer to load than most jobs to do.
 
@@ -49,10 +49,11 @@ def run(
         from batteries.backends.endpoint import Endpoint
         from batteries.backends.live import Live
         from batteries.backends.pacing import PATIENT, Budget
+        from batteries.store.cache import Cache
         from batteries.store.workspace import Workspace
 
         live = Live(Endpoint.at(), concurrency, PATIENT, Budget(max_cost))
-        backend = Cached(live, Workspace.at()) if cache else live
+        backend = Cached(live, Cache(Workspace.at(), live.place)) if cache else live
     return runner.ask(battery, records, backend)
 
 
@@ -79,9 +80,9 @@ def tune(
 ) -> "Tuned":
     """Search one decision's thresholds and certify them. The workspace counts the attempt."""
     from batteries.analysis.certificate import Limits
-    from batteries.analysis.tuning import tuned
     from batteries.store import certificates
     from batteries.store.workspace import Workspace
+    from batteries.workflows import tuned
 
     limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
     study, chosen = Study.of(battery, answers).deciding(tuned.decision_named(battery, decision).id)

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from batteries.cli import main
 from batteries.store.workspace import Workspace
-from tests.standin import StandIn
+from tests.support.standin import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

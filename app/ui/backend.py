@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from batteries.answers import LIVE, LOCAL, SCRIPTED
 from batteries.backends import entailment, hub
 from batteries.backends.base import Backend
 from batteries.backends.cached import Cached
@@ -15,8 +14,10 @@ from batteries.backends.endpoint import Endpoint, environment_url
 from batteries.backends.local import Local
 from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget
 from batteries.backends.scripted import Script, Scripted
-from batteries.errors import BatteriesError
+from batteries.base.errors import BatteriesError
+from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.store import scripts
+from batteries.store.cache import Cache
 from batteries.store.versions import Saved
 from ui import record_view, session
 
@@ -119,7 +120,8 @@ def _live(use: _Use) -> Backend:
     budget = Budget(spending_cap(), use.spent_tokens)
     live = Live(chosen_endpoint(), concurrency(), PATIENT if use.patient else QUICK, budget)
     record_set = session.current().record_set
-    return Cached(live, session.workspace(), record_set.id if record_set else None) if use.cached else live
+    cache = Cache(session.workspace(), live.place, record_set.id if record_set else None)
+    return Cached(live, cache) if use.cached else live
 
 
 def _local(use: _Use) -> Backend:

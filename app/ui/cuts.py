@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from batteries.answers import LOCAL
 from batteries.backends.local import cut_notice
+from batteries.data.answers import LOCAL
 from batteries.store import cuts
 from ui import session
 from ui.record_list import gist, page_of

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from batteries import provenance
-from batteries.analysis.study import Study
-from batteries.answers import Run
-from batteries.edits import set_thresholds
-from batteries.labels import Labels
-from batteries.patterns import labels_of, levels_of
-from batteries.records import Records
-from batteries.split import Hashes
+from batteries.data.answers import Run
+from batteries.data.labels import Labels
+from batteries.data.records import Records
+from batteries.data.split import Hashes
+from batteries.design.edits import set_thresholds
+from batteries.engine.pattern import labels_of, levels_of
+from batteries.engine.sealing import relabelled, visible
+from batteries.engine.study import Study
 from batteries.store import bindings, record_sets, runs
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
@@ -110,11 +110,11 @@ def _studies(
     """The visible study and the whole one."""
     answered = run(_info, _record_set)
     base = _unlabelled(key[0], run_id, revision, _saved, answered)
-    whole = provenance.relabelled(base, _labels(key, _saved, _record_set), answered)
-    return provenance.visible(whole), whole
+    whole = relabelled(base, _labels(key, _saved, _record_set), answered)
+    return visible(whole), whole
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _level(key: tuple[object, ...], part: str, level: str, _whole: Study) -> tuple[Study, Study]:
     projected = _whole.level(level)
-    return provenance.visible(projected), projected
+    return visible(projected), projected

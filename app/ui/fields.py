@@ -9,10 +9,10 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from batteries.battery import Battery
-from batteries.errors import BadInput, BatteriesError
+from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.ids import fingerprint
+from batteries.design.battery import Battery
 from batteries.store.versions import EditConflict
-from batteries.values import fingerprint
 from ui import session
 from ui.text import plain, problem, shortened
 

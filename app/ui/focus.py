@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from batteries.values import new_id
+from batteries.base.ids import new_id
 
 _FOCUS = st.components.v2.component("focus", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
 _TO_THE_TITLE = """

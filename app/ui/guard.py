@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 from streamlit import error_util
 
-from batteries import hosting
-from batteries.errors import BatteriesError
+from batteries.base import hosting
+from batteries.base.errors import BatteriesError
 from ui.text import problem
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from batteries.analysis.study import Study
-from batteries.evaluate import Inputs
-from batteries.labels import Labels
+from batteries.data.labels import Labels
+from batteries.engine.evaluate import Inputs
+from batteries.engine.study import Study
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from batteries.analysis.study import Study
-from batteries.answers import CAVEATS, Run
-from batteries.patterns import levels_of, pattern_of
-from batteries.policy import Decision
-from batteries.records import Records
-from batteries.values import counted
+from batteries.base.words import counted
+from batteries.data.answers import CAVEATS, Run
+from batteries.data.records import Records
+from batteries.design.policy import Decision
+from batteries.engine.pattern import levels_of, pattern_of
+from batteries.engine.study import Study
 from ui import cuts, fields, focus, pick, sealing, session
 from ui.text import plain
 
@@ -30,7 +30,7 @@ def start(title: str, question: str) -> DeltaGenerator:
 
 
 def next_step(view: str, label: str) -> None:
-    st.page_link(f"views/{view}.py", label=label, icon=":material/arrow_forward:")
+    st.page_link(f"views/{view}/page.py", label=label, icon=":material/arrow_forward:")
 
 
 def empty(message: str, view: str, label: str) -> NoReturn:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from batteries.battery import Battery
-from batteries.policy import Decision
-from batteries.values import fingerprint
+from batteries.base.ids import fingerprint
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
 from ui import session
 from ui.text import plain
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from batteries.analysis.study import Study
-from batteries.arrays import Rows
-from batteries.records import Records
-from batteries.values import as_text, counted, fingerprint
+from batteries.base.arrays import Rows
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import as_text
+from batteries.base.words import counted
+from batteries.data.records import Records
+from batteries.engine.study import Study
 from ui import record_view
 from ui.table import choose
 from ui.text import shortened

@@ -5,19 +5,19 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from batteries.analysis.study import Study
-from batteries.answers import LOCAL, Column, Reply
 from batteries.backends.local import Cut
+from batteries.base.jsontext import as_text, pretty_json
 from batteries.charts.style import outcome_colours
-from batteries.describe import explain
-from batteries.evaluate import outcome_names
+from batteries.data.answers import LOCAL, Column, Reply
+from batteries.data.records import Record
+from batteries.data.wire import write_answer
+from batteries.design.policy import Decision
+from batteries.design.questions import Choice, Noul, answer_names
+from batteries.engine.describe import explain
+from batteries.engine.evaluate import outcome_names
+from batteries.engine.study import Study
 from batteries.formats.recording import parse_stages, replies_of
-from batteries.policy import Decision
-from batteries.questions import Choice, Noul, answer_names
-from batteries.records import Record
 from batteries.store import cuts, runs
-from batteries.values import as_text, pretty_json
-from batteries.wire import write_answer
 from ui import session
 from ui.text import plain, problem, shortened
 

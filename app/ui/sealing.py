@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from batteries import provenance
-from batteries.arrays import Rows
+from batteries.base.arrays import Rows
+from batteries.base.words import counted
+from batteries.data import provenance
 from batteries.store import seals
-from batteries.values import counted
 from ui import session
 
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import streamlit as st
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.patterns import level_of
-from batteries.records import Records
+from batteries.base.errors import BadInput
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.engine.pattern import level_of
+from batteries.engine.study import Study
 from batteries.store import adding, record_sets, runs, versions
 from batteries.store.backup import GENERATION
 from batteries.store.record_sets import RecordSet

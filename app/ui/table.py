@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from batteries.values import fingerprint
+from batteries.base.ids import fingerprint
 
 _TABLE = st.components.v2.component(
     "table",

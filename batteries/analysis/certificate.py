@@ -7,14 +7,16 @@ from typing import Self
 
 from pydantic import model_validator
 
-from batteries.analysis.study import Study
-from batteries.answers import BY_HAND, CAVEATS, Source
-from batteries.arrays import Rows
-from batteries.battery import Battery
-from batteries.describe import number_words
-from batteries.policy import Decision
-from batteries.subjects import Subject
-from batteries.values import Value, counted, fingerprint
+from batteries.base.arrays import Rows
+from batteries.base.ids import fingerprint
+from batteries.base.values import Value
+from batteries.base.words import counted
+from batteries.data.answers import BY_HAND, CAVEATS, Source
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
+from batteries.design.subjects import Subject
+from batteries.engine.describe import number_words
+from batteries.engine.study import Study
 
 
 def as_percent(share: float) -> str:

@@ -11,10 +11,10 @@ from batteries.analysis.metrics import crosstab, paired_p_value
 from batteries.analysis.mistakes import Marked, mark
 from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
-from batteries.analysis.study import Study
-from batteries.arrays import Mask
-from batteries.subjects import subject_name
-from batteries.values import counted
+from batteries.base.arrays import Mask
+from batteries.base.words import counted
+from batteries.design.subjects import subject_name
+from batteries.engine.study import Study
 
 SIGNIFICANT = 0.05
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from batteries.analysis.study import Study, Truth
-from batteries.arrays import Codes, Floats, Rows
-from batteries.evaluate import Inputs, Routed
-from batteries.policy import Answer, Compare, Constant, Decision, Field, ThresholdRef, find
+from batteries.base.arrays import Codes, Floats, Rows
+from batteries.design.policy import Answer, Compare, Constant, Decision, Field, ThresholdRef, find
+from batteries.engine.evaluate import Inputs, Routed
+from batteries.engine.study import Study, Truth
 
 #: Each rule's records are counted in three groups: not judged, automated and right, automated and wrong.
 GROUPS = 3

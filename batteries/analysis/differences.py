@@ -3,12 +3,12 @@
 from difflib import SequenceMatcher
 
 from batteries.analysis.pairing import pair_subjects
-from batteries.battery import Battery
-from batteries.describe import condition_words
-from batteries.policy import Decision
-from batteries.questions import Noul
-from batteries.subjects import Subject, subject_name, subjects
-from batteries.values import as_text
+from batteries.base.jsontext import as_text
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
+from batteries.design.questions import Noul
+from batteries.design.subjects import Subject, subject_name, subjects
+from batteries.engine.describe import condition_words
 
 
 def differences(before: Battery, after: Battery) -> dict[str, list[str]]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.arrays import Codes, Rows
-from batteries.policy import Answer, Policy, ThresholdRef, find, gives_name
-from batteries.questions import Noul
+from batteries.base.arrays import Codes, Rows
+from batteries.design.policy import Answer, Policy, ThresholdRef, find, gives_name
+from batteries.design.questions import Noul
+from batteries.engine.study import Study
 
 BINS = 20
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from batteries.arrays import Codes, Floats, Mask, Rows
+from batteries.base.arrays import Codes, Floats, Mask, Rows
 
 _Z_95 = 1.959963984540054
 BINS = 10

@@ -5,11 +5,11 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.arrays import Codes, Floats, Mask, Rows
-from batteries.evaluate import outcome_names
-from batteries.policy import Answer, Decision, find
-from batteries.subjects import Subject, member_names
+from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.design.policy import Answer, Decision, find
+from batteries.design.subjects import Subject, member_names
+from batteries.engine.evaluate import outcome_names
+from batteries.engine.study import Study
 
 
 @dataclass(frozen=True, eq=False)

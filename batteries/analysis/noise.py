@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from batteries.analysis.pairing import Pairing, pair
-from batteries.analysis.study import Study
-from batteries.answers import BY_HAND, SCRIPTED, Run
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.patterns import labels_of
-from batteries.questions import Choice, Question
-from batteries.records import Records
+from batteries.base.errors import BadInput
+from batteries.data.answers import BY_HAND, SCRIPTED, Run
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Question
+from batteries.engine.pattern import labels_of
+from batteries.engine.study import Study
 
 NO_NOISE_IN_A_SCRIPT = "A script gives the same answer every time, so it cannot show noise. Choose a model to ask."
 

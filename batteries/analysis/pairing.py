@@ -7,16 +7,17 @@ from itertools import count
 import msgspec
 import numpy as np
 
-from batteries import provenance
-from batteries.analysis.study import Study
-from batteries.arrays import Codes, Rows
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.policy import Decision
-from batteries.questions import Choice, Score
-from batteries.records import Records
-from batteries.subjects import Subject, member_ids, member_names, subject_name, subjects
-from batteries.values import as_text, to_json
+from batteries.base.arrays import Codes, Rows
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text, to_json
+from batteries.data import provenance
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
+from batteries.design.questions import Choice, Score
+from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
+from batteries.engine import sealing
+from batteries.engine.study import Study
 
 #: Keys for the members of an old list and of a new one, as numbers. Those with equal keys may be paired.
 Keys = tuple[Rows, Rows]
@@ -49,7 +50,7 @@ def pair(before: Study, after: Study) -> Pairing:
         old_codes[first.id] = np.where(carried >= 0, carried, earlier)
         new_codes[second.id] = np.where(later >= 0, later, translate(earlier, first, second))
     old, new = (
-        provenance.relabelled(study, replace(study.labels, codes=codes).only(shown))
+        sealing.relabelled(study, replace(study.labels, codes=codes).only(shown))
         for study, codes in ((old, old_codes), (new, new_codes))
     )
     return Pairing(old, new, len(before) - len(old), len(after) - len(new), int(relabelled.sum()))

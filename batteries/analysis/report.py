@@ -9,16 +9,16 @@ from msgspec import Struct
 from batteries.analysis import metrics
 from batteries.analysis.metrics import Bin, Gate, share, wilson
 from batteries.analysis.mistakes import Marked, mark, scored
-from batteries.analysis.study import Study, Tally, Truth, count
-from batteries.analysis.words import listed
-from batteries.answers import Column
-from batteries.arrays import Codes, Floats, Mask, Rows
-from batteries.describe import condition_words, rule_names
-from batteries.evaluate import NOT_APPLICABLE, Routed
-from batteries.policy import Decision
-from batteries.provenance import sealed, visible
-from batteries.questions import Noul, Question, Score
-from batteries.values import counted
+from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.base.words import counted, listed
+from batteries.data.answers import Column
+from batteries.data.provenance import sealed
+from batteries.design.policy import Decision
+from batteries.design.questions import Noul, Question, Score
+from batteries.engine.describe import condition_words, rule_names
+from batteries.engine.evaluate import NOT_APPLICABLE, Routed
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study, Tally, Truth, count
 
 #: How many records a note or a list of mistakes names, and how many notes there are of one kind.
 _NAMED = 5

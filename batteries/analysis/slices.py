@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from batteries.analysis.metrics import share, wilson
 from batteries.analysis.mistakes import Marked, scored
-from batteries.analysis.study import Study
-from batteries.arrays import Rows
-from batteries.describe import number_words
-from batteries.errors import BadInput
-from batteries.records import Coded, as_number, encode
-from batteries.subjects import member_names, subject_name, subjects
-from batteries.values import as_text
+from batteries.base.arrays import Rows
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text
+from batteries.data.records import Coded, as_number, encode
+from batteries.design.subjects import member_names, subject_name, subjects
+from batteries.engine.describe import number_words
+from batteries.engine.study import Study
 
 #: A column with more values is cut into ranges if it holds numbers, and otherwise keeps its commonest values.
 MOST_SLICES = 30

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from threading import Event
 from typing import Protocol
 
-from batteries.answers import Reply
-from batteries.errors import BatteriesError
-from batteries.request import Request
+from batteries.base.errors import BatteriesError
+from batteries.data.answers import Reply
+from batteries.data.request import Request
 
 
 class RunStopped(BatteriesError):

@@ -1,17 +1,42 @@
 """Asks another backend only for what the cache lacks."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from threading import Event
+from typing import Protocol
 
-from batteries.answers import Numbers, Reply, Source
 from batteries.backends.base import Backend
-from batteries.battery import is_alias
-from batteries.request import Request
-from batteries.store.cache import Cache, keys_of
-from batteries.store.workspace import Workspace
+from batteries.data.answers import Numbers, Reply, Source
+from batteries.data.request import Request
+from batteries.design.battery import is_alias
+
+
+class AnswerCache(Protocol):
+    """One endpoint's stored answers, by model version and key. `store.cache.Cache` keeps them in the workspace."""
+
+    def size(self, model: str | None = None) -> int:
+        """Count the answers of one model version, or of all."""
+
+    def version_of(self, name: str) -> str:
+        """Give the version that answered when this name was last asked for."""
+
+    def note_version(self, name: str, version: str) -> None:
+        """Remember which version answered for a name."""
+
+    def find(self, model: str, keys: Iterable[int]) -> dict[int, Numbers]:
+        """Give the stored answers among those with these keys."""
+
+    def add(self, model: str, answers: Mapping[int, Numbers]) -> None:
+        """Store answers by their keys."""
+
+
+def keys_of(request: Request) -> tuple[int, ...]:
+    """A key for each question. Integers take a tenth of the room of text keys."""
+    state = int.from_bytes(hashlib.sha256(request.state.encode()).digest()[:8])
+    return tuple([state ^ int(question.fingerprint, 16) for question in request.questions])
 
 
 @dataclass(slots=True)
@@ -54,7 +79,7 @@ def needs_of(requests: Sequence[Request]) -> list[Need]:
     return list(needs.values())
 
 
-def look_up(cache: Cache, version: str, needs: Sequence[Need]) -> dict[int, Numbers]:
+def look_up(cache: AnswerCache, version: str, needs: Sequence[Need]) -> dict[int, Numbers]:
     return cache.find(version, chain.from_iterable(need.keys for need in needs))
 
 
@@ -64,15 +89,14 @@ class Cached:
     def __init__(
         self,
         backend: Backend,
-        workspace: Workspace,
-        record_set: str | None = None,
+        cache: AnswerCache,
         on_move: Callable[[str], None] | None = None,
     ) -> None:
         """`on_move` gets a sentence whenever an alias is found to have moved."""
         self._on_move = on_move
         self.name, self.place = backend.name, backend.place
         self._backend = backend
-        self._cache = Cache(workspace, backend.place, record_set)
+        self._cache = cache
         #: The version that each model name has been seen to mean, by this object. An older sighting is not trusted.
         self._versions: dict[str, str] = {}
 

@@ -1,14 +1,14 @@
 """Where live requests go, and which key may go with them."""
 
-import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from batteries.errors import BadInput
-from batteries.request import NEWEST_MODEL
+from batteries.base.errors import BadInput
+from batteries.base.hosting import is_loopback
+from batteries.data.request import NEWEST_MODEL
 
 PATH = "/v1/systemone"
 _SHORTEST_SECRET = 6  # anything shorter is a placeholder, and hiding it would garble ordinary words
@@ -55,13 +55,6 @@ def environment_url() -> str:
 def environment_key(url: str) -> str:
     """The environment's key is for the environment's endpoint alone."""
     return os.environ.get("TYPESAFE_API_KEY", "").strip() if url == environment_url() else ""
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @dataclass(frozen=True)

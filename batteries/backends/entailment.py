@@ -8,7 +8,7 @@ from threading import Event, Lock
 from typing import Any
 
 from batteries.backends import hub
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
 
 #: A text and a statement.
 Pair = tuple[str, str]

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from batteries.errors import BadInput, BatteriesError
+from batteries.base.errors import BadInput, BatteriesError
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 INSTALL = 'python -m pip install ".[local]"'

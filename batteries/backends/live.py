@@ -11,17 +11,17 @@ from threading import Event, Thread
 import httpx2
 import msgspec
 
-from batteries.answers import LIVE, Reply, Source
 from batteries.backends.base import RunStopped
 from batteries.backends.connection import Connection
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
 from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
-from batteries.errors import BadInput, BatteriesError
-from batteries.questions import Noul, Question
-from batteries.request import Request
-from batteries.runner import duration
-from batteries.wire import AnswerReader, BadAnswer, decode
+from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.words import duration
+from batteries.data.answers import LIVE, Reply, Source
+from batteries.data.request import Request
+from batteries.data.wire import AnswerReader, BadAnswer, decode
+from batteries.design.questions import Noul, Question
 
 _BATCH_SECONDS = 1.0
 #: Requests that are in flight when a run stops are paid for, so they get this long to come back.

@@ -8,13 +8,14 @@ from threading import Event
 
 import msgspec
 
-from batteries.answers import LOCAL, Reply, Source
 from batteries.backends.base import RunStopped
 from batteries.backends.entailment import Entailment, Pair
 from batteries.backends.statements import statements, text_of, weights
-from batteries.request import Request
-from batteries.values import counted, to_json
-from batteries.wire import numbers_from, write_answer
+from batteries.base.jsontext import to_json
+from batteries.base.words import counted
+from batteries.data.answers import LOCAL, Reply, Source
+from batteries.data.request import Request
+from batteries.data.wire import numbers_from, write_answer
 
 # Enough pairs to sort into batches of like length, and few enough to hand answers over every second or two.
 _GROUP_PAIRS = 96

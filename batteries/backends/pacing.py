@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from batteries.backends.base import RunStopped
-from batteries.request import DOLLARS_PER_TOKEN, MOST_TOKENS, dollars
+from batteries.base.words import dollars
+from batteries.data.request import DOLLARS_PER_TOKEN, MOST_TOKENS
 
 CONCURRENCY = 32
 MOST_CONCURRENCY = 256

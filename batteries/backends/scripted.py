@@ -11,18 +11,19 @@ from typing import BinaryIO
 
 import numpy as np
 
-from batteries.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
-from batteries.arrays import Rows
-from batteries.battery import Battery
+from batteries.base.arrays import Rows
+from batteries.base.jsontext import to_json
+from batteries.data.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
+from batteries.data.records import Records
+from batteries.data.request import MAIN_STAGE, Request
+from batteries.design.battery import Battery
+from batteries.design.questions import Question
+from batteries.engine.requests import main_requests
 from batteries.formats.load import reading
 from batteries.formats.recording import Line, LineReader, Stage, parse_lines, read_batches, reply_of
 from batteries.formats.recording.lines import Stamps
 from batteries.formats.recording.stamps import remembered
 from batteries.formats.text import json_lines
-from batteries.questions import Question
-from batteries.records import Records
-from batteries.request import MAIN_STAGE, Request, main_requests
-from batteries.values import to_json
 
 
 def _hashes(states: Iterable[int], ids: Iterable[str]) -> Rows:

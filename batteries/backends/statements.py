@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
-from batteries.questions import Choice, Noul, Option, Question, Score
-from batteries.values import as_text, loose
+from batteries.base.jsontext import as_text
+from batteries.base.typed import loose
+from batteries.design.questions import Choice, Noul, Option, Question, Score
 
 # Such models seldom find a question entailed. Without its first word it is a statement, if an ungrammatical one.
 _YES_OR_NO = re.compile(r"^(?:is|are|was|were|does|do|did|has|have) (\w)([^?]*)\?", re.IGNORECASE)

@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from batteries.policy import Decision
+from batteries.design.policy import Decision
 
 RIGHT, WRONG, NEUTRAL, ACCENT = "#3b82c4", "#d9482b", "#8b95a5", "#8a5cd6"
 _AUTOMATIC = ("#1f9d7a", "#3b82c4", "#56b4e9", "#7a9e2f", "#5b6ee1", "#2aa9b5")

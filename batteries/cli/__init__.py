@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from batteries.errors import BadInput, BatteriesError
+from batteries.base.errors import BadInput, BatteriesError
 
 DONE, FELL_SHORT, BAD_INPUT = 0, 1, 2
 

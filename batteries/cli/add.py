@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from batteries.base.words import counted
 from batteries.cli import DONE
 from batteries.cli.common import open_battery, tell
 from batteries.formats.load import load_run
 from batteries.store import adding
 from batteries.store.workspace import Workspace
-from batteries.values import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

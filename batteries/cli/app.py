@@ -3,10 +3,10 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from batteries import hosting
+from batteries.base import hosting
+from batteries.base.errors import BadInput
+from batteries.base.paths import shipped
 from batteries.cli import DONE
-from batteries.errors import BadInput
-from batteries.paths import shipped
 
 
 def add_arguments(parser: ArgumentParser) -> None:

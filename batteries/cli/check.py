@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from functools import reduce
 from pathlib import Path
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
+from batteries.base.errors import BadInput
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery
 from batteries.cli.layout import show
-from batteries.errors import BadInput
+from batteries.design.battery import Battery
+from batteries.engine.pattern import chain_of, part_of
+from batteries.engine.study import Study
 from batteries.formats.load import load_run
-from batteries.patterns import chain_of, part_of
 from batteries.review import files
 from batteries.review.drift import Findings, examine
 from batteries.review.experiment import Experiment

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.paths import workspace_path
+from batteries.design.battery import Battery
 from batteries.formats.load import file_and_name, import_battery
 from batteries.formats.saving import MARK, save
-from batteries.paths import workspace_path
 
 
 def tell(message: object) -> None:

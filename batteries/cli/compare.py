@@ -8,17 +8,17 @@ from pathlib import Path
 from batteries.analysis import noise
 from batteries.analysis.comparison import Change, Comparison, summarise
 from batteries.analysis.pairing import Pairing, pair
-from batteries.analysis.study import Study
-from batteries.analysis.words import listed, out_of, p_value
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
+from batteries.base.words import counted, listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import tell
 from batteries.cli.layout import show
 from batteries.cli.report import open_study
-from batteries.errors import BadInput
+from batteries.engine.pattern import level_named
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.load import reading
-from batteries.patterns import level_named
-from batteries.provenance import visible
-from batteries.values import counted, pretty_json
 
 _MOST_MOVES = 8
 
@@ -70,7 +70,7 @@ def _repeated(options: Namespace) -> Pairing:
     # Only this form needs the HTTP client.
     from batteries.backends.endpoint import Endpoint
     from batteries.backends.live import Live
-    from batteries.runner import ask
+    from batteries.backends.runner import ask
 
     study = _study(options.battery, options.recording, options.level)
     if study.run.whole:

@@ -3,13 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE
 from batteries.cli.common import open_battery
-from batteries.errors import BadInput
+from batteries.data.request import MAIN_STAGE
+from batteries.engine.pattern import chain_of
+from batteries.engine.requests import placeholder_state, requests_for_state
 from batteries.formats.text import parse_json
-from batteries.patterns import chain_of
-from batteries.request import MAIN_STAGE, placeholder_state, requests_for_state
-from batteries.values import pretty_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,18 +4,18 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from batteries.analysis.study import Study
-from batteries.answers import Run
-from batteries.battery import Battery
+from batteries.base.errors import BadInput
 from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, tell, write_out
-from batteries.errors import BadInput
+from batteries.data.answers import Run
+from batteries.design.battery import Battery
+from batteries.engine.pattern import level_named
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.exports import TARGETS, export
 from batteries.formats.load import load_run, reading
 from batteries.formats.saving import save
 from batteries.formats.text import parse_json
-from batteries.patterns import level_named
-from batteries.provenance import visible
 
 _TABLES = ("csv", "jsonl", "parquet")
 #: The options that only one target reads.
@@ -91,7 +91,7 @@ def _siftline(battery: Battery, measured: Run | None, folder: Path | None, *inpu
 
 
 def _diff(battery: Battery, original: Path | None, out: Path | None) -> None:
-    from batteries.formats.python_in import decode, threshold_diff
+    from batteries.formats.python.read import decode, threshold_diff
 
     if original is None:
         raise BadInput("--to diff needs the module to change. Give it with --original FILE.")

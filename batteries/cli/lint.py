@@ -4,12 +4,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from batteries.base.jsontext import pretty_json
+from batteries.base.words import counted
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery
 from batteries.cli.layout import show
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.lint import lint
-from batteries.values import counted, pretty_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from batteries.backends import entailment, hub
 from batteries.backends.base import Backend
 from batteries.backends.local import Cut, Local, cut_notice
 from batteries.cli.common import tell
-from batteries.records import Records
+from batteries.data.records import Records
 
 #: By row.
 Cuts = dict[int, Cut]

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from batteries.base.errors import BadInput
+from batteries.base.paths import shipped
 from batteries.cli import DONE
 from batteries.cli.common import tell
-from batteries.errors import BadInput
+from batteries.engine.pattern import KINDS, pattern
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery, reading
-from batteries.paths import shipped
-from batteries.patterns import KINDS, pattern
 
 
 def add_arguments(parser: ArgumentParser) -> None:

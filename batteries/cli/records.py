@@ -5,13 +5,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import get_args
 
-from batteries.battery import Battery
 from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, tell, write_out
+from batteries.data.records import Records
+from batteries.data.spellings import Numbering
+from batteries.design.battery import Battery
 from batteries.formats.records import ReadOptions, read_file
 from batteries.formats.records.options import Layout
-from batteries.records import Records
-from batteries.spellings import Numbering
 
 
 def add_arguments(parser: ArgumentParser) -> None:

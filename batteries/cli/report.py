@@ -10,18 +10,18 @@ from msgspec.structs import asdict
 from batteries.analysis.mistakes import mark
 from batteries.analysis.report import Confusion, DecisionReport, QuestionReport, Report, report
 from batteries.analysis.slices import SliceReport, slice_by, slice_reports
-from batteries.analysis.study import Study
-from batteries.analysis.words import out_of, percent, span
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
+from batteries.base.words import counted, out_of, percent, span
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
-from batteries.describe import wrong_words
-from batteries.errors import BadInput
+from batteries.design.subjects import subject_name, subjects
+from batteries.engine.describe import wrong_words
+from batteries.engine.pattern import levels_of, pattern_of
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.load import load_run
-from batteries.patterns import levels_of, pattern_of
-from batteries.provenance import visible
-from batteries.subjects import subject_name, subjects
-from batteries.values import counted, pretty_json
 
 #: Longer tables keep their worst rows. The JSON has them all.
 _MOST_ROWS = 12

@@ -9,22 +9,22 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from batteries.answers import LIVE, Reply, Run
 from batteries.backends.base import Backend, RunStopped
+from batteries.backends.coverage import coverage
 from batteries.backends.endpoint import Endpoint, environment_url
 from batteries.backends.pacing import CONCURRENCY, PATIENT, Budget
+from batteries.backends.runner import Progress, replays, replies_for
 from batteries.backends.scripted import Scripted, load_script
-from batteries.battery import Battery
+from batteries.base.errors import BadInput
+from batteries.base.words import counted, dollars
 from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
-from batteries.coverage import coverage
-from batteries.errors import BadInput
+from batteries.data.answers import LIVE, Reply, Run
+from batteries.data.records import Records, as_number
+from batteries.data.request import DOLLARS_PER_TOKEN, model_for
+from batteries.design.battery import Battery
 from batteries.formats.recording import write_recording
-from batteries.records import Records, as_number
-from batteries.request import DOLLARS_PER_TOKEN, dollars, model_for
-from batteries.runner import Progress, replays, replies_for
-from batteries.values import counted
 
 _FAILURES_SHOWN = 10
 
@@ -114,18 +114,19 @@ def _live(options: Namespace, battery: Battery, records: Records) -> Backend:
     # Imported here, so that a scripted run loads neither httpx2 nor DuckDB.
     from batteries.backends.cached import Cached
     from batteries.backends.live import Live
+    from batteries.store.cache import Cache
     from batteries.store.workspace import Workspace
 
     patience = replace(PATIENT, timeout=options.timeout)
     live = Live(Endpoint.at(), options.concurrency, patience, Budget(options.max_cost))
     tell(f"Asking {model_for(battery)} at {live.place}: {_estimate(options, battery, records)}")
-    return live if options.no_cache else Cached(live, Workspace.at(), on_move=tell)
+    return live if options.no_cache else Cached(live, Cache(Workspace.at(), live.place), on_move=tell)
 
 
 def _estimate(options: Namespace, battery: Battery, records: Records) -> str:
-    from batteries.estimate import estimate
     from batteries.store.cache import Cache
     from batteries.store.workspace import Workspace
+    from batteries.workflows.estimate import estimate
 
     return str(estimate(battery, records, None if options.no_cache else Cache(Workspace.at(), environment_url())))
 

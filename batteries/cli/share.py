@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 from pathlib import Path
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
+from batteries.base.errors import BadInput, BatteriesError
 from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, write_out
 from batteries.cli.layout import show
-from batteries.errors import BadInput, BatteriesError
+from batteries.design.battery import Battery
+from batteries.engine.pattern import level_named, levels_of, part_of
+from batteries.engine.study import Study
 from batteries.formats.load import load_run, reading
 from batteries.formats.text import json_lines
-from batteries.patterns import level_named, levels_of, part_of
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze, with_baseline, with_details

@@ -3,13 +3,15 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from batteries import provenance
-from batteries.analysis.study import Study
-from batteries.battery import Battery
+from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import check_out, tell, write_out
 from batteries.cli.layout import aligned, show
 from batteries.cli.records import add_reading_arguments, reading_options
+from batteries.data.records import as_number
+from batteries.design.battery import Battery
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
@@ -17,8 +19,6 @@ from batteries.formats.records import read_file
 from batteries.formats.siftline import accuracies, lowest_words, read_decisions, read_recipe
 from batteries.formats.siftline.decisions import RecipeName
 from batteries.formats.text import json_lines, parse_json
-from batteries.records import as_number
-from batteries.values import pretty_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +66,7 @@ def run(options: Namespace) -> int:
     if options.battery_out:
         write_out(options.battery_out, [write_json(battery)])
 
-    study = provenance.visible(Study.of(battery, joined.run))
+    study = visible(Study.of(battery, joined.run))
     found = accuracies(study)
     lowest = min((each.share for each in found), default=None)
     [tally] = study.tallies.values()

@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from batteries.analysis.certificate import Attempt, Limits, Shortfall
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.tradeoff import Point, Prices
-from batteries.analysis.tuning.tuned import Tuned, decision_named, tune
-from batteries.battery import Battery
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE, FELL_SHORT, share
 from batteries.cli.common import check_out, is_among, open_battery, tell, write_out
 from batteries.cli.layout import aligned, show
 from batteries.cli.report import check_labels
-from batteries.describe import number_words
-from batteries.errors import BadInput
+from batteries.design.battery import Battery
+from batteries.engine.describe import number_words
+from batteries.engine.study import Study
 from batteries.formats.load import import_battery, load_run
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze
 from batteries.store import certificates
 from batteries.store.workspace import Workspace
-from batteries.values import pretty_json
+from batteries.workflows.tuned import Tuned, decision_named, tune
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -95,7 +95,7 @@ def _check_out(options: Namespace) -> None:
 def _save(tuned: Battery, before: Battery, options: Namespace) -> None:
     """In the module that was read, only the numbers change: the rest of it is the user's."""
     from batteries.formats.exports import save_battery  # only --out needs the code writers
-    from batteries.formats.python_in import with_thresholds
+    from batteries.formats.python.read import with_thresholds
 
     out = options.out
     if not is_among(out, options.battery) or (source := import_battery(options.battery).source) is None:

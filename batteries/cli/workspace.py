@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
+from batteries.base.errors import BadInput
+from batteries.base.words import counted
 from batteries.cli import DONE
 from batteries.cli.common import tell
-from batteries.errors import BadInput
 from batteries.store import backup, contents, deletion, file, record_sets, versions
 from batteries.store.workspace import Workspace
-from batteries.values import counted
 
 _KINDS = {"records": "set of records", "battery": "battery"}
 

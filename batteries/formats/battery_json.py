@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.questions import Choice, Noul, Option, Question, Score
-from batteries.values import pretty_json, unused_name
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.jsontext import pretty_json
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option, Question, Score
 
 FORMAT = 1
 

@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from batteries.analysis.study import Study
-from batteries.answers import LOCAL, Run, caveats
-from batteries.battery import Battery, is_alias
-from batteries.errors import BadInput
-from batteries.evaluate import Inputs
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
+from batteries.base.words import counted
+from batteries.data.answers import LOCAL, Run, caveats
+from batteries.design.battery import Battery, is_alias
+from batteries.engine.evaluate import Inputs
+from batteries.engine.pattern import chain_of, levels_of, pattern_of
+from batteries.engine.requests import placeholder_state, request_for_state
+from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
-from batteries.formats.python_out import pinned
-from batteries.formats.python_out.flyte_task import task_file_name, write_task
-from batteries.formats.python_out.names import module_name
-from batteries.formats.python_out.plugin import plugin_module
-from batteries.formats.python_out.sdk import sdk_module
+from batteries.formats.python.write import pinned
+from batteries.formats.python.write.flyte_task import task_file_name, write_task
+from batteries.formats.python.write.names import module_name
+from batteries.formats.python.write.plugin import plugin_module
+from batteries.formats.python.write.sdk import sdk_module
 from batteries.formats.saving import save
-from batteries.patterns import chain_of, levels_of, pattern_of
-from batteries.request import placeholder_state, request_for_state
-from batteries.values import counted, pretty_json
 
 TARGETS = ("dataclass", "sdk", "flyte", "json", "curl", "pytest")
 

@@ -1,14 +1,15 @@
 """Opening a battery file of any kind, or a recording."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from batteries.answers import Run
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.data.answers import Run
+from batteries.design.battery import Battery
+from batteries.design.imported import Imported
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
 from batteries.formats.recording.stamps import remembered
@@ -16,20 +17,6 @@ from batteries.formats.text import MOST_DEPTH, parse_json, too_deep, undecoded_l
 
 MOST_BYTES = 20_000_000
 RULES_FILE = "rules.json"
-
-
-@dataclass(frozen=True)
-class Imported:
-    battery: Battery
-    #: What was left out or guessed, as sentences for the user.
-    notes: list[str] = field(default_factory=list)
-    #: The text of the Python module that it was read from, and its name there.
-    source: str | None = None
-    identifier: str = ""
-    #: By name, a sentence on each other battery of the module that cannot be read.
-    unread: Mapping[str, str] = field(default_factory=dict)
-    #: Whether it is a Siftline recipe, whose rules are a second file.
-    takes_rules: bool = False
 
 
 @contextmanager
@@ -66,7 +53,7 @@ def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[I
 
 
 def _from_python(data: bytes) -> list[Imported]:
-    from batteries.formats.python_in import decode, read_module
+    from batteries.formats.python.read import decode, read_module
 
     text = decode(data)
     contents = read_module(text)

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id, repeated
+from batteries.base.typed import loose
+from batteries.design.questions import Option
 from batteries.formats.text import parse_json, unfenced
-from batteries.questions import Option
-from batteries.values import loose, new_id, repeated
 
 _BULLET = re.compile(r"^ *([-*•]|\d+[.)]) +")
 _COLON = re.compile(r":(?:\s|$)")

@@ -14,16 +14,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from batteries.analysis.study import Study
-from batteries.answers import Run
-from batteries.arrays import Codes, Floats, Rows
-from batteries.describe import reason_words, rule_names
-from batteries.errors import BadInput
-from batteries.evaluate import UNDECIDED, outcome_names
-from batteries.policy import Decision, Field, Operand, Reason, Shown, find, gives_name
-from batteries.questions import Choice, Noul, Question
-from batteries.request import state_for
-from batteries.values import as_text, unused_name
+from batteries.base.arrays import Codes, Floats, Rows
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.jsontext import as_text
+from batteries.data.answers import Run
+from batteries.data.request import state_for
+from batteries.design.policy import Decision, Field, Operand, Reason, Shown, find, gives_name
+from batteries.design.questions import Choice, Noul, Question
+from batteries.engine.describe import reason_words, rule_names
+from batteries.engine.evaluate import UNDECIDED, outcome_names
+from batteries.engine.study import Study
 
 Columns = Iterator[tuple[str, Any]]
 

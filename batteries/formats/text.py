@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, BinaryIO, cast
 
-from batteries.errors import BadInput
-from batteries.values import repeated, to_json
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated
+from batteries.base.jsontext import to_json
 
 MOST_DEPTH = 100
 _FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n(?:.*\n)?)[ \t]*```\s*", re.DOTALL)

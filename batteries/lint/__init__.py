@@ -1,11 +1,11 @@
 """Advice on a battery: wording that Jev is documented to handle badly, and faults in the policy."""
 
-from batteries.battery import Battery
+from batteries.data.records import Records
+from batteries.design.battery import Battery
 from batteries.lint.finding import Finding, Part
 from batteries.lint.policy import policy_findings
 from batteries.lint.questions import question_findings
 from batteries.lint.state import state_findings
-from batteries.records import Records
 
 __all__ = ["Finding", "Part", "lint"]
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from batteries.battery import Battery
-from batteries.questions import Noul
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul
 
 Part = Literal["key", "instructions", "true", "false", "description", "options", "state", "model"]
 

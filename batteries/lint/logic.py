@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from batteries.battery import Battery
-from batteries.policy import (
+from batteries.design.battery import Battery
+from batteries.design.policy import (
     And,
     Answer,
     Compare,

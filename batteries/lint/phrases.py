@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from pydantic import JsonValue
 
-from batteries.values import Content
+from batteries.base.values import Content
 
 _AUXILIARY = r"(?:is|are|was|were|does|do|did|has|have|had|can|could|will|would|should)"
 _NUMBER = r"(?:[$£€]? ?\d[\d,.]*|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|a hundred)"

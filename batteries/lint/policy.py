@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from batteries.battery import Battery
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Compare, Decision, Policy, ThresholdRef, find
+from batteries.design.questions import Noul
 from batteries.lint.finding import Finding
 from batteries.lint.logic import Formulas, possible, variables
-from batteries.policy import Answer, Compare, Decision, Policy, ThresholdRef, find
-from batteries.questions import Noul
 
 
 @dataclass(frozen=True)

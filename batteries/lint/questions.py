@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from batteries.battery import Battery
+from batteries.base.jsontext import as_text
+from batteries.base.typed import loose
+from batteries.base.values import Content
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Question, Score
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import NEGATION, phrases_in, strings, tidy
-from batteries.questions import Choice, Noul, Question, Score
-from batteries.values import Content, as_text, loose
 
 _WAY_OUT_NAME = re.compile(
     r"\b(other|others|none|unknown|unclear|unsure|uncertain|neither|neutral|misc|miscellaneous|general|else|nothing"

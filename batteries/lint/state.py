@@ -9,16 +9,19 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from batteries.battery import Battery, is_alias
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import to_json
+from batteries.base.typed import loose
+from batteries.base.values import Content
+from batteries.base.words import counted
+from batteries.data.records import Records, lookup
+from batteries.data.request import MOST_TOKENS, MOST_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
+from batteries.design.battery import Battery, is_alias
+from batteries.design.policy import Field, find
+from batteries.design.questions import Noul, Question
+from batteries.design.subjects import subject_name, subjects
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import strings
-from batteries.policy import Field, find
-from batteries.questions import Noul, Question
-from batteries.records import Records, lookup
-from batteries.request import MOST_TOKENS, MOST_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
-from batteries.subjects import subject_name, subjects
-from batteries.values import Content, counted, loose, to_json
 
 #: Records are checked by a sample: so many spread evenly through the set, and so many of the longest.
 _SPREAD, _LONGEST = 200, 20

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.evaluate import Routed, outcome_names
-from batteries.policy import Answer, Comparator, Compare, Measure, Named, ThresholdRef
-from batteries.questions import Choice
+from batteries.base.errors import BadInput
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Comparator, Compare, Measure, Named, ThresholdRef
+from batteries.design.questions import Choice
+from batteries.engine.evaluate import Routed, outcome_names
 
 
 def require(battery: Battery, questions: Mapping[str, type], decisions: Iterable[str]) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from batteries.errors import BadInput
-from batteries.formats.python_out.module import Module
-from batteries.wire import NOISE, ROUNDING
+from batteries.base.errors import BadInput
+from batteries.data.wire import NOISE, ROUNDING
+from batteries.formats.python.write.module import Module
 
 # It mirrors `wire.AnswerReader`, so the module refuses the replies that the app does.
 _CHECK = f'''

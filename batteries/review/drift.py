@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from batteries import provenance
 from batteries.analysis.certificate import Limits, as_percent
-from batteries.analysis.study import Study, Truth
-from batteries.analysis.words import out_of, p_value
-from batteries.answers import Run
-from batteries.errors import BadInput
-from batteries.evaluate import Routed
-from batteries.policy import Decision
+from batteries.base.errors import BadInput
+from batteries.base.words import counted, out_of, p_value
+from batteries.data import provenance
+from batteries.data.answers import Run
+from batteries.design.policy import Decision
+from batteries.engine.evaluate import Routed
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study, Truth
 from batteries.review.experiment import Experiment, Figures
-from batteries.values import counted
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def examine(experiment: Experiment, run: Run, *, false_alarms: float = 0.01, tol
     """
     if not 0 < false_alarms < 1 or not 0 <= tolerance < 1:
         raise BadInput("The chance of a false alarm and the tolerance are shares below 1: 0.01 stands for 1%.")
-    study = provenance.visible(Study.of(experiment.battery, run))
+    study = visible(Study.of(experiment.battery, run))
     if study.stale:
         keys = ", ".join(question.key for question in study.stale)
         return Findings([f"The recording's answers to {keys} are for other wording, options or fields."], [])

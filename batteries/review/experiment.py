@@ -11,22 +11,24 @@ import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from batteries.analysis.certificate import Certificate
-from batteries.analysis.study import Study, Tally, Truth
-from batteries.answers import Column, Run, Source, width
-from batteries.arrays import Codes, Floats, Mask
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.evaluate import Routed
-from batteries.labels import Labels
-from batteries.policy import Decision
-from batteries.policy_checks import RESERVED_OUTCOMES
-from batteries.questions import Noul, Question
-from batteries.records import Records
+from batteries.base.arrays import Codes, Floats, Mask
+from batteries.base.errors import BadInput
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import to_json
+from batteries.base.values import Content, Value
+from batteries.data.answers import Column, Run, Source, width
+from batteries.data.labels import Labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
+from batteries.design.policy_checks import RESERVED_OUTCOMES
+from batteries.design.questions import Noul, Question
+from batteries.design.subjects import member_names, subject_name, subjects
+from batteries.engine.evaluate import Routed
+from batteries.engine.study import Study, Tally, Truth
 from batteries.review.fields import Precomputed
 from batteries.review.packing import damaged, unpack
 from batteries.review.reply import Reply
-from batteries.subjects import member_names, subject_name, subjects
-from batteries.values import Content, Value, fingerprint, to_json
 
 #: Records times the numbers in their answers.
 MOST_NUMBERS = 400_000_000

@@ -8,13 +8,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from batteries.arrays import Floats
-from batteries.battery import Battery
-from batteries.describe import condition_words
-from batteries.evaluate import Inputs
-from batteries.policy import Answer, Compare, Constant, Field, ThresholdRef, find, reading, rewrite
-from batteries.questions import Score
-from batteries.values import Value, unused_name
+from batteries.base.arrays import Floats
+from batteries.base.ids import unused_name
+from batteries.base.values import Value
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Compare, Constant, Field, ThresholdRef, find, reading, rewrite
+from batteries.design.questions import Score
+from batteries.engine.describe import condition_words
+from batteries.engine.evaluate import Inputs
 
 #: A slider on a field stops at the ends of this many bands, with about as many records in each.
 BANDS = 20

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import pretty_json
 from batteries.formats.load import reading
 from batteries.formats.text import parse_json
 from batteries.review.experiment import Experiment, Figures
 from batteries.review.reply import Reply
-from batteries.values import pretty_json
 
 FORMAT = 1
 MOST_BYTES = 500_000_000

@@ -5,22 +5,23 @@ from datetime import date
 
 import numpy as np
 
-from batteries import provenance
 from batteries.analysis.certificate import Certificate
-from batteries.analysis.study import Study
-from batteries.answers import Column, Run
-from batteries.arrays import Floats, Rows
-from batteries.battery import Battery
-from batteries.errors import BadInput, BatteriesError
-from batteries.evaluate import Inputs
-from batteries.policy import Answer, ThresholdRef, find
-from batteries.questions import Choice
-from batteries.records import Record, Records
+from batteries.base.arrays import Floats, Rows
+from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.jsontext import to_json
+from batteries.data import provenance
+from batteries.data.answers import Column, Run
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, ThresholdRef, find
+from batteries.design.questions import Choice
+from batteries.design.subjects import subjects
+from batteries.engine.evaluate import Inputs
+from batteries.engine.sealing import relabelled
+from batteries.engine.study import Study
 from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable, figures_of
 from batteries.review.fields import Precomputed, comparisons_of_fields, stops_of
 from batteries.review.packing import pack
-from batteries.subjects import subjects
-from batteries.values import to_json
 
 #: Past either of these, only a sample of the records keeps its text, columns and id.
 MOST_DETAILED, MOST_DETAIL_BYTES = 10_000, 4_000_000
@@ -53,7 +54,7 @@ def freeze(
     hidden = provenance.sealed(records)
     if unsealed is not None:
         hidden[unsealed] = False
-    study = provenance.relabelled(study, study.labels.only(~hidden))
+    study = relabelled(study, study.labels.only(~hidden))
 
     # The study's own inputs may date from before a threshold moved.
     every = [Inputs(battery, records, study.columns)]

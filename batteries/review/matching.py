@@ -6,12 +6,12 @@ left aside, since a module may say them in comments or not at all.
 
 from collections.abc import Iterator
 
-from batteries.battery import Battery
-from batteries.describe import condition_words
-from batteries.policy import Condition, Decision, Named, ThresholdRef, find, rewrite
-from batteries.questions import Noul, Question
+from batteries.base.values import Value
+from batteries.design.battery import Battery
+from batteries.design.policy import Condition, Decision, Named, ThresholdRef, find, rewrite
+from batteries.design.questions import Noul, Question
+from batteries.engine.describe import condition_words
 from batteries.review.experiment import Experiment
-from batteries.values import Value
 
 
 def departures(experiment: Experiment, battery: Battery) -> list[str]:

@@ -10,8 +10,8 @@ import zlib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from batteries.arrays import Floats
-from batteries.errors import BadInput
+from batteries.base.arrays import Floats
+from batteries.base.errors import BadInput
 
 
 def pack(numbers: ArrayLike) -> str:

@@ -8,20 +8,20 @@ from pathlib import Path
 from string import Template
 
 from batteries.analysis.certificate import as_percent
-from batteries.analysis.words import percent
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text, to_json
+from batteries.base.words import counted, percent
 from batteries.charts.style import outcome_colours
-from batteries.describe import condition_words
-from batteries.errors import BadInput
-from batteries.evaluate import outcome_names
+from batteries.design.policy import Decision
+from batteries.design.questions import Noul, Question
+from batteries.engine.describe import condition_words
+from batteries.engine.evaluate import outcome_names
 from batteries.formats.exports import export
-from batteries.policy import Decision
-from batteries.questions import Noul, Question
 from batteries.review import summary
 from batteries.review.experiment import Experiment, Figures
 from batteries.review.files import INSTEAD_OF_A_PAGE, check_page_records, to_document
 from batteries.review.reply import STANDING_WORDS, standing
 from batteries.review.view import view_of
-from batteries.values import as_text, counted, to_json
 
 MOST_BYTES = 50_000_000
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from batteries.values import Value
+from batteries.base.values import Value
 
 Verdict = Literal["approve", "changes", "propose"]
 

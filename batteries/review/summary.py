@@ -3,19 +3,18 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from batteries import answers
 from batteries.analysis.differences import differences
 from batteries.analysis.metrics import wilson
-from batteries.analysis.words import out_of, span
-from batteries.answers import LIVE, LOCAL, SCRIPTED
-from batteries.battery import Battery
-from batteries.describe import number_words, reason_words, wrong_words
-from batteries.edits import set_thresholds
-from batteries.policy import Decision, Reason
+from batteries.base.words import counted, out_of, span
+from batteries.data import answers
+from batteries.data.answers import LIVE, LOCAL, SCRIPTED
+from batteries.design.battery import Battery
+from batteries.design.edits import set_thresholds
+from batteries.design.policy import Decision, Reason
+from batteries.engine.describe import number_words, reason_words, wrong_words
 from batteries.review.experiment import Experiment, Figures
 from batteries.review.fields import comparisons_of_fields
 from batteries.review.reply import STANDING_WORDS, last_words, standing
-from batteries.values import counted
 
 _BACKENDS = {LIVE: "asked of the service", SCRIPTED: "replayed from a script", LOCAL: "from a local model"}
 

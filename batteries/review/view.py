@@ -7,9 +7,7 @@ from numpy.typing import ArrayLike
 from batteries.analysis.curves import scale_of
 from batteries.analysis.distribution import distribution, marks
 from batteries.charts.style import outcome_colours
-from batteries.describe import condition_words, operand_words
-from batteries.evaluate import outcome_names
-from batteries.policy import (
+from batteries.design.policy import (
     And,
     Answer,
     Compare,
@@ -27,7 +25,9 @@ from batteries.policy import (
     find,
     reading,
 )
-from batteries.policy import Reading as How
+from batteries.design.policy import Reading as How
+from batteries.engine.describe import condition_words, operand_words
+from batteries.engine.evaluate import outcome_names
 from batteries.review.experiment import Experiment
 from batteries.review.packing import pack
 from batteries.review.summary import any_reason

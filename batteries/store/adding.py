@@ -1,8 +1,8 @@
 """Adding a battery to the workspace together with its records and answers."""
 
-from batteries.answers import Run
-from batteries.battery import Battery
-from batteries.records import Records
+from batteries.data.answers import Run
+from batteries.data.records import Records
+from batteries.design.battery import Battery
 from batteries.store import bindings, record_sets, runs, versions
 from batteries.store.record_sets import RecordSet
 from batteries.store.versions import Saved

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import duckdb
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id
 from batteries.store import file
 from batteries.store.file import Cursor, DiskFull, Unusable
 from batteries.store.workspace import Workspace
-from batteries.values import new_id
 
 #: A preference that changes whenever what a program has read may no longer be in the workspace.
 GENERATION = "generation"

@@ -2,12 +2,12 @@
 
 import json
 
-from batteries.battery import Battery
-from batteries.labels import Binding, Bindings, bind
-from batteries.provenance import design
+from batteries.base.jsontext import to_json
+from batteries.data.labels import Binding, Bindings, bind
+from batteries.data.provenance import design
+from batteries.design.battery import Battery
 from batteries.store import seals
 from batteries.store.workspace import Workspace
-from batteries.values import to_json
 
 _INSERT = "INSERT INTO label_bindings (battery, record_set, bindings) VALUES (?, ?, ?) ON CONFLICT"
 

@@ -1,21 +1,13 @@
 """Answers that have been paid for, by endpoint, model version, state and question. It holds no record's text."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from batteries.answers import Numbers
-from batteries.request import Request
+from batteries.data.answers import Numbers
 from batteries.store.workspace import Workspace
-
-
-def keys_of(request: Request) -> tuple[int, ...]:
-    """A key for each question. Integers take a tenth of the room of text keys."""
-    state = int.from_bytes(hashlib.sha256(request.state.encode()).digest()[:8])
-    return tuple([state ^ int(question.fingerprint, 16) for question in request.questions])
 
 
 @dataclass(frozen=True)

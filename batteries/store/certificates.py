@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from batteries.analysis.certificate import Attempt, Certificate, Limits, labels_fingerprint
-from batteries.analysis.study import Study
+from batteries.base.ids import fingerprint
+from batteries.engine.study import Study
 from batteries.store.workspace import Workspace, now
-from batteries.values import fingerprint
 
 # Enough to know a set of records again, in another battery or file, after more have been added to it.
 FIRST_RECORDS = 30

@@ -1,6 +1,6 @@
 """What a workspace holds, and what its batteries and sets of records are called."""
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
 from batteries.store import file, versions
 from batteries.store.workspace import Workspace
 

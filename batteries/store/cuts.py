@@ -2,8 +2,8 @@
 
 import msgspec
 
-from batteries.answers import LOCAL
 from batteries.backends.local import Cut
+from batteries.data.answers import LOCAL
 from batteries.store.workspace import Workspace
 
 # A local reply has a body only if something was cut.

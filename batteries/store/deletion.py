@@ -7,14 +7,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import to_json
+from batteries.engine.requests import main_requests
 from batteries.formats.recording import parse_line
-from batteries.request import main_requests
 from batteries.store import backup, certificates, record_sets, scripts, versions
 from batteries.store.file import WorkspaceError
 from batteries.store.record_sets import RecordSet
 from batteries.store.workspace import Workspace
-from batteries.values import fingerprint, to_json
 
 
 def delete_records(workspace: Workspace, set_id: str) -> None:

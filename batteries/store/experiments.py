@@ -4,19 +4,19 @@ import json
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from batteries.answers import Run
-from batteries.errors import BadInput, BatteriesError
-from batteries.labels import plain_label
-from batteries.provenance import EARLIER
-from batteries.records import Record, Records
+from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.jsontext import to_json
+from batteries.data.answers import Run
+from batteries.data.labels import plain_label
+from batteries.data.provenance import EARLIER
+from batteries.data.records import Record, Records
+from batteries.design.subjects import subject_name, subjects
 from batteries.review.experiment import Detail, Experiment
 from batteries.review.files import from_document, to_document
 from batteries.review.reply import Reply
 from batteries.store import adding, runs
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
-from batteries.subjects import subject_name, subjects
-from batteries.values import to_json
 
 
 @dataclass(frozen=True)

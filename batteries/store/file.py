@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from batteries.errors import BatteriesError
+from batteries.base.errors import BatteriesError
 
 Cursor = duckdb.DuckDBPyConnection
 

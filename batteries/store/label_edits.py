@@ -6,17 +6,18 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from batteries.errors import BadInput
-from batteries.labels import Binding, bind, plain_label
-from batteries.patterns import labels_of
-from batteries.provenance import EARLIER, Provenance, design, parse
-from batteries.records import Record, Records
-from batteries.split import FEWEST_TO_SEAL, held_out
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.jsontext import to_json
+from batteries.data.labels import Binding, bind, plain_label
+from batteries.data.provenance import EARLIER, Provenance, design, parse
+from batteries.data.records import Record, Records
+from batteries.data.split import FEWEST_TO_SEAL, held_out
+from batteries.design.subjects import Subject, member_ids, member_names, subject_name
+from batteries.engine.pattern import labels_of
 from batteries.store import bindings, seals, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
-from batteries.subjects import Subject, member_ids, member_names, subject_name
-from batteries.values import to_json, unused_name
 
 #: How the records came to be labelled: drawn by the random queue with the model's answer hidden, or in any other way.
 How = Literal["random", "picked"]

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from batteries import provenance
-from batteries.labels import typed_labels
-from batteries.provenance import Provenance
-from batteries.records import Records
-from batteries.split import FEWEST_TO_SEAL, Hashes, Split, held_out
+from batteries.base.ids import new_id
+from batteries.base.jsontext import to_json
+from batteries.data import provenance
+from batteries.data.labels import typed_labels
+from batteries.data.provenance import Provenance
+from batteries.data.records import Records
+from batteries.data.split import FEWEST_TO_SEAL, Hashes, Split, held_out
 from batteries.store import seals
 from batteries.store.workspace import Workspace, now
-from batteries.values import new_id, to_json
 
 _BATCH = 50_000
 

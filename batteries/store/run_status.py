@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries.answers import LIVE
-from batteries.arrays import Rows
+from batteries.base.arrays import Rows
+from batteries.data.answers import LIVE
 from batteries.store import runs
 from batteries.store.workspace import Workspace
 

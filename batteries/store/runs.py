@@ -7,15 +7,16 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 
-from batteries.answers import Column, Reply, Run, Source, width
-from batteries.arrays import Rows
+from batteries.base.arrays import Rows
+from batteries.base.ids import new_id
+from batteries.base.jsontext import to_json
+from batteries.data.answers import Column, Reply, Run, Source, width
+from batteries.data.records import Records
+from batteries.design.questions import Question
 from batteries.formats.recording import Stage, parse_stages
-from batteries.questions import Question
-from batteries.records import Records
 from batteries.store import versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
-from batteries.values import new_id, to_json
 
 _BATCH = 50_000
 

@@ -8,10 +8,11 @@ from itertools import islice
 import numpy as np
 
 from batteries.backends.scripted import Script
+from batteries.base.ids import new_id
+from batteries.base.jsontext import to_json
 from batteries.formats.recording import parse_line
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
-from batteries.values import new_id, to_json
 
 _BATCH = 10_000
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from batteries.arrays import Rows
-from batteries.provenance import EARLIER, Provenance, parse
-from batteries.split import FEWEST_TO_SEAL
+from batteries.base.arrays import Rows
+from batteries.data.provenance import EARLIER, Provenance, parse
+from batteries.data.split import FEWEST_TO_SEAL
 from batteries.store.workspace import Workspace
 
 # Provenance is stored as compact JSON, and matching its text is far quicker than parsing it in every row.

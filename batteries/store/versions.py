@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from batteries.battery import Battery
-from batteries.errors import BatteriesError
+from batteries.base.errors import BatteriesError
+from batteries.base.ids import new_id
+from batteries.base.jsontext import to_json
+from batteries.design.battery import Battery
 from batteries.formats.battery_json import from_document, to_document
 from batteries.store import bindings
 from batteries.store.workspace import Workspace, now
-from batteries.values import new_id, to_json
 
 
 class EditConflict(BatteriesError):

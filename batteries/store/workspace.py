@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 import pyarrow as pa
 
-from batteries.paths import workspace_path
+from batteries.base.paths import workspace_path
 from batteries.store import file
 from batteries.store.file import Cursor, Unusable, WorkspaceError
 from batteries.store.file import now as now

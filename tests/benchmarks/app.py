@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.benchmarks import data
 from tests.benchmarks.report import measure
-from tests.browser.driver import App, chromium_path
+from tests.support.browser import App, chromium_path
 
 PAGES = ("Questions", "Rules", "Records", "Run", "Results", "Mistakes", "Labels", "Compare", "Tune and certify")
 PAGES += ("Share", "Export", "Workspace", "Thresholds")

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from batteries.analysis.tuning.tradeoff import tradeoff
-from tests import populations
 from tests.benchmarks import mapie_peer
-from tests.populations import Draws
+from tests.support import populations
+from tests.support.populations import Draws
 
 _SHARED = Path(__file__).parents[3] / "shared"
 #: MAPIE's candidates: every hundredth for one threshold, and five values each for four.

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from batteries.answers import SCRIPTED, Column, Run, Source
-from batteries.battery import Battery
+from batteries.base.jsontext import pretty_json
+from batteries.data.answers import SCRIPTED, Column, Run, Source
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option, Score, answer_names
 from batteries.formats.battery_json import to_document
 from batteries.formats.recording import write_recording
-from batteries.questions import Choice, Noul, Option, Score, answer_names
-from batteries.records import Record, Records
-from batteries.values import pretty_json
-from tests.builders import answer, compare, decision, policy
+from tests.support.builders import answer, compare, decision, policy
 
 #: No such model exists. Some peers insist on a name of this form.
 MODEL = "jev-0.0.0"

@@ -11,18 +11,18 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import batteries
-from batteries.battery import Battery
+from batteries.base.paths import shipped
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option
 from batteries.formats.exports import save_battery
-from batteries.paths import shipped
-from batteries.questions import Choice, Noul, Option
-from batteries.records import Record, Records
 from batteries.store import adding
 from batteries.store.workspace import Workspace
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, seconds_after_click, visit
 from tests.benchmarks.report import measure
-from tests.browser.driver import chromium_path
-from tests.builders import answer, compare, decision, policy
+from tests.support.browser import chromium_path
+from tests.support.builders import answer, compare, decision, policy
 
 SAMPLE = shipped("sample_data") / "support"
 PROGRAM = Path(sys.executable).with_name("batteries")

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from batteries import provenance, queues
-from batteries.battery import Battery
-from batteries.labels import match_labels
-from batteries.questions import Noul
-from batteries.records import Record, Records
+from batteries.analysis import queues
+from batteries.data import provenance
+from batteries.data.labels import match_labels
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul
 from batteries.store import bindings, label_edits, record_sets, seals, versions
 from batteries.store.workspace import Workspace
 

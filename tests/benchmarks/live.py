@@ -14,10 +14,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from batteries.battery import Battery
-from batteries.questions import Choice, Noul, Option
-from tests.running import parcels, write_inputs
-from tests.standin import StandIn
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option
+from tests.support.running import cached, parcels, write_inputs
+from tests.support.standin import StandIn
 
 LATENCY, IN_FLIGHT, ALLOWED_RATE = 0.1, 32, 100
 OPTIONS = {name: f"The parcel is {name}." for name in ("late", "lost", "damaged", "fine", "unknown")}
@@ -38,16 +38,15 @@ BATTERY = Battery(
 
 def stored_job(size):
     """What the app does: every reply is cached and saved in a run."""
-    from batteries import jobs
-    from batteries.backends.cached import Cached
     from batteries.backends.endpoint import Endpoint
     from batteries.backends.live import Live
     from batteries.store import record_sets, versions
     from batteries.store.workspace import Workspace
+    from batteries.workflows import jobs
 
     workspace, records = Workspace.at(), parcels(size)
     saved, record_set = versions.create(workspace, BATTERY), record_sets.save(workspace, "Parcels", records)
-    backend = Cached(Live(Endpoint.at(), IN_FLIGHT), workspace, record_set.id)
+    backend = cached(Live(Endpoint.at(), IN_FLIGHT), workspace, record_set.id)
     job = jobs.start(workspace, saved, record_set.id, records, backend).wait()
     assert (job.progress.done, job.progress.failed) == (size, 0)
 

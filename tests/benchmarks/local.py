@@ -12,10 +12,10 @@ from scipy.stats import binomtest
 
 from batteries.backends import entailment, hub
 from batteries.backends.local import Local
-from batteries.battery import Battery
-from batteries.questions import Choice, Noul, Option, answer_names
-from batteries.records import Record, Records
-from batteries.runner import ask
+from batteries.backends.runner import ask
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option, answer_names
 
 DATASETS = Path(__file__).parents[3] / "shared" / "datasets"
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 
-from batteries.analysis.study import Study
-from batteries.edits import set_thresholds
+from batteries.base.paths import shipped
+from batteries.design.edits import set_thresholds
+from batteries.engine.pattern import KINDS, levels_of, pattern
+from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
-from batteries.paths import shipped
-from batteries.patterns import KINDS, levels_of, pattern
 from tests.benchmarks.report import measure
 
 SAMPLES = shipped("sample_data")

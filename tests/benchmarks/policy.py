@@ -10,7 +10,7 @@ import tempfile
 import timeit
 from pathlib import Path
 
-from batteries.evaluate import Inputs
+from batteries.engine.evaluate import Inputs
 from tests.benchmarks import data
 
 _PEER = """

@@ -16,14 +16,14 @@ import pyarrow.csv
 import pyarrow.parquet
 from playwright.sync_api import sync_playwright
 
+from batteries.design.subjects import member_names
 from batteries.store import versions
 from batteries.store.workspace import Workspace
-from batteries.subjects import member_names
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, peak_megabytes
 from tests.benchmarks.report import measure
-from tests.browser.driver import chromium_path
-from tests.records.tickets import write_battery
+from tests.support.browser import chromium_path
+from tests.support.tickets import write_battery
 
 FILES = ("tickets.csv", "tickets.jsonl", "tickets.parquet", "tickets.txt")
 

@@ -12,7 +12,8 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from batteries.values import fingerprint, to_json
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import to_json
 from tests.benchmarks import data
 
 # These commands work offline. If one did make a request, it would stay on this machine.

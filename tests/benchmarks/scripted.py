@@ -16,7 +16,7 @@ from batteries.store.workspace import Workspace
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, peak_megabytes, visit
 from tests.benchmarks.report import measure
-from tests.browser.driver import chromium_path
+from tests.support.browser import chromium_path
 
 PROGRAM = Path(sys.executable).with_name("batteries")
 _API = """

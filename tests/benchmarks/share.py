@@ -11,13 +11,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from batteries.analysis.study import Study
+from batteries.engine.study import Study
 from batteries.review import files
 from batteries.review.experiment import Include
 from batteries.review.freeze import freeze
 from batteries.review.page import write_page
 from tests.benchmarks import data
-from tests.browser.driver import chromium_path
+from tests.support.browser import chromium_path
 
 # Each step is timed up to the start of the frame after the one that draws it.
 _DRAG = """async () => {

@@ -10,16 +10,16 @@ import time
 
 import numpy as np
 
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.certify import certify
 from batteries.analysis.tuning.counting import Sample
 from batteries.analysis.tuning.guide import guide
 from batteries.analysis.tuning.search import harm_under, search
 from batteries.analysis.tuning.sequence import p_values
 from batteries.analysis.tuning.tradeoff import tradeoff
-from tests import populations
+from batteries.engine.study import Study
 from tests.benchmarks import data, mapie_peer
-from tests.populations import LIMITS
+from tests.support import populations
+from tests.support.populations import LIMITS
 
 # MAPIE holds candidates times records in memory, so it gets the search's candidates in batches.
 _BATCH = 300

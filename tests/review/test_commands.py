@@ -7,22 +7,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from batteries import edits
 from batteries.analysis.certificate import Limits
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.certify import certify
-from batteries.answers import LIVE, Source
+from batteries.data.answers import LIVE, Source
+from batteries.design import edits
+from batteries.engine.study import Study
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery, read_batteries
-from batteries.formats.python_out import write_module
+from batteries.formats.python.write import write_module
 from batteries.formats.recording import write_recording
 from batteries.review import files
 from batteries.review.drift import _rise, examine
 from batteries.review.freeze import freeze
 from batteries.review.matching import departures
-from tests import strategies
 from tests.benchmarks import data
-from tests.review.cases import refunds, reply_to, with_rules, write_reply
+from tests.support import strategies
+from tests.support.experiments import refunds, reply_to, with_rules, write_reply
 
 
 @pytest.fixture

@@ -6,27 +6,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from batteries import provenance
 from batteries.analysis.certificate import Limits
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.certify import certify
-from batteries.answers import Column
-from batteries.battery import Battery
-from batteries.edits import change_question, set_thresholds
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.paths import shipped
+from batteries.data.answers import Column
+from batteries.design.battery import Battery
+from batteries.design.edits import change_question, set_thresholds
+from batteries.design.questions import Choice, Option
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
-from batteries.paths import shipped
-from batteries.questions import Choice, Option
 from batteries.review import files, page, summary
 from batteries.review.experiment import Baseline, Include, figures_of
 from batteries.review.freeze import MOST_DETAILED, freeze, with_baseline
 from batteries.review.packing import pack, unpack
 from batteries.review.reply import Comment, standing
 from batteries.store import bindings, experiments, record_sets, runs, versions
-from tests import strategies
 from tests.benchmarks import data
-from tests.builders import answer, compare, decision, policy, run_of
-from tests.review.cases import MARKUP, labelled_at_random, refunds, reply_to, settings_for, with_rules
+from tests.support import strategies
+from tests.support.builders import answer, compare, decision, policy, run_of
+from tests.support.experiments import MARKUP, labelled_at_random, refunds, reply_to, settings_for, with_rules
 
 ALL = Include(text=True, columns=True, ids=True)
 
@@ -40,9 +40,7 @@ def reopened(experiment, change=lambda document: None):
 def study_in(workspace, kept):
     battery = versions.load(workspace, kept.battery).battery
     records = record_sets.load(workspace, record_sets.listing(workspace)[kept.record_set])
-    return provenance.visible(
-        Study.of(battery, runs.load(workspace, runs.listing(workspace, kept.battery)[kept.run], records))
-    )
+    return visible(Study.of(battery, runs.load(workspace, runs.listing(workspace, kept.battery)[kept.run], records)))
 
 
 @pytest.mark.parametrize("size", [1, 256, 257, 70_000])
@@ -242,7 +240,7 @@ def test_every_sample_can_be_shared_and_imported(workspace, folder):
     battery = load_battery(folder)
     if battery.pattern and battery.pattern.kind == "sift":
         pytest.skip("its recording is not one request for each record")
-    study = provenance.visible(Study.of(battery, load_run(battery, folder.with_name("recording.jsonl"))))
+    study = visible(Study.of(battery, load_run(battery, folder.with_name("recording.jsonl"))))
     opened = files.read(page.write_page(freeze(study, "Sample").only(Include())).encode())
     assert not opened.mismatches
     assert study_in(workspace, experiments.install(workspace, opened.experiment)).tallies == study.tallies

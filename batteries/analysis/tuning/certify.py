@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from batteries import provenance
 from batteries.analysis.certificate import (
     Attempt,
     Certificate,
@@ -14,7 +13,6 @@ from batteries.analysis.certificate import (
     labels_fingerprint,
     obstacle,
 )
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.counting import Counts, Sample
 from batteries.analysis.tuning.guide import guide
 from batteries.analysis.tuning.roles import Roles, roles
@@ -22,9 +20,11 @@ from batteries.analysis.tuning.search import Frontier, harm_under, search
 from batteries.analysis.tuning.sequence import choose, p_values
 from batteries.analysis.tuning.shortfall import shortfall
 from batteries.analysis.tuning.space import Freedom, freedom, unlocked
-from batteries.answers import RECORDED
-from batteries.policy import Decision
-from batteries.values import counted
+from batteries.base.words import counted
+from batteries.data import provenance
+from batteries.data.answers import RECORDED
+from batteries.design.policy import Decision
+from batteries.engine.study import Study
 
 
 def plan(study: Study, decision: Decision, limits: Limits, locked: Collection[str] = ()) -> Roles | str:

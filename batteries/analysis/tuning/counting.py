@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from batteries.analysis.study import Study, Truth
-from batteries.arrays import Floats, Mask, Rows
-from batteries.evaluate import NOT_APPLICABLE, Routed, Subset
-from batteries.policy import Answer, Compare, Decision, Earlier, Field, Policy, ThresholdRef, find
+from batteries.base.arrays import Floats, Mask, Rows
+from batteries.design.policy import Answer, Compare, Decision, Earlier, Field, Policy, ThresholdRef, find
+from batteries.engine.evaluate import NOT_APPLICABLE, Routed, Subset
+from batteries.engine.study import Study, Truth
 
 #: By threshold: its value in each candidate. Thresholds left out keep the battery's values.
 Settings = Mapping[str, Floats]

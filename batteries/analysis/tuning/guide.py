@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from batteries.analysis.study import Study, Truth
 from batteries.analysis.tuning.counting import Sample
-from batteries.answers import Column
-from batteries.arrays import Codes, Mask, Rows
-from batteries.labels import Labels
-from batteries.policy import Answer, Decision, find
+from batteries.base.arrays import Codes, Mask, Rows
+from batteries.data.answers import Column
+from batteries.data.labels import Labels
+from batteries.design.policy import Answer, Decision, find
+from batteries.engine.study import Study, Truth
 
 #: A search reads no more records than this. Its candidates are then counted on all of them.
 MOST_SEARCHED = 10_000

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries import provenance
 from batteries.analysis.certificate import Limits
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.guide import MOST_SEARCHED, some
-from batteries.arrays import Mask
-from batteries.evaluate import UNDECIDED
-from batteries.policy import Decision
+from batteries.base.arrays import Mask
+from batteries.data import provenance
+from batteries.design.policy import Decision
+from batteries.engine import sealing
+from batteries.engine.evaluate import UNDECIDED
+from batteries.engine.study import Study
 
 # From this many labels on, a quarter of them gains more by ordering the candidates than it would by testing them.
 _PLENTY = 1500
@@ -37,7 +38,7 @@ def roles(study: Study, decision: Decision, limits: Limits, free: int) -> Roles:
     """`free` is the number of thresholds to search. Nothing here depends on what a label says."""
     truth, sealed = study.truth[decision.id], provenance.sealed(study.run.records)
     decided = ~study.inputs.lacking(decision)
-    eligible = provenance.eligible(study, decision) & truth.scorable & decided
+    eligible = sealing.eligible(study, decision) & truth.scorable & decided
     # A few sealed labels left over from an earlier test are not a test set of their own.
     only_sealed = 4 * _size(eligible & sealed) >= _size(eligible)
     tested = eligible & sealed if only_sealed else eligible.copy()

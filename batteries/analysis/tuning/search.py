@@ -9,7 +9,7 @@ import numpy as np
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.counting import Counts, Merged, Sample, Settings
 from batteries.analysis.tuning.space import levels
-from batteries.arrays import Floats, Rows
+from batteries.base.arrays import Floats, Rows
 
 #: What a search keeps low, for each candidate. It grows with the number of records, like a count.
 Harm = Callable[[Counts], Floats]

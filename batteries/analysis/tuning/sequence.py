@@ -10,7 +10,7 @@ from scipy.special import bdtr, bdtrik
 
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.counting import Counts
-from batteries.arrays import Floats, Mask
+from batteries.base.arrays import Floats, Mask
 
 #: Each start's share of the risk, and the guesses at the true rate under which its place is chosen. A guess is a
 #: factor on the expected rate, and a part of the limit to add to it: models are sometimes wrong when certain.

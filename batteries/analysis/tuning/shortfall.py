@@ -9,7 +9,7 @@ import numpy as np
 from batteries.analysis.certificate import Limits, Shortfall, as_percent
 from batteries.analysis.tuning.counting import Counts
 from batteries.analysis.tuning.sequence import choose, p_values, rates
-from batteries.values import counted
+from batteries.base.words import counted
 
 _GROWTH = [1.1**step for step in range(1, 50)]
 _LOOSER = [*(step / 1000 for step in (1, 2, 5)), *(step / 100 for step in range(1, 51))]

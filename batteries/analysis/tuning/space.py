@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.counting import Sample, comparisons, measured, thresholds_in
-from batteries.arrays import Floats, Mask
-from batteries.battery import Battery
-from batteries.errors import BadInput
-from batteries.patterns import pattern_of
-from batteries.policy import Answer, Compare, Decision, Field, find
+from batteries.base.arrays import Floats, Mask
+from batteries.base.errors import BadInput
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Compare, Decision, Field, find
+from batteries.engine.pattern import pattern_of
+from batteries.engine.study import Study
 
 _MOST_LEVELS, _ENOUGH_STATED = 128, 30
 # True labels are never in doubt, so these measures say nothing about what is right.

@@ -7,19 +7,19 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from batteries import provenance
 from batteries.analysis.certificate import Limits
-from batteries.analysis.study import Study
 from batteries.analysis.tuning.counting import Counts, Sample
 from batteries.analysis.tuning.guide import MOST_SEARCHED, some
 from batteries.analysis.tuning.search import harm_under, pareto, search
 from batteries.analysis.tuning.sequence import rates
 from batteries.analysis.tuning.space import freedom
-from batteries.analysis.words import out_of
-from batteries.arrays import Floats
-from batteries.describe import wrong_words
-from batteries.policy import Decision
-from batteries.values import Value
+from batteries.base.arrays import Floats
+from batteries.base.values import Value
+from batteries.base.words import out_of
+from batteries.data import provenance
+from batteries.design.policy import Decision
+from batteries.engine.describe import wrong_words
+from batteries.engine.study import Study
 
 
 class Prices(Value):

@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
-from batteries.answers import RECORDED, Numbers, Source
-from batteries.errors import BadInput
-from batteries.questions import Question
-from batteries.records import Record
-from batteries.values import as_text, fingerprint
-from batteries.wire import AnswerReader, BadAnswer, OtherWording, decode
+from batteries.base.errors import BadInput
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import as_text
+from batteries.data.answers import RECORDED, Numbers, Source
+from batteries.data.records import Record
+from batteries.data.wire import AnswerReader, BadAnswer, OtherWording, decode
+from batteries.design.questions import Question
 
 FORMAT = 1
 NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."

@@ -11,14 +11,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from batteries.answers import Run, RunBuilder
-from batteries.arrays import Rows
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.arrays import Rows
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import to_json
+from batteries.data.answers import Run, RunBuilder
+from batteries.data.records import Records
+from batteries.design.battery import Battery
 from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, Stamps, parse_lines
 from batteries.formats.recording.usual import OBJECTS, Usual
-from batteries.records import Records
-from batteries.values import to_json
 
 #: Lines that are read at a time: few enough to stay in the processor's cache.
 _BATCH = 512

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from batteries.battery import Battery
+from batteries.base.jsontext import to_json
+from batteries.base.paths import workspace_path
+from batteries.design.battery import Battery
 from batteries.formats.recording.lines import Stamps
 from batteries.formats.saving import save
-from batteries.paths import workspace_path
-from batteries.values import to_json
 
 #: A file is known by its start, so that a copy, or a long log that has grown, is still the same recording.
 _KNOWN_BY_BYTES = 2**20

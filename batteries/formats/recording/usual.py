@@ -14,11 +14,11 @@ from msgspec import NODEFAULT, Meta, Raw, defstruct
 from msgspec.json import Decoder
 from msgspec.structs import astuple
 
-from batteries.answers import width
-from batteries.arrays import Floats, Mask
+from batteries.base.arrays import Floats, Mask
+from batteries.data.answers import width
+from batteries.data.wire import NOISE, ROUNDING, legend_of, probability_keys
+from batteries.design.questions import Choice, Noul, Question
 from batteries.formats.recording.lines import FORMAT, Line, Plan
-from batteries.questions import Choice, Noul, Question
-from batteries.wire import NOISE, ROUNDING, legend_of, probability_keys
 
 #: The parts of a line that `Records` keeps as they are.
 OBJECTS = ("expect", "meta", "provenance")

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 from msgspec import UNSET, Raw
 
-from batteries.answers import Numbers, Reply, Run, Source
-from batteries.arrays import Floats, Mask
+from batteries.base.arrays import Floats, Mask
+from batteries.data.answers import Numbers, Reply, Run, Source
+from batteries.data.request import Request
+from batteries.data.wire import write_answer
+from batteries.design.questions import Choice, Question
+from batteries.engine.requests import main_requests
 from batteries.formats.recording.lines import FORMAT
 from batteries.formats.recording.usual import Nothing, object_type
-from batteries.questions import Choice, Question
-from batteries.request import Request, main_requests
-from batteries.wire import write_answer
 
 #: Lines are put together by column, this many at a time. A part that is UNSET is left out of its line.
 _BATCH = 512

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.engine.pattern import pattern_of
 from batteries.formats.load import reading
 from batteries.formats.records.build import Read, from_lines, from_table
 from batteries.formats.records.options import MOST_BYTES, ReadOptions, Unclear, check_size
@@ -11,8 +13,6 @@ from batteries.formats.records.resolve import resolve_labels
 from batteries.formats.records.roles import META, assign_roles, looks_like_labels
 from batteries.formats.records.source import read_source
 from batteries.formats.records.table import Table
-from batteries.patterns import pattern_of
-from batteries.records import Records
 
 __all__ = ["Read", "ReadOptions", "load_records", "read_file", "read_records"]
 

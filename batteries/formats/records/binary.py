@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.objects import Batch, RecordLines, from_batches, is_record_line, read_items
 from batteries.formats.records.options import ReadOptions, check_shape, check_size

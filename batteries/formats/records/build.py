@@ -8,18 +8,21 @@ from typing import Any
 
 import msgspec
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated
+from batteries.base.jsontext import as_text, to_json
+from batteries.base.typed import loose
+from batteries.base.words import counted
+from batteries.data.records import Records, is_blank
+from batteries.data.request import DEFAULT_FIELD
+from batteries.data.spellings import listed
+from batteries.design.battery import Battery
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.objects import TOO_DEEP, RecordLines
 from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
 from batteries.formats.text import MOST_DEPTH, too_deep
-from batteries.records import Records, is_blank
-from batteries.request import DEFAULT_FIELD
-from batteries.spellings import listed
-from batteries.values import as_text, counted, loose, repeated, to_json
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from batteries.battery import Battery
-from batteries.questions import Noul
-from batteries.spellings import squashed
-from batteries.subjects import subject_name, subjects
-from batteries.values import as_text, loose
+from batteries.base.jsontext import as_text
+from batteries.base.typed import loose
+from batteries.data.spellings import squashed
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul
+from batteries.design.subjects import subject_name, subjects
 
 #: How many rows a guess looks at.
 SAMPLE = 1_000

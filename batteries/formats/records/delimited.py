@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import filterfalse, groupby, islice, pairwise
 from statistics import median
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.typed import loose
 from batteries.formats.records.clues import SAMPLE, Clues, repeats
 from batteries.formats.records.header import asks_the_reader, find_header
 from batteries.formats.records.options import MOST_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
 from batteries.formats.records.table import Table, from_rows
-from batteries.values import loose
 
 #: Gives the lines of a text from its start, each with its line end.
 Lines = Callable[[], Iterable[str]]

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
+from batteries.base.words import counted
+from batteries.data.records import as_number
 from batteries.formats.records.clues import is_prose
 from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
-from batteries.records import as_number
-from batteries.values import counted
 
 #: A row that is not empty, with its number in the file.
 Numbered = tuple[int, Sequence[str]]

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from batteries.base.typed import as_truth, loose
+from batteries.data.records import as_number
 from batteries.formats.records.clues import ID_SHAPE, Clues, is_free_text, is_prose
 from batteries.formats.records.options import Unclear
-from batteries.records import as_number
-from batteries.values import as_truth, loose
 
 Rows = Sequence[Sequence[str]]
 

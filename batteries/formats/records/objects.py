@@ -8,15 +8,15 @@ from typing import Any
 
 import msgspec
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text
+from batteries.data.records import Record, Records
 from batteries.formats.recording import Line
 from batteries.formats.records.clues import Clues, names_label
 from batteries.formats.records.delimited import Lines
 from batteries.formats.records.options import ReadOptions, check_shape
 from batteries.formats.records.table import Table, chunks, from_rows, held_once, quoted, unnamed
 from batteries.formats.text import MOST_DEPTH, too_deep
-from batteries.records import Record, Records
-from batteries.values import as_text
 
 LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
 TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from batteries.errors import BadInput
-from batteries.spellings import Numbering
+from batteries.base.errors import BadInput
+from batteries.data.spellings import Numbering
 
 MOST_BYTES = 2**30
 MOST_RECORDS = 5_000_000

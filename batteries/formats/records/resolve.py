@@ -1,17 +1,19 @@
 """Labels on the command line, where no workspace remembers what they mean."""
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text, to_json
+from batteries.base.typed import loose
+from batteries.base.words import counted
+from batteries.data.labels import Binding, counting_notes, match_labels, with_plain_labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.subjects import member_ids, member_names, subject_name, subjects
+from batteries.engine.pattern import labels_of
 from batteries.formats.records.build import Read
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.roles import find_subject
 from batteries.formats.records.table import quoted
-from batteries.labels import Binding, counting_notes, match_labels, with_plain_labels
-from batteries.patterns import labels_of
-from batteries.records import Records
-from batteries.subjects import member_ids, member_names, subject_name, subjects
-from batteries.values import as_text, counted, loose, to_json
 
 _MOST_NOTES = 20
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import to_json
+from batteries.base.typed import loose
+from batteries.data.labels import bind
+from batteries.data.records import as_number
+from batteries.data.spellings import listed
+from batteries.design.battery import Battery
+from batteries.design.subjects import subject_name, subjects
 from batteries.formats.records.clues import ID_SHAPE, Clues, filled, is_free_text, names_label, repeats
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.table import Table, quoted, unnamed
-from batteries.labels import bind
-from batteries.records import as_number
-from batteries.spellings import listed
-from batteries.subjects import subject_name, subjects
-from batteries.values import loose, to_json
 
 
 class Role(NamedTuple):

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePath
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.design.battery import Battery
 from batteries.formats.records import binary
 from batteries.formats.records.clues import Clues
 from batteries.formats.records.delimited import read_text

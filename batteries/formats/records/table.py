@@ -6,12 +6,14 @@ from itertools import chain, islice, zip_longest
 from types import NoneType
 from typing import Any, TypeVar
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.typed import loose
+from batteries.base.words import counted
 from batteries.formats.records.clues import SAMPLE, Clues
 from batteries.formats.records.footer import Numbered, first_cell, footer_size
 from batteries.formats.records.header import find_header, refuse_doubtful_start
 from batteries.formats.records.options import ReadOptions, Unclear, check_shape
-from batteries.values import counted, loose, unused_name
 
 T = TypeVar("T")
 

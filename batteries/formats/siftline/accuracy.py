@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from batteries.analysis.study import Study
+from batteries.engine.study import Study
 from batteries.formats.siftline.judge import answers
 
 

@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import msgspec
 
-from batteries.answers import BY_HAND, LOCAL, RECORDED, SCRIPTED, Run, RunBuilder, Source
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated
+from batteries.base.words import counted
+from batteries.data.answers import BY_HAND, LOCAL, RECORDED, SCRIPTED, Run, RunBuilder, Source
+from batteries.data.records import Records
+from batteries.design.battery import Battery
 from batteries.formats.recording import Line, LineReader
 from batteries.formats.siftline.judge import names_for
-from batteries.records import Records
-from batteries.values import counted, repeated
 
 _NOT_THE_SERVICE = (SCRIPTED, BY_HAND, LOCAL)
 

@@ -10,23 +10,26 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.answers import Run
-from batteries.arrays import Codes
-from batteries.battery import Battery, is_alias
-from batteries.errors import BadInput
+from batteries.base.arrays import Codes
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.jsontext import pretty_json, to_json
+from batteries.base.words import counted
+from batteries.data.answers import Run
+from batteries.data.labels import Labels
+from batteries.data.provenance import sealed
+from batteries.data.request import NEWEST_MODEL
+from batteries.data.wire import write_answer
+from batteries.design.battery import Battery, is_alias
+from batteries.design.questions import Choice, Noul, Question
+from batteries.engine.pattern import chain_of, labels_of
+from batteries.engine.requests import requests_for
+from batteries.engine.study import Study
 from batteries.formats.siftline import judge
 from batteries.formats.siftline.accuracy import accuracies, lowest_words
 from batteries.formats.siftline.decisions import DecisionLine, Evidence, RecipeName, model_name
 from batteries.formats.siftline.recipe import Recipe
 from batteries.formats.siftline.rules import Translation, translate
-from batteries.labels import Labels
-from batteries.patterns import chain_of, labels_of
-from batteries.provenance import sealed
-from batteries.questions import Choice, Noul, Question
-from batteries.request import NEWEST_MODEL, requests_for
-from batteries.values import counted, pretty_json, to_json, unused_name
-from batteries.wire import write_answer
 
 _VERSION = 1
 

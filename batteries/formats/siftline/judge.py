@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from batteries.answers import Column
-from batteries.arrays import Codes, Floats
-from batteries.battery import Battery
-from batteries.questions import Choice, Noul, Question
-from batteries.values import unused_name
+from batteries.base.arrays import Codes, Floats
+from batteries.base.ids import unused_name
+from batteries.data.answers import Column
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Question
 
 #: The outcomes of a record that the gate stops, and of one whose action is null.
 REVIEW, NO_ACTION = "review", "no action"

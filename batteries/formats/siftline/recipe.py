@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from batteries.battery import Battery
-from batteries.describe import number_words
-from batteries.errors import BadInput
-from batteries.formats.battery_json import questions_from
-from batteries.formats.siftline.judge import NO_ACTION, REVIEW, label_order, plain_answer, unrounded_gate
-from batteries.policy import (
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated, unused_name
+from batteries.base.jsontext import to_json
+from batteries.design.battery import Battery
+from batteries.design.policy import (
     Answer,
     Comparator,
     Compare,
@@ -25,9 +24,11 @@ from batteries.policy import (
     Threshold,
     ThresholdRef,
 )
-from batteries.policy_checks import RESERVED_OUTCOMES
-from batteries.questions import Choice, Noul, Question, answer_names
-from batteries.values import repeated, to_json, unused_name
+from batteries.design.policy_checks import RESERVED_OUTCOMES
+from batteries.design.questions import Choice, Noul, Question, answer_names
+from batteries.engine.describe import number_words
+from batteries.formats.battery_json import questions_from
+from batteries.formats.siftline.judge import NO_ACTION, REVIEW, label_order, plain_answer, unrounded_gate
 
 GATE, NOUL_GATE = "review_threshold", "review_threshold_for_nouls"
 

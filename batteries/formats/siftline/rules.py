@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from batteries.answers import Column
-from batteries.battery import Battery
-from batteries.describe import condition_words, number_words
-from batteries.evaluate import Inputs
-from batteries.formats.siftline.judge import NO_ACTION, REVIEW, least_passing, names_for, plain_answer
-from batteries.formats.siftline.recipe import SiftlineRule, Test
-from batteries.policy import (
+from batteries.base.ids import unused_name
+from batteries.data.answers import Column
+from batteries.data.records import Record, Records
+from batteries.data.wire import numbers_from
+from batteries.design.battery import Battery
+from batteries.design.policy import (
     And,
     Answer,
     Compare,
@@ -27,10 +26,11 @@ from batteries.policy import (
     ThresholdRef,
     find,
 )
-from batteries.questions import Choice, Noul, Question, Score, answer_names
-from batteries.records import Record, Records
-from batteries.values import unused_name
-from batteries.wire import numbers_from
+from batteries.design.questions import Choice, Noul, Question, Score, answer_names
+from batteries.engine.describe import condition_words, number_words
+from batteries.engine.evaluate import Inputs
+from batteries.formats.siftline.judge import NO_ACTION, REVIEW, least_passing, names_for, plain_answer
+from batteries.formats.siftline.recipe import SiftlineRule, Test
 
 #: Each has a comparator, its value, and the answers that meet it.
 _Tests = list[tuple[str, object, tuple[int, ...]]]

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
-from batteries.formats.load import Imported
-from batteries.labels import Bindings, Labels
-from batteries.patterns import Pattern
+from batteries.data.labels import Bindings, Labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.imported import Imported
+from batteries.engine.pattern import Pattern
+from batteries.engine.study import Study
 from batteries.patterns.context import advice
 from batteries.patterns.context.catalogue import catalogue_of
 from batteries.patterns.context.labelled import match_lists
 from batteries.patterns.context.source import read_catalogue
-from batteries.records import Records
 
 
 class Context(Pattern):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.arrays import Mask
-from batteries.evaluate import UNDECIDED, outcome_names
+from batteries.base.arrays import Mask
+from batteries.design.questions import answer_names
+from batteries.engine.evaluate import UNDECIDED, outcome_names
+from batteries.engine.study import Study
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Catalogue, Need, catalogue_of
 from batteries.patterns.context.labelled import unknown_names
-from batteries.questions import answer_names
 
 
 def advice(study: Study, catalogue: Catalogue, row: int) -> dict[str, Any] | None:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from batteries.battery import Battery, Origin
-from batteries.conditions import drop_orphans
-from batteries.edits import delete_decision, delete_question
+from batteries.base.ids import unused_name
+from batteries.data.request import NEWEST_MODEL
+from batteries.design.battery import Battery, Origin
+from batteries.design.conditions import drop_orphans
+from batteries.design.edits import delete_decision, delete_question
+from batteries.design.policy import Decision, Outcome, Policy, Rule, Threshold
+from batteries.design.questions import Choice, Noul, Option, Question
 from batteries.patterns.common import against, picks
 from batteries.patterns.context.catalogue import INTENT, SCOPE, STATUS, Bundle, Catalogue, Need, catalogue_of
-from batteries.policy import Decision, Outcome, Policy, Rule, Threshold
-from batteries.questions import Choice, Noul, Option, Question
-from batteries.request import NEWEST_MODEL
-from batteries.values import unused_name
 
 CLASSIFIED, UNCERTAIN = "classified", "uncertain"
 

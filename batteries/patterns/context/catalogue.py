@@ -5,11 +5,13 @@ from typing import ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from batteries.battery import Battery
+from batteries.base.ids import repeated
+from batteries.base.typed import loose
+from batteries.base.values import Value
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul
 from batteries.patterns.common import require
 from batteries.patterns.context.paths import path_fault
-from batteries.questions import Choice, Noul
-from batteries.values import Value, loose, repeated
 
 #: The ids of the two Choices and of the decision on them.
 INTENT, SCOPE, STATUS = "intent", "scope", "status"

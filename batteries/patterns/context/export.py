@@ -3,16 +3,16 @@
 import inspect
 from collections.abc import Iterator
 
-from batteries.battery import Battery
-from batteries.formats.python_out.decisions import reads_fields
-from batteries.formats.python_out.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
-from batteries.formats.python_out.module import Module
-from batteries.formats.python_out.sdk import sdk_module
+from batteries.data.request import DEFAULT_FIELD
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer
+from batteries.formats.python.write.decisions import reads_fields
+from batteries.formats.python.write.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python.write.module import Module
+from batteries.formats.python.write.sdk import sdk_module
 from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Catalogue, Need, catalogue_of
 from batteries.patterns.context.paths import path_fault
 from batteries.patterns.script_parts import add_reply_check, reserve
-from batteries.policy import Answer
-from batteries.request import DEFAULT_FIELD
 
 _USAGE = (
     "Run it with a request, as text or a JSON object, on standard input or in --input FILE. It prints one JSON object "

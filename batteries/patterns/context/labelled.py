@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from batteries.battery import Battery
-from batteries.labels import Bindings, Labels, match_labels
+from batteries.base.typed import loose
+from batteries.data.labels import Bindings, Labels, match_labels
+from batteries.data.records import Coded, Records
+from batteries.data.spellings import listed
+from batteries.design.battery import Battery
 from batteries.patterns.context.catalogue import Need, catalogue_of
-from batteries.records import Coded, Records
-from batteries.spellings import listed
-from batteries.values import loose
 
 _BUNDLES = ("bundles", "bundle", "matched bundles", "expected bundles")
 _EVIDENCE = ("evidence", "flags", "evidence flags")

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from batteries.errors import BadInput
-from batteries.formats.load import MOST_BYTES, Imported
+from batteries.base.errors import BadInput
+from batteries.design.imported import Imported
+from batteries.formats.load import MOST_BYTES
 from batteries.formats.text import parse_json
 from batteries.patterns.context.build import build
 from batteries.patterns.context.catalogue import Bundle, Catalogue, Flag

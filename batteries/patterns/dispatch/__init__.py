@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from batteries.analysis.study import Study, Truth
-from batteries.arrays import Mask
-from batteries.battery import Battery
-from batteries.formats.load import Imported
-from batteries.labels import Bindings, Labels
-from batteries.patterns import Pattern
+from batteries.base.arrays import Mask
+from batteries.data.labels import Bindings, Labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.imported import Imported
+from batteries.engine.pattern import Pattern
+from batteries.engine.study import Study, Truth
 from batteries.patterns.dispatch import report
 from batteries.patterns.dispatch.calls import Calls
 from batteries.patterns.dispatch.labelled import match_calls
 from batteries.patterns.dispatch.rules import bars_in
 from batteries.patterns.dispatch.scoring import call_truth, moot
 from batteries.patterns.dispatch.tools import DECISION, tools_of
-from batteries.records import Records
 
 
 class Dispatch(Pattern):

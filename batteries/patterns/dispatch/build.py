@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from batteries.battery import Battery, Origin
-from batteries.edits import changed, reset_references
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.data.request import NEWEST_MODEL
+from batteries.design.battery import Battery, Origin
+from batteries.design.edits import changed, reset_references
+from batteries.design.policy import Outcome, Policy, Threshold, ThresholdRef, find
+from batteries.design.questions import Choice
 from batteries.patterns.dispatch.rules import Bars, bars_in, first_policy, followed, is_about
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Spec, Tool, tools_of
 from batteries.patterns.dispatch.wording import merged, questions_for
-from batteries.policy import Outcome, Policy, Threshold, ThresholdRef, find
-from batteries.questions import Choice
-from batteries.request import NEWEST_MODEL
 
 MOST_TOOLS, MOST_QUESTIONS = Choice.most - 1, 2000
 

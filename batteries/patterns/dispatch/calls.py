@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
-from batteries.evaluate import UNDECIDED
+from batteries.design.battery import Battery
+from batteries.engine.evaluate import UNDECIDED
+from batteries.engine.study import Study
 from batteries.patterns.common import choice_of, outcomes_at
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_names, tools_of
 

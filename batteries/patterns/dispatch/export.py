@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from batteries.battery import Battery
-from batteries.formats.python_out.decisions import reads_fields
-from batteries.formats.python_out.layout import INDENT, Code, around, call, docstring, lines, literal, tuple_of
-from batteries.formats.python_out.module import Module
-from batteries.formats.python_out.plugin import state_code
-from batteries.formats.python_out.sdk import sdk_module
+from batteries.base.jsontext import to_json
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer
+from batteries.formats.python.write.decisions import reads_fields
+from batteries.formats.python.write.layout import INDENT, Code, around, call, docstring, lines, literal, tuple_of
+from batteries.formats.python.write.module import Module
+from batteries.formats.python.write.plugin import state_code
+from batteries.formats.python.write.sdk import sdk_module
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.rules import picked, said
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_names, tools_of
 from batteries.patterns.script_parts import add_reply_check
-from batteries.policy import Answer
-from batteries.values import to_json
 
 _USAGE = "Give call_for() a command, and it returns the tool, its arguments, and whether to call, confirm or rephrase."
 _CALL = '''

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from batteries.errors import BadInput
-from batteries.formats.python_in.source import BYTE_ORDER_MARK, FunctionNode, parse, text_of
+from batteries.base.errors import BadInput
+from batteries.formats.python.read.source import BYTE_ORDER_MARK, FunctionNode, parse, text_of
 from batteries.patterns.dispatch.docstrings import read_docstring
 from batteries.patterns.dispatch.shapes import MOST_STEPS, NULL, OPEN, Shape, argument, either, several
 from batteries.patterns.dispatch.tools import BOOLEANS, Tool, sounds_destructive

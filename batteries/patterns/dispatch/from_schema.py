@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
 from batteries.patterns.dispatch.shapes import MOST_STEPS, NULL, OPEN, Shape, argument, either, several
 from batteries.patterns.dispatch.tools import BOOLEANS, Argument, Tool, sounds_destructive
 

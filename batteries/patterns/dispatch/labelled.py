@@ -9,12 +9,13 @@ from typing import Any
 
 import msgspec
 
-from batteries.battery import Battery
-from batteries.labels import Bindings, Labels, bind, match_labels
+from batteries.base.jsontext import as_text, to_json
+from batteries.base.typed import loose
+from batteries.data.labels import Bindings, Labels, bind, match_labels
+from batteries.data.records import Records, encode, is_blank
+from batteries.design.battery import Battery
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Slot, tool_names, tools_of
-from batteries.records import Records, encode, is_blank
-from batteries.values import as_text, loose, to_json
 
 _COLUMNS = ("call", "tool call", "tool calls", "function call", "tool use", "expected call")
 _WRAPPERS = ("function", "params", "tool_calls", "function_call")

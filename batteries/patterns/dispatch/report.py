@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study
+from batteries.engine.study import Study
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
 from batteries.patterns.dispatch.tools import TOOL, tool_names, tools_of

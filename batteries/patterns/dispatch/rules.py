@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from batteries.patterns.common import picks
-from batteries.patterns.dispatch.tools import DECISION, NO_TOOL, TOOL, Slot, Tool
-from batteries.policy import (
+from batteries.design.policy import (
     And,
     Answer,
     Comparator,
@@ -22,6 +20,8 @@ from batteries.policy import (
     ThresholdRef,
     find,
 )
+from batteries.patterns.common import picks
+from batteries.patterns.dispatch.tools import DECISION, NO_TOOL, TOOL, Slot, Tool
 
 CALL, CONFIRM, REPHRASE = "call", "confirm", "rephrase"
 #: Where a Noul turns from no to yes. It is no threshold: moving it would change the calls, not just their outcomes.

@@ -6,14 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from batteries.analysis.study import Study, Truth
-from batteries.arrays import Codes, Mask
-from batteries.battery import Battery
-from batteries.edits import changed
-from batteries.labels import Labels
+from batteries.base.arrays import Codes, Mask
+from batteries.base.jsontext import to_json
+from batteries.data.labels import Labels
+from batteries.design.battery import Battery
+from batteries.design.edits import changed
+from batteries.engine.study import Study, Truth
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, tools_of
-from batteries.values import to_json
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,15 @@
 
 import re
 
-from batteries.errors import BadInput
-from batteries.formats.python_in.source import MOST_BYTES, decode
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated
+from batteries.base.jsontext import to_json
+from batteries.design.questions import Choice
+from batteries.formats.python.read.source import MOST_BYTES, decode
 from batteries.formats.text import parse_json, unfenced
 from batteries.patterns.dispatch.from_python import read_functions
 from batteries.patterns.dispatch.from_schema import read_schemas
 from batteries.patterns.dispatch.tools import Tool
-from batteries.questions import Choice
-from batteries.values import repeated, to_json
 
 
 def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:

@@ -6,10 +6,12 @@ from typing import Self
 
 from pydantic import JsonValue, model_validator
 
-from batteries.battery import Battery
+from batteries.base.ids import repeated, unused_name
+from batteries.base.jsontext import as_text, to_json
+from batteries.base.values import Value
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option
 from batteries.patterns.common import choice_of, require
-from batteries.questions import Choice, Noul, Option
-from batteries.values import Value, as_text, repeated, to_json, unused_name
 
 #: The ids of the Choice of tool, of its option for a command that no tool fits, and of the decision.
 TOOL, NO_TOOL, DECISION = "tool", "(none)", "dispatch"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from batteries.base.ids import unused_name
+from batteries.design.questions import Choice, Noul, Option, Question
 from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Member, Slot, Tool, words
-from batteries.questions import Choice, Noul, Option, Question
-from batteries.values import unused_name
 
 Part = TypeVar("Part", Question, Option)
 

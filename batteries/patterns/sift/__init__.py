@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from batteries.analysis.study import Study
-from batteries.battery import Battery
-from batteries.formats.load import Imported
-from batteries.labels import Bindings, Labels, match_labels
-from batteries.patterns import Chain, Pattern
+from batteries.base.words import counted
+from batteries.data.labels import Bindings, Labels, match_labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.imported import Imported
+from batteries.engine.pattern import Chain, Pattern
+from batteries.engine.study import Study
 from batteries.patterns.sift import build, levels, parts
 from batteries.patterns.sift.chain import SiftChain
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.labelled import record_labels
 from batteries.patterns.sift.passage import Passage
 from batteries.patterns.sift.plan import Plan, spec_of
-from batteries.records import Records
-from batteries.values import counted
 
 
 class Sift(Pattern):

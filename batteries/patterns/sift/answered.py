@@ -13,14 +13,15 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from batteries.answers import Column, Numbers, Run, Source, width
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import fingerprint
+from batteries.base.jsontext import to_json
+from batteries.data.answers import Column, Numbers, Run, Source, width
+from batteries.data.records import Record, Records
+from batteries.data.request import state_for
 from batteries.formats.recording import Line, LineReader, Stage, parse_stages
 from batteries.patterns.sift.asking import Asking, candidates
 from batteries.patterns.sift.plan import ITEM, PICK, PICKS, SIFT, Plan, fields_of
-from batteries.records import Record, Records
-from batteries.request import state_for
-from batteries.values import fingerprint, to_json
 
 
 class Found(NamedTuple):

@@ -6,10 +6,11 @@ from functools import cache
 
 import msgspec
 
+from batteries.base.jsontext import to_json
+from batteries.base.values import Content
+from batteries.data.request import Request
+from batteries.design.questions import Choice, Option, Question
 from batteries.patterns.sift.plan import ITEM, NONE, PICK, SIFT, Plan
-from batteries.questions import Choice, Option, Question
-from batteries.request import Request
-from batteries.values import Content, to_json
 
 ABOUT = "This question is about `{place}` alone."
 

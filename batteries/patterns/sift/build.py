@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from batteries import conditions, edits
-from batteries.battery import Battery, Origin
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.data.request import NEWEST_MODEL
+from batteries.design import conditions, edits
+from batteries.design.battery import Battery, Origin
+from batteries.design.policy import Compare, Decision, Field, Outcome, Policy, Rule, Threshold, ThresholdRef, find
+from batteries.design.questions import Choice, Noul, Option, Question
 from batteries.formats.load import MOST_BYTES
 from batteries.formats.text import parse_json
 from batteries.patterns.common import against, picks
 from batteries.patterns.sift import plan
 from batteries.patterns.sift.plan import BRANCH, FITS, ITEM, NONE, PICK, RESULT, ROUTE, SIFT, Plan, Spec, spec_of
-from batteries.policy import Compare, Decision, Field, Outcome, Policy, Rule, Threshold, ThresholdRef, find
-from batteries.questions import Choice, Noul, Option, Question
-from batteries.request import NEWEST_MODEL
-from batteries.values import unused_name
 
 #: Each stage's question, by the id of its decision.
 STAGES = {ROUTE: BRANCH, SIFT: FITS, PICK: PICK}

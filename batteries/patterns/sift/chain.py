@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from batteries.answers import Run
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.data.answers import Run
+from batteries.data.records import Record
+from batteries.data.request import Request
+from batteries.design.battery import Battery
+from batteries.design.questions import Question
 from batteries.patterns.sift.answered import Answered
 from batteries.patterns.sift.asking import Asking
 from batteries.patterns.sift.plan import ONE_LEVEL, PICK, SIFT, Plan, spec_of
 from batteries.patterns.sift.shortlists import Shortlists
-from batteries.questions import Question
-from batteries.records import Record
-from batteries.request import Request
 
 
 class SiftChain:

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from batteries.battery import Battery
-from batteries.formats.python_out.conditions import Printer
-from batteries.formats.python_out.decisions import add_function, add_thresholds
-from batteries.formats.python_out.layout import INDENT, around, call, docstring, lines, literal
-from batteries.formats.python_out.module import Module
-from batteries.formats.python_out.plugin import annotated
-from batteries.formats.python_out.sdk import add_answer_types
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul
+from batteries.formats.python.write.conditions import Printer
+from batteries.formats.python.write.decisions import add_function, add_thresholds
+from batteries.formats.python.write.layout import INDENT, around, call, docstring, lines, literal
+from batteries.formats.python.write.module import Module
+from batteries.formats.python.write.plugin import annotated
+from batteries.formats.python.write.sdk import add_answer_types
 from batteries.patterns.script_parts import add_reply_check
 from batteries.patterns.sift.asking import ABOUT
 from batteries.patterns.sift.function import LOCALS, FunctionWriter
 from batteries.patterns.sift.plan import PICK, PLACEHOLDER, Plan
 from batteries.patterns.sift.schema import input_schema
-from batteries.questions import Noul
 
 _CONSTANTS = ("INPUT_SCHEMA", "RECORD_QUESTIONS", "ITEM_QUESTIONS", "PICK", "NO_ITEM")
 _FUNCTIONS = ("send", "describe", "about", "sift_and_pick")

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.arrays import Mask
-from batteries.evaluate import UNDECIDED
+from batteries.base.arrays import Mask
+from batteries.base.words import counted
+from batteries.engine.evaluate import UNDECIDED
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.patterns.sift.answered import answered
 from batteries.patterns.sift.plan import BRANCH, PICK, PICKS, RESULT, ROUTE, SIFT, UNSURE, Plan
 from batteries.patterns.sift.shortlists import shortlists
-from batteries.provenance import visible
-from batteries.values import counted
 
 
 class Figures:

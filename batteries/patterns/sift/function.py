@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from batteries.formats.python_out.conditions import Printer
-from batteries.formats.python_out.decisions import gives_reasons
-from batteries.formats.python_out.layout import INDENT, Code, Group, around, call, dict_of, docstring, lines, literal
-from batteries.formats.python_out.module import Module
+from batteries.design.questions import Noul, Question
+from batteries.formats.python.write.conditions import Printer
+from batteries.formats.python.write.decisions import gives_reasons
+from batteries.formats.python.write.layout import INDENT, Code, Group, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python.write.module import Module
 from batteries.patterns.sift.plan import (
     BRANCH,
     ITEM,
@@ -24,7 +25,6 @@ from batteries.patterns.sift.plan import (
     UNSURE,
     Plan,
 )
-from batteries.questions import Noul, Question
 
 #: The function's variables, which must not hide a decision's function.
 LOCALS = frozenset(

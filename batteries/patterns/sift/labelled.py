@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from batteries.battery import Battery
-from batteries.labels import Binding, Bindings, Labels, match_labels
+from batteries.base.jsontext import as_text, to_json
+from batteries.data.labels import Binding, Bindings, Labels, match_labels
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul
+from batteries.design.subjects import subject_name
 from batteries.patterns.sift.answered import Answered
 from batteries.patterns.sift.plan import ITEMS, NONE, PICK, PICKS, Plan, place
-from batteries.questions import Noul
-from batteries.records import Records
-from batteries.subjects import subject_name
-from batteries.values import as_text, to_json
 
 
 def record_labels(battery: Battery, records: Records, known: Bindings | None) -> Labels:

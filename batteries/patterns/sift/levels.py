@@ -9,19 +9,19 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.answers import Column, Run, Source
-from batteries.arrays import Codes, Rows
-from batteries.battery import Battery
-from batteries.labels import Bindings, Labels, match_labels
+from batteries.base.arrays import Codes, Rows
+from batteries.base.jsontext import to_json
+from batteries.data.answers import Column, Run, Source
+from batteries.data.labels import Bindings, Labels, match_labels
+from batteries.data.provenance import design
+from batteries.design.battery import Battery
+from batteries.design.subjects import subjects
+from batteries.engine.study import Study
 from batteries.patterns.sift.answered import Answered, answered
 from batteries.patterns.sift.labelled import columns_of, item_labels, pick_labels
 from batteries.patterns.sift.parts import by_position, level_battery
 from batteries.patterns.sift.plan import ITEMS, PICK, PICKS, RECORDS, Plan, place
 from batteries.patterns.sift.shortlists import Shortlists, item_columns, shortlists
-from batteries.provenance import design
-from batteries.subjects import subjects
-from batteries.values import to_json
 
 _projected: WeakKeyDictionary[Study, dict[str, Study]] = WeakKeyDictionary()
 

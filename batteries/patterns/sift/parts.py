@@ -1,11 +1,12 @@
 """The part of a battery that each level has, as an ordinary battery."""
 
-from batteries.battery import Battery, Origin
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import fingerprint
+from batteries.base.values import Value
+from batteries.design.battery import Battery, Origin
+from batteries.design.policy import Answer, Compare, Named, Policy, ThresholdRef, find, rewrite
+from batteries.design.questions import Choice, Option
 from batteries.patterns.sift.plan import ITEM, ITEMS, NONE, PICK, PICKS, RECORDS, Plan, place
-from batteries.policy import Answer, Compare, Named, Policy, ThresholdRef, find, rewrite
-from batteries.questions import Choice, Option
-from batteries.values import Value, fingerprint
 
 
 def level_batteries(plan: Plan) -> dict[str, Battery]:

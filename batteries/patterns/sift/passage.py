@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.answers import Column, Numbers, Source
-from batteries.evaluate import UNDECIDED
+from batteries.data.answers import Column, Numbers, Source
+from batteries.data.request import Request
+from batteries.design.questions import Noul
+from batteries.engine.evaluate import UNDECIDED
+from batteries.engine.requests import main_requests
+from batteries.engine.sealing import visible
+from batteries.engine.study import Study
 from batteries.formats.recording import stage_of
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.sift.asking import Asking
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.plan import BRANCH, ITEMS, PICK, PICKED, PICKS, RECORDS, RESULT, ROUTE
-from batteries.provenance import visible
-from batteries.questions import Noul
-from batteries.request import Request, main_requests
 
 
 class Passage:

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from batteries.battery import Battery
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.jsontext import as_text
+from batteries.base.values import Value
+from batteries.data.records import Record, lookup
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
+from batteries.design.questions import Choice, Question
+from batteries.design.subjects import Subject
 from batteries.patterns.common import choice_of, require
-from batteries.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
-from batteries.questions import Choice, Question
-from batteries.records import Record, lookup
-from batteries.subjects import Subject
-from batteries.values import Value, as_text
 
 #: The ids of the pattern's own questions and decisions, which outlive any renaming. A stage is on if it has them.
 BRANCH, ROUTE, FITS, SIFT, PICK, RESULT = "branch", "route", "fits", "sift", "pick", "result"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from batteries.design.policy import Field, find, reading
 from batteries.patterns.sift.plan import ITEM, MOST_ITEMS, RECORDS, Plan
-from batteries.policy import Field, find, reading
 
 
 def input_schema(plan: Plan) -> dict[str, Any]:

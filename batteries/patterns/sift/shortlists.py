@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from batteries.answers import Column, Run
-from batteries.arrays import Floats, Mask, Rows
-from batteries.evaluate import UNDECIDED, Inputs
+from batteries.base.arrays import Floats, Mask, Rows
+from batteries.data.answers import Column, Run
+from batteries.engine.evaluate import UNDECIDED, Inputs
 from batteries.patterns.sift.answered import NOT_FOUND, Answered, Found
 from batteries.patterns.sift.plan import KEEP, SIFT, Plan
 

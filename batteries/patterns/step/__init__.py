@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study, Truth
-from batteries.battery import Battery
-from batteries.evaluate import UNDECIDED
-from batteries.formats.load import Imported
-from batteries.patterns import Pattern
+from batteries.data.records import Records
+from batteries.design.battery import Battery
+from batteries.design.imported import Imported
+from batteries.engine.evaluate import UNDECIDED
+from batteries.engine.pattern import Pattern
+from batteries.engine.study import Study, Truth
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.step import conversations
 from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, actions_of
 from batteries.patterns.step.turns import cut
-from batteries.records import Records
 
 
 class Step(Pattern):

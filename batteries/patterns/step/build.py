@@ -2,13 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from batteries.battery import Battery, Origin
-from batteries.edits import change_decision, set_options
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.data.request import NEWEST_MODEL
+from batteries.design.battery import Battery, Origin
+from batteries.design.edits import change_decision, set_options
+from batteries.design.policy import (
+    And,
+    Answer,
+    Compare,
+    Constant,
+    Decision,
+    Field,
+    Named,
+    Outcome,
+    Policy,
+    Rule,
+    Threshold,
+)
+from batteries.design.questions import Choice, Noul, Option, Score
 from batteries.patterns.common import against, choice_of, picks, require
-from batteries.policy import And, Answer, Compare, Constant, Decision, Field, Named, Outcome, Policy, Rule, Threshold
-from batteries.questions import Choice, Noul, Option, Score
-from batteries.request import NEWEST_MODEL
 
 #: The ids of two questions and of the decision.
 ACTION, PROGRESS, DECISION = "action", "made_progress", "move"

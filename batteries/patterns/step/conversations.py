@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from batteries.analysis.study import Study
-from batteries.arrays import Mask, Rows
-from batteries.evaluate import outcome_names
+from batteries.base.arrays import Mask, Rows
+from batteries.base.jsontext import as_text
+from batteries.base.words import counted
+from batteries.data.records import Records, as_number, encode
+from batteries.engine.evaluate import outcome_names
+from batteries.engine.study import Study
 from batteries.patterns.step.build import ACT, CONVERSATION, DECISION, STEP
-from batteries.records import Records, as_number, encode
-from batteries.values import as_text, counted
 
 #: Endings that are no outcome: the recorded turns run out first, or skip or repeat a step.
 UNFINISHED, BROKEN = "still acting", "turn missing"

@@ -1,12 +1,12 @@
 """The exported module: the SDK export of the battery, a function for one turn, and a loop."""
 
-from batteries.battery import Battery
-from batteries.formats.python_out.decisions import reads_fields
-from batteries.formats.python_out.layout import Code, around, dict_of, lines, literal
-from batteries.formats.python_out.sdk import sdk_module
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer
+from batteries.formats.python.write.decisions import reads_fields
+from batteries.formats.python.write.layout import Code, around, dict_of, lines, literal
+from batteries.formats.python.write.sdk import sdk_module
 from batteries.patterns.script_parts import add_reply_check, reserve
 from batteries.patterns.step.build import ACT, ACTION, DECISION, HISTORY, MOST_STEPS, STEP, STOP, actions_of, roles_of
-from batteries.policy import Answer
 
 _USAGE = "next_turn() decides one turn of an agent. run_agent() is a loop around it that runs your tools."
 

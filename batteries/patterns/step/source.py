@@ -3,16 +3,18 @@
 import re
 from typing import Any
 
-from batteries.errors import BadInput
-from batteries.formats.load import Imported
+from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
+from batteries.base.jsontext import to_json
+from batteries.base.typed import loose
+from batteries.data.records import as_number
+from batteries.design.imported import Imported
+from batteries.design.questions import Option
 from batteries.formats.option_list import read_options
-from batteries.formats.python_in.source import MOST_BYTES, decode
+from batteries.formats.python.read.source import MOST_BYTES, decode
 from batteries.formats.text import parse_json
 from batteries.patterns.dispatch.source import read_tools
 from batteries.patterns.step.build import ACT, ANSWER, ESCALATE, build
-from batteries.questions import Option
-from batteries.records import as_number
-from batteries.values import loose, to_json, unused_name
 
 _DEFAULT_LIMIT = 4
 #: Whole names only: a tool such as `answer_phone` or `escalate_ticket` is work to be done.

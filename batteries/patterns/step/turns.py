@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from batteries.errors import BadInput
+from batteries.base.errors import BadInput
+from batteries.base.ids import repeated
+from batteries.base.jsontext import as_text
+from batteries.base.words import counted
+from batteries.data.records import Record, Records, lookup
 from batteries.formats.text import parse_json
 from batteries.patterns.step.build import CONVERSATION, HISTORY, MOST_STEPS, STEP
-from batteries.records import Record, Records, lookup
-from batteries.values import as_text, counted, repeated
 
 _SPEAKERS = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _SPEAKERS |= dict.fromkeys(("tool", "function"), "tool")

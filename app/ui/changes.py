@@ -1,0 +1,99 @@
+"""What became of the records between two runs."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from batteries.analysis.comparison import Change, Comparison, Shift, shifts
+from batteries.analysis.mistakes import Marked
+from batteries.analysis.pairing import Pairing
+from batteries.base.arrays import Rows
+from batteries.base.words import counted, out_of, p_value
+from batteries.charts.style import RIGHT, WRONG
+from ui import cells, record_list
+from ui.text import plain
+
+_FIXED, _BROKEN = 2, 3
+
+
+def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True) -> None:
+    changes = found.questions | found.decisions
+    names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
+    if wording and names:
+        st.subheader(plain(_headline(names[0], changes[names[0]])), anchor=False)
+    if found.notes:
+        st.caption(plain(" ".join(found.notes)))
+    if wording:
+        differences(found.differences)
+    if not names:
+        return
+    row, column = _table({name: changes[name] for name in names}, key) or (0, 0)
+    [shift], change = shifts(pairing, only=names[row]), changes[names[row]]
+    what, chosen = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken)}.get(
+        column, ("changed", shift.changed | shift.fixed | shift.broken)
+    )
+    st.markdown(f"**{plain(shift.name)}: {what} records**")
+    automated = f" Automated: {change.automated_before or 0:,} before, {change.automated_after or 0:,} after."
+    st.caption(
+        "Click a cell above for other records." + automated * (change.automated_before is not None),
+        help=_test(change),
+    )
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.lexsort((~shift.fixed[rows], ~shift.broken[rows]))]
+    record_list.draw(pairing.after, rows, key=f"compare:{key}", columns=partial(_record_columns, shift))
+
+
+def _headline(name: str, change: Change) -> str:
+    counts = f"{counted(change.fixed, 'record')} fixed and {change.broken:,} broken, of {change.judged:,} judged."
+    return f"“{name}”: {change.verdict.lower()}." + f" {counts}" * bool(change.fixed or change.broken)
+
+
+def differences(found: Mapping[str, Sequence[str]]) -> None:
+    if not found:
+        st.caption("The wording and the rules are the same in both.")
+        return
+    lines = [line for name, part in found.items() for line in (f"In “{name}”:", *part)]
+    # A line break in the wording must not start a line that reads as added or removed.
+    text = "\n".join(" ⏎ ".join(line.splitlines()) for line in lines)
+    st.code(text, "diff", wrap_lines=True, height=200 if len(lines) > 8 else "content")
+
+
+def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
+    rows, shades = [], {}
+    for row, (name, change) in enumerate(changes.items()):
+        wrong = f"{change.wrong_before:,} → {change.wrong_after:,} of {change.judged:,}" if change.judged else "–"
+        rows.append([name, wrong, change.fixed, change.broken, out_of(change.changed, change.compared), change.verdict])
+        for column, colour, records in (_FIXED, RIGHT, change.fixed), (_BROKEN, WRONG, change.broken):
+            if records:
+                shades[row, column] = cells.tint(colour, 0.2)
+    headings = ["Question or decision", "Wrong", "Fixed", "Broken", "Changed", "Verdict"]
+    return cells.choose(
+        headings,
+        rows,
+        key=f"compare:{key}",
+        alt="What changed. Each cell opens its records.",
+        shades=shades,
+        most_rows=6,
+    )
+
+
+def _test(change: Change) -> str | None:
+    if not (change.fixed or change.broken):
+        return None
+    return plain(f"The verdict is from an exact paired test of the fixed and broken: p {p_value(change.p_value)}.")
+
+
+def _record_columns(shift: Shift, rows: Rows) -> dict[str, list[Any]]:
+    def given(marked: Marked) -> list[str]:
+        return [marked.names[marked.actual[row]] + " ✗" * bool(marked.wrong[row]) for row in rows]
+
+    after = shift.after
+    return {
+        "Before": given(shift.before),
+        "After": given(after),
+        "Should be": [after.names[after.right[row]] if after.judged[row] else "" for row in rows],
+        "Effect": np.select([shift.fixed[rows], shift.broken[rows]], ["fixed", "broken"], "").tolist(),
+    }

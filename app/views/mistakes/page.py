@@ -1,0 +1,166 @@
+"""Where is the battery wrong?"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from batteries.analysis.mistakes import Marked, mark, scored
+from batteries.analysis.report import decision_report, left_out, question_report
+from batteries.analysis.slices import slice_by, slice_columns
+from batteries.base.arrays import Mask, Rows
+from batteries.base.words import out_of, percent, span
+from batteries.design.policy import Decision
+from batteries.design.questions import Noul, Question
+from batteries.design.subjects import Subject, subject_name
+from batteries.engine.describe import rule_names, wrong_words
+from batteries.engine.study import Study
+from ui import journey, page, pick, record_list
+from ui.memo import memo
+from ui.text import plain
+from views.mistakes import tables, trust
+from views.questions import editor
+
+#: Each way to look at a question or decision, by its name.
+Views = dict[str, Callable[[str], tables.Chosen | None]]
+#: The column and value of a slice, and its records.
+Slice = tuple[str, Mask | None]
+
+
+def choose_subject(study: Study) -> Subject:
+    decisions = [mark(study, decision) for decision in study.battery.policy.decisions]
+    questions = sorted((mark(study, question) for question in study.battery.questions), key=lambda m: -m.wrong.sum())
+    marks = {marked.subject.id: marked for marked in (*decisions, *questions)}
+
+    def title(marked: Marked) -> str:
+        return subject_name(marked.subject) + (f" · {marked.wrong.sum():,} wrong" if scored(marked).any() else "")
+
+    return marks[pick.one("question or decision", {name: title(marked) for name, marked in marks.items()})].subject
+
+
+def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:
+    column = control.selectbox(
+        "Slice by",
+        memo(study, "columns", lambda: slice_columns(study)),
+        index=None,
+        placeholder="Slice by a column",
+        key="slice by",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    if column is None:
+        return "", None
+    slicing = memo(study, ("slicing", column), lambda: slice_by(study, column))
+    code = tables.slices(mark(study, subject), column, slicing)
+    return ("", None) if code is None else (f"Where {column} is {slicing.names[code]}: ", slicing.codes == code)
+
+
+def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
+    (where, within), study = sliced, marked.study
+    found = memo(study, (question.id, where), lambda: question_report(study, question, within))
+    notes = found.notes
+    if found.labelled:
+        verb = "is" if found.wrong == 1 else "are"
+        headline(f"{where}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong.")
+        notes = [f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.", *notes]
+    if found.accuracy_most_probable is not None:
+        notes.insert(
+            1, f"By the most probable rung, not the rounded position: {percent(found.accuracy_most_probable)}."
+        )
+    st.caption(plain(" ".join(notes)))
+    return {
+        "Confusion": partial(tables.confusion, marked),
+        "Options": partial(tables.options, marked, found),
+        "Calibration": partial(trust.calibration, marked, found),
+        "Error and coverage": partial(trust.coverage, marked, found),
+    }
+
+
+def decision_views(marked: Marked, decision: Decision, sliced: Slice) -> Views:
+    found = decision_report(marked.study, decision, sliced[1])
+    headline(sliced[0] + wrong_words(found.wrong, found.scored, found.automated))
+    notes = [f"The 95% interval is {span(found.error_interval)}."] * bool(found.scored)
+    notes += [f"Right outcome, but acting on a wrong answer: {found.misread:,}."] * bool(found.misread)
+    st.caption(plain(" ".join(notes + found.notes)))
+    return {"Right against actual": partial(tables.confusion, marked), "Rules": partial(tables.rules, marked, found)}
+
+
+def headline(text: str) -> None:
+    st.subheader(plain(text), anchor=False)
+
+
+def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
+    right, actual = tables.sides(marked)
+    columns: dict[str, list[Any]] = {
+        right: [marked.names[marked.right[row]] if marked.judged[row] else "" for row in rows],
+        actual: [marked.names[marked.actual[row]] + " ✗" * bool(marked.wrong[row]) for row in rows],
+    }
+    if isinstance(marked.subject, Decision):
+        names = rule_names(marked.subject)
+        columns["By"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
+        questions = [mark(marked.study, question) for question in marked.study.battery.questions]
+        columns["Wrong answers"] = [
+            "; ".join(
+                f"{subject_name(q.subject)}: {q.names[q.actual[row]]}, not {q.names[q.right[row]]}"
+                for q in questions
+                if q.wrong[row]
+            )
+            for row in rows
+        ]
+    return columns | {"Confidence": marked.confidence[rows].tolist()}
+
+
+def reword(marked: Marked, question: Question, records: Mask | None) -> None:
+    """Open the editor on this question, and on the pair of options that the chosen records are about."""
+    label, pair = "Reword this question", []
+    if records is not None and not isinstance(question, Noul):
+        codes = np.union1d(marked.right[records], marked.actual[records]).tolist()
+        if len(codes) == 2:
+            label, pair = f"Reword these two {question.noun}s", [marked.names[code] for code in codes]
+    if st.button(label, icon=":material/edit_note:"):
+        editor.open_on(question, pair)
+
+
+def show(study: Study) -> None:
+    if notes := memo(study, "left out", lambda: left_out(study)):
+        with st.expander("Some records or labels are left out", icon=":material/info:"):
+            st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    subjects, slice_control = st.columns([4, 1])
+    with subjects:
+        subject = choose_subject(study)
+    with st.container():
+        sliced = choose_slice(study, subject, slice_control)
+    marked = mark(study, subject, sliced[1])
+    with st.container(gap=None):
+        if isinstance(subject, Decision):
+            views = decision_views(marked, subject, sliced)
+        else:
+            views = question_views(marked, subject, sliced)
+    if not marked.judged.any():
+        step = ("labels", "Label some records") if marked.given.any() else ("run", "Run the battery")
+        page.empty("Finding a mistake takes a record with both an answer and a label.", *step)
+    view = st.segmented_control(
+        "View",
+        list(views),
+        default=next(iter(views)),
+        required=True,
+        key=f"view:{next(iter(views))}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    chosen = views[view](f"mistakes:{subject.id}:{view}")
+    title, records = chosen or ("All mistakes, the most confident first. Click above to narrow them", marked.wrong)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(title)}**", width="content")
+        if not isinstance(subject, Decision):
+            reword(marked, subject, records if chosen else None)
+    record_list.draw(study, marked.worst_first(records), key="mistakes", columns=partial(record_columns, marked))
+
+
+corner = page.start("Mistakes", "Where is the battery wrong?")
+show(page.need_study())
+with corner:
+    journey.onward("thresholds", "Move the thresholds")

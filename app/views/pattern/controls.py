@@ -1,0 +1,119 @@
+"""What the Pattern pages share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import streamlit as st
+
+from batteries.base.arrays import Mask, Rows
+from batteries.base.ids import fingerprint
+from batteries.design.battery import Battery
+from batteries.design.edits import set_thresholds
+from batteries.design.policy import Decision, Field, ThresholdRef, find
+from batteries.engine.study import Study
+from ui import fields, page, session
+from ui.text import plain
+
+T = TypeVar("T")
+
+
+def view_key() -> str:
+    return f"pattern:view:{session.current().saved.id}"
+
+
+def shows_results(results: str, editor: str) -> bool:
+    """The switch between the page's two halves. Before any run, it starts on the editor."""
+    key = view_key()
+    st.session_state.setdefault(key, results if session.current().run_info else editor)
+    view = st.segmented_control(
+        "View", (results, editor), key=key, required=True, label_visibility="collapsed", persist_state="session"
+    )
+    return view == results
+
+
+def kept(work_out: Callable[[Study], T], study: Study) -> T:
+    """Worked out once for a setting of the thresholds, so that paging, filtering and opening a record cost little."""
+    key = work_out.__module__, id(study.inputs), id(study.labels), study.battery.policy.values
+    result: T = _kept(key, work_out, study)[0]
+    return result
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _kept(key: tuple[object, ...], _work_out: Callable[[Study], Any], _study: Study) -> tuple[Any, Study]:
+    return _work_out(_study), _study  # while the study is held, nothing else can get the ids in the key
+
+
+def sliders(battery: Battery, decision: Decision, **options: Any) -> None:
+    """For the decision's thresholds on a probability or confidence. The Thresholds page has them all."""
+    others = {t.name for c in decision.comparisons if any(find(Field, c)) for t in find(ThresholdRef, c)}
+    for name in dict.fromkeys(threshold.name for threshold in find(ThresholdRef, decision.conditions)):
+        if name not in others and 0 <= (value := battery.policy.values[name]) <= 1:
+            fields.field(
+                st.slider,
+                plain(name),
+                float(value),
+                lambda b, moved, name=name: set_thresholds(b, {name: moved}),  # type: ignore[misc]
+                key=f"pattern:threshold:{name}",
+                summary=f"Moved {name}",
+                min_value=0.0,
+                max_value=1.0,
+                step=0.005,
+                format="%.3g",
+                **options,
+            )
+
+
+def filtered(groups: Mapping[str, Mask], key: str) -> Rows:
+    """The rows of the group that the user picks. The pick outlasts a change in the counts."""
+    names = list(groups)
+    labels = {name: plain(f"{name} · {np.count_nonzero(mask):,}") for name, mask in groups.items()}
+    choice, widget = f"pattern:show:{key}", f"pattern:pills:{key}:{fingerprint(labels)}"
+    st.session_state[widget] = st.session_state[choice] if st.session_state.get(choice) in names else names[0]
+    chosen = st.pills(
+        "Show",
+        names,
+        format_func=labels.__getitem__,
+        required=True,
+        wrap=True,
+        label_visibility="collapsed",
+        key=widget,
+        on_change=lambda: st.session_state.update({choice: st.session_state[widget]}),
+    )
+    return np.flatnonzero(groups[chosen or names[0]])
+
+
+def remove(noun: str, name: str, change: session.Change, *, key: str, along: str = "") -> None:
+    """`along` says what else goes."""
+    if st.button("Remove", type="tertiary", key=f"pattern:remove:{noun}:{fingerprint(key)}"):
+        _confirm(noun, name, change, along)
+
+
+@st.dialog("Remove it?")  # unlike a popover, it takes the keyboard's focus
+def _confirm(noun: str, name: str, change: session.Change, along: str) -> None:
+    st.markdown(f"**{plain(name)}** leaves the battery. {along}")
+    if st.button(f"Remove this {noun}", type="primary"):
+        fields.edit(f"Removed the {noun} {name}", change)
+        st.rerun()
+
+
+def adding(name: str, wording: str, add: Callable[[Battery, str, str], Battery], *, key: str) -> None:
+    """Fields with these two labels, which are emptied once they are added."""
+    keys = f"{key}:name", f"{key}:wording"
+
+    def clicked() -> None:
+        typed, text = st.session_state[keys[0]].strip(), st.session_state[keys[1]]
+        if fields.edit(f"Added {typed}", lambda battery: add(battery, typed, text), key):
+            st.session_state.update(dict.fromkeys(keys, ""))
+            st.toast(plain(f"Added {typed}, at the end of the list."))
+
+    with st.form(key, border=False):  # so that Enter adds, and the first click on Add counts
+        st.text_input(name, key=keys[0])
+        st.text_area(wording, key=keys[1], height=68)
+        fields.refusal(key)
+        st.form_submit_button("Add", on_click=clicked)
+
+
+def next_step(records: str) -> None:
+    """From an editor. `records` is what the pattern calls them."""
+    page.next_step(*(("run", "Run it") if session.current().record_set else ("records", f"Add {records}")))

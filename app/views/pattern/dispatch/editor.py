@@ -1,0 +1,174 @@
+"""One tool at a time: its flag, and the wording of its questions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from batteries.base.ids import fingerprint
+from batteries.base.words import counted
+from batteries.design.battery import Battery
+from batteries.design.edits import change_option, change_question
+from batteries.design.questions import Option
+from batteries.engine.study import Study
+from batteries.patterns.common import choice_of
+from batteries.patterns.dispatch.build import add_tools, remove_tool, set_destructive
+from batteries.patterns.dispatch.report import by_tool, how_words
+from batteries.patterns.dispatch.rules import bars_in, rules_for
+from batteries.patterns.dispatch.scoring import Blame
+from batteries.patterns.dispatch.source import flag_words, read_tools
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tools_of
+from ui import fields, record_list
+from ui.text import plain
+from ui.wording import content_field, save_while_typing
+from views.pattern import controls
+from views.pattern.dispatch import place
+from views.pattern.dispatch.calls import scores_of
+
+T = TypeVar("T")
+
+_PER_PAGE = 12
+_SOURCE, _NOTES, _ADDING = "dispatch:source", "dispatch:notes", "dispatch:adding"
+
+
+def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
+    left, right = st.columns([1, 3], gap="large")
+    with left:
+        tool = tools[_choose(battery, tools, study)]
+        adding = st.toggle("Add or update tools", key=_ADDING)
+        controls.next_step("commands")
+    with right:
+        with st.container():
+            for note in st.session_state.pop(_NOTES, []):
+                st.info(plain(note))
+            if adding:
+                _paste()
+        _head(battery, tools, tool)
+        blame = {part.argument: part for part in scores_of(study).blame if part.tool == tool.name} if study else {}
+        for slot in tool.slots:
+            _argument(battery, slot, blame.get(slot.name))
+        if kept := [argument.name for argument in tool.arguments if not argument.closed and not argument.required]:
+            st.caption(plain(f"Open-valued, so never asked about and left at the default: {', '.join(kept)}."))
+    save_while_typing()
+
+
+def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> str:
+    counts = by_tool(study, scores_of(study)) if study else {}
+
+    def caption(tool: Tool) -> str:
+        right, judged = counts.get(tool.name, (0, 0))
+        parts = [f"{right:,} of {judged:,} right" if judged else counted(len(tool.questions), "question")]
+        return " · ".join(parts + ["destructive"] * tool.destructive + ["needs a value"] * bool(tool.missing))
+
+    key, pick = place.tool_key(), choice_of(battery, TOOL)
+    if st.session_state.get(key) not in tools:
+        st.session_state[key] = next(iter(tools))
+    with st.container(height=620 if len(tools) > _PER_PAGE else "content", border=False):
+        chosen: str = st.radio(
+            f"{counted(len(tools), 'tool')}, {counted(len(battery.questions), 'question')}",
+            list(tools),
+            format_func=lambda tool: plain(pick.option(tool).name),
+            captions=[caption(tool) for tool in tools.values()],
+            key=key,
+            persist_state="session",
+        )
+    return chosen
+
+
+def _paste() -> None:
+    def add() -> None:
+        def change(battery: Battery) -> Battery:
+            pasted, notes = read_tools(st.session_state[_SOURCE].encode(errors="replace"))
+            new = [tool for tool in pasted if tool.name not in tools_of(battery)]
+            edited = add_tools(battery, pasted)
+            done = f"Added {counted(len(new), 'tool')}, and updated {len(pasted) - len(new):,}."
+            after.update({_NOTES: [f"{done} {flag_words(new)}" if new else done, *notes]})
+            after[place.tool_key()] = (new or pasted)[0].name
+            return edited
+
+        after: dict[str, Any] = {_SOURCE: "", _ADDING: False}
+        if fields.edit("Added or updated tools", change, _SOURCE):
+            st.session_state.update(after)
+
+    with st.container(border=True):
+        st.text_area("Python functions, or a JSON list of tools", key=_SOURCE, height=200, persist_state="session")
+        st.caption(
+            "The code is never run. A tool that is here already takes the new signature, and keeps your wording."
+        )
+        fields.refusal(_SOURCE)
+        st.button("Add", type="primary", on_click=add)
+
+
+def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
+    option = choice_of(battery, TOOL).option(tool.name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(option.name), anchor=False)
+        fields.field(
+            st.toggle,
+            "Destructive",
+            tool.destructive,
+            lambda b, flag: set_destructive(b, tool.name, flag),
+            key=f"dispatch:destructive:{fingerprint(tool.name)}",
+            summary=f"Changed whether {option.name} is destructive",
+            help="A destructive tool is called only if it clears a second, higher bar. Otherwise the user confirms.",
+        )
+        along = f"Its {counted(len(tool.questions), 'question')} and its rules go with it."
+        controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name, along=along)
+    if tool.missing:
+        st.warning(plain(tool.missing_words), icon=":material/warning:")
+    present = {rule.when for rule in battery.policy.decision(DECISION).rules}
+    usual = rules_for(tool, bars_in(battery.policy, list(tools.values())))
+    if any(rule.when not in present for rule in usual.values()):
+        st.caption("This tool's rules are not the usual ones. The Rules page shows when it is called.")
+    _description(TOOL, option, "When to pick this tool")
+
+
+def _argument(battery: Battery, slot: Slot, blame: Blame | None) -> None:
+    argument = slot.argument
+    facts = ["optional" if argument.optional else "required"]
+    facts += [f"{'any' if argument.many else 'one'} of {len(argument.members)}"]
+    facts += [f"default {argument.default!r}"] * (argument.default is not None)
+    wrong = f" · :red[{plain(f'wrong in {blame.count:,} of {blame.judged:,}: {how_words(blame)}')}]" if blame else ""
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"**{plain(slot.name)}** :gray[{plain(' · '.join(facts))}]{wrong}")
+        asked = [(slot.stated, "Was it stated?")] if slot.stated else []
+        asked += [(slot.choice, "Which value?")] if slot.choice else []
+        asked += [(noul, f"Is {member.name} included?") for noul, member in slot.members.items()]
+        for question, label in _in_pairs(asked, slot.path):
+            _instructions(battery, question, label)
+        if slot.choice:
+            with st.expander("What each value means", key=f"dispatch:values:{fingerprint(slot.path)}"):
+                for option in _in_pairs(choice_of(battery, slot.choice).options, f"values:{slot.path}"):
+                    _description(slot.choice, option, option.name)
+
+
+def _in_pairs(items: Sequence[T], key: str) -> Iterator[T]:
+    """One page of items. Whatever is drawn for each goes into its cell of a grid that is two wide."""
+    shown = items[record_list.page_of(len(items), _PER_PAGE, key)]
+    for start in range(0, len(shown), 2):
+        for cell, item in zip(st.columns(min(len(shown), 2)), shown[start : start + 2], strict=False):
+            with cell:
+                yield item
+
+
+def _instructions(battery: Battery, question_id: str, label: str) -> None:
+    question = battery.by_id[question_id]
+    content_field(
+        plain(label),
+        question.instructions,
+        lambda b, text: change_question(b, question_id, instructions=text),
+        structured=False,
+        key=f"dispatch:question:{fingerprint(question_id)}",
+        summary=f"Reworded {question.key}",
+    )
+
+
+def _description(question_id: str, option: Option, label: str) -> None:
+    content_field(
+        plain(label),
+        option.description,
+        lambda b, text: change_option(b, question_id, option.id, description=text),
+        structured=False,
+        key=f"dispatch:option:{fingerprint([question_id, option.id])}",
+        summary=f"Reworded the option {option.name}",
+    )

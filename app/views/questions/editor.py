@@ -1,0 +1,132 @@
+"""The editor of one question."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from batteries.base.ids import new_id
+from batteries.design import edits
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul, Question
+from ui import fields, focus, pick, session
+from ui.findings import Findings
+from ui.wording import content_field, is_structured
+from views.questions import options
+
+KINDS = {"noul": "Noul: yes or no", "choice": "Choice: one of several", "score": "Score: a rung on a scale"}
+
+
+def adder() -> None:
+    def add() -> None:
+        kind = st.session_state["add-question"]
+        _add(edits.blank_question(kind, "question"), f"Added a {kind.capitalize()}")
+
+    st.menu_button(
+        "Add a question",
+        KINDS,
+        format_func=lambda kind: KINDS[kind],
+        key="add-question",
+        on_click=add,
+        icon=":material/add:",
+    )
+
+
+def _add(question: Question, summary: str, after: str | None = None) -> None:
+    if fields.edit(summary, lambda battery: edits.add_question(battery, question, after)):
+        pick.show("question", question.id)
+        focus.send_to('input[aria-label="Key"]')
+
+
+def open_on(question: Question, option_names: Sequence[str]) -> None:
+    """Go to the editor, with the cursor in the question or else in the docstring of the first of these options."""
+    pick.show("question", question.id)
+    focus.send_to(".st-key-editor textarea")
+    if not isinstance(question, Noul):
+        options.narrow_to(question, option_names)
+    st.switch_page("views/questions/page.py")
+
+
+def draw(question: Question, findings: Findings) -> None:
+    def setter(name: str) -> fields.Setter:
+        return lambda battery, value: edits.change_question(battery, question.id, **{name: value})
+
+    def about(name: str) -> dict[str, Any]:
+        return {"key": f"{name}:{question.id}", "summary": f"Edited {question.key}"}
+
+    _toolbar(question)
+    names, notes = st.columns(2), st.container()
+    with names[0]:
+        hint = "The dataclass field. The model never sees it; rules and labels follow a rename."
+        fields.field(st.text_input, "Key", question.key, setter("key"), help=hint, notes=notes, **about("key"))
+    if not isinstance(question, Noul):
+        with names[1]:
+            hint = "Made from the key"
+            fields.field(
+                st.text_input, "Enum", question.enum, setter("enum"), placeholder=hint, notes=notes, **about("enum")
+            )
+    with notes:
+        findings.show(question=question.id, part="key")
+
+    wording, key = st.container(), f"structured:{question.id}"
+    st.session_state.setdefault(key, is_structured(question))
+    hint = "Text that starts with { or [ is then sent as a JSON object or array."
+    structured = st.toggle("Structured (JSON) wording", key=key, help=hint, persist_state="session")
+    with wording:
+        with st.container():
+            label = "Question" if isinstance(question, Noul) else "Question (the enum's docstring)"
+            content_field(
+                label, question.instructions, setter("instructions"), structured=structured, **about("instructions")
+            )
+            findings.show(question=question.id, part="instructions")
+        if isinstance(question, Noul):
+            for side, column in zip(("true", "false"), st.columns(2), strict=True):
+                with column:
+                    label, value = f"Counts as {side}", getattr(question, side)
+                    content_field(
+                        label, value, setter(side), structured=structured, placeholder="Optional", **about(side)
+                    )
+                    findings.show(question=question.id, part=side)
+        else:
+            options.draw(question, findings, structured)
+        findings.show(question=question.id, option=None)
+
+
+def _toolbar(question: Question) -> None:
+    questions = session.current().battery.questions
+    position = edits.position(questions, question.id)
+
+    def move(by: int, battery: Battery) -> Battery:
+        return edits.move_question(battery, question.id, by)
+
+    def duplicate() -> None:
+        fields.commit_pending()
+        original = session.current().battery.by_id.get(question.id, question)
+        unnamed = {} if isinstance(original, Noul) else {"enum": ""}
+        _add(original.replace(id=new_id(), **unnamed), f"Duplicated {question.key}", question.id)
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.markdown(f"**{KINDS[question.kind]}**", width="stretch")
+        for label, icon, by in (("Earlier", "arrow_back", -1), ("Later", "arrow_forward", 1)):
+            fields.action(
+                label,
+                f"Moved {question.key}",
+                partial(move, by),
+                key=f"move:{by}",
+                icon=f":material/{icon}:",
+                type="tertiary",
+                disabled=not 0 <= position + by < len(questions),
+            )
+        st.button("Duplicate", icon=":material/content_copy:", type="tertiary", on_click=duplicate)
+        fields.action(
+            "Delete",
+            f"Deleted {question.key}",
+            lambda battery: edits.delete_question(battery, question.id),
+            key="delete-question",
+            place="question",
+            icon=":material/delete:",
+            type="tertiary",
+        )
+    with st.container():
+        fields.refusal("question")

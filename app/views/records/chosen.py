@@ -1,0 +1,47 @@
+"""The chosen set of records: its table and its labels."""
+
+import streamlit as st
+
+from batteries.base.words import counted
+from batteries.data.binding_edits import can_make_choice
+from batteries.data.records import Records
+from batteries.design.edits import is_placeholder
+from batteries.engine.requests import requests_for
+from batteries.formats.records.table import quoted
+from ui import page, sealing, session
+from ui.text import plain
+from views.records import grid, label_columns
+
+
+def draw() -> None:
+    now = session.current()
+    records = page.need_records()
+    assert now.record_set
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(now.record_set.name), anchor=False, width="content")
+        sent = quoted(now.battery.fields) or "each state as it is"
+        st.caption(plain(f"The model sees {sent}"), width="content")
+        sealing.notice()
+        st.space("stretch")
+        _next_step(records)
+    if lacking := next(requests_for(now.battery, records, [0])).problem:
+        st.warning(plain(f"The first record cannot be asked about. {lacking}"))
+    above, table, below = st.container(), st.container(), st.container()
+    with table:
+        grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
+    # Until the first run, the work on this page is to tie the labels to questions.
+    with above if records.labels and not now.runs else below:
+        label_columns.draw(records, now.record_set)
+
+
+def _next_step(records: Records) -> None:
+    now = session.current()
+    if built := st.session_state.pop("_built", None):
+        st.toast(plain(f"Added “{built.key}” with {counted(len(built.options), 'option')}."))
+        page.next_step("questions", "Word the question")
+    elif now.runs:
+        page.next_step("results", "See the results")
+    elif not all(map(is_placeholder, now.battery.questions)):
+        page.next_step("run", "Run the battery")
+    elif not any(map(can_make_choice, records.labels.values())):  # else the step is the button “Build a Choice”
+        page.next_step("questions", "Write a question")

@@ -1,0 +1,103 @@
+"""What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id
+from batteries.data.records import Records
+from batteries.formats.records.roles import Role
+
+T = TypeVar("T")
+
+PASTED = "records:pasted"
+
+
+@dataclass
+class Draft:
+    data: bytes
+    #: The file's name. It is empty for pasted text.
+    name: str
+    #: The roles that the user chose, by column.
+    roles: dict[str, Role] = field(default_factory=dict)
+    #: By reading option: what the user chose, in its control's words, and the question that was asked about it.
+    choices: dict[str, str] = field(default_factory=dict)
+    asked: dict[str, str] = field(default_factory=dict)
+    id: str = field(default_factory=new_id)
+    #: A click during a long save starts another run of the page, which has to wait for the outcome.
+    saving: threading.Lock = field(default_factory=threading.Lock)
+    saved: bool = False
+    _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
+
+    def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """One step of reading, done again only when `key` changes. A refusal is remembered too."""
+        if name not in self._steps or self._steps[name][0] != key:
+            self._steps.pop(name, None)  # so that two copies of a large file are never held
+            try:
+                with st.spinner("Reading the records…"):
+                    self._steps[name] = key, compute()
+            except BadInput as error:
+                self._steps[name] = key, error
+        result: T = self._steps[name][1]
+        if isinstance(result, BadInput):
+            raise result.with_traceback(None)
+        return result
+
+    def take_records(self) -> Records:
+        """Those of the preview. All else that was read is let go, to make room for storing them."""
+        if "read" in self._steps:
+            self._steps = {"taken": (None, self._steps["read"][1].records)}
+        records: Records = self._steps["taken"][1]
+        return records
+
+    def close(self) -> None:
+        """Its records are in the workspace."""
+        self.saved = True
+        self._steps.clear()
+
+
+def current() -> Draft | None:
+    """An upload, until it is saved or discarded; otherwise what is in the box."""
+    draft: Draft | None = st.session_state.get("_records_draft")
+    if draft:
+        with draft.saving:
+            if draft.saved:
+                discard()
+                draft = None
+    if draft and draft.name:
+        return draft
+    pasted = st.session_state.get(PASTED, "").encode(errors="replace")
+    if not pasted.strip():
+        return None
+    if draft is None or draft.data != pasted:
+        # Correcting the text keeps the name, the roles and the choices that were given.
+        draft = replace(draft, data=pasted, asked={}) if draft else Draft(pasted, "")
+        st.session_state["_records_draft"] = draft
+    return draft
+
+
+def uploader_key() -> str:
+    return f"records:upload:{st.session_state.get('_records_uploads', 0)}"
+
+
+def take_upload() -> None:
+    """An uploader forgets its file at a page switch, so the draft takes it over."""
+    if file := st.session_state.get(uploader_key()):
+        st.session_state["_records_draft"] = Draft(file.getvalue(), file.name)
+        st.session_state["_records_uploads"] = st.session_state.get("_records_uploads", 0) + 1
+
+
+def prefer_paste() -> None:
+    draft = st.session_state.get("_records_draft")
+    if draft and draft.name and st.session_state[PASTED].strip():
+        del st.session_state["_records_draft"]
+
+
+def discard() -> None:
+    draft = st.session_state.pop("_records_draft", None)
+    if draft and not draft.name:
+        st.session_state[PASTED] = ""

@@ -1,0 +1,69 @@
+"""A page of records as a table, with sealed labels left out. Choosing a record shows the whole of it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from batteries.base.jsontext import as_text
+from batteries.base.words import counted
+from batteries.data import provenance
+from batteries.data.records import Record, Records
+from batteries.formats.records.build import Arranged
+from ui import record_view, table
+from ui.record_list import page_of
+from ui.text import plain, shortened
+
+_PAGE = 50
+#: With more, the table would be wider than the page, so they share one column.
+_MOST_COLUMNS = 3
+
+
+def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
+    place = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{counted(len(records), 'record')}. Click one to see all of it.", width="content")
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            rows = range(len(records))[page_of(len(records), _PAGE, key)]
+    shown = records.take(rows)
+    found = list(shown)
+    labels = [None if hidden else each.expect for each, hidden in zip(found, provenance.sealed(shown), strict=True)]
+    columns = {
+        "Id": [shortened(name, 40) for name in shown.ids],
+        **_columns("sent", [each.state if isinstance(each.state, dict) else {"state": each.state} for each in found]),
+        **_columns("label", labels),
+        **_columns("meta", [each.meta for each in found]),
+    }
+    with place:
+        cells = zip(*columns.values(), strict=True)
+        chosen = table.choose(list(columns), cells, key=[key, rows[0]], alt="Records", most_rows=lines, whole_rows=True)
+    if chosen and chosen[0] < len(found):
+        with st.container(border=True):
+            _whole(found[chosen[0]], labels[chosen[0]])
+
+
+def _columns(role: str, objects: Sequence[Mapping[str, Any] | None]) -> dict[str, list[str]]:
+    """None stands for sealed labels."""
+    names = dict.fromkeys(name for each in objects for name in each or ())
+    if len(names) > _MOST_COLUMNS or (not names and None in objects):
+        heading = {"sent": "Sent", "label": "Labels", "meta": "Meta"}[role]
+        return {heading: [shortened(_listed(each), 200) for each in objects]}
+    return {
+        f"{name} · {role}": ["sealed" if each is None else _cell(each.get(name)) for each in objects] for name in names
+    }
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else shortened(as_text(value), 200)
+
+
+def _listed(found: Mapping[str, Any] | None) -> str:
+    return "sealed" if found is None else " · ".join(f"{name}:\xa0{as_text(value)}" for name, value in found.items())
+
+
+def _whole(record: Record, labels: Mapping[str, Any] | None) -> None:
+    st.caption(plain(record.id))
+    record_view.state(record)
+    for heading, found in ("Labels", labels), ("Meta", record.meta):
+        if text := _listed(found):
+            st.caption(f"**{heading}** {plain(text)}")

@@ -1,0 +1,67 @@
+"""How did the model answer each question?"""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from batteries.base.jsontext import as_text
+from batteries.data.answers import Column
+from batteries.design.policy import Answer, Measure, find
+from batteries.design.questions import answer_names
+from batteries.engine.study import Study
+from batteries.formats.results import write_results
+from ui import distributions, page, pick
+from ui.text import plain, shortened
+
+MEASURES: dict[str, tuple[Measure, ...]] = {
+    "noul": ("value",),
+    "choice": ("pick", "confidence"),
+    "score": ("rung", "position"),
+}
+
+
+def show(study: Study) -> None:
+    column = study.columns[pick.question(study.battery)]
+    question = column.question
+    st.markdown(plain(shortened(as_text(question.instructions or ""), 400)))
+    if not column.answered.any():
+        cause = "were given to other wording" if column.stale.any() else "are missing from this run"
+        page.empty(f"The answers to {question.key} {cause}.", "run", "Run the battery")
+    usual = [Answer(question=question.id, measure=measure) for measure in MEASURES[question.kind]]
+    read = [answer for answer in find(Answer, study.battery.policy) if answer.question == question.id]
+    operands = list(dict.fromkeys(usual + read))[:6]
+    if not distributions.draw(study, operands, key="results", per_row=min(len(operands), 2)):
+        list_records(study, column)
+
+
+def list_records(study: Study, column: Column) -> None:
+    """Choosing an answer here does for the keyboard what a click on its bar does."""
+    question, names = column.question, answer_names(column.question)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Records", anchor=False, width="content")
+        answer = st.selectbox(
+            "Answer",
+            names,
+            index=None,
+            placeholder="With any answer",
+            key=f"results:answer:{question.fingerprint}",
+            label_visibility="collapsed",
+            width=240,
+        )
+        st.caption("Or click a bar above.")
+        st.download_button(
+            "All results as CSV",
+            partial(write_results, study, "csv"),
+            "results.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    rows = np.arange(len(study)) if answer is None else np.flatnonzero(column.picked == names.index(answer))
+    distributions.listing(study, question.id, rows, key="results")
+
+
+corner = page.start("Results", "How did the model answer each question?")
+show(page.need_study())
+with corner:
+    page.next_step("mistakes", "See where it is wrong")

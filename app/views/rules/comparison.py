@@ -1,0 +1,193 @@
+"""The editor of one comparison: what is measured, how it is compared, and with what."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from batteries.base.errors import BadInput
+from batteries.design import conditions, edits
+from batteries.design.battery import Battery
+from batteries.design.conditions import Place
+from batteries.design.policy import (
+    Answer,
+    Comparator,
+    Compare,
+    Constant,
+    Field,
+    Named,
+    Operand,
+    ThresholdRef,
+    gives_name,
+    reading,
+)
+from batteries.design.questions import Score
+from batteries.engine.describe import COMPARATOR_WORDS, OPPOSITE_WORDS, number_words, operand_words
+from ui import fields
+from views.rules import operand
+
+_ORDERED = (">=", ">", "<=", "<")
+_OPPOSITE: dict[str, Comparator] = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+
+
+class Editor:
+    def __init__(
+        self, battery: Battery, place: Place, negated: bool, comparison: Compare, options: dict[str, Any]
+    ) -> None:
+        self.battery, self.place, self.negated, self.comparison = battery, place, negated, comparison
+        self.decision = battery.policy.decision(place.decision)
+        self.key = f"{place.decision}:{place.rule}:{place.path}"
+        self.options: dict[str, Any] = options | {"label_visibility": "collapsed"}
+
+    def draw(self) -> None:
+        self._left()
+        self._comparator()
+        right = self.comparison.right
+        if isinstance(right, Named):
+            self._names(right)
+        elif isinstance(right, Constant) and isinstance(right.value, tuple):
+            self._listed(right.value)
+        else:
+            self._right(right)
+
+    def _change(self, battery: Battery, change: Callable[[bool, Compare], tuple[bool, Compare]]) -> Battery:
+        """Applied to the comparison as it is now, which an edit just before may have changed."""
+
+        def changed(condition: Any) -> Any:
+            negated, present = conditions.unwrapped(condition)
+            if not isinstance(present, Compare):
+                raise BadInput("This part of the rule has changed in the meantime.")
+            return conditions.wrapped(*change(negated, present))
+
+        return conditions.change_at(battery, self.place, changed)
+
+    def _put_left(self, battery: Battery, left: Operand) -> Battery:
+        def changed(negated: bool, present: Compare) -> tuple[bool, Compare]:
+            if _alike(left, present.left):
+                return negated, present.replace(left=left)
+            return False, conditions.comparison_on(battery, left)
+
+        return self._change(battery, changed)
+
+    def _put_right(self, battery: Battery, right: Operand) -> Battery:
+        def changed(negated: bool, present: Compare) -> tuple[bool, Compare]:
+            comparison = present.replace(right=right)
+            if reading(comparison) != "number" and not gives_name(present.left) and present.op in _ORDERED:
+                return False, comparison.replace(op="==")
+            return negated, comparison
+
+        return self._change(battery, changed)
+
+    def _select(self, label: str, names: dict[Any, str], value: Any, setter: fields.Setter, **more: Any) -> None:
+        operand.select(label, names, value, setter, key=self.key, **self.options, **more)
+
+    def _left(self) -> None:
+        left, sources = self.comparison.left, operand.sources(self.battery, self.decision, numbers=False)
+        if isinstance(left, ThresholdRef):
+            sources[left.kind] = operand_words(self.battery, left), left
+        names = {key: name for key, (name, _) in sources.items()}
+        self._select(
+            "What", names, operand.source_of(left), lambda b, key: self._put_left(b, sources[key][1]), width=160
+        )
+        operand.details(self.battery, left, self._put_left, numbers=False, key=f"left:{self.key}", **self.options)
+
+    def _comparator(self) -> None:
+        left, op, negated = self.comparison.left, self.comparison.op, self.negated
+        if negated and op in _ORDERED:
+            op, negated = _OPPOSITE[op], False
+        ordered = not gives_name(left) or isinstance(self.battery.named_by(left), Score)
+        ordered &= reading(self.comparison) in ("number", "name")
+        names = {each: COMPARATOR_WORDS[each] for each in _ORDERED if ordered}
+        for each in ("==", "in"):
+            names |= {each: COMPARATOR_WORDS[each], f"not {each}": OPPOSITE_WORDS[each]}
+
+        def chosen(battery: Battery, name: str) -> Battery:
+            op = name.removeprefix("not ")
+            return self._change(
+                battery, lambda _, c: (op != name, c.replace(op=op, right=_fitted(battery, c.right, op)))
+            )
+
+        self._select("Comparison", names, f"not {op}" if negated else op, chosen, width=100)
+
+    def _names(self, right: Named) -> None:
+        names = operand.members(self.battery, self.comparison.left)
+        if self.comparison.op == "in":
+            self._select("Any of", names, list(right.ids), lambda b, ids: self._put_right(b, Named(ids=tuple(ids))))
+        else:
+            self._select("Which", names, right.ids[0], lambda b, one: self._put_right(b, Named(ids=(one,))), width=200)
+
+    def _listed(self, values: tuple[float, ...] | tuple[str, ...]) -> None:
+        texts = [value if isinstance(value, str) else number_words(value) for value in values]
+        as_texts = isinstance(values[0], str)
+
+        def chosen(battery: Battery, typed: list[str]) -> Battery:
+            return self._put_right(
+                battery, Constant(value=tuple(typed) if as_texts else tuple(map(operand.number, typed)))
+            )
+
+        self._select("Values", {text: text for text in texts}, texts, chosen, accept_new_options=True)
+
+    def _right(self, right: Operand) -> None:
+        battery, left = self.battery, self.comparison.left
+        targets: dict[str, tuple[str, Operand]] = {
+            f"threshold:{name}": (name, ThresholdRef(name=name)) for name in battery.policy.values
+        }
+        targets["new"] = "A new threshold", conditions.new_threshold(battery, left)
+        held = battery.policy.values[right.name] if isinstance(right, ThresholdRef) else 0.5
+        targets["float"] = "A fixed number", Constant(value=held)
+        if isinstance(left, Field):
+            targets |= {"str": ("Text", Constant(value="")), "bool": ("True or false", Constant(value=True))}
+        for key, (name, source) in operand.sources(battery, self.decision, numbers=True).items():
+            targets[key] = f"Answer to {name}" if key.startswith("answer") else name, source
+        if isinstance(right, ThresholdRef):
+            present = f"threshold:{right.name}"
+        else:
+            present = type(right.value).__name__ if isinstance(right, Constant) else operand.source_of(right)
+        names = {key: name for key, (name, _) in targets.items()}
+        self._select("With", names, present, lambda b, key: self._put_right(b, targets[key][1]), width=190)
+        self._right_value(right)
+
+    def _right_value(self, right: Operand) -> None:
+        def constant(battery: Battery, value: Any) -> Battery:
+            return self._put_right(battery, Constant(value=value))
+
+        if isinstance(right, ThresholdRef):
+
+            def set_value(battery: Battery, value: float) -> Battery:
+                return edits.reset_references(edits.set_thresholds(battery, {right.name: value}))
+
+            value = self.battery.policy.values[right.name]
+            operand.number_field(
+                "Threshold", value, set_value, key=f"threshold:{right.name}:{self.key}", **self.options
+            )
+        elif not isinstance(right, Constant):
+            operand.details(self.battery, right, self._put_right, numbers=True, key=f"right:{self.key}", **self.options)
+        elif isinstance(right.value, bool):
+            self._select("Truth", {True: "true", False: "false"}, right.value, constant, width=100)
+        elif isinstance(right.value, float):
+            operand.number_field("Number", right.value, constant, key=f"number:{self.key}", **self.options)
+        else:
+            fields.field(
+                st.text_input, "Text", right.value, constant, key=f"text:{self.key}", width=160, **self.options
+            )
+
+
+def _alike(new: Operand, old: Operand) -> bool:
+    """Whether the rest of a comparison still makes sense: only the option, field or parts of a minimum differ."""
+    if isinstance(new, Answer) and isinstance(old, Answer):
+        return (new.question, new.measure) == (old.question, old.measure)
+    return new == old or (new.kind == old.kind and not gives_name(new))
+
+
+def _fitted(battery: Battery, right: Operand, op: str) -> Operand:
+    """The right side as a list after `in`, and as one value otherwise."""
+    if isinstance(right, Named):
+        return right if op == "in" else Named(ids=right.ids[:1])
+    value = right.value if isinstance(right, Constant) else None
+    if op != "in":
+        return Constant(value=value[0]) if isinstance(value, tuple) else right
+    if isinstance(right, ThresholdRef):
+        value = battery.policy.values[right.name]
+    if isinstance(value, tuple):
+        return right
+    return Constant.parse({"value": [value if isinstance(value, str) else float(value or 0)]})

@@ -1,0 +1,118 @@
+"""What right and wrong mean: which outcomes are automatic, what they act on, and the reference thresholds."""
+
+from typing import Any
+
+import streamlit as st
+
+from batteries.design import edits
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision, Outcome, Threshold
+from batteries.engine.describe import number_words
+from ui import fields
+from ui.findings import Findings
+from views.rules.operand import number_field
+
+_HANDLING = {True: "Automatic", False: "Handed to a person"}
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
+
+
+def outcomes(battery: Battery, decision: Decision) -> None:
+    st.caption(
+        "An automated record is wrong if its outcome is not the right one, or if an answer that the outcome acts on "
+        "is not the label. Whether an outcome is automatic is first guessed from its name."
+    )
+    with st.container(gap="xsmall"):
+        for outcome in decision.outcomes:
+            _outcome(battery, decision, outcome)
+        fields.refusal("outcomes")
+
+
+def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
+    def setter(name: str) -> fields.Setter:
+        def changed(battery: Battery, value: Any) -> Battery:
+            def in_decision(present: Decision) -> Decision:
+                outcomes = edits.changed(present.outcomes, outcome.id, lambda each: each.replace(**{name: value}))
+                return present.replace(outcomes=outcomes)
+
+            return edits.change_decision(battery, decision.id, in_decision)
+
+        return changed
+
+    def about(name: str) -> dict[str, Any]:
+        key = f"outcome-{name}:{decision.id}:{outcome.id}"
+        return {"key": key, "summary": f"Edited the outcome {outcome.name}", "notes": notes, **_HIDDEN}
+
+    row, notes = st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False), st.container()
+    with row:
+        fields.field(st.text_input, "Outcome", outcome.name, setter("name"), width=200, **about("name"))
+        fields.select("Handling", _HANDLING, outcome.automatic, setter("automatic"), width=200, **about("automatic"))
+        fields.select(
+            "Acts on",
+            {question.id: f"acts on {question.key}" for question in battery.questions},
+            list(battery.acts_on(decision, outcome)),
+            setter("acts_on"),
+            disabled=not outcome.automatic,
+            placeholder="Acts on no answer" if outcome.automatic else "",
+            **about("acts_on"),
+        )
+        fields.action(
+            "Delete",
+            f"Deleted the outcome {outcome.name}",
+            lambda battery: edits.delete_outcome(battery, decision.id, outcome.id),
+            key=f"delete-outcome:{outcome.id}",
+            place="outcomes",
+            type="tertiary",
+        )
+
+
+def thresholds(battery: Battery, findings: Findings) -> None:
+    st.caption(
+        "A record without a label for the decision has as its right outcome what the rules give on its true labels, "
+        "at the reference thresholds. Editing a rule makes the present values the reference; sliders and the "
+        "tuner do not."
+    )
+    with st.container(gap="xsmall"):
+        for threshold in battery.policy.thresholds:
+            _threshold(threshold, findings)
+        fields.refusal("thresholds")
+    fields.action(
+        "Make the present values the reference",
+        "Reset the reference thresholds",
+        edits.reset_references,
+        key="reset-references",
+        disabled=battery.policy.values == battery.policy.references,
+    )
+
+
+def _threshold(threshold: Threshold, findings: Findings) -> None:
+    name = threshold.name
+    row, notes = st.container(horizontal=True, gap="xsmall", vertical_alignment="center"), st.container()
+    options: dict[str, Any] = {"summary": f"Edited the threshold {name}", "notes": notes, **_HIDDEN}
+    with row:
+        fields.field(
+            st.text_input,
+            "Threshold name",
+            name,
+            lambda b, new: edits.rename_threshold(b, name, new),
+            key=f"threshold-name:{name}",
+            width=300,
+            **options,
+        )
+        number_field(
+            f"Value of {name}",
+            threshold.value,
+            lambda b, v: edits.set_thresholds(b, {name: v}),
+            key=f"threshold-value:{name}",
+            **options,
+        )
+        st.caption(f"reference {number_words(threshold.reference)}", width=120)
+        fields.action(
+            "Delete",
+            f"Deleted the threshold {name}",
+            lambda battery: edits.delete_threshold(battery, name),
+            key=f"delete-threshold:{name}",
+            place="thresholds",
+            type="tertiary",
+        )
+    with notes:
+        findings.show(threshold=name)

@@ -1,0 +1,143 @@
+"""Past runs: what each cost, and the chosen one's failures and recording."""
+
+import io
+import re
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from batteries.base.words import counted, dollars
+from batteries.data.answers import LIVE
+from batteries.data.labels import match_labels, with_plain_labels
+from batteries.data.records import Records
+from batteries.data.request import DOLLARS_PER_TOKEN
+from batteries.formats.recording import write_recording
+from batteries.store import bindings, run_status, runs
+from batteries.store.run_status import Status
+from batteries.store.runs import RunInfo
+from batteries.workflows import jobs
+from ui import backend, session
+from ui.record_list import gist, page_of
+from ui.table import choose
+from ui.text import plain, when
+from views.run.launch import begin
+
+_RUNS_SHOWN = 8
+_FAILURES_SHOWN = 10
+
+
+def draw() -> None:
+    now = session.current()
+    if now.run_info is None or now.records is None:
+        st.caption("The battery has not been run on these records yet.")
+        return
+    job = jobs.latest(session.workspace(), now.saved.id)
+    active = job.info.id if job and job.running else None
+    _table(list(now.runs.values()), now.run_info, len(now.records), active)
+    if now.run_info.id != active:
+        _changes_of_model(now.run_info, list(now.runs.values()))
+        _actions(now.run_info, now.records)
+        _failures(now.run_info, now.records)
+
+
+def _status(info: RunInfo) -> Status:
+    return _cached_status(info.id, info.revision)
+
+
+@st.cache_resource(max_entries=200, show_spinner=False)
+def _cached_status(run_id: str, revision: int) -> Status:
+    return run_status.status(session.workspace(), run_id)
+
+
+def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None) -> None:
+    table = st.container()
+    shown = every[page_of(len(every), _RUNS_SHOWN, "runs")]
+    rows = [_row(info, size, info.id == chosen.id, info.id == active) for info in shown]
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    with table:
+        cells = ([row[heading] for heading in headings] for row in rows)
+        key = chosen.id, [info.id for info in shown]
+        cell = choose(headings, cells, key=key, alt="Past runs", most_rows=_RUNS_SHOWN + 1, whole_rows=True)
+    if cell and shown[cell[0]].id != chosen.id:
+        session.choose_run(shown[cell[0]].id)
+        st.rerun()
+
+
+def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]:
+    status = _status(info)
+    counts = {"answered": status.answered, "failed": status.failed}
+    counts |= {"unanswered": status.done - status.answered - status.failed, "not asked": size - status.done}
+    paid = info.backend == LIVE and info.place is not None and not active  # a running one's figures are above
+    return {
+        "Started": f"{'●' if chosen else '○'} {when(info.started_at)}",
+        "Answers from": " · ".join([info.backend, *status.models]),
+        "Records": "running" if active else ", ".join(f"{n:,} {what}" for what, n in counts.items() if n),
+        "From cache": f"{status.from_cache:,}" if paid else "",
+        "Tokens in, out": f"{status.input_tokens:,} / {status.output_tokens:,}" if paid else "",
+        "Cost": dollars(status.input_tokens * DOLLARS_PER_TOKEN) if paid else "",
+        "Latency, median / 95%": " / ".join(f"{seconds * 1000:,.0f} ms" for seconds in status.latency or ()),
+    }
+
+
+def _changes_of_model(info: RunInfo, every: list[RunInfo]) -> None:
+    models = _status(info).models
+    earlier = (_status(each).models for each in every if each.started_at < info.started_at)
+    before = next(filter(None, earlier), None)
+    if len(models) > 1:
+        st.warning(
+            plain(f"The model changed during this run: {' and '.join(models)} answered. Name one, and run again.")
+        )
+    elif models and before and before != models:
+        st.warning(
+            plain(f"The model has changed: {models[0]} answered this run, and {' and '.join(before)} the one before.")
+        )
+
+
+def _actions(info: RunInfo, records: Records) -> None:
+    workspace, status = session.workspace(), _status(info)
+    left, resumable = len(records) - status.done, info.place is not None
+    if left:
+        st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
+    with st.container(horizontal=True):
+        resume = left and resumable and st.button(f"Resume for {counted(left, 'record')}", type="primary")
+        retry = status.failed and resumable and st.button(f"Retry {counted(status.failed, 'failed record')}")
+        name = re.sub(r"\W+", "-", session.current().battery.name).strip("-").lower()
+        st.download_button(
+            "Download as a recording",
+            partial(_recording, info, records),
+            f"{name}-recording.jsonl",
+            "application/jsonl",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        with st.popover("Delete"):
+            st.button("Delete the marked run", on_click=runs.delete, args=(workspace, info.id))
+            st.caption("Live answers stay in the cache.")
+    if resume or retry:
+        spent = status.input_tokens
+        begin(
+            lambda: jobs.resume(workspace, info, records, backend.chosen_backend(spent_tokens=spent), retry=bool(retry))
+        )
+
+
+def _failures(info: RunInfo, records: Records) -> None:
+    if not (failed := _status(info).failed):
+        return
+    st.subheader(counted(failed, "failed record"), anchor=False)
+    table = st.container()
+    causes = run_status.failures(session.workspace(), info.id, page_of(failed, _FAILURES_SHOWN, "failures"))
+    # Unlike a data frame, a table wraps a long cause. It reads its cells as Markdown.
+    cells = [(records.ids[row], cause, gist(records, row, 60)) for row, cause in causes.items()]
+    rows = [dict(zip(("Id", "Cause", "Record"), map(plain, row), strict=True)) for row in cells]
+    table.table(rows, hide_index=True, border="horizontal", alt="Failed records and their causes")
+
+
+def _recording(info: RunInfo, records: Records) -> io.BytesIO:
+    """Labels are written by what they mean here, since a file does not carry the workspace's bindings."""
+    workspace = session.workspace()
+    run = runs.load(workspace, info, records)
+    labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
+    lines, file = write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))), io.BytesIO()
+    file.writelines(map(str.encode, lines))  # joining them would hold several copies at once
+    return file

@@ -1,0 +1,67 @@
+"""What does each threshold cost, and what does it buy?"""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from batteries.base.arrays import Rows
+from batteries.base.words import counted
+from batteries.design.policy import Answer, Decision, find
+from batteries.engine.describe import rule_names
+from batteries.engine.evaluate import outcome_names
+from batteries.engine.study import Study
+from ui import certificate, distributions, page, record_list, sidebar
+from views.thresholds import board, settings
+
+MOST_CHARTS = 6
+
+
+def show(study: Study) -> None:
+    decision = page.need_decision(study)
+    # Filled after the charts: on a large run the sliders' curves take longest, and the browser has the counts already.
+    sliders = st.container()
+    policy = study.battery.policy
+    gates = tuple(c for name in policy.thresholds_of(decision) for c in policy.comparisons_with(name))
+    gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
+    with st.container():
+        distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)
+    with sliders:
+        board.draw(study, decision)
+        with st.container():
+            certificate.status()
+    if unscorable := np.count_nonzero(~study.truth[decision.id].scorable):
+        st.caption(
+            f"{counted(int(unscorable), 'record')} cannot be judged: a label that it takes is missing or sealed."
+        )
+    changed, wrong = st.tabs(["Records that changed outcome", "Wrong automated records"])
+    with changed:
+        settings.changes(study, decision)
+    with wrong:
+        wrong_records(study, decision)
+
+
+def wrong_records(study: Study, decision: Decision) -> None:
+    routed, truth, names = study.routed[decision.id], study.truth[decision.id], outcome_names(decision)
+
+    def columns(shown: Rows) -> dict[str, Any]:
+        return {
+            "Outcome": [names[code] for code in routed.outcome[shown]],
+            "By": [rule_names(decision)[code] for code in routed.rule[shown]],
+            "What is wrong": [
+                "acts on a wrong answer" if right == outcome else f"should be {names[right]}"
+                for right, outcome in zip(truth.right[shown], routed.outcome[shown], strict=True)
+            ],
+        }
+
+    record_list.draw(study, np.flatnonzero(truth.wrong(routed)), key="wrong", columns=columns)
+
+
+def main() -> None:
+    corner = page.start("Thresholds", "How much is automated, and how much of that is wrong?")
+    show(page.need_study())
+    with corner:
+        page.next_step("tune", "Let the tuner certify a setting")
+
+
+sidebar.spare(main)

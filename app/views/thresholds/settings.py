@@ -1,0 +1,77 @@
+"""Named settings of the thresholds, and the records whose outcome differs from one of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from batteries.base.arrays import Rows
+from batteries.base.words import counted
+from batteries.design import edits
+from batteries.design.policy import Decision
+from batteries.engine.evaluate import outcome_names
+from batteries.engine.study import Study
+from batteries.store import versions
+from ui import fields, record_list, session
+from ui.memo import memo
+from ui.text import plain
+
+REFERENCE = "Reference thresholds"
+
+
+def _saver() -> None:
+    with st.popover("Save this setting", icon=":material/bookmark_add:"), st.form("setting", border=False):
+        name = st.text_input("Name of the setting", placeholder="cautious").strip()
+        if st.form_submit_button("Save", type="primary"):
+            saved = session.current().saved
+            if not name:
+                st.error("A setting needs a name.")
+            elif name == REFERENCE or name in versions.settings(session.workspace(), saved.id):
+                st.error(plain(f"There is already a setting named “{name}”."))
+            else:
+                versions.save_setting(session.workspace(), saved, name)
+                st.success(plain(f"Saved as “{name}”."))
+
+
+def changes(study: Study, decision: Decision) -> None:
+    saved, policy = session.current().saved, study.battery.policy
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _saver()
+        settings = {REFERENCE: policy.references} | versions.settings(session.workspace(), saved.id)
+        name = st.selectbox("Compared with", settings, key=f"baseline:{saved.id}", persist_state="session", width=260)
+        baseline = {threshold: settings[name].get(threshold, value) for threshold, value in policy.values.items()}
+        differing = {threshold: value for threshold, value in baseline.items() if value != policy.values[threshold]}
+        fields.action(
+            "Go back to it",
+            f"Set the thresholds to “{name}”",
+            lambda battery: edits.set_thresholds(battery, baseline),
+            key="apply-setting",
+            icon=":material/undo:",
+            disabled=not differing,
+        )
+    if differing:
+        _moved(study, decision, baseline, differing)
+    else:
+        st.caption("The thresholds are at this setting. Move one to see which records change outcome.")
+
+
+def _moved(study: Study, decision: Decision, baseline: dict[str, float], differing: Mapping[str, float]) -> None:
+    key = "outcomes", decision.id, *baseline.items()
+    before = memo(study, key, lambda: study.route(baseline, until=decision.id)[decision.id].outcome)
+    now, names, values = study.routed[decision.id], outcome_names(decision), study.battery.policy.values
+    rows, wrong = np.flatnonzero(before != now.outcome), study.truth[decision.id].wrong(now)
+    moves = ", ".join(f"{name} {value:g} → {values[name]:g}" for name, value in differing.items())
+    st.markdown(f"**{counted(len(rows), 'record')} changed outcome** {plain(f'({moves})')}")
+
+    def columns(shown: Rows) -> dict[str, Any]:
+        return {
+            "Was": [names[code] for code in before[shown]],
+            "Now": [
+                names[code] + " (wrong)" * bad
+                for code, bad in zip(now.outcome[shown], wrong[shown].tolist(), strict=True)
+            ],
+        }
+
+    if len(rows):
+        record_list.draw(study, rows[np.argsort(~wrong[rows], kind="stable")], key="changed", columns=columns)

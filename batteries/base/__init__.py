@@ -1,0 +1,1 @@
+"""What every layer may use: errors, immutable values, JSON, ids, words for figures, arrays and paths."""

@@ -1,0 +1,261 @@
+"""Answers: one reply as it arrives, and a run of them as columns."""
+
+import math
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.data.records import Records
+from batteries.data.request import Request
+from batteries.design.battery import Battery
+from batteries.design.questions import Noul, Question
+
+#: One answer: its value, its confidence, then each option's probability in the order asked. The value is a Noul's
+#: probability, the position of a Choice's pick, or a Score's position.
+Numbers = tuple[float, ...]
+
+LIVE, SCRIPTED, LOCAL = "live", "scripted", "local"
+#: Answers that a user set in the app, and those of a recording that does not say where they came from.
+BY_HAND, RECORDED = "by hand", "recorded"
+#: What must be said wherever figures rest on answers that the service did not give.
+CAVEATS = {
+    SCRIPTED: "The answers were replayed from a script, not asked of the model.",
+    LOCAL: "A local model gave the answers. It is not Jev, so its figures and thresholds do not carry over.",
+    BY_HAND: "Some answers were set by hand, and say nothing about the model.",
+}
+
+
+class Source(NamedTuple):
+    """Where an answer came from. The model is the one that answered, and is empty if none did."""
+
+    backend: str
+    model: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.backend} · {self.model}" if self.model else self.backend
+
+
+def caveats(sources: Iterable[Source]) -> list[str]:
+    backends = {source.backend for source in sources}
+    return [text for backend, text in CAVEATS.items() if backend in backends]
+
+
+@dataclass(slots=True)
+class Reply:
+    """What became of one request. A failed reply has an error and no answers."""
+
+    request: Request
+    source: Source
+    #: By question id.
+    answers: dict[str, Numbers] = field(default_factory=dict)
+    #: The ids of questions for which a script holds only an answer to other wording.
+    stale: tuple[str, ...] = ()
+    error: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float | None = None
+    request_id: str | None = None
+    #: The response as received, where there was one.
+    body: str | None = None
+    #: The record's further requests and their answers, as a recording's `stages`. The cost above includes theirs.
+    stages: str | None = None
+
+
+def width(question: Question) -> int:
+    return 2 if isinstance(question, Noul) else 2 + len(question.options)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One question's answers for every record. `question` has the wording that was asked."""
+
+    question: Question
+    #: A row of `Numbers` per record, all NaN where there is no answer.
+    matrix: Floats
+    #: Records whose only answer is to other wording.
+    stale: Mask
+
+    @classmethod
+    def empty(cls, question: Question, size: int, stale: Mask | None = None) -> "Column":
+        matrix = np.broadcast_to(np.nan, (size, width(question)))
+        return cls(question, matrix, np.zeros(size, bool) if stale is None else stale)
+
+    @cached_property
+    def value(self) -> Floats:
+        return np.ascontiguousarray(self.matrix[:, 0])
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.ascontiguousarray(self.matrix[:, 1])
+
+    @property
+    def probabilities(self) -> Floats:
+        """A column per name in `answer_names`."""
+        if isinstance(self.question, Noul):
+            return np.column_stack([1 - self.value, self.value])
+        return self.matrix[:, 2:]
+
+    @cached_property
+    def answered(self) -> Mask:
+        return ~np.isnan(self.matrix[:, 0])  # `value` would keep a copy of the column
+
+    @cached_property
+    def picked(self) -> Codes:
+        """What shipped code sees: a Noul cut at 0.5, a Choice's pick or a Score's rung."""
+        # Like Python's round(), rint sends a half to the even neighbour.
+        picked = self.value >= 0.5 if isinstance(self.question, Noul) else np.rint(self.value)
+        return np.where(self.answered, picked, -1).astype(np.int16)
+
+    @cached_property
+    def top(self) -> Codes:
+        """The most probable option: the first, on a tie."""
+        if isinstance(self.question, Noul):
+            return self.picked
+        return np.where(self.answered, self.probabilities.argmax(axis=1), -1).astype(np.int16)
+
+    @cached_property
+    def top_probability(self) -> Floats:
+        top: Floats = self.probabilities.max(axis=1)
+        return top
+
+    def numbers(self, row: int) -> Numbers | None:
+        return tuple(self.matrix[row].tolist()) if self.answered[row] else None
+
+    def take(self, rows: Rows) -> "Column":
+        return Column(self.question, self.matrix[rows], self.stale[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One battery version's answers for one set of records."""
+
+    #: The version that was asked.
+    battery: Battery
+    records: Records
+    #: By question id.
+    columns: Mapping[str, Column]
+    sources: tuple[Source, ...]
+    #: Per record, an index into `sources`, or -1 if it has no answers.
+    source_codes: Codes
+    #: Why records failed, by row.
+    errors: Mapping[int, str]
+    #: By row, as in `Reply`.
+    stages: Mapping[int, str] = field(default_factory=dict)
+    #: For the run of one level: the run that it was drawn from, and each row's record there.
+    whole: tuple["Run", Rows] | None = None
+
+    @classmethod
+    def of(cls, battery: Battery, records: Records, replies: Iterable[Reply]) -> "Run":
+        builder = RunBuilder(battery)
+        for reply in replies:
+            builder.add(reply.request.row, reply.source, reply.answers, reply.stale, reply.error, reply.stages)
+        return builder.build(records)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @property
+    def of_items(self) -> bool:
+        """Whether several of its rows belong to one record."""
+        return self.whole is not None and bool((np.diff(self.whole[1]) == 0).any())
+
+    def current(self, battery: Battery) -> dict[str, Column]:
+        """A column for each question of another version. Answers to other wording are stale, never reused."""
+        same_state = (battery.fields or self.records.fields) == (self.battery.fields or self.records.fields)
+        by_wording = {column.question.fingerprint: column for column in self.columns.values()}
+        columns = {}
+        for question in battery.questions:
+            own = self.columns.get(question.id)
+            same = own if own and own.question.fingerprint == question.fingerprint else None
+            same = same or by_wording.get(question.fingerprint)
+            if same and same_state:
+                columns[question.id] = same if same.question == question else Column(question, same.matrix, same.stale)
+            else:
+                columns[question.id] = Column.empty(question, len(self), own.answered | own.stale if own else None)
+        return columns
+
+    def source(self, row: int) -> Source | None:
+        return self.sources[self.source_codes[row]] if self.source_codes[row] >= 0 else None
+
+    @property
+    def origin(self) -> str:
+        """The caption that goes on every chart and export."""
+        return ", ".join(map(str, self.sources)) or "no answers"
+
+    @property
+    def measured_model(self) -> str | None:
+        """The model that exports pin: the one that gave all the answers, unless that was a local stand-in."""
+        models = {source.model for source in self.sources if source.model and source.backend != LOCAL}
+        return models.pop() if len(models) == 1 else None
+
+    def take(self, rows: Rows) -> "Run":
+        columns = {question: column.take(rows) for question, column in self.columns.items()}
+        errors, stages = (
+            {new: texts[old] for new, old in enumerate(rows.tolist()) if old in texts} if texts else {}
+            for texts in (self.errors, self.stages)
+        )
+        whole, codes = self.whole and (self.whole[0], self.whole[1][rows]), self.source_codes[rows]
+        return Run(self.battery, self.records.take(rows), columns, self.sources, codes, errors, stages, whole)
+
+
+class RunBuilder:
+    """Gathers answers, in any order of rows, into flat buffers: a million of them make no Python objects."""
+
+    def __init__(self, battery: Battery) -> None:
+        self._battery = battery
+        self._rows = array("q")
+        self._codes = array("h")
+        self._buffers = [(q.id, array("d"), (math.nan,) * width(q)) for q in battery.questions]
+        self._stale = {question.id: array("q") for question in battery.questions}
+        self._sources: dict[Source, int] = {}
+        self._errors: dict[int, str] = {}
+        self._stages: dict[int, str] = {}
+
+    def add(
+        self,
+        row: int,
+        source: Source,
+        answers: Mapping[str, Numbers],
+        stale: Sequence[str],
+        error: str | None,
+        stages: str | None = None,
+    ) -> None:
+        if error is not None:
+            self._errors[row] = error
+        for question in stale:
+            self._stale[question].append(row)
+        if stages:
+            self._stages[row] = stages
+        if answers or stages:
+            self._rows.append(row)
+            self._codes.append(self._sources.setdefault(source, len(self._sources)))
+            for question, buffer, missing in self._buffers:
+                buffer.extend(answers.get(question, missing))
+
+    def add_many(self, rows: Rows, source: Source, matrices: Sequence[Floats]) -> None:
+        """Rows that answer every question, with a matrix for each."""
+        self._rows.frombytes(rows.astype(np.int64).tobytes())
+        self._codes.extend(array("h", [self._sources.setdefault(source, len(self._sources))]) * len(rows))
+        for (_, buffer, _), matrix in zip(self._buffers, matrices, strict=True):
+            buffer.frombytes(matrix.tobytes())
+
+    def build(self, records: Records) -> Run:
+        size, rows = len(records), np.asarray(self._rows, np.intp)
+        in_order = np.array_equal(rows, np.arange(size))
+        columns = {}
+        for question, (_, buffer, missing) in zip(self._battery.questions, self._buffers, strict=True):
+            matrix = np.asarray(buffer, np.float64).reshape(-1, len(missing))
+            if not in_order:
+                matrix, given = np.full((size, len(missing)), np.nan), matrix
+                matrix[rows] = given
+            stale = np.zeros(size, bool)
+            stale[np.asarray(self._stale[question.id], np.intp)] = True
+            columns[question.id] = Column(question, matrix, stale)
+        codes = np.full(size, -1, np.int16)
+        codes[rows] = self._codes
+        return Run(self._battery, records, columns, tuple(self._sources), codes, self._errors, self._stages)

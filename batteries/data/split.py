@@ -1,0 +1,81 @@
+"""The stable split of records into a sealed half and an open half, which keeps related records together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from batteries.base.arrays import Mask
+from batteries.base.jsontext import as_text
+from batteries.base.typed import loose
+from batteries.data.records import Records
+
+Hashes = NDArray[np.uint64]
+
+#: Half of this is about the 29 faultless records that certify a 10% limit. Fewer labels are of more use in view.
+FEWEST_TO_SEAL = 60
+_CONVERSATIONS = {
+    f"{name}{end}" for name in ("conversation", "thread", "session", "dialog", "dialogue", "chat") for end in ("", "id")
+}
+# Stock replies such as "thanks" can chain most conversations into one family, which would leave nothing to split.
+_LARGEST_FAMILY = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    #: Equal for states that differ only in case, spacing or the names of their fields.
+    twins: Hashes
+    #: Equal for twins and for the turns of one conversation.
+    families: Hashes
+
+    @classmethod
+    def of(cls, records: Records) -> "Split":
+        twins = _hashes("".join(_words(msgspec.json.decode(state)).casefold().split()) for state in records.states)
+        names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in _CONVERSATIONS]
+        talks = [
+            np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
+            for column in map(records.column, names)
+            if len(column.values) > 1 or column.codes.min(initial=0) < 0  # one value for all tells nothing
+        ]
+        if not talks:
+            return cls(twins, twins)
+        families = _joined(twins, talks)
+        if np.unique(families, return_counts=True)[1].max() > _LARGEST_FAMILY * len(records):
+            families = np.where(np.any(talks, axis=0), _joined(np.zeros_like(twins), talks), twins)
+        return cls(twins, families)
+
+
+def held_out(families: Hashes) -> Mask:
+    """The sealed half. It reads the lowest bit, which taking a family's least hash leaves unbiased."""
+    return (families & np.uint64(1)).astype(bool)
+
+
+def _words(state: Any) -> str:
+    if isinstance(state, dict):
+        return "\0".join(_words(state[name]) for name in sorted(state))
+    return "\0".join(map(_words, state)) if isinstance(state, list) else as_text(state)
+
+
+def _hashes(texts: Iterable[str]) -> Hashes:
+    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<u8")
+
+
+def _joined(twins: Hashes, talks: list[Hashes]) -> Hashes:
+    """Records that share any hash but 0 are one family, named after a conversation so that new turns do not move it."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size, keys = len(twins), np.concatenate([twins, *talks])
+    rows = np.tile(np.arange(size), len(talks) + 1)[keys > 0]
+    distinct, nodes = np.unique(keys[keys > 0], return_inverse=True)
+    links = coo_array((np.ones(len(rows), bool), (rows, size + nodes)), shape=(size + len(distinct),) * 2)
+    count, components = connected_components(links, directed=False)
+    family, none = components[:size], np.iinfo(np.uint64).max
+    names = np.full(count, none, np.uint64)
+    for talk in talks:
+        np.minimum.at(names, family[talk > 0], talk[talk > 0])
+    return np.where(names[family] == none, twins, names[family])

@@ -1,0 +1,208 @@
+"""Edits inside a rule's condition, as the rule editor makes them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id, unused_name
+from batteries.design import edits
+from batteries.design.battery import Battery
+from batteries.design.policy import (
+    MEASURES,
+    OPTION_MEASURES,
+    And,
+    Answer,
+    Compare,
+    Condition,
+    Constant,
+    Decision,
+    Earlier,
+    Field,
+    Measure,
+    Minimum,
+    Named,
+    Not,
+    Operand,
+    Or,
+    Outcome,
+    Rule,
+    Threshold,
+    ThresholdRef,
+    find,
+    gives_name,
+)
+from batteries.design.questions import Choice, Noul, Question, Score
+
+
+@dataclass(frozen=True)
+class Place:
+    """A part of a condition: of a rule, or with `rule` None of when the decision applies."""
+
+    decision: str
+    rule: int | None
+    #: Positions within nested groups. A `Not` belongs to what it wraps, and takes no step.
+    path: tuple[int, ...] = ()
+
+    def child(self, position: int) -> "Place":
+        return Place(self.decision, self.rule, (*self.path, position))
+
+
+def unwrapped(condition: Condition) -> tuple[bool, Compare | And | Or]:
+    """Whether a condition is negated, and what is left."""
+    if not isinstance(condition, Not):
+        return False, condition
+    negated, inner = unwrapped(condition.of)
+    return not negated, inner
+
+
+def wrapped(negated: bool, condition: Condition) -> Condition:
+    return Not(of=condition) if negated else condition
+
+
+def change_at(battery: Battery, place: Place, change: Callable[[Condition], Condition | None]) -> Battery:
+    """`change` gives the new part, or None to remove it."""
+
+    def apply(decision: Decision) -> Decision:
+        if place.rule is None:
+            return decision.replace(only_when=decision.only_when and _changed(decision.only_when, place.path, change))
+        when = _changed(decision.rules[place.rule].when, place.path, change)
+        if when is None:
+            raise BadInput("A rule needs a condition. Delete the rule instead.")
+        return with_rule(decision, place.rule, when=when)
+
+    return change_rules(battery, place.decision, apply)
+
+
+def _changed(
+    condition: Condition, path: tuple[int, ...], change: Callable[[Condition], Condition | None]
+) -> Condition | None:
+    if not path:
+        return change(condition)
+    negated, group = unwrapped(condition)
+    assert not isinstance(group, Compare)
+    parts = [_changed(part, path[1:], change) if n == path[0] else part for n, part in enumerate(group.of)]
+    kept = [part for part in parts if part]
+    if len(kept) < len(parts) and len(kept) <= 1:
+        return wrapped(negated, kept[0]) if kept else None
+    return wrapped(negated, group.replace(of=kept))
+
+
+def with_rule(decision: Decision, position: int, **changes: object) -> Decision:
+    return decision.replace(rules=[r.replace(**changes) if n == position else r for n, r in enumerate(decision.rules)])
+
+
+def change_rules(battery: Battery, decision_id: str, change: Callable[[Decision], Decision]) -> Battery:
+    """Thresholds come and go with the comparisons that use them."""
+    decisions = battery.policy.decisions
+    after = change(decisions[edits.position(decisions, decision_id)])
+    new = {
+        threshold.name: Threshold(name=threshold.name, value=_first_value(battery, comparison.left))
+        for comparison in after.comparisons
+        for threshold in find(ThresholdRef, comparison)
+        if threshold.name not in battery.policy.values
+    }
+    return drop_orphans(battery, edits.change_decision(battery, decision_id, lambda _: after, list(new.values())))
+
+
+def drop_orphans(before: Battery, after: Battery) -> Battery:
+    """Delete the thresholds that an edit left without a use."""
+    for orphan in set(find(ThresholdRef, before.policy)) - set(find(ThresholdRef, after.policy)):
+        after = edits.delete_threshold(after, orphan.name)
+    return after
+
+
+def _first_value(battery: Battery, left: Operand) -> float:
+    if isinstance(left, Answer) and left.measure == "position":
+        return (len(battery.named_by(left).names) - 1) / 2
+    return 0.0 if isinstance(left, Field) else 0.5 if isinstance(left, Answer) and left.measure == "value" else 0.8
+
+
+def new_threshold(battery: Battery, left: Operand) -> ThresholdRef:
+    """An unused name, after what the threshold will gate."""
+    if isinstance(left, Answer):
+        wanted = battery.by_id[left.question].key + ("_cutoff" if left.measure == "value" else f"_{left.measure}")
+    else:
+        wanted = f"{left.path}_limit" if isinstance(left, Field) else "lowest" if isinstance(left, Minimum) else ""
+    wanted = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "_", wanted.lower())).rstrip("_") or "threshold"
+    return ThresholdRef(name=unused_name(wanted, [name.lower() for name in battery.policy.values]))
+
+
+def measured(question: Question, measure: Measure | None = None) -> Answer:
+    """By default, a question's first measure."""
+    measure = measure or MEASURES[question.kind][0]
+    option = question.options[-1].id if measure in OPTION_MEASURES and not isinstance(question, Noul) else None
+    return Answer(question=question.id, measure=measure, option=option)
+
+
+def comparison_on(battery: Battery, left: Operand) -> Compare:
+    """The comparison that a user most likely wants of an operand."""
+    if gives_name(left):
+        owner = battery.named_by(left)
+        members = list(owner.positions)
+        if isinstance(owner, Score):
+            return Compare(left=left, op=">=", right=Named(ids=(members[-1],)))
+        return Compare(left=left, op="==", right=Named(ids=(members[0],)))
+    if isinstance(left, ThresholdRef):
+        return Compare(left=left, op=">=", right=Constant(value=0.5))
+    doubt = isinstance(left, Minimum) or (
+        isinstance(left, Answer) and left.measure in ("confidence", "top_probability")
+    )
+    return Compare(left=left, op="<" if doubt else ">=", right=new_threshold(battery, left))
+
+
+def starter(battery: Battery) -> Compare:
+    return comparison_on(battery, measured(battery.questions[0]))
+
+
+def extend(battery: Battery, place: Place, kind: type[And] | type[Or]) -> Battery:
+    """Join another comparison to a part: in the group that it is, or is in, if that is of the same kind."""
+    new, whole = starter(battery), Place(place.decision, place.rule)
+
+    def joined(part: Condition, path: tuple[int, ...]) -> Condition:
+        negated, inner = unwrapped(part)
+        if isinstance(inner, kind) and (len(path) == 1 or not (path or negated)):
+            return wrapped(negated, kind(of=(*inner.of, new)))
+        if not path or isinstance(inner, Compare):
+            return kind(of=(part, new))
+        parts = [joined(each, path[1:]) if n == path[0] else each for n, each in enumerate(inner.of)]
+        return wrapped(negated, inner.replace(of=parts))
+
+    return change_at(battery, whole, lambda condition: joined(condition, place.path))
+
+
+def add_decision(battery: Battery, decision_id: str) -> Battery:
+    outcomes = tuple(Outcome(id=new_id(), name=name) for name in ("auto", "review"))
+    name = edits.free_name(battery, "decision" if battery.policy.decisions else "route")
+    decision = Decision(id=decision_id, name=name, outcomes=outcomes, default=outcomes[0].id)
+    return battery.replace(policy=battery.policy.replace(decisions=(*battery.policy.decisions, decision)))
+
+
+def add_rule(battery: Battery, decision_id: str) -> Battery:
+    """A first rule gates a Choice on its confidence, which also makes a wrong pick count as a mistake."""
+
+    def added(decision: Decision) -> Decision:
+        outcome = next((o.id for o in decision.outcomes if o.id != decision.default), decision.default)
+        choice = next((question for question in battery.questions if isinstance(question, Choice)), None)
+        when = comparison_on(battery, measured(choice, "confidence")) if choice and not decision.rules else None
+        return decision.replace(rules=(*decision.rules, Rule(when=when or starter(battery), outcome=outcome)))
+
+    return change_rules(battery, decision_id, added)
+
+
+def restrict(battery: Battery, decision_id: str) -> Battery:
+    """Make a decision apply only under a condition: at first, an outcome of the decision before it."""
+    position = edits.position(battery.policy.decisions, decision_id)
+    when = starter(battery)
+    if position:
+        earlier = battery.policy.decisions[position - 1]
+        when = Compare(left=Earlier(decision=earlier.id), op="==", right=Named(ids=(earlier.default,)))
+    return change_rules(battery, decision_id, lambda decision: decision.replace(only_when=when))
+
+
+def with_outcome(decision: Decision, name: str) -> tuple[Decision, str]:
+    """The id of the outcome with this name, which is added if it is new."""
+    if name in decision.names:
+        return decision, decision.outcomes[decision.names.index(name)].id
+    outcome = Outcome(id=new_id(), name=name)
+    return decision.replace(outcomes=(*decision.outcomes, outcome)), outcome.id

@@ -1,0 +1,210 @@
+"""Edits of a battery. Each returns a new one, or raises BadInput with what is in the way."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id, unused_name
+from batteries.base.values import Value
+from batteries.design.battery import Battery
+from batteries.design.policy import (
+    Answer,
+    Compare,
+    Decision,
+    Earlier,
+    Named,
+    Policy,
+    Threshold,
+    ThresholdRef,
+    find,
+    rewrite,
+)
+from batteries.design.policy_checks import parts
+from batteries.design.questions import Choice, Noul, Option, Question, Score
+
+T = TypeVar("T")
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=_Identified)
+
+
+def position(items: Sequence[_Identified], item_id: str) -> int:
+    for index, item in enumerate(items):
+        if item.id == item_id:
+            return index
+    raise BadInput("That has been deleted in the meantime.")
+
+
+def changed(items: Sequence[Item], item_id: str, change: Callable[[Item], Item]) -> tuple[Item, ...]:
+    index = position(items, item_id)
+    return (*items[:index], change(items[index]), *items[index + 1 :])
+
+
+def moved(items: Sequence[T], index: int, to: int) -> tuple[T, ...]:
+    rest = [*items[:index], *items[index + 1 :]]
+    rest.insert(max(to, 0), items[index])
+    return tuple(rest)
+
+
+def without(items: Sequence[Item], item_id: str) -> tuple[Item, ...]:
+    return tuple(item for item in items if item.id != item_id)
+
+
+def free_name(battery: Battery, wanted: str) -> str:
+    return unused_name(wanted, [*battery.by_key, *(decision.name for decision in battery.policy.decisions)])
+
+
+def blank_question(kind: str, key: str) -> Question:
+    if kind == "noul":
+        return Noul(id=new_id(), key=key, instructions="Is this true of the record?")
+    if kind == "choice":
+        options = tuple(Option(id=new_id(), name=name) for name in ("FIRST", "SECOND"))
+        return Choice(id=new_id(), key=key, instructions="Which of these fits the record best?", options=options)
+    rungs = tuple(Option(id=new_id(), name=name) for name in ("LOW", "MEDIUM", "HIGH"))
+    return Score(id=new_id(), key=key, instructions="Where does the record stand on this scale?", options=rungs)
+
+
+def is_placeholder(question: Question) -> bool:
+    """The question that a battery made from nothing starts with, while nobody has touched it."""
+    return question == blank_question("noul", "question").replace(id=question.id)
+
+
+def add_question(battery: Battery, question: Question, after: str | None = None) -> Battery:
+    """It gets a key of its own if the one that it has is taken."""
+    index = position(battery.questions, after) + 1 if after else len(battery.questions)
+    added = question.replace(key=free_name(battery, question.key))
+    return battery.replace(questions=(*battery.questions[:index], added, *battery.questions[index:]))
+
+
+def change_question(battery: Battery, question_id: str, /, **changes: Any) -> Battery:
+    return battery.replace(questions=changed(battery.questions, question_id, lambda q: q.replace(**changes)))
+
+
+def move_question(battery: Battery, question_id: str, by: int) -> Battery:
+    index = position(battery.questions, question_id)
+    return battery.replace(questions=moved(battery.questions, index, index + by))
+
+
+def delete_question(battery: Battery, question_id: str) -> Battery:
+    key = battery.questions[position(battery.questions, question_id)].key
+    _refuse_if_read(battery, key, lambda part: any(answer.question == question_id for answer in find(Answer, part)))
+
+    def forget(node: Value) -> Value:
+        acts_on = getattr(node, "acts_on", None)
+        return node.replace(acts_on=tuple(q for q in acts_on if q != question_id)) if acts_on else node
+
+    return battery.replace(questions=without(battery.questions, question_id), policy=rewrite(battery.policy, forget))
+
+
+def options_of(battery: Battery, question_id: str) -> tuple[Option, ...]:
+    question = battery.questions[position(battery.questions, question_id)]
+    assert not isinstance(question, Noul)
+    return question.options
+
+
+def change_option(battery: Battery, question_id: str, option_id: str, /, **changes: Any) -> Battery:
+    options = changed(options_of(battery, question_id), option_id, lambda option: option.replace(**changes))
+    return change_question(battery, question_id, options=options)
+
+
+def move_option(battery: Battery, question_id: str, option_id: str, by: int) -> Battery:
+    options = options_of(battery, question_id)
+    index = position(options, option_id)
+    return change_question(battery, question_id, options=moved(options, index, index + by))
+
+
+def set_options(battery: Battery, question_id: str, options: Sequence[Option]) -> Battery:
+    kept = {option.id for option in options}
+    for option in options_of(battery, question_id):
+        if option.id not in kept:
+            _refuse_if_named(battery, question_id, option.id, option.name)
+    return change_question(battery, question_id, options=tuple(options))
+
+
+def merge_options(battery: Battery, question_id: str, pasted: Iterable[Option], *, keep_others: bool) -> Battery:
+    """Options of the same name keep their rules and labels, and whatever the paste leaves unsaid."""
+    present = {option.name: option for option in options_of(battery, question_id)}
+    merged = dict(present) if keep_others else {}
+    for option in pasted:
+        said = option.model_dump(exclude={"id"}, exclude_none=True)
+        merged[option.name] = present[option.name].replace(**said) if option.name in present else option
+    return set_options(battery, question_id, list(merged.values()))
+
+
+def set_thresholds(battery: Battery, values: Mapping[str, float]) -> Battery:
+    """What a slider or the tuner does: the reference thresholds stay."""
+    thresholds = [t.replace(value=values.get(t.name, t.value)) for t in battery.policy.thresholds]
+    return battery.replace(policy=battery.policy.replace(thresholds=thresholds))
+
+
+def reset_references(battery: Battery) -> Battery:
+    return set_policy(battery, battery.policy)
+
+
+def set_policy(battery: Battery, policy: Policy) -> Battery:
+    """What a rule edit does: the present thresholds become the reference."""
+    return battery.replace(policy=policy.replace(thresholds=[t.replace(reference=t.value) for t in policy.thresholds]))
+
+
+def change_decision(
+    battery: Battery, decision_id: str, change: Callable[[Decision], Decision], new: Sequence[Threshold] = ()
+) -> Battery:
+    """`new` has the thresholds that the change introduces."""
+    before = battery.policy.decisions
+    policy = Policy(thresholds=(*battery.policy.thresholds, *new), decisions=changed(before, decision_id, change))
+
+    def logic(decisions: Sequence[Decision]) -> object:
+        return [(d.conditions, [rule.outcome for rule in d.rules], d.default) for d in decisions]
+
+    return battery.replace(policy=policy) if logic(policy.decisions) == logic(before) else set_policy(battery, policy)
+
+
+def delete_decision(battery: Battery, decision_id: str) -> Battery:
+    decisions = battery.policy.decisions
+    name = decisions[position(decisions, decision_id)].name
+    _refuse_if_read(battery, name, lambda part: Earlier(decision=decision_id) in find(Earlier, part))
+    return battery.replace(policy=battery.policy.replace(decisions=without(decisions, decision_id)))
+
+
+def delete_outcome(battery: Battery, decision_id: str, outcome_id: str) -> Battery:
+    decision = battery.policy.decisions[position(battery.policy.decisions, decision_id)]
+    name = decision.outcomes[position(decision.outcomes, outcome_id)].name
+    places = [f"rule {number}" for number, rule in enumerate(decision.rules, 1) if rule.outcome == outcome_id]
+    if places := places + ["the default"] * (decision.default == outcome_id):
+        raise BadInput(f"“{name}” is the outcome of {' and '.join(places)}. Change that first.")
+    _refuse_if_named(battery, decision_id, outcome_id, name)
+    return change_decision(battery, decision_id, lambda d: d.replace(outcomes=without(d.outcomes, outcome_id)))
+
+
+def rename_threshold(battery: Battery, old: str, new: str) -> Battery:
+    def rename(node: Value) -> Value:
+        return node.replace(name=new) if isinstance(node, Threshold | ThresholdRef) and node.name == old else node
+
+    return battery.replace(policy=rewrite(battery.policy, rename))
+
+
+def delete_threshold(battery: Battery, name: str) -> Battery:
+    _refuse_if_read(battery, name, lambda part: ThresholdRef(name=name) in find(ThresholdRef, part))
+    kept = [threshold for threshold in battery.policy.thresholds if threshold.name != name]
+    return battery.replace(policy=battery.policy.replace(thresholds=kept))
+
+
+def _refuse_if_named(battery: Battery, owner: str, member: str, name: str) -> None:
+    def names_it(part: object) -> bool:
+        return any((answer.question, answer.option) == (owner, member) for answer in find(Answer, part)) or any(
+            isinstance(c.right, Named) and member in c.right.ids and battery.named_by(c.left).id == owner
+            for c in find(Compare, part)
+        )
+
+    _refuse_if_read(battery, name, names_it)
+
+
+def _refuse_if_read(battery: Battery, name: str, reads: Callable[[object], bool]) -> None:
+    places = [place for decision in battery.policy.decisions for place, part in parts(decision) if reads(part)]
+    if places:
+        raise BadInput(f"“{name}” is read by {' and '.join(places)}. Change that first.")

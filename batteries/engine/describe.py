@@ -1,0 +1,210 @@
+"""A policy in plain words, and why a record got its outcome."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from batteries.base.jsontext import as_text
+from batteries.data.records import as_number
+from batteries.design.battery import Battery
+from batteries.design.policy import (
+    And,
+    Answer,
+    Compare,
+    Condition,
+    Constant,
+    Decision,
+    Earlier,
+    Field,
+    Minimum,
+    Named,
+    Not,
+    Operand,
+    Reason,
+    Shown,
+    ThresholdRef,
+    find,
+    gives_name,
+    reading,
+)
+from batteries.engine.evaluate import NOT_APPLICABLE, UNDECIDED, Inputs, Routed, outcome_names
+
+COMPARATOR_WORDS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "is", "in": "is one of"}
+OPPOSITE_WORDS = {">=": "<", ">": "≤", "<=": ">", "<": "≥", "==": "is not", "in": "is none of"}
+_MEASURE_WORDS = {
+    "confidence": "{key} confidence",
+    "position": "{key} position",
+    "probability": "probability that {key} is {option}",
+    "at_least": "probability that {key} is {option} or higher",
+    "top": "most probable {key}",
+    "top_probability": "top probability of {key}",
+}
+
+
+def number_words(value: float) -> str:
+    return f"{value:.10g}"
+
+
+def operand_words(battery: Battery, operand: Operand, *, values: bool = True) -> str:
+    """With `values`, a threshold shows its value beside its name."""
+    match operand:
+        case Answer():
+            owner = battery.named_by(operand) if operand.option is not None else None
+            option = owner.names[owner.positions[str(operand.option)]] if owner else ""
+            key = battery.by_id[operand.question].key
+            return _MEASURE_WORDS.get(operand.measure, "{key}").format(key=key, option=option)
+        case Field():
+            return f"field {operand.path}"
+        case Earlier():
+            return battery.policy.decision(operand.decision).name
+        case ThresholdRef():
+            return f"{operand.name} ({number_words(battery.policy.values[operand.name])})" if values else operand.name
+        case Minimum():
+            return f"the lowest of ({', '.join(operand_words(battery, part, values=values) for part in operand.of)})"
+        case Constant():
+            items = operand.value if isinstance(operand.value, tuple) else (operand.value,)
+            return ", ".join(number_words(item) if isinstance(item, float) else f"“{as_text(item)}”" for item in items)
+    raise AssertionError("names are worded by their comparison")
+
+
+def condition_words(battery: Battery, condition: Condition, *, values: bool = True) -> str:
+    def compared(comparison: Compare, words: Mapping[str, str]) -> str:
+        if isinstance(comparison.right, Named):
+            owner = battery.named_by(comparison.left)
+            right = ", ".join(owner.names[owner.positions[member]] for member in comparison.right.ids)
+        else:
+            right = operand_words(battery, comparison.right, values=values)
+        return f"{operand_words(battery, comparison.left, values=values)} {words[comparison.op]} {right}"
+
+    def worded(part: Condition, nested: bool) -> str:
+        if isinstance(part, Compare):
+            return compared(part, COMPARATOR_WORDS)
+        if isinstance(part, Not):
+            return compared(part.of, OPPOSITE_WORDS) if isinstance(part.of, Compare) else f"not {worded(part.of, True)}"
+        joined = (" and " if isinstance(part, And) else " or ").join(worded(inner, True) for inner in part.of)
+        return f"({joined})" if nested else joined
+
+    return worded(condition, False)
+
+
+def reason_words(battery: Battery, reason: Reason, show: Callable[[Operand], object] | None = None) -> str:
+    """With `show`, the values of one record are filled in; without it, their names stand in braces."""
+    if isinstance(reason, str):
+        return reason
+    words = []
+    for part in reason:
+        if isinstance(part, str):
+            words.append(part)
+        elif show:
+            value = show(part.operand)
+            words.append(format(value, part.spec if isinstance(value, int | float) else ""))
+        else:
+            words.append(f"{{{operand_words(battery, part.operand, values=False)}}}")
+    return "".join(words)
+
+
+def reason_from(battery: Battery, text: str, before: Reason) -> Reason:
+    """An edited reason. Values that it showed before still stand in braces; any other braces are text."""
+    shown = {reason_words(battery, (part,)): part for part in find(Shown, before)}
+    pieces = re.split(f"({'|'.join(map(re.escape, shown))})", text) if shown else [text]
+    return text if len(pieces) == 1 else tuple(shown.get(piece, piece) for piece in pieces if piece)
+
+
+def rule_names(decision: Decision) -> tuple[str, ...]:
+    """Indexed by any rule code, the negative ones included."""
+    numbered = (f"rule {number}" for number in range(1, len(decision.rules) + 1))
+    return (*numbered, "default", *outcome_names(decision)[-2:])
+
+
+@dataclass(frozen=True)
+class Check:
+    """One condition, as it came out for a record."""
+
+    name: str
+    condition: str
+    held: bool
+    #: Each value that it read, such as "queue confidence = 0.62".
+    seen: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    outcome: str
+    rule: str
+    reason: str
+    #: The conditions that were tried, in order, up to the one that decided.
+    checks: list[Check]
+
+
+def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str, float]) -> Explanation:
+    one = np.array([row])
+    record = Inputs(inputs.battery, inputs.records.take(one), {q: c.take(one) for q, c in inputs.columns.items()})
+    battery, routed = record.battery, record.route(thresholds)
+    decision = battery.policy.decision(decision_id)
+    if inputs.lacking(decision)[row]:
+        return Explanation(outcome_names(decision)[UNDECIDED], "", _lacking_words(record, decision), [])
+
+    numeric = {field for c in decision.comparisons if reading(c) == "number" for field in find(Field, c)}
+
+    def show(operand: Operand) -> object:
+        value = _value(record, operand, thresholds, routed)
+        return as_number(value) if operand in numeric else value  # as exported code receives it
+
+    def check(name: str, condition: Condition) -> Check:
+        read = dict.fromkeys((*find(Answer, condition), *find(Field, condition), *find(Earlier, condition)))
+        seen = [f"{operand_words(battery, o)} = {_value_words(show(o))}" for o in read]  # type: ignore[arg-type]
+        held = bool(np.all(record.holds(condition, thresholds, routed)))
+        return Check(name, condition_words(battery, condition, values=False), held, seen)
+
+    fired, names = int(routed[decision_id].rule[0]), rule_names(decision)
+    outcome = outcome_names(decision)[routed[decision_id].outcome[0]]
+    checks = [check("applies when", decision.only_when)] if decision.only_when else []
+    if fired == NOT_APPLICABLE:
+        return Explanation(outcome, "", "", checks)
+    checks += [check(name, rule.when) for name, rule in zip(names, decision.rules[: fired + 1], strict=False)]
+    reason = decision.rules[fired].reason if fired < len(decision.rules) else decision.default_reason
+    return Explanation(outcome, names[fired], reason_words(battery, reason, show), checks)
+
+
+def _value(record: Inputs, operand: Operand, thresholds: Mapping[str, float], routed: Mapping[str, Routed]) -> object:
+    if isinstance(operand, Field):
+        column = record.records.column(operand.path)
+        return column.values[0] if column.values else None
+    value = np.asarray(record.operand(operand, "number", thresholds, routed)).item()
+    if not gives_name(operand):
+        return value
+    owner = record.battery.named_by(operand)
+    return (outcome_names(owner) if isinstance(owner, Decision) else (*owner.names, "unanswered"))[value]
+
+
+def _value_words(value: object) -> str:
+    return number_words(value) if isinstance(value, float) else as_text(value)
+
+
+def _lacking_words(record: Inputs, decision: Decision) -> str:
+    battery = record.battery
+    needed = [answer.question for answer in find(Answer, decision.conditions)]
+    needed += [question for outcome in decision.outcomes for question in battery.acts_on(decision, outcome)]
+    lacking = [
+        f"{'only a stale' if record.columns[question].stale[0] else 'no'} answer to {battery.by_id[question].key}"
+        for question in needed
+        if not record.columns[question].answered[0]
+    ]
+    for comparison in decision.comparisons:
+        how = reading(comparison)
+        lacking += [
+            f"no {how} in field {f.path}" for f in find(Field, comparison) if np.isnan(record.measure(f, how)[0])
+        ]
+    return "; ".join(dict.fromkeys(lacking)) or "an earlier decision is undecided"
+
+
+def wrong_words(wrong: int, scored: int, automated: int) -> str:
+    """The headline of a decision: counts first, and no rate where nothing could be judged."""
+    if not automated:
+        return "No record is automated."
+    if not scored:
+        return f"None of the {automated:,} automated records has the labels to judge it by."
+    judged = "automated records" if scored == automated else "automated records that can be judged"
+    return f"{wrong:,} of {scored:,} {judged} {'is' if wrong == 1 else 'are'} wrong ({wrong / scored:.1%})."

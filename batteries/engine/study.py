@@ -1,0 +1,168 @@
+"""A battery, a run and labels together, and what counts as right and wrong among them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.data.answers import Column, Run
+from batteries.data.labels import Labels
+from batteries.design.battery import Battery
+from batteries.design.policy import Answer, Decision, find
+from batteries.design.questions import Noul, Question
+from batteries.engine.evaluate import UNDECIDED, Inputs, Routed, Thresholds, outcome_names
+from batteries.engine.pattern import labels_of, level_of, pattern_of
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What one decision should have done. No threshold's value affects it."""
+
+    #: The right outcome, or UNDECIDED if the labels do not give one.
+    right: Codes
+    #: Records that can be judged. This depends on their labels alone.
+    scorable: Mask
+    #: Records for which an answer that the right outcome acts on is not its label.
+    misread: Mask
+
+    def wrong(self, routed: Routed) -> Mask:
+        wrong: Mask = routed.automated & self.scorable & ((routed.outcome != self.right) | self.misread)
+        return wrong
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One decision's counts."""
+
+    #: By outcome name.
+    outcomes: dict[str, int]
+    #: For each rule, and last for the default.
+    rules: list[int]
+    undecided: int
+    not_applicable: int
+    automated: int
+    #: Automated records that can be judged, and those of them that are wrong.
+    scored: int
+    wrong: int
+    #: Records, automated or not, whose labels do not allow a judgment.
+    unscorable: int
+
+    @classmethod
+    def of(cls, routed: Routed, truth: Truth) -> "Tally":
+        decision = routed.decision
+        *rules, not_applicable, undecided = count(routed.rule, len(decision.rules) + 3).tolist()
+        by_outcome = count(routed.outcome, len(outcome_names(decision))).tolist()
+        return cls(
+            outcomes=dict(zip(decision.names, by_outcome, strict=False)),
+            rules=rules,
+            undecided=undecided,
+            not_applicable=not_applicable,
+            automated=int(np.count_nonzero(routed.automated)),
+            scored=int(np.count_nonzero(routed.automated & truth.scorable)),
+            wrong=int(np.count_nonzero(truth.wrong(routed))),
+            unscorable=int(np.count_nonzero(~truth.scorable)),
+        )
+
+
+def count(codes: Codes, size: int) -> Rows:
+    """How often each code occurs, with -2 and -1 counted in the last two places."""
+    return np.roll(np.bincount(codes + 2, minlength=size), -2)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What every chart, report and search starts from. `battery` may be newer than the run."""
+
+    battery: Battery
+    run: Run
+    labels: Labels
+
+    @classmethod
+    def of(cls, battery: Battery, run: Run) -> "Study":
+        return cls(battery, run, labels_of(battery, run.records))
+
+    def __len__(self) -> int:
+        return len(self.run)
+
+    def take(self, rows: Rows) -> "Study":
+        return Study(self.battery, self.run.take(rows), self.labels.take(rows))
+
+    def level(self, name: str | None) -> "Study":
+        """One of `levels_of` the battery, with its sealed labels. None is this study itself."""
+        pattern = pattern_of(self.battery)
+        return pattern.project(self, name) if pattern and name else self
+
+    def deciding(self, decision_id: str) -> tuple["Study", Decision]:
+        """The level at which a decision is made, and the decision as it is there."""
+        study = self.level(level_of(self.battery, decision_id))
+        return study, study.battery.policy.decision(decision_id)
+
+    def at(self, battery: Battery) -> "Study":
+        """For a battery that differs in its thresholds' values alone, keeping all that has been computed."""
+        moved = Study(battery, self.run, self.labels)
+        vars(moved).update(columns=self.columns, inputs=self.inputs, truth=self.truth)
+        return moved
+
+    @cached_property
+    def columns(self) -> Mapping[str, Column]:
+        """The answers to the battery's present wording, by question id."""
+        return self.run.current(self.battery)
+
+    @property
+    def stale(self) -> list[Question]:
+        return [column.question for column in self.columns.values() if column.stale.any()]
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        inputs = Inputs(self.battery, self.run.records, self.columns)
+        for decision in self.battery.policy.decisions:
+            # Code cannot act on an answer that it does not have, even if no rule reads it.
+            lacking = inputs.lacking(decision)
+            for question in {q for outcome in decision.outcomes for q in self.battery.acts_on(decision, outcome)}:
+                lacking |= ~self.columns[question].answered
+        return inputs
+
+    def route(self, thresholds: Thresholds | None = None, *, until: str | None = None) -> dict[str, Routed]:
+        return self.inputs.route({**self.battery.policy.values, **(thresholds or {})}, until=until)
+
+    @cached_property
+    def routed(self) -> Mapping[str, Routed]:
+        """By decision id, at the battery's own thresholds."""
+        return self.route()
+
+    @cached_property
+    def tallies(self) -> Mapping[str, Tally]:
+        return {decision: Tally.of(routed, self.truth[decision]) for decision, routed in self.routed.items()}
+
+    @cached_property
+    def truth(self) -> Mapping[str, Truth]:
+        policy = self.battery.policy
+        read = {answer.question for answer in find(Answer, policy)}
+        certain = {q: _certain(self.battery.by_id[q], self.labels.codes[q]) for q in read}
+        derived = Inputs(self.battery, self.run.records, certain).route(policy.references)
+        truth = {decision.id: self._truth(decision, derived[decision.id].outcome) for decision in policy.decisions}
+        return {**truth, **pattern.truth(self)} if (pattern := pattern_of(self.battery)) else truth
+
+    def _truth(self, decision: Decision, derived: Codes) -> Truth:
+        stated = self.labels.codes[decision.id]
+        right = np.where(stated >= 0, stated, derived)
+        scorable, misread = right != UNDECIDED, np.zeros(len(self), bool)
+        for position, outcome in enumerate(decision.outcomes):
+            for question in self.battery.acts_on(decision, outcome):
+                label, applies = self.labels.codes[question], right == position
+                scorable &= ~(applies & (label < 0))
+                misread |= applies & (label != self.columns[question].picked)
+        return Truth(right, scorable, misread)
+
+
+def _certain(question: Question, labels: Codes) -> Column:
+    """The answers of a model that is always right and never in doubt."""
+    size = 2 if isinstance(question, Noul) else len(question.options)
+    table: Floats = np.column_stack(
+        [np.arange(size), np.ones(size), *([] if isinstance(question, Noul) else [np.eye(size)])]
+    )
+    table = np.vstack([table, np.full(table.shape[1], np.nan)])
+    # Each measure lies together in memory, so reading one copies nothing.
+    return Column(question, table.T.take(labels, axis=1).T, np.zeros(len(labels), bool))

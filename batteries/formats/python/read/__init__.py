@@ -1,0 +1,11 @@
+"""Batteries and their rules, read from Python that is never run.
+
+`module` follows the statements with the evaluator of `expressions`, `discovery` finds the batteries, and `questions`
+reads them as the plugin would. `routing` then turns functions into decisions, through `flow` and `symbolic`.
+"""
+
+from batteries.formats.python.read.diff import threshold_diff, with_thresholds
+from batteries.formats.python.read.reader import read_module
+from batteries.formats.python.read.source import decode
+
+__all__ = ["decode", "read_module", "threshold_diff", "with_thresholds"]

@@ -1,0 +1,217 @@
+"""What a name in a module can stand for, beside plain data."""
+
+import ast
+import builtins
+import enum
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from batteries.formats.python.read.source import FunctionNode, Unreadable, last_word
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that could not be read. It is a fault only if something needs it."""
+
+    problem: Unreadable
+    #: Whether it is just a function's parameter, passed on.
+    from_caller: bool = False
+
+
+@dataclass(frozen=True)
+class External:
+    """Something imported, by its dotted name."""
+
+    name: str
+
+    def child(self, name: str) -> "External":
+        dotted = f"{self.name}.{name}"
+        return External(_SAME.get(dotted, dotted))
+
+    @property
+    def familiar(self) -> bool:
+        """Whether it is from a library that holds none of the user's questions."""
+        root = self.name.partition(".")[0]
+        return root in sys.stdlib_module_names or root in _LIBRARIES
+
+
+PLUGIN, SDK = "flyteplugins.typesafe_ai", "typesafe_sdk"
+KINDS = {External(f"{home}.{kind}"): kind.lower() for home in (PLUGIN, SDK) for kind in ("Choice", "Score", "Noul")}
+ANNOTATED = External("typing.Annotated")
+#: What a method calls its own object.
+OWN = ("self", "cls")
+
+_HOOKS = ("__init__", "__new__", "__post_init__", "model_post_init", "__setattr__", "__getattribute__")
+_LIBRARIES = ("flyte", "flyteplugins", SDK, "pydantic", "annotated_types")
+_SAME = {f"{PLUGIN}._{part}": PLUGIN for part in ("ask", "types", "client")} | {
+    "typing_extensions": "typing",
+    "pydantic.fields": "pydantic",
+    "pydantic.dataclasses": "dataclasses",
+}
+# A pasted excerpt often lacks its imports.
+_USUAL = {
+    "dataclasses": "dataclass field",
+    "enum": "Enum IntEnum StrEnum auto",
+    "typing": "Annotated Literal ClassVar Final Optional Any",
+    "pydantic": "BaseModel Field ConfigDict",
+    PLUGIN: "Choice Score Noul ask ask_with_info",
+    SDK: "TypeSafeClient AsyncTypeSafeClient NoulCriteria",
+    "builtins": " ".join(dir(builtins)),
+}
+_DEFAULTS = {name: External(f"{home}.{name}") for home, names in _USUAL.items() for name in names.split()} | {
+    name: External(name) for name in ("dataclasses", "enum", "typing", "pydantic", "flyte")
+}
+
+
+def imported(dotted: str) -> External:
+    return External(_SAME.get(dotted, dotted))
+
+
+@dataclass(eq=False)
+class Scope:
+    parent: "Scope | None" = None
+    names: dict[str, Any] = field(default_factory=dict)
+
+    def find(self, name: str, missing: object = None) -> Any:
+        if name in self.names:
+            return self.names[name]
+        return self.parent.find(name, missing) if self.parent else _DEFAULTS.get(name, missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """A type with arguments, such as `Choice[Intent]`."""
+
+    origin: External
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Made:
+    """What a known library call gives: a `field(...)`, a question of the SDK, a client."""
+
+    maker: External
+    keywords: dict[str, Any]
+    line: int
+
+
+@dataclass(eq=False)
+class EnumType:
+    """`members` is a real enum, built from plain values, so that aliases and equality are Python's own."""
+
+    members: type[enum.Enum]
+    doc: str | None = None
+    docs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    node: FunctionNode
+    scope: Scope
+    defaults: dict[str, Any]
+    is_method: bool
+
+    @property
+    def decorators(self) -> list[str]:
+        """The last word of each, such as `task` for `@env.task(cache="auto")`."""
+        return [last_word(each.func if isinstance(each, ast.Call) else each) for each in self.node.decorator_list]
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether its name is known to stand for something else in the end."""
+        last = self.scope.names.get(self.node.name)
+        return not self.is_method and last is not self and not isinstance(last, Unknown)
+
+    def arguments(self, owner: Any, given: list[Any]) -> list[Any]:
+        """What it receives when it is called on an object."""
+        return given if not self.is_method or "staticmethod" in self.decorators else [owner, *given]
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """An annotated name in a class. A postponed annotation is still a syntax tree."""
+
+    annotation: Any
+    scope: Scope
+    node: ast.AnnAssign
+    #: What it is assigned, as a list of one or none.
+    given: tuple[Any, ...]
+    doc: str | None
+
+
+@dataclass(eq=False)
+class Class:
+    node: ast.ClassDef
+    declared: dict[str, Declared]
+    attributes: dict[str, Any]
+    #: The classes that it inherits from, in Python's order of resolution.
+    ancestors: tuple["Class", ...] = ()
+    dataclass: bool = False
+    pydantic: bool = False
+    #: A decorator or base class that may add or change fields.
+    doubt: Unreadable | None = None
+    #: A place where one of its methods changes the class or an instance.
+    changing: Unreadable | None = None
+
+    @property
+    def lineage(self) -> tuple["Class", ...]:
+        return (self, *self.ancestors)
+
+    @property
+    def methods(self) -> list[Function]:
+        return [each for each in self.attributes.values() if isinstance(each, Function) and each.is_method]
+
+    @cached_property
+    def hook(self) -> FunctionNode | None:
+        """A method that runs as values are put into an instance, and so may change them."""
+        for method in (method for each in self.lineage for method in each.methods):
+            if method.node.name in _HOOKS or any("validator" in word for word in method.decorators):
+                return method.node
+        return None
+
+    def attribute(self, name: str, missing: object = None) -> Any:
+        return next((each.attributes[name] for each in self.lineage if name in each.attributes), missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A dataclass of settings, built from constants."""
+
+    of: Class
+    given: dict[str, Any]
+
+
+class Written:
+    """A number that remembers where it was written, and the name that it was first given."""
+
+    node: ast.expr
+    name: str = ""
+
+
+class _Whole(Written, int):
+    pass
+
+
+class _Real(Written, float):
+    pass
+
+
+def written(number: float, node: ast.expr, name: str = "") -> Written:
+    found = _Whole(number) if isinstance(number, int) else _Real(number)
+    found.node, found.name = node, name
+    return found
+
+
+def named(value: Any, name: str) -> Any:
+    is_nameless = isinstance(value, _Whole | _Real) and not value.name
+    return written(value, value.node, name) if is_nameless else value
+
+
+def is_scalar(value: object) -> bool:
+    return value is None or isinstance(value, str | int | float | enum.Enum)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

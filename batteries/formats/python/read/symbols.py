@@ -1,0 +1,146 @@
+"""Values that depend on a record, and the conditions that are built of them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from batteries.design.policy import And, Answer, Compare, Condition, Earlier, Minimum, Named, Not, Operand, Or, Shown
+from batteries.formats.python.read.questions import Asked
+from batteries.formats.python.read.source import MOST_DEPTH, Budget, Unreadable
+
+MOST_PARTS = 2000
+#: A condition, or one that is the same for every record.
+Truth = Condition | bool
+
+
+class Symbol:
+    pass
+
+
+@dataclass(frozen=True)
+class Answers(Symbol):
+    """A whole battery's."""
+
+
+@dataclass(frozen=True)
+class Reply(Symbol):
+    """One question's answer, or its `probabilities`."""
+
+    asked: Asked
+    distribution: bool = False
+
+
+@dataclass(frozen=True)
+class Probabilities(Symbol):
+    """The `values()` of a distribution."""
+
+    asked: Asked
+
+
+@dataclass(frozen=True)
+class Measured(Symbol):
+    """A number, or a record's field. `is_bool` is for a field that is annotated so."""
+
+    operand: Operand
+    is_bool: bool = False
+
+
+@dataclass(frozen=True)
+class Highest(Symbol):
+    of: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Picked(Symbol):
+    """One of a few known values: what the code sees for each option or outcome, by its id."""
+
+    operand: Answer | Earlier
+    #: The id None stands for a decision that does not apply.
+    values: dict[Any, Any]
+    #: Whether the options are rungs.
+    ordered: bool = False
+
+    def map(self, change: Callable[[Any], Any]) -> "Picked":
+        return Picked(self.operand, {member: change(value) for member, value in self.values.items()}, self.ordered)
+
+    def among(self, members: list[Any], *, listed: bool = False) -> Truth:
+        if None in members:
+            return negation(self.among([member for member in self.values if member not in members]))
+        if not members:
+            return False
+        op = "in" if listed or len(members) > 1 else "=="
+        return Compare(left=self.operand, op=op, right=Named(ids=tuple(members)))
+
+
+@dataclass(frozen=True)
+class Test(Symbol):
+    condition: Condition
+
+
+@dataclass(frozen=True)
+class Cases(Symbol):
+    """The value of the first case that holds. The last always does."""
+
+    cases: tuple[tuple[Truth, Any], ...]
+
+
+@dataclass(frozen=True)
+class Text(Symbol):
+    """An f-string that shows values."""
+
+    parts: tuple[str | Shown, ...]
+
+
+def value_of(truth: Truth) -> Test | bool:
+    return truth if isinstance(truth, bool) else Test(truth)
+
+
+def negation(truth: Truth) -> Truth:
+    return not truth if isinstance(truth, bool) else Not(of=truth)
+
+
+def joined(kind: type[And] | type[Or], truths: Iterable[Truth]) -> Truth:
+    neutral, parts = kind is And, []
+    for truth in truths:
+        if not isinstance(truth, bool):
+            parts.append(truth)
+        elif truth != neutral:
+            return truth
+    return kind(of=tuple(parts)) if len(parts) > 1 else parts[0] if parts else neutral
+
+
+def both(first: Truth, second: Truth) -> Truth:
+    """For nested ifs, which read best as one flat `and`."""
+    if isinstance(first, bool) or isinstance(second, bool):
+        return joined(And, (first, second))
+    return joined(And, (part for side in (first, second) for part in (side.of if isinstance(side, And) else (side,))))
+
+
+def first_holding(cases: Iterable[tuple[Truth, Truth]]) -> Truth:
+    """The truth of the first case that applies."""
+    result: Truth = False
+    for applies, truth in reversed(list(cases)):
+        if truth is True:
+            rest = result.of if isinstance(result, Or) else (result,)
+            result = joined(Or, (applies, *rest))
+        else:
+            result = joined(Or, (both(applies, truth), both(negation(applies), result)))
+    return result
+
+
+def check_size(tree: object, budget: Budget, line: int) -> None:
+    """Aliases share their parts, so that twenty short lines can spell a condition of a million."""
+    waiting, parts = [(tree, 0)], 0
+    while waiting:
+        node, depth = waiting.pop()
+        parts += 1
+        budget.spend(4)
+        if parts > MOST_PARTS or depth > MOST_DEPTH:
+            raise Unreadable(line, f"a condition has more than {MOST_PARTS:,} parts, or is over {MOST_DEPTH} deep")
+        match node:
+            case And(of=inner) | Or(of=inner) | Minimum(of=inner):
+                waiting += [(part, depth + 1) for part in inner]
+            case Not():
+                waiting.append((node.of, depth + 1))
+            case Compare():
+                waiting += [(node.left, depth + 1), (node.right, depth + 1)]

@@ -1,0 +1,115 @@
+"""The module for flyteplugins-typesafe-ai: documented enums, a dataclass, the policy, and a function that asks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from batteries.base.errors import BadInput
+from batteries.base.words import counted
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Question, Score
+from batteries.formats.python.write.decisions import add_policy
+from batteries.formats.python.write.enums import add_enum, first_users
+from batteries.formats.python.write.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python.write.module import Module
+from batteries.formats.python.write.names import Names, has_class_form, is_attribute
+
+
+def plugin_module(battery: Battery, remarks: Sequence[str] = ()) -> Module:
+    for question in battery.questions:
+        _check(question)
+    module = Module(battery, remarks)
+    kinds = ", ".join(sorted({type(question).__name__ for question in battery.questions}))
+    # The plugin has no py.typed. The second code keeps mypy quiet for those who already ignore that.
+    ignore = "# type: ignore[import-untyped, unused-ignore]"
+    module.packages.append(f"from flyteplugins.typesafe_ai import {kinds}, ask  {ignore}")
+    users = first_users(module)
+    for user in users.values():
+        add_enum(module, user, _class_doc(user), _member_docs(user))
+    _add_dataclass(module, users)
+    add_policy(module)
+    _add_ask(module)
+    return module
+
+
+def _check(question: Question) -> None:
+    text = question.instructions
+    if not isinstance(text, str) or not text.strip():
+        fault = "has no question text" if text is None or isinstance(text, str) else "is worded as JSON"
+        raise BadInput(
+            f"The {type(question).__name__} “{question.key}” {fault}, and the Flyte plugin takes only a question in "
+            "plain text. Write one, or export for the SDK."
+        )
+
+
+def _survives(text: object) -> bool:
+    """The plugin collapses a docstring's whitespace, and takes Python's own default for no docstring at all."""
+    return isinstance(text, str) and text == " ".join(text.split()) and text not in ("", "An enumeration.")
+
+
+def _class_doc(question: Choice | Score) -> str | None:
+    return str(question.instructions) if has_class_form(question) and _survives(question.instructions) else None
+
+
+def _member_docs(question: Choice | Score) -> dict[str, str]:
+    options = [o for o in question.options if is_attribute(question, o.name)] if has_class_form(question) else []
+    return {option.name: str(option.description) for option in options if _survives(option.description)}
+
+
+def _metadata(question: Question, first_user: Choice | Score | None) -> dict[str, Any]:
+    """Whatever the enum's docstrings do not say."""
+    if isinstance(question, Noul):
+        criteria = {"true": question.true, "false": question.false}
+    else:
+        documented = _member_docs(question)
+        criteria = {option.name: option.description for option in question.options if option.name not in documented}
+    criteria = {name: text for name, text in criteria.items() if text is not None}
+    inherited = first_user is not None and _class_doc(first_user) == question.instructions
+    return ({} if inherited else {"question": question.instructions}) | ({"criteria": criteria} if criteria else {})
+
+
+def annotated(names: Names, question: Question) -> str:
+    """A field of the dataclass, with its type."""
+    argument = "" if isinstance(question, Noul) else f"[{names.enums[question.id]}]"
+    return f"{names.attributes[question.id]}: {type(question).__name__}{argument}"
+
+
+def dataclass_head(names: Names) -> list[str]:
+    summary = f"One request, {counted(len(names.attributes), 'typed answer')}."
+    return ["@dataclass", f"class {names.dataclass}:", *docstring([summary], 1), ""]
+
+
+def state_code(names: Names) -> tuple[list[str], Code]:
+    """The parameters of the function that asks, and the state that it builds of them."""
+    variables = {field: names.state[field] for field in names.battery.fields}
+    return [f"{name}: Any" for name in variables.values() or ["state"]], dict_of(variables) if variables else "state"
+
+
+def _add_dataclass(module: Module, users: dict[str, Choice | Score]) -> None:
+    names = module.names
+    block, imports = dataclass_head(names), {"dataclasses.dataclass"}
+    for question in module.battery.questions:
+        code: Code = annotated(names, question)
+        if metadata := _metadata(question, users.get(names.enums.get(question.id, ""))):
+            code = call(f"{code} = field", [around("metadata=", literal(metadata))])
+            imports.add("dataclasses.field")
+        block += lines(code, 1)
+    module.add(block, *imports)
+
+
+def _add_ask(module: Module) -> None:
+    names = module.names
+    parameters, state = state_code(names)
+    keys = {names.attributes[q.id]: q.key for q in module.battery.questions if names.attributes[q.id] != q.key}
+    block = lines(around("", call(f"async def {names.ask}", parameters), f" -> {names.dataclass}:"))
+    block += docstring(["Answer the whole battery in one request."], 1)
+    if not keys:
+        block += lines(call(f"answers: {names.dataclass} = await ask", [names.dataclass, state, "model=MODEL"]), 1)
+        module.add([*block, f"{INDENT}return answers"], "typing.Any")
+        return
+    comment = "# These questions are sent under keys that cannot name a field."
+    module.add([comment, *lines(around("KEYS = ", literal(keys)))])
+    typed = f"{{KEYS.get(f.name, f.name): Annotated[f.type, f.metadata] for f in fields({names.dataclass})}}"
+    block += lines(f"questions = {typed}", 1)
+    block += lines(call("answers = await ask", ["questions", state, "model=MODEL"]), 1)
+    block += lines(f"return {names.dataclass}(*answers.values())", 1)
+    module.add(block, "dataclasses.fields", "typing.Annotated", "typing.Any")

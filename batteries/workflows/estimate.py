@@ -1,0 +1,59 @@
+"""What a live run would send and cost, before it starts."""
+
+from dataclasses import dataclass
+
+from batteries.backends.cached import look_up, needs_of
+from batteries.backends.runner import sample_rows
+from batteries.base.words import counted, dollars
+from batteries.data.records import Records
+from batteries.data.request import DOLLARS_PER_TOKEN, model_for
+from batteries.design.battery import Battery
+from batteries.engine.requests import requests_for
+from batteries.store.cache import Cache
+
+
+@dataclass(frozen=True)
+class Estimate:
+    requests: int
+    tokens: int
+    #: Answers wanted, and those of them that are in the cache or repeat another record's.
+    answers: int
+    cached: int
+    repeated: int
+    #: Why some records cannot be asked about, if so.
+    problem: str | None
+    sampled: bool
+
+    @property
+    def cost(self) -> float:
+        return self.tokens * DOLLARS_PER_TOKEN
+
+    @property
+    def savings(self) -> str:
+        repeated = f", and {self.repeated:,} more repeat another record’s" * bool(self.repeated)
+        return (
+            f"The cache covers {'about ' * self.sampled}{self.cached:,} of {counted(self.answers, 'answer')}{repeated}."
+        )
+
+    def __str__(self) -> str:
+        bill = f"about {self.tokens:,} tokens and {dollars(self.cost)}"
+        return f"{counted(self.requests, 'request')}, {bill}. {self.savings}"
+
+
+def estimate(battery: Battery, records: Records, cache: Cache | None) -> Estimate:
+    """It takes an alias to mean what it last did. If it has moved, the run finds out and asks everything."""
+    rows, scale = sample_rows(battery, records)
+    wanted = list(requests_for(battery, records, rows))
+    sendable = [request for request in wanted if not request.problem]
+    answers, cached, asked = sum(len(request.questions) for request in sendable), 0, sendable
+    if cache:
+        needs = needs_of(sendable)
+        known = look_up(cache, cache.version_of(model_for(battery)), needs)
+        cached = sum(sum(key in known for key in need.keys) * len(need.requests) for need in needs)
+        asked = [request for need in needs if (request := need.missing(known))]
+    parts = [part for request in asked for part in request.parts()]
+    repeated = answers - cached - sum(len(request.questions) for request in asked)
+    counts = len(parts), sum(part.tokens() for part in parts), answers, cached, repeated
+    requests, tokens, answers, cached, repeated = (round(count * scale) for count in counts)
+    problem = next((request.problem for request in wanted if request.problem), None)
+    return Estimate(requests, tokens, answers, cached, repeated, problem, scale > 1)

@@ -1,0 +1,28 @@
+"""The samples that ship with the app. Each is a folder with a battery and a recording of scripted answers."""
+
+from batteries.backends.scripted import Script
+from batteries.base.paths import shipped
+from batteries.formats.load import load_battery, load_run
+from batteries.store import adding, scripts, versions
+from batteries.store.versions import Saved
+from batteries.store.workspace import Workspace
+
+FIRST_SAMPLE = "support"
+
+
+def install_sample(workspace: Workspace, name: str) -> Saved:
+    """Add a sample's battery, records, script and a finished run."""
+    folder = shipped("sample_data") / name
+    battery = load_battery(folder / "battery.json")
+    run = load_run(battery, folder / "recording.jsonl")
+    with workspace.writing():
+        saved, record_set = adding.add(workspace, battery, "Created from the sample", battery.name, run)
+        with (folder / "recording.jsonl").open(encoding="utf-8") as lines:
+            scripts.save(workspace, saved, "Sample script", Script(lines), record_set.id)
+    return saved
+
+
+def install_first_sample(workspace: Workspace) -> None:
+    with workspace.writing():  # two tabs may open an empty workspace at once
+        if not versions.names(workspace):
+            install_sample(workspace, FIRST_SAMPLE)

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.browser import App, chromium_path
+
+expect.set_options(timeout=30_000)
+
+
+def pytest_collection_modifyitems(items):
+    """A click can miss a chart or table that is being redrawn, so these tests get a second try, which is reported."""
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright keeps an event loop running in this thread, which other modules' tests must not find there."""
+    path = chromium_path()
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH; set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def app(browser, isolated, tmp_path):
+    """The app on this test's workspace. It starts at the first `open`, with the environment as it is then."""
+    driver = App(browser, Path(tmp_path))
+    yield driver
+    driver.close()

@@ -1,0 +1,174 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import batteries.review
+from batteries.design.edits import set_thresholds
+from batteries.engine.study import Study, Tally
+from batteries.formats.results import write_results
+from batteries.review import files
+from batteries.review.experiment import Include
+from batteries.review.freeze import freeze
+from batteries.review.page import write_page
+from batteries.review.view import view_of
+from batteries.store import adding, experiments, versions
+from tests.support import strategies
+from tests.support.experiments import (
+    MARKUP,
+    labelled_at_random,
+    refunds,
+    reply_to,
+    settings_for,
+    with_rules,
+    write_reply,
+)
+
+
+@pytest.fixture
+def offline(browser):
+    """A tab without a network, which must ask for nothing but its file and raise no error."""
+    context = browser.new_context(offline=True)
+    page, trouble = context.new_page(), []
+    context.on("request", lambda request: request.url.startswith(("file:", "blob:")) or trouble.append(request.url))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: trouble.append(message.text))
+    yield page
+    context.close()
+    assert not trouble
+
+
+def shown_counts(page):
+    """Records and wrong ones by rule, and the headline's automated, checked and wrong."""
+    cells = [int(cell.replace(",", "") or 0) for cell in page.locator("#counts td:nth-child(n+3)").all_inner_texts()]
+    words = page.locator(".headline").inner_text().replace(",", "")
+    found = [re.search(pattern, words) for pattern in (r"^(\d+) of", r"the (\d+) checked", r"(\d+) \w+ wrong")]
+    return cells[::2], sum(cells[1::2]), *(int(each[1]) if each else 0 for each in found)
+
+
+def library_counts(study, setting):
+    tally = Tally.of(study.route(setting)["route"], study.truth["route"])
+    return tally.rules, tally.wrong, tally.automated, tally.scored, tally.wrong
+
+
+def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, workspace, offline):
+    study = refunds(59)  # too few to seal
+    battery = set_thresholds(study.battery, {"sure": 0.3})
+    saved, _ = adding.add(workspace, battery, "Created", "Tickets", study.run)
+    workspace.release()
+
+    app.open("share")
+    app.fill("Name", "Surer")
+    app.click("Freeze")
+    app.sees("moves the threshold sure from 0.2 to 0.3")
+    path = app.download("Save the reviewer's page")
+    assert "SECRET" not in path.read_text(encoding="utf-8")
+    experiment = files.load_experiment(path).experiment
+
+    offline.goto(path.as_uri())
+    expect(offline.locator("#setting")).to_contain_text("the proposed thresholds")
+    for setting in settings_for(experiment, 25):
+        for name, value in setting.items():
+            offline.get_by_label(f"{name}, exact value").fill(repr(value))
+            offline.keyboard.press("Tab")
+        assert shown_counts(offline) == library_counts(study, setting), setting
+    offline.get_by_role("button", name="Back to the proposal").press("Enter")
+    expect(offline.locator("#setting")).to_be_focused()
+    offline.get_by_label("anger", exact=True).fill("41")
+    proposal = saved.battery.policy.values | {"anger": 0.41}
+    assert shown_counts(offline) == library_counts(study, proposal)
+    expect(offline.locator("#setting")).to_contain_text("no longer the proposed setting")
+
+    offline.locator("#rows button").first.click()
+    offline.get_by_label("Comment on this record").fill("This one needs a person.")
+    offline.get_by_label("Your name").fill("A reviewer")
+    offline.get_by_role("radio", name="Approve").check()
+    offline.get_by_role("button", name="Save the reply").click()
+    expect(offline.locator("#saved")).to_contain_text("You have moved a threshold")
+    offline.get_by_role("link", name="Propose this setting").press("Enter")
+    with offline.expect_download() as started:
+        offline.get_by_role("button", name="Save the reply").click()
+    started.value.save_as(app.folder / "reply.json")
+
+    app.open(f"share?experiment={experiment.fingerprint}")
+    app.upload(write_reply(app.folder / "other.json", reply_to(freeze(study, "Other"))))
+    app.sees("reply to another experiment")
+    app.upload(app.folder / "reply.json")
+    app.sees("A reviewer proposed other thresholds")
+    app.sees("This one needs a person.")
+    app.click("Apply these thresholds")
+    assert versions.load(workspace, saved.id).battery.policy.values == proposal
+    workspace.release()
+    app.click("Restore")
+    assert versions.load(workspace, saved.id).battery == saved.battery
+    workspace.release()
+
+    app.main.get_by_text("New experiment").click()
+    app.fill("Name", "Surer")
+    app.click("Freeze")
+    app.sees("There is already an experiment named “Surer”")
+
+
+def test_a_colleague_imports_the_page_and_text_stays_text(app, workspace, offline):
+    experiment = freeze(refunds(), f"Name {MARKUP}", note=MARKUP).only(Include(text=True, columns=True, ids=True))
+    path = app.folder / "review.html"
+    path.write_text(write_page(experiment), encoding="utf-8")
+    offline.goto(path.as_uri())
+    offline.locator("#rows button").first.press("Enter")
+    expect(offline.locator("#rows button").first).to_be_focused()
+    expect(offline.locator(".open")).to_contain_text(MARKUP)
+    expect(offline.locator("h1")).to_have_text(experiment.name)
+    expect(offline.locator("img")).to_have_count(0)
+
+    wrong = experiment.figures["route"].wrong
+    path.write_text(write_page(experiment).replace(f'"wrong":{wrong}', '"wrong":0'), encoding="utf-8")
+    offline.reload()
+    expect(offline.locator("#trouble")).to_contain_text("do not follow from its answers")
+    app.open("share")
+    app.upload(path)
+    app.sees(f"the file says 0 wrong, but its answers give {wrong}")
+    app.go("Thresholds")
+    app.sees(f"{wrong} of {experiment.figures['route'].scored} automated records")
+    assert list(experiments.listing(workspace)) == [experiment.fingerprint]
+
+
+def test_results_are_listed_by_answer_and_downloaded(app, workspace):
+    study = refunds(59)
+    adding.add(workspace, study.battery, "Created", "Tickets", study.run)
+    workspace.release()
+    app.open("results")
+    app.choose("Answer", "true")
+    app.sees(f"{study.columns['angry'].picked.sum()} records.")
+    assert app.download("All results as CSV").read_bytes() == write_results(study, "csv")
+
+
+def test_the_pages_evaluator_agrees_with_the_library(offline):
+    offline.add_script_tag(path=Path(batteries.review.__file__).with_name("policy.js"))
+    evaluate = """async (text) => {
+        const [view, settings] = JSON.parse(text);
+        const columns = await Promise.all(view.columns.map(unpack));
+        return settings.map((setting) => route(view.decisions, columns, new Map(Object.entries(setting)))
+            .map(({ rule, wrong, counts }) => [[...rule], [...wrong], counts.automated, counts.scored]));
+    }"""
+
+    def expected(study: Study, routed):
+        truth = study.truth[routed.decision.id]
+        tally = Tally.of(routed, truth)
+        return [routed.rule.tolist(), truth.wrong(routed).tolist(), tally.automated, tally.scored]
+
+    @settings(max_examples=60)
+    @given(st.data())
+    def agrees(draw):
+        battery = draw.draw(with_rules)
+        study = labelled_at_random(battery, draw.draw(strategies.runs(battery, 12)))
+        experiment = freeze(study, "Any").only(Include())
+        assert not files.read(write_page(experiment).encode()).mismatches
+        tried = settings_for(experiment, 5)
+        found = offline.evaluate(evaluate, json.dumps([view_of(experiment), tried]))
+        assert found == [[expected(study, routed) for routed in study.route(each).values()] for each in tried]
+
+    agrees()

@@ -1,0 +1,3 @@
+from tests.formats.python.write.conftest import server
+
+__all__ = ["server"]

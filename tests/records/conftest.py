@@ -1,8 +1,0 @@
-import pytest
-
-from tests.records.tickets import BATTERY, write_battery
-
-
-@pytest.fixture
-def battery_file(tmp_path):
-    return write_battery(tmp_path / "battery.json", BATTERY)

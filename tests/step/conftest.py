@@ -1,3 +1,0 @@
-from tests.export.conftest import server
-
-__all__ = ["server"]

@@ -1,0 +1,52 @@
+"""Exports are tested by running them."""
+
+import asyncio
+import importlib.util
+import inspect
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from itertools import count
+
+from batteries.formats.python.write.names import Names
+from tests.support.standin import KEY
+
+_numbers = count()
+
+
+@contextmanager
+def loaded(text, folder):
+    """From a file and under its own name, since the plugin reads members' docstrings from the source."""
+    path = folder / f"exported_{next(_numbers)}.py"
+    path.write_text(text, encoding="utf-8")
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+        yield module
+    finally:
+        del sys.modules[path.stem]
+
+
+def ask(module, battery, state):
+    named = (name for name in vars(module) if name.startswith("ask_") and callable(getattr(module, name)))
+    [function] = (getattr(module, name) for name in named if name not in Names(battery).functions.values())
+    answers = function(*(state[field] for field in battery.fields)) if battery.fields else function(state)
+    return asyncio.run(answers) if inspect.iscoroutine(answers) else answers
+
+
+def decide(module, answers, record):
+    takes_fields = "meta" in inspect.signature(module.decide).parameters
+    return module.decide(answers, record.state, record.meta) if takes_fields else module.decide(answers)
+
+
+def environment(server):
+    return {"TYPESAFE_API_KEY": KEY, "TYPESAFE_BASE_URL": server.url, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+
+
+def tool(*arguments, cwd, **variables):
+    """Run a module of this environment; gives its exit code and all that it printed."""
+    command = [sys.executable, "-m", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, timeout=300)
+    return done.returncode, done.stdout + done.stderr

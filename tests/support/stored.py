@@ -1,0 +1,102 @@
+"""Filling a workspace with something in every table, and reading all of it back."""
+
+from datetime import UTC, datetime
+
+from batteries.analysis.certificate import Limits
+from batteries.analysis.tuning.certify import certify
+from batteries.backends.cached import keys_of
+from batteries.backends.scripted import Script
+from batteries.data.answers import LIVE, Reply, Run, Source
+from batteries.data.records import Record, Records
+from batteries.data.wire import noul_numbers, numbers_from
+from batteries.design.battery import Battery
+from batteries.design.questions import Choice, Noul, Option
+from batteries.engine.requests import requests_for
+from batteries.engine.study import Study
+from batteries.formats.recording import write_recording
+from batteries.review.freeze import freeze
+from batteries.review.reply import Reply as Verdict
+from batteries.store import (
+    bindings,
+    certificates,
+    experiments,
+    file,
+    label_edits,
+    record_sets,
+    runs,
+    scripts,
+    sources,
+    versions,
+)
+from batteries.store.cache import Cache
+from tests.support.builders import answer, compare, decision, policy
+
+TEAM = Choice(key="team", options=[Option(name="post"), Option(name="billing")])
+LATE = Noul(key="late", instructions="Is the parcel late?")
+ROUTE = decision("route", [(compare(answer("team", "confidence"), "<", "sure"), "review")], "auto")
+
+
+def battery_called(name):
+    return Battery(name=name, fields=["text"], questions=[TEAM, LATE], policy=policy(ROUTE, sure=0.5))
+
+
+def records_marked(mark, size=60):
+    """The battery sends only part of each state, so scripts spell it otherwise than the set does."""
+    return Records.of(
+        Record(f"{mark}-{n}", {"text": f"{mark} parcel {n}", "from": mark}, {"team": TEAM.names[n % 2]}, {"who": mark})
+        for n in range(size)
+    )
+
+
+def fill(workspace, saved, mark, size=60):
+    """A set of records whose every text holds `mark`, with all that can be stored about it."""
+    battery = saved.battery
+    record_set = record_sets.save(workspace, f"{mark} set", records_marked(mark, size))
+    records, cache = record_sets.load(workspace, record_set), Cache(workspace, "http://127.0.0.1:9", record_set.id)
+    replies = [
+        Reply(
+            request,
+            Source(LIVE, "jev-1.14.0"),
+            {"team": numbers_from(TEAM, [1, 9] if request.row % 2 else [9, 1]), "late": noul_numbers(0.25)},
+            body=f'{{"echo":"{mark}"}}',
+        )
+        for request in requests_for(battery, records)
+    ]
+    run = Run.of(battery, records, replies)
+    study, lines = Study.of(battery, run), list(write_recording(run))
+    attempt = certify(study, battery.policy.decisions[0], Limits(error=0.3), ())
+    experiment = freeze(study, f"{mark} experiment")
+    verdict = Verdict(
+        experiment=experiment.fingerprint, reviewer="Test", made_at=datetime.now(UTC), verdict="approve", comment=mark
+    )
+    with workspace.writing():
+        bindings.attach(workspace, saved.id, battery, record_set.id)
+        run_id = runs.start(workspace, saved, record_set.id, LIVE, cache.place)
+        runs.add_replies(workspace, run_id, replies)
+        cache.add("jev-1.14.0", {keys_of(reply.request)[0]: reply.answers["team"] for reply in replies})
+        cache.note_version("jev-latest", "jev-1.14.0")
+        label_edits.write(workspace, saved, record_set.id, [label_edits.Edit(0, LATE, 1)], "picked")
+        certificates.record(workspace, study, attempt, saved.id)
+        experiments.save(workspace, experiment, saved, record_set.id, run_id)
+        experiments.add_reply(workspace, experiment, verdict)
+        scripts.save(workspace, saved, f"{mark} script", Script(lines), record_set.id)
+        script = scripts.save(workspace, saved, f"{mark} script, loaded before the set", Script(lines[:5]))
+        scripts.add_by_hand(workspace, saved.id, lines[0])
+        sources.save(workspace, saved.id, "battery.py", f"# {battery.name}\n")
+        versions.save_setting(workspace, saved, "Careful")
+        for name, value in (("records", record_set.id), ("run", run_id), ("script", script)):
+            workspace.prefer(f"{name}:{saved.id}", value)
+    return record_set
+
+
+def filled(workspace, name="Parcels", mark="quokka"):
+    saved = versions.create(workspace, battery_called(name))
+    return saved, fill(workspace, saved, mark)
+
+
+def dump(workspace):
+    """Every table's rows. The generation differs from copy to copy on purpose."""
+    with workspace.reading() as cursor:
+        found = {table: cursor.execute(f"SELECT * FROM {table}").fetchall() for table in file.tables(cursor)}
+    found["preferences"] = sorted(row for row in found["preferences"] if row[0] != "generation")
+    return found
