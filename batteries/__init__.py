@@ -20,11 +20,14 @@ __all__ = [
 if TYPE_CHECKING:
     from batteries.api import export, load_records, report, run, save_run, tune
     from batteries.base.errors import BadInput, BatteriesError
-    from batteries.formats.load import load_battery, load_run
+    from batteries.formats.load import load_battery
+    from batteries.workflows.study import load_run
 else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'batteries' has no attribute '{name}'")
-        homes = (import_module(f"batteries.{home}") for home in ("base.errors", "formats.load", "api"))
+        homes = (
+            import_module(f"batteries.{home}") for home in ("base.errors", "workflows.study", "formats.load", "api")
+        )
         return next(getattr(home, name) for home in homes if hasattr(home, name))

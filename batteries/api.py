@@ -13,15 +13,14 @@ from batteries.backends.scripted import Scripted, load_script
 from batteries.data.answers import Run
 from batteries.data.records import Records
 from batteries.design.battery import Battery
-from batteries.engine.pattern import level_named
-from batteries.engine.study import Study
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
+from batteries.workflows.study import whole_study
 
 if TYPE_CHECKING:
-    from batteries.workflows.tuned import Tuned
+    from batteries.workflows.certify import Tuned
 
-# Each function imports what it alone needs: httpx2, DuckDB and SciPy take longer to load than most jobs to do.
+# Each function imports what it alone needs: httpx, DuckDB and SciPy take longer to load than most jobs to do.
 
 
 def load_records(path: Path | str, battery: Battery | None = None, **options: Any) -> Records:
@@ -64,7 +63,7 @@ def save_run(answers: Run, path: Path | str) -> None:
 
 def report(battery: Battery, answers: Run, level: str | None = None) -> reports.Report:
     """Of a battery that has levels, such as "Items", the first unless one is named."""
-    return reports.report(Study.of(battery, answers).level(level_named(battery, level)))
+    return reports.report(whole_study(battery, answers).level(level))
 
 
 def tune(
@@ -82,11 +81,13 @@ def tune(
     from batteries.analysis.certificate import Limits
     from batteries.store import certificates
     from batteries.store.workspace import Workspace
-    from batteries.workflows import tuned
+    from batteries.workflows import certify
 
     limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
-    study, chosen = Study.of(battery, answers).deciding(tuned.decision_named(battery, decision).id)
-    return tuned.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study)).within(battery)
+    study, chosen = whole_study(battery, answers).deciding(certify.decision_named(battery, decision).id)
+    return certify.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study)).within(
+        battery
+    )
 
 
 def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:

@@ -54,3 +54,9 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)

@@ -115,7 +115,7 @@ def _scripted(_: _Use) -> Backend:
 
 
 def _live(use: _Use) -> Backend:
-    from batteries.backends.live import Live  # httpx2 is imported only by those who go live
+    from batteries.backends.live import Live  # httpx is imported only by those who go live
 
     budget = Budget(spending_cap(), use.spent_tokens)
     live = Live(chosen_endpoint(), concurrency(), PATIENT if use.patient else QUICK, budget)

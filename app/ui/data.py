@@ -10,8 +10,8 @@ from batteries.data.labels import Labels
 from batteries.data.records import Records
 from batteries.data.split import Hashes
 from batteries.design.edits import set_thresholds
-from batteries.engine.pattern import labels_of, levels_of
-from batteries.engine.sealing import relabelled, visible
+from batteries.engine.pattern import labels_of, level_named
+from batteries.engine.sealing import visible
 from batteries.engine.study import Study
 from batteries.store import bindings, record_sets, runs
 from batteries.store.record_sets import RecordSet
@@ -60,7 +60,8 @@ def whole_study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str |
 def _study(saved: Saved, info: RunInfo, record_set: RecordSet, level: str | None, *, sealed: bool) -> Study:
     key = _labels_key(saved, record_set), info.id, info.revision
     both = _studies(*key, saved, info, record_set)
-    if level is None or (part := levels_of(saved.battery).get(level)) is None:
+    part = level_named(saved.battery, level).battery if level else saved.battery
+    if level is None or part is saved.battery:
         return both[sealed].at(saved.battery)
     found = _level(key, part.design_json, level, both[1].at(saved.battery))[sealed]
     return found.at(set_thresholds(found.battery, saved.battery.policy.values))
@@ -110,7 +111,7 @@ def _studies(
     """The visible study and the whole one."""
     answered = run(_info, _record_set)
     base = _unlabelled(key[0], run_id, revision, _saved, answered)
-    whole = relabelled(base, _labels(key, _saved, _record_set), answered)
+    whole = base.with_labels(_labels(key, _saved, _record_set), answered)
     return visible(whole), whole
 
 

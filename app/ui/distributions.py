@@ -15,7 +15,6 @@ from batteries.engine.describe import operand_words
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from ui import chart, record_list
-from ui.memo import memo
 from ui.text import plain
 
 
@@ -24,13 +23,13 @@ def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, he
     chosen: dict[str, tuple[Answer, str, Distribution, int]] = {}
     with st.grid(per_row, min_column_width=260):
         for operand in operands:
-            spread = memo(study, ("distribution", operand), partial(distribution, study, operand))
+            spread = study.remember(("distribution", operand), partial(distribution, study, operand))
             title, name = operand_words(study.battery, operand), f"{key}:{operand.model_dump_json()}"
             with st.container(gap=None):
                 st.markdown(f"**{plain(title)}**")
                 marked = marks(study.battery.policy, operand)
                 drawn = partial(distribution_chart, spread, marked, study.run.origin, height)
-                figure = memo(study, ("chart", operand, height, *marked.items()), drawn)
+                figure = study.remember(("chart", operand, height, *marked.items()), drawn)
                 if points := chart.draw(figure, alt=distribution_words(spread, title), key=name, selectable=True):
                     chosen[name] = operand, title, spread, shown_bars(spread)[points[0]["point_index"]]
     # Every chart keeps its own selection, so the one that changed last is the one to list.

@@ -7,12 +7,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from batteries.base.words import counted
-from batteries.data.answers import CAVEATS, Run
+from batteries.data.answers import Run, caveats
 from batteries.data.records import Records
 from batteries.design.policy import Decision
-from batteries.engine.pattern import levels_of, pattern_of
+from batteries.engine.pattern import chain_of, levels_of
 from batteries.engine.study import Study
-from ui import cuts, fields, focus, pick, sealing, session
+from ui import fields, focus, pick, sealing, session, truncations
 from ui.text import plain
 
 
@@ -47,7 +47,8 @@ def need_records() -> Records:
 
 def choose_level() -> None:
     """If the battery has levels, the page's studies are from here on those of the chosen one."""
-    if levels := levels_of(session.current().battery):
+    battery = session.current().battery
+    if levels := [level.name for level in levels_of(battery) if level.battery is not battery]:
         with st.container(width="content"):
             session.set_level(pick.one("level", {name: name for name in levels}))
 
@@ -67,10 +68,10 @@ def need_study(*, levelled: bool = True) -> Study:
             origin(study.run)
             sealing.notice()
             # It comes and goes as a slider moves, so it must not take a line of its own.
-            if (pattern := pattern_of(whole.battery)) and (waiting := pattern.waiting(whole)):
+            if (chain := chain_of(whole.battery)) and (unanswered := chain.unanswered(whole)):
                 hint = "Run the battery again, or move the threshold back."
-                st.badge(plain(waiting), icon=":material/pending:", color="red", help=hint)
-        cuts.for_run()
+                st.badge(plain(unanswered), icon=":material/pending:", color="red", help=hint)
+        truncations.for_run()
         if study.stale:
             keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
             st.warning(
@@ -84,10 +85,10 @@ def need_study(*, levelled: bool = True) -> Study:
 def origin(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small", width="content"):
         for source in run.sources:
-            caveat = CAVEATS.get(source.backend)
-            st.badge(plain(source), color="orange" if caveat else "green", help=caveat)
+            caveat = " ".join(caveats([source]))
+            st.badge(plain(source), color="orange" if caveat else "green", help=plain(caveat) or None)
         unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors)
-        notes = [counted(len(run), "item" if run.of_items else "record")]
+        notes = [counted(len(run), levels_of(run.battery)[0].noun)]
         notes += [f"{len(run.errors):,} failed"] * bool(run.errors) + [f"{unanswered:,} unanswered"] * (unanswered > 0)
         notes += ["more than one model answered"] * (len({source.model for source in run.sources} - {""}) > 1)
         st.caption(" · ".join(notes), width="content")

@@ -10,7 +10,7 @@ from batteries.design.policy import Decision
 from ui import session
 from ui.text import plain
 
-_MOST_PILLS = 12
+_MAX_PILLS = 12
 
 
 def show(what: str, item: str) -> None:
@@ -28,7 +28,7 @@ def one(what: str, names: Mapping[str, str]) -> str:
         show(what, st.session_state[key])
 
     label = what.capitalize()
-    if len(names) > _MOST_PILLS:
+    if len(names) > _MAX_PILLS:
         st.selectbox(label, names, format_func=lambda item: names[item], key=key, on_change=changed, width=420)
     else:
         st.pills(

@@ -17,11 +17,11 @@ from batteries.engine.describe import explain
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.formats.recording import parse_stages, replies_of
-from batteries.store import cuts, runs
+from batteries.store import runs, truncations
 from ui import session
 from ui.text import plain, problem, shortened
 
-_MOST_BARS = 10
+_MAX_BARS = 10
 
 
 def draw(study: Study, row: int, *, stored: bool = True) -> None:
@@ -32,7 +32,7 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     state(record)
     if stored and source and source.backend == LOCAL and (info := session.current().run_info):
         whole_row = int(study.run.whole[1][row]) if study.run.whole else row
-        if cut := cuts.of_record(session.workspace(), info.id, whole_row):
+        if cut := truncations.of_record(session.workspace(), info.id, whole_row):
             warn_of(cut)
     if error := study.run.errors.get(row):
         problem(error)
@@ -98,8 +98,8 @@ def _answer(column: Column, row: int, label: int) -> str:
         f"<span>{probabilities[option]:.2f}</span></div>"
         for option in order
     ]
-    if rest := bars[_MOST_BARS:]:
-        bars[_MOST_BARS:] = [f"<details><summary>{len(rest)} more</summary>{''.join(rest)}</details>"]
+    if rest := bars[_MAX_BARS:]:
+        bars[_MAX_BARS:] = [f"<details><summary>{len(rest)} more</summary>{''.join(rest)}</details>"]
     judged = ""
     if label >= 0:
         judged = "✓ as labelled" if label == picked else f'<span class="bad">✗ labelled {escape(names[label])}</span>'

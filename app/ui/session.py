@@ -38,7 +38,8 @@ class Current:
             level = level_of(self.battery, decision_id)
         except BadInput:  # a rule that breaks the pattern must stay within reach, to be mended
             return self
-        return self if level == self.level else Current(level)
+        name = None if level.battery is self.battery else level.name
+        return self if name == self.level else Current(name)
 
     @cached_property
     def batteries(self) -> dict[str, str]:

@@ -15,7 +15,7 @@ def draw() -> None:
             _picker(*picker)
 
 
-def spare(body: Callable[[], None]) -> None:
+def rerun_without_sidebar(body: Callable[[], None]) -> None:
     """Draw `body` so that its widgets rerun it alone, unless the sidebar has gone out of date."""
     drawn, reruns = _pickers(), count()
 

@@ -122,7 +122,7 @@ class Certificate(Value):
     def lapsed(self, study: Study) -> list[str]:
         """Why it no longer holds; empty if it stands. The study must have its sealed labels."""
         reasons = self.lapsed_by(study.battery)
-        if study.run.sources != (self.source,):
+        if [source[:2] for source in study.run.sources] != [self.source[:2]]:
             reasons += [f"The answers now come from {study.run.origin}, not from {self.source}."]
         if study.battery.wording_fingerprint == self.wording_fingerprint:
             reasons += ["Some answers are for other wording."] * bool(study.stale)

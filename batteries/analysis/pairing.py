@@ -16,7 +16,6 @@ from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.design.questions import Choice, Score
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
-from batteries.engine import sealing
 from batteries.engine.study import Study
 
 #: Keys for the members of an old list and of a new one, as numbers. Those with equal keys may be paired.
@@ -50,7 +49,7 @@ def pair(before: Study, after: Study) -> Pairing:
         old_codes[first.id] = np.where(carried >= 0, carried, earlier)
         new_codes[second.id] = np.where(later >= 0, later, translate(earlier, first, second))
     old, new = (
-        sealing.relabelled(study, replace(study.labels, codes=codes).only(shown))
+        study.with_labels(replace(study.labels, codes=codes).only(shown))
         for study, codes in ((old, old_codes), (new, new_codes))
     )
     return Pairing(old, new, len(before) - len(old), len(after) - len(new), int(relabelled.sum()))

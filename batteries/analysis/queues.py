@@ -10,7 +10,7 @@ from batteries.base.arrays import Mask, Rows
 from batteries.data import provenance
 from batteries.data.labels import Labels
 from batteries.data.records import Records
-from batteries.data.split import FEWEST_TO_SEAL, Hashes, held_out
+from batteries.data.split import MIN_TO_SEAL, Hashes, held_out
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.design.subjects import Subject
@@ -42,7 +42,7 @@ def informative_order(study: Study, asked: Sequence[Subject], families: Hashes) 
                 for decision in decisions:
                     flipped = moved[decision.id].outcome != study.routed[decision.id].outcome
                     distance[flipped] = np.minimum(distance[flipped], nudge / 2)
-    kept_back = provenance.sealed(study.run.records) | (held_out(families) & (len(study) >= FEWEST_TO_SEAL))
+    kept_back = provenance.sealed(study.run.records) | (held_out(families) & (len(study) >= MIN_TO_SEAL))
     rows = np.flatnonzero(~np.isnan(distance) & ~kept_back)
     return rows[np.argsort(distance[rows], kind="stable")]
 

@@ -11,13 +11,14 @@ from batteries.analysis.mistakes import Marked, scored
 from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
-from batteries.data.records import Coded, as_number, encode
+from batteries.data.field_values import as_number
+from batteries.data.records import Coded, encode
 from batteries.design.subjects import member_names, subject_name, subjects
 from batteries.engine.describe import number_words
 from batteries.engine.study import Study
 
 #: A column with more values is cut into ranges if it holds numbers, and otherwise keeps its commonest values.
-MOST_SLICES = 30
+MAX_SLICES = 30
 _RANGES = 5
 
 
@@ -45,7 +46,7 @@ def slice_columns(study: Study) -> list[str]:
 def slice_by(study: Study, name: str) -> Slicing:
     """By a field of the records' meta or state, or by a label."""
     column = _column(study, name)
-    if len(column.values) > MOST_SLICES:
+    if len(column.values) > MAX_SLICES:
         numeric = all(as_number(value) is not None for value in column.values)
         column = _ranges(column) if numeric else _commonest(column)
     # 1 and "1" read the same, and so are one slice.
@@ -86,7 +87,7 @@ def _ranges(column: Coded) -> Coded:
 
 def _commonest(column: Coded) -> Coded:
     sizes = np.bincount(column.codes[column.codes >= 0], minlength=len(column.values))
-    kept = np.argsort(-sizes, kind="stable")[:MOST_SLICES]
-    table = np.append(np.full(len(column.values), MOST_SLICES), -1)
-    table[kept] = np.arange(MOST_SLICES)
+    kept = np.argsort(-sizes, kind="stable")[:MAX_SLICES]
+    table = np.append(np.full(len(column.values), MAX_SLICES), -1)
+    table[kept] = np.arange(MAX_SLICES)
     return Coded([*(column.values[code] for code in kept), "(all others)"], table[column.codes])

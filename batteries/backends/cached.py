@@ -6,12 +6,14 @@ from collections.abc import Callable, Container, Generator, Iterable, Iterator, 
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from threading import Event
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from batteries.backends.base import Backend
-from batteries.data.answers import Numbers, Reply, Source
+from batteries.data.answers import Numbers, Reply
 from batteries.data.request import Request
-from batteries.design.battery import is_alias
+from batteries.design.models import is_alias
+
+if TYPE_CHECKING:
+    from batteries.backends.live import Live
 
 
 class AnswerCache(Protocol):
@@ -88,7 +90,7 @@ class Cached:
 
     def __init__(
         self,
-        backend: Backend,
+        backend: "Live",
         cache: AnswerCache,
         on_move: Callable[[str], None] | None = None,
     ) -> None:
@@ -136,7 +138,7 @@ class Cached:
                 asked[id(request)] = need
                 requests.append(request)
             else:
-                ready += need.replies(Reply(need.requests[0], Source(self.name, version)), known)
+                ready += need.replies(Reply(need.requests[0], self._backend.endpoint.source(version)), known)
         if ready:
             yield ready
         outdated = []

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from batteries.base.errors import BadInput
 from batteries.base.hosting import is_loopback
+from batteries.data.answers import LIVE, Source
 from batteries.data.request import NEWEST_MODEL
 
 PATH = "/v1/systemone"
@@ -84,6 +85,10 @@ class Endpoint:
     @property
     def local(self) -> bool:
         return is_loopback(urlsplit(self.url).hostname or "")
+
+    def source(self, model: str = "") -> Source:
+        """Name the origin of an answer from here."""
+        return Source(LIVE, model, "" if self.url == TYPESAFE else self.url)
 
     def redact(self, text: str) -> str:
         """Servers have been known to quote the key back."""

@@ -17,7 +17,7 @@ _BATCH_TOKENS = 2048
 # For a model that states no limit of its own.
 _USUAL_WINDOW = 512
 # Longer than any real token, so that a huge state need not be tokenized whole.
-_MOST_CHARACTERS_PER_TOKEN = 50
+_MAX_CHARACTERS_PER_TOKEN = 50
 
 
 class Entailment:
@@ -40,7 +40,7 @@ class Entailment:
 
     def token_ends(self, text: str) -> list[int]:
         """Where each token ends in the text, for at least one more token than can fit. The last ends with the text."""
-        start = text[: self._window * _MOST_CHARACTERS_PER_TOKEN]
+        start = text[: self._window * _MAX_CHARACTERS_PER_TOKEN]
         with self._lock:
             found = self._tokenizer(start, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         return [*(end for _, end in found["offset_mapping"][:-1]), len(start)]

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import msgspec
 
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 
 _LONGEST_DETAIL = 300
 

@@ -8,14 +8,14 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from threading import Event, Thread
 
-import httpx2
+import httpx
 import msgspec
 
 from batteries.backends.base import RunStopped
 from batteries.backends.connection import Connection
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
-from batteries.backends.pacing import CONCURRENCY, MOST_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
+from batteries.backends.pacing import CONCURRENCY, MAX_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
 from batteries.base.errors import BadInput, BatteriesError
 from batteries.base.words import duration
 from batteries.data.answers import LIVE, Reply, Source
@@ -52,10 +52,10 @@ class Live:
         patience: Patience = PATIENT,
         budget: Budget | None = None,
     ) -> None:
-        if not 1 <= concurrency <= MOST_CONCURRENCY:
-            raise BadInput(f"The concurrency must be from 1 to {MOST_CONCURRENCY}.")
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise BadInput(f"The concurrency must be from 1 to {MAX_CONCURRENCY}.")
         self.place = endpoint.url
-        self._endpoint = endpoint
+        self.endpoint = endpoint
         self._connection = Connection(endpoint)
         self._concurrency = concurrency
         self._patience = patience
@@ -196,8 +196,8 @@ class Live:
             self._in_flight -= 1
             self._budget.settle(estimate, billed)
 
-    def _read(self, request: Request, response: httpx2.Response, seconds: float) -> Reply:
-        redact = self._endpoint.redact
+    def _read(self, request: Request, response: httpx.Response, seconds: float) -> Reply:
+        redact = self.endpoint.redact
         try:
             body = decode(_BODY, response.content) if response.status_code == 200 else None
         except (ValueError, RecursionError):
@@ -207,7 +207,7 @@ class Live:
         usage = body.usage or _Usage()
         reply = Reply(
             request,
-            Source(LIVE, redact(body.model)),
+            self.endpoint.source(redact(body.model)),
             input_tokens=usage.input_tokens or 0,
             output_tokens=usage.output_tokens or 0,
             seconds=seconds,

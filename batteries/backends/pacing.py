@@ -9,10 +9,10 @@ from itertools import takewhile
 
 from batteries.backends.base import RunStopped
 from batteries.base.words import dollars
-from batteries.data.request import DOLLARS_PER_TOKEN, MOST_TOKENS
+from batteries.data.request import DOLLARS_PER_TOKEN, MAX_TOKENS
 
 CONCURRENCY = 32
-MOST_CONCURRENCY = 256
+MAX_CONCURRENCY = 256
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Pace:
     into the next. The pace starts just under what the last window admitted, and rises ever faster until refused again.
     """
 
-    _IN_A_ROW, _FEWEST_ADMITTED, _SECONDS_TO_DOUBLE = 5, 10, 10
+    _IN_A_ROW, _MIN_ADMITTED, _SECONDS_TO_DOUBLE = 5, 10, 10
 
     def __init__(self) -> None:
         self._turns: deque[Turn] = deque(maxlen=10_000)
@@ -120,7 +120,7 @@ class Pace:
         window = takewhile(lambda each: each.at > now - wait, reversed(self._turns))
         recent = [each.refused for each in window if each.at <= turn.at]
         admitted = recent.count(False)
-        if all(recent[: self._IN_A_ROW]) and admitted >= self._FEWEST_ADMITTED:
+        if all(recent[: self._IN_A_ROW]) and admitted >= self._MIN_ADMITTED:
             # A stretch across two windows can hold more than one admits, so a refusal soon after must slow down.
             most = self._rate if now <= self._since else self._rate * 0.9 if now < self._since + 2 * wait else math.inf
             self._rate, self._since = min(0.97 * admitted / wait, most), now + wait
@@ -139,7 +139,7 @@ class Budget:
 
     def covers(self, requests: int) -> bool:
         """Whether so many stay under the cap, however wrong their estimates are."""
-        return self._cap is None or (self._spent + requests * MOST_TOKENS) * DOLLARS_PER_TOKEN <= self._cap
+        return self._cap is None or (self._spent + requests * MAX_TOKENS) * DOLLARS_PER_TOKEN <= self._cap
 
     def reserve(self, estimate: int) -> None:
         tokens = self._spent + (self._reserved + estimate) * self._excess

@@ -164,7 +164,7 @@ class Scripted:
                 columns[question].stale[rows] = column.stale[lines]
             given = np.where(recorded.answered[lines], run.source_codes[lines], -1)
             for code in dict.fromkeys(given[given >= 0].tolist()):
-                codes[rows[given == code]] = sources.setdefault(_replayed(*run.sources[code]), len(sources))
+                codes[rows[given == code]] = sources.setdefault(_replayed(run.sources[code]), len(sources))
             failed = np.isin(lines, list(run.errors))
             errors |= dict(zip(rows[failed].tolist(), map(run.errors.__getitem__, lines[failed].tolist()), strict=True))
         return Run(battery, records, columns, tuple(sources), codes, errors)
@@ -172,9 +172,9 @@ class Scripted:
     def _stage_reply(self, request: Request, reader: LineReader) -> Reply:
         for script in self.scripts:
             if line := script.find_stage(request):
-                return Reply(request, _replayed(line.backend, line.model), *reader.read(line))
+                return Reply(request, _replayed(line.source), *reader.read(line))
         return Reply(request, Source(SCRIPTED))
 
 
-def _replayed(backend: str | None, model: str | None) -> Source:
-    return Source(BY_HAND if backend == BY_HAND else SCRIPTED, model or "")
+def _replayed(recorded: Source) -> Source:
+    return recorded._replace(backend=BY_HAND if recorded.backend == BY_HAND else SCRIPTED)

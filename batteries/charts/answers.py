@@ -10,14 +10,14 @@ from batteries.analysis.distribution import BINS, Distribution
 from batteries.charts.style import ACCENT, NEUTRAL, RIGHT, WRONG, figure, safe
 
 #: More names than this do not fit under upright bars.
-_MOST_UPRIGHT = 8
-_MOST_ROWS = 15
+_MAX_UPRIGHT = 8
+_MAX_ROWS = 15
 
 
 def shown_bars(spread: Distribution) -> list[int]:
     """The bar that each point of the chart stands for."""
     totals = spread.counts.sum(axis=0)
-    return np.argsort(-totals, kind="stable")[:_MOST_ROWS].tolist() if _in_rows(spread) else list(range(len(totals)))
+    return np.argsort(-totals, kind="stable")[:_MAX_ROWS].tolist() if _in_rows(spread) else list(range(len(totals)))
 
 
 def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin: str, height: int = 280) -> go.Figure:
@@ -58,7 +58,7 @@ def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin:
 
 
 def _in_rows(spread: Distribution) -> bool:
-    return len(spread.names or ()) > _MOST_UPRIGHT
+    return len(spread.names or ()) > _MAX_UPRIGHT
 
 
 def _row_chart(spread: Distribution, origin: str) -> go.Figure:

@@ -9,14 +9,13 @@ from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery
 from batteries.cli.layout import show
 from batteries.design.battery import Battery
-from batteries.engine.pattern import chain_of, part_of
-from batteries.engine.study import Study
-from batteries.formats.load import load_run
+from batteries.engine.pattern import chain_of, matching_level
 from batteries.review import files
 from batteries.review.drift import Findings, examine
 from batteries.review.experiment import Experiment
 from batteries.review.matching import departures
 from batteries.review.reply import last_words
+from batteries.workflows.study import load_run, whole_study
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,10 +64,11 @@ def _approval(experiment: Experiment, required: bool) -> Findings:
 
 
 def _shipped(experiment: Experiment, whole: Battery, path: Path) -> Findings:
-    level, shipped = part_of(whole, experiment.battery)
+    level = matching_level(whole, experiment.battery)
+    shipped = level.battery_like(experiment.battery) if level else whole
     departed = departures(experiment, shipped)
     if level and shipped.pattern != experiment.battery.pattern:
-        departed += [f"The pattern's settings have changed, or something that its {level.lower()} depend on."]
+        departed += [f"The pattern's settings have changed, or something that its {level.name.lower()} depend on."]
     if departed:
         return Findings(departed, [])
     notes = [f"{path} has the experiment's wording, options, model, rules and thresholds."]
@@ -78,8 +78,8 @@ def _shipped(experiment: Experiment, whole: Battery, path: Path) -> Findings:
 
 
 def _newer(experiment: Experiment, whole: Battery | None, recording: Path, options: Namespace) -> Findings:
-    if whole and (level := part_of(whole, experiment.battery)[0]):
-        study = Study.of(whole, load_run(whole, recording)).level(level)
+    if whole and (level := matching_level(whole, experiment.battery)):
+        study = whole_study(whole, recording).level(level.name)
         # Its options may follow the recording's own lists.
         newer, experiment = study.run, experiment.replace(battery=study.battery)
     elif chain_of(experiment.battery):

@@ -12,15 +12,13 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import tell
+from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import show
-from batteries.cli.report import open_study
-from batteries.engine.pattern import level_named
-from batteries.engine.sealing import visible
 from batteries.engine.study import Study
 from batteries.formats.load import reading
+from batteries.workflows.study import open_study
 
-_MOST_MOVES = 8
+_MAX_MOVES = 8
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,8 +51,7 @@ def run(options: Namespace) -> int:
 
 
 def _study(battery: Path, recording: Path, level: str | None) -> Study:
-    study = open_study(battery, recording)
-    return visible(study.level(name)) if (name := level_named(study.battery, level)) else study
+    return open_study(open_battery(battery), recording, level)
 
 
 def _paired(options: Namespace) -> Pairing:
@@ -104,6 +101,6 @@ def _change(change: Change) -> Iterator[str]:
         yield f"Exact paired test: p {p_value(change.p_value)}"
     yield f"Changed: {out_of(change.changed, change.compared)}{listed(change.changed_ids)}"
     moves = sorted((-size, old, new) for old, became in change.moves.items() for new, size in became.items())
-    yield from (f"  {old} → {new}: {-size:,}" for size, old, new in moves[:_MOST_MOVES])
-    if len(moves) > _MOST_MOVES:
+    yield from (f"  {old} → {new}: {-size:,}" for size, old, new in moves[:_MAX_MOVES])
+    if len(moves) > _MAX_MOVES:
         yield "  …"

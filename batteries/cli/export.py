@@ -9,13 +9,12 @@ from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.data.answers import Run
 from batteries.design.battery import Battery
-from batteries.engine.pattern import level_named
-from batteries.engine.sealing import visible
 from batteries.engine.study import Study
 from batteries.formats.exports import TARGETS, export
-from batteries.formats.load import load_run, reading
+from batteries.formats.load import reading
 from batteries.formats.saving import save
 from batteries.formats.text import parse_json
+from batteries.workflows.study import load_run, open_study
 
 _TABLES = ("csv", "jsonl", "parquet")
 #: The options that only one target reads.
@@ -52,7 +51,7 @@ def run(options: Namespace) -> int:
     elif options.to == "diff":
         _diff(battery, options.original, options.out)
     elif measured is not None and options.to in _TABLES:
-        _table(visible(Study.of(battery, measured).level(level_named(battery, options.level))), options.to, options.out)
+        _table(open_study(battery, measured, options.level), options.to, options.out)
     else:
         _text(battery, measured, options)
     return DONE

@@ -7,13 +7,14 @@ from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
 from batteries.cli import DONE
 from batteries.cli.common import tell
-from batteries.engine.pattern import KINDS, pattern
+from batteries.engine.pattern import kinds
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery, reading
+from batteries.workflows.patterns import start_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("pattern", choices=KINDS)
+    parser.add_argument("pattern", choices=kinds())
     parser.add_argument(
         "source",
         nargs="?",
@@ -31,7 +32,7 @@ def run(options: Namespace) -> int:
         raise BadInput(f"{options.out} already exists. Choose another name, or delete it first.")
     if options.source:
         with reading(options.source):
-            started = pattern(options.pattern).start(options.source.read_bytes(), options.source.name)
+            started = start_from(options.pattern, options.source.read_bytes(), options.source.name)
         battery, notes = started.battery, started.notes
     else:
         sample = shipped("sample_data") / options.pattern

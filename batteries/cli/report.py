@@ -10,7 +10,6 @@ from msgspec.structs import asdict
 from batteries.analysis.mistakes import mark
 from batteries.analysis.report import Confusion, DecisionReport, QuestionReport, Report, report
 from batteries.analysis.slices import SliceReport, slice_by, slice_reports
-from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, out_of, percent, span
 from batteries.cli import DONE, FELL_SHORT
@@ -18,13 +17,13 @@ from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import aligned, show
 from batteries.design.subjects import subject_name, subjects
 from batteries.engine.describe import wrong_words
-from batteries.engine.pattern import levels_of, pattern_of
+from batteries.engine.pattern import chain_of, levels_of, pattern_of
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study
-from batteries.formats.load import load_run
+from batteries.workflows.study import whole_study
 
 #: Longer tables keep their worst rows. The JSON has them all.
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 _Slices = dict[str, dict[str, SliceReport]]
 
 
@@ -35,32 +34,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
 
-def open_study(battery_path: Path, recording: Path) -> Study:
-    battery = open_battery(battery_path)
-    study = Study.of(battery, load_run(battery, recording))
-    check_labels(study, battery_path, recording)
-    return visible(study)
-
-
-def check_labels(study: Study, battery: Path, recording: Path) -> None:
-    """The answer goes into a recording, so that every command reads the labels alike."""
-    if label := next((label for label in study.labels.unmatched if label.ambiguous), None):
-        raise BadInput(
-            f"{recording}: {label} Write a recording that says which, with names, from-0 or from-1: "
-            f"batteries run {battery} {recording} --script {recording} --score-numbers names --out NEW.jsonl"
-        )
-
-
 def run(options: Namespace) -> int:
-    study = open_study(options.battery, options.recording)
-    levels = {name: visible(study.level(name)) for name in levels_of(study.battery)} or {"": study}
-    parts = {name: (report(level), _slices(level, options.by)) for name, level in levels.items()}
-    pattern = pattern_of(study.battery)
+    whole = whole_study(open_battery(options.battery), options.recording)
+    study, levels = visible(whole), levels_of(whole.battery)
+    # The one level of a plain battery goes without a heading.
+    studies = {
+        "" if level.battery is whole.battery else level.name: visible(whole.level(level.name)) for level in levels
+    }
+    parts = {name: (report(level), _slices(level, options.by)) for name, level in studies.items()}
+    extra = pattern_of(study.battery).report(study)
     if options.json:
-        print(pretty_json(_document(parts) | ({"pattern": pattern.figures(study)} if pattern else {})))
+        print(pretty_json(_document(parts) | ({"pattern": extra.figures} if extra else {})))
     else:
         blocks = [list(_lines(found, name, options.by, slices)) for name, (found, slices) in parts.items()]
-        blocks += filter(None, [pattern.report_lines(study)] if pattern else [])
+        if extra and extra.lines:
+            blocks.append(extra.lines)
         show([line for block in blocks for line in ("", *block)][1:])
     short = [
         f"left out of the figures: {found.failed:,} failed and {found.stale:,} stale {name.lower() or 'records'}"
@@ -69,7 +57,8 @@ def run(options: Namespace) -> int:
     ]
     if all(found.unanswered == found.records for found, _ in parts.values()):
         short.append(f"{options.recording} has no answers to this battery's questions")
-    short += filter(None, [pattern.waiting(study)] if pattern else [])
+    if (chain := chain_of(study.battery)) and (unanswered := chain.unanswered(study)):
+        short.append(unanswered)
     for sentence in short:
         tell(f"batteries: {sentence}.")
     return FELL_SHORT if short else DONE
@@ -119,9 +108,9 @@ def _question(key: str, found: QuestionReport) -> Iterator[str]:
         yield f"  That is by rounded position. By the most probable rung: {percent(found.accuracy_most_probable)}"
     yield f"  ECE {found.ece:.4f}, Brier {found.brier:.4f}"
     options = list(found.options.items())
-    if len(options) > _MOST_ROWS:
-        yield f"  The {_MOST_ROWS} most missed of {len(options)} options:"
-        options = sorted(options, key=lambda item: item[1].right - item[1].labelled)[:_MOST_ROWS]
+    if len(options) > _MAX_ROWS:
+        yield f"  The {_MAX_ROWS} most missed of {len(options)} options:"
+        options = sorted(options, key=lambda item: item[1].right - item[1].labelled)[:_MAX_ROWS]
     rows = [
         (name, out_of(o.right, o.labelled), "–" if o.precision is None else out_of(o.right, o.picked), taken_for)
         for name, o in options

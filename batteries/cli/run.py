@@ -21,7 +21,8 @@ from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.data.answers import LIVE, Reply, Run
-from batteries.data.records import Records, as_number
+from batteries.data.field_values import as_number
+from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN, model_for
 from batteries.design.battery import Battery
 from batteries.formats.recording import write_recording
@@ -111,7 +112,7 @@ def _check_out(options: Namespace) -> None:
 
 
 def _live(options: Namespace, battery: Battery, records: Records) -> Backend:
-    # Imported here, so that a scripted run loads neither httpx2 nor DuckDB.
+    # Imported here, so that a scripted run loads neither httpx nor DuckDB.
     from batteries.backends.cached import Cached
     from batteries.backends.live import Live
     from batteries.store.cache import Cache

@@ -9,13 +9,13 @@ from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, write_out
 from batteries.cli.layout import show
 from batteries.design.battery import Battery
-from batteries.engine.pattern import level_named, levels_of, part_of
-from batteries.engine.study import Study
-from batteries.formats.load import load_run, reading
+from batteries.engine.pattern import level_named, levels_of, matching_level
+from batteries.formats.load import reading
 from batteries.formats.text import json_lines
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze, with_baseline, with_details
+from batteries.workflows.study import load_run, whole_study
 
 _PAGES = (".html", ".htm")
 
@@ -72,11 +72,11 @@ def check_name(path: Path, *others: Path | None) -> None:
 def check_room(out: Path | None, battery: Battery, recording: Path) -> None:
     """Refuse a recording that is too long for a page by its lines, which are far quicker to count than to read."""
     # A level has rows of its own, and a pipe can be read only once.
-    if _is_page(out) and not levels_of(battery) and recording.is_file():
+    if _is_page(out) and levels_of(battery)[0].battery is battery and recording.is_file():
         with reading(recording), recording.open("rb") as stream:
             lines = json_lines(stream)
             lines.reconfigure(errors="replace")
-            files.check_page_records(sum(1 for _ in islice(filter(str.strip, lines), files.MOST_PAGE_RECORDS + 1)))
+            files.check_page_records(sum(1 for _ in islice(filter(str.strip, lines), files.MAX_PAGE_RECORDS + 1)))
 
 
 def _is_page(path: Path | None) -> bool:
@@ -112,9 +112,12 @@ def _opened(options: Namespace, baseline: Baseline | None) -> Experiment:
 
 def _beside(baseline: Baseline, battery: Battery) -> Baseline:
     """For an experiment of one level, the same part of the baseline."""
-    level, part = part_of(baseline.battery, battery)
+    level = matching_level(baseline.battery, battery)
+    part = level.battery_like(battery) if level else baseline.battery
     if level and part.pattern != battery.pattern:
-        raise BadInput(f"The baseline asks other things for its {level.lower()}, so these answers cannot measure it.")
+        raise BadInput(
+            f"The baseline asks other things for its {level.name.lower()}, so these answers cannot measure it."
+        )
     return baseline.replace(battery=part)
 
 
@@ -124,6 +127,6 @@ def _frozen(options: Namespace, baseline: Baseline | None) -> Experiment:
         raise BadInput(f"{options.source} is a battery, so name a recording after it.")
     level = level_named(battery, options.level)
     check_room(options.out, battery, options.recording)
-    study = Study.of(battery, load_run(battery, options.recording)).level(level)
+    study = whole_study(battery, options.recording).level(level.name)
     baseline = baseline and _beside(baseline, study.battery)
     return freeze(study, options.name or battery.name[:200], note=options.note, baseline=baseline)

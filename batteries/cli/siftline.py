@@ -8,7 +8,7 @@ from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import check_out, tell, write_out
 from batteries.cli.layout import aligned, show
 from batteries.cli.records import add_reading_arguments, reading_options
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 from batteries.design.battery import Battery
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study

@@ -14,16 +14,16 @@ from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE, FELL_SHORT, share
 from batteries.cli.common import check_out, is_among, open_battery, tell, write_out
 from batteries.cli.layout import aligned, show
-from batteries.cli.report import check_labels
 from batteries.design.battery import Battery
 from batteries.engine.describe import number_words
 from batteries.engine.study import Study
-from batteries.formats.load import import_battery, load_run
+from batteries.formats.load import import_battery
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.freeze import freeze
 from batteries.store import certificates
 from batteries.store.workspace import Workspace
-from batteries.workflows.tuned import Tuned, decision_named, tune
+from batteries.workflows.certify import Tuned, decision_named, tune
+from batteries.workflows.study import whole_study
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,8 +63,7 @@ def run(options: Namespace) -> int:
         share.check_room(options.experiment, battery, options.recording)
     if options.out:
         _check_out(options)
-    study, decision = Study.of(battery, load_run(battery, options.recording)).deciding(decision.id)
-    check_labels(study, options.battery, options.recording)
+    study, decision = whole_study(battery, options.recording).deciding(decision.id)
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
     keep = partial(certificates.record, Workspace.at(), study)

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.base.memo import Memoized
 from batteries.data.records import Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
+from batteries.design.models import is_jev_release
 from batteries.design.questions import Noul, Question
 
 #: One answer: its value, its confidence, then each option's probability in the order asked. The value is a Noul's
@@ -22,7 +24,6 @@ Numbers = tuple[float, ...]
 LIVE, SCRIPTED, LOCAL = "live", "scripted", "local"
 #: Answers that a user set in the app, and those of a recording that does not say where they came from.
 BY_HAND, RECORDED = "by hand", "recorded"
-#: What must be said wherever figures rest on answers that the service did not give.
 CAVEATS = {
     SCRIPTED: "The answers were replayed from a script, not asked of the model.",
     LOCAL: "A local model gave the answers. It is not Jev, so its figures and thresholds do not carry over.",
@@ -31,18 +32,27 @@ CAVEATS = {
 
 
 class Source(NamedTuple):
-    """Where an answer came from. The model is the one that answered, and is empty if none did."""
+    """Where an answer came from."""
 
     backend: str
+    #: The model that answered, as the reply names it. Empty if none did.
     model: str = ""
+    #: The address of the server that answered. Empty for TypeSafe's own, and where none is known.
+    endpoint: str = ""
 
     def __str__(self) -> str:
         return f"{self.backend} · {self.model}" if self.model else self.backend
 
 
 def caveats(sources: Iterable[Source]) -> list[str]:
+    """Say what must be known wherever figures rest on answers that TypeSafe's service did not give."""
+    sources = tuple(sources)
     backends = {source.backend for source in sources}
-    return [text for backend, text in CAVEATS.items() if backend in backends]
+    endpoints = dict.fromkeys(source.endpoint for source in sources if source.endpoint)
+    return [
+        *(text for backend, text in CAVEATS.items() if backend in backends),
+        *(f"Another server answered, not TypeSafe's own: {endpoint}." for endpoint in endpoints),
+    ]
 
 
 @dataclass(slots=True)
@@ -71,7 +81,7 @@ def width(question: Question) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Column(Memoized):
     """One question's answers for every record. `question` has the wording that was asked."""
 
     question: Question
@@ -188,10 +198,21 @@ class Run:
         return ", ".join(map(str, self.sources)) or "no answers"
 
     @property
+    def models(self) -> set[str]:
+        """The names of the models that answered, apart from a local stand-in."""
+        return {source.model for source in self.sources if source.model and source.backend != LOCAL}
+
+    @property
     def measured_model(self) -> str | None:
-        """The model that exports pin: the one that gave all the answers, unless that was a local stand-in."""
-        models = {source.model for source in self.sources if source.model and source.backend != LOCAL}
-        return models.pop() if len(models) == 1 else None
+        """The model to pin: the one that gave all the answers, if its name is known to be one that can be asked for."""
+        model, *others = self.models or [""]
+        return model if not others and (model == self.battery.model or is_jev_release(model)) else None
+
+    @property
+    def endpoint(self) -> str | None:
+        """The server that gave all the answers, unless that is TypeSafe's own or not known."""
+        endpoints = {source.endpoint for source in self.sources if source.model and source.backend != LOCAL}
+        return endpoints.pop() or None if len(endpoints) == 1 else None
 
     def take(self, rows: Rows) -> "Run":
         columns = {question: column.take(rows) for question, column in self.columns.items()}

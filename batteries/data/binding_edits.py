@@ -11,8 +11,9 @@ import msgspec
 from batteries.base.ids import new_id, unused_name
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
+from batteries.data.field_values import as_number
 from batteries.data.labels import Binding, Bindings, bind, typed_labels
-from batteries.data.records import Coded, Records, as_number
+from batteries.data.records import Coded, Records
 from batteries.data.spellings import Numbering
 from batteries.design.battery import Battery
 from batteries.design.edits import add_question, delete_question, free_name, is_placeholder

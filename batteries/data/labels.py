@@ -12,7 +12,8 @@ from batteries.base.arrays import Codes, Mask, Rows
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
 from batteries.base.values import Value
-from batteries.data.records import Records, as_number
+from batteries.data.field_values import as_number
+from batteries.data.records import Records
 from batteries.data.spellings import Numbering, guess, whole_numbers
 from batteries.design.battery import Battery
 from batteries.design.questions import Noul, Score

@@ -6,7 +6,6 @@ The format is described in docs/labels.md.
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -60,21 +59,20 @@ class _Column:
     codes: Rows
 
 
-_columns: WeakKeyDictionary[Records, _Column] = WeakKeyDictionary()
-
-
 def _column(records: Records) -> _Column:
-    if records not in _columns:
-        texts, codes = encode(records.provenance)
-        distinct = []
-        for text in texts:
-            try:
-                distinct.append(parse(text))
-            except msgspec.ValidationError as error:
-                name = records.ids[records.provenance.index(text)]
-                raise BadInput(f"The provenance of record “{name}” cannot be read: {error}.") from None
-        _columns[records] = _Column(distinct, codes)
-    return _columns[records]
+    return records.memo().latest(_Column, lambda: _decoded(records))
+
+
+def _decoded(records: Records) -> _Column:
+    texts, codes = encode(records.provenance)
+    distinct = []
+    for text in texts:
+        try:
+            distinct.append(parse(text))
+        except msgspec.ValidationError as error:
+            name = records.ids[records.provenance.index(text)]
+            raise BadInput(f"The provenance of record “{name}” cannot be read: {error}.") from None
+    return _Column(distinct, codes)
 
 
 def where(records: Records, test: Callable[[Provenance], object]) -> Mask:

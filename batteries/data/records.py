@@ -1,6 +1,5 @@
 """Records: one as a value, and a set of them as columns."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +12,11 @@ import numpy as np
 
 from batteries.base.arrays import Floats, Rows
 from batteries.base.jsontext import to_json
+from batteries.base.memo import Memoized, derived
+from batteries.data.field_values import is_blank, lookup
+
+#: The scope of what is derived from ids, states and meta, which no change of labels affects.
+CONTENT = "content"
 
 
 class Record(msgspec.Struct, omit_defaults=True):
@@ -52,7 +56,7 @@ def encode(texts: Sequence[str]) -> tuple[list[str], Rows]:
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class Records(Memoized):
     """Every column but `ids` holds compact JSON, which is a tenth the size of the objects it stands for."""
 
     ids: list[str] = field(default_factory=list)
@@ -102,7 +106,11 @@ class Records:
         ids, states, expect, meta, provenance = ([c[row] for row in chosen] for c in (self.ids, *self._json_columns))
         return Records(ids, states, expect, meta, provenance, self.fields)
 
-    @cached_property
+    def with_labels(self, expect: list[str], provenance: list[str]) -> "Records":
+        """Give the same records other labels, keeping the columns that were decoded from their states and meta."""
+        return replace(self, expect=expect, provenance=provenance).sharing(self, CONTENT)
+
+    @derived(CONTENT)
     def shared_fields(self) -> tuple[str, ...]:
         """`fields` if every state has them all, so that a battery can declare them; otherwise none."""
         size = len(self.fields)
@@ -114,11 +122,11 @@ class Records:
         """Each label column, as typed."""
         return _columns(self.expect)
 
-    @cached_property
+    @derived(CONTENT)
     def meta_columns(self) -> Mapping[str, Coded]:
         return _LazyColumns(self.meta)
 
-    @cached_property
+    @derived(CONTENT)
     def _paths(self) -> dict[str, Coded]:
         return {}
 
@@ -135,30 +143,6 @@ class Records:
                 for meta, state in zip(self.meta, states, strict=True)
             )
         return self._paths[path]
-
-
-def lookup(path: str, *sources: Any) -> Any:
-    """The first value under a key or dotted path, or None."""
-    for value in sources:
-        for step in [path] if isinstance(value, dict) and path in value else path.split("."):
-            value = value.get(step) if isinstance(value, dict) else None
-        if not is_blank(value):
-            return value
-    return None
-
-
-def as_number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        return None
-    try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
-
-
-def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _coded(values: Iterable[Any]) -> Coded:

@@ -20,8 +20,8 @@ MAIN_STAGE = "main"
 DOLLARS_PER_TOKEN = 0.042 / 1_000_000
 OVERHEAD_TOKENS = 270
 CHARACTERS_PER_TOKEN = 4.5
-MOST_TOKENS = 64_000
-MOST_TOKENS_WITH_ONE_QUESTION = 32_000
+MAX_TOKENS = 64_000
+MAX_TOKENS_WITH_ONE_QUESTION = 32_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,8 @@ class Request:
 
     def parts(self) -> list["Request"]:
         """Requests that should each fit the service's limit. No split helps a state that is too large by itself."""
-        hopeless = estimate_tokens(len(self.state)) > MOST_TOKENS_WITH_ONE_QUESTION
-        if len(self.questions) == 1 or hopeless or self.tokens() <= MOST_TOKENS:
+        hopeless = estimate_tokens(len(self.state)) > MAX_TOKENS_WITH_ONE_QUESTION
+        if len(self.questions) == 1 or hopeless or self.tokens() <= MAX_TOKENS:
             return [self]
         return [part for half in self.halves() for part in half.parts()]
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import as_truth, loose
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 from batteries.design.policy import Decision
 from batteries.design.questions import Choice, Noul, Score
 from batteries.design.subjects import Subject, member_ids

@@ -17,7 +17,7 @@ from batteries.data.records import Records
 Hashes = NDArray[np.uint64]
 
 #: Half of this is about the 29 faultless records that certify a 10% limit. Fewer labels are of more use in view.
-FEWEST_TO_SEAL = 60
+MIN_TO_SEAL = 60
 _CONVERSATIONS = {
     f"{name}{end}" for name in ("conversation", "thread", "session", "dialog", "dialogue", "chat") for end in ("", "id")
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -28,15 +28,10 @@ from batteries.design.policy_checks import check_policy
 from batteries.design.questions import Choice, Noul, Option, Question, Score
 
 
-def is_alias(model: str) -> bool:
-    """Whether a model's name moves with the service's releases, such as `jev-latest` or `~typesafe/jev-latest`."""
-    return model.endswith(("latest", "preview"))
-
-
 class Origin(Value):
     """The pattern that a battery was built from. Only that pattern reads `spec`."""
 
-    kind: Literal["dispatch", "context", "sift", "step"]
+    kind: str
     spec: Mapping[str, JsonValue] = {}
     #: The ids of the questions and decisions that the pattern cannot do without.
     needs: tuple[str, ...] = ()

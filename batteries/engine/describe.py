@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries.base.jsontext import as_text
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 from batteries.design.battery import Battery
 from batteries.design.policy import (
     And,

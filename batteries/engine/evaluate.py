@@ -12,7 +12,8 @@ from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.jsontext import as_text
 from batteries.base.typed import as_truth
 from batteries.data.answers import Column
-from batteries.data.records import Records, as_number
+from batteries.data.field_values import as_number
+from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.policy import (
     And,

@@ -1,24 +1,59 @@
-"""Starting points for other jobs than triage. Each builds an ordinary battery, and adds only what is its own."""
+"""What a pattern may change about a battery, and the levels that every battery has.
+
+The base classes here describe a plain battery, so callers never ask which pattern they have:
+
+    for level in levels_of(battery):
+        print(level.name, report(study.level(level.name)))
+
+A pattern is the package `batteries.patterns.KIND`, with a `Pattern` named PATTERN. It is imported on first use.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from batteries.base.arrays import Mask
 from batteries.base.errors import BadInput
+from batteries.data.answers import Run
 from batteries.data.labels import Bindings, Labels, match_labels
 from batteries.data.records import Record, Records
+from batteries.data.request import Request
 from batteries.design.battery import Battery
+from batteries.design.imported import Imported
 from batteries.design.questions import Question
 
 if TYPE_CHECKING:
-    from batteries.data.answers import Run
-    from batteries.data.request import Request
-    from batteries.design.imported import Imported
     from batteries.engine.study import Study, Truth
 
-KINDS = ("dispatch", "context", "sift", "step")
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The rows that some of a battery's decisions are about. A plain battery has one level: its records."""
+
+    #: The part of the battery that is asked and decided here. If there is one level, it is the battery itself.
+    battery: Battery
+    name: str = "Records"
+    #: What one row is called.
+    noun: str = "record"
+    #: Whether it was taken out of a larger battery, as in an experiment, and so cannot be asked by itself.
+    detached: bool = False
+
+    def study(self, whole: "Study") -> "Study":
+        """Make an ordinary study of these rows, with their sealed labels. `Study.level` calls this."""
+        return whole
+
+    def battery_like(self, other: Battery) -> Battery:
+        """Give this level's battery in a form that compares with the same level's from another time."""
+        return self.battery
+
+    def irrelevant(self, labels: Labels) -> Mapping[str, Mask]:
+        """Find, by question id, the rows whose other labels show that they need none for it."""
+        return {}
+
+    def raise_only(self) -> tuple[str, ...]:
+        """Name the thresholds that guard against costlier mistakes, which the tuner would count like any other."""
+        return ()
 
 
 class Chain(Protocol):
@@ -38,120 +73,124 @@ class Chain(Protocol):
     def at_most(self, main: "Request", record: Record) -> Iterable["Request"]:
         """The further requests at their largest, for previews and estimates."""
 
+    def unanswered(self, study: "Study") -> str | None:
+        """Say in a few words what the present thresholds would ask, but the run did not."""
+
+
+@dataclass(frozen=True)
+class PatternReport:
+    """What a pattern adds to a report, as JSON and in words."""
+
+    figures: dict[str, Any]
+    lines: list[str]
+
 
 class Pattern:
-    """The package of each kind has one of these, named PATTERN. Its sample is the folder of the same name."""
+    """How a kind of battery differs from a plain one. Its sample is the folder of the kind's name."""
 
-    title: str
-    #: One sentence on the job, and one on what `start` reads.
-    summary: str
-    source_help: str
+    title = "Plain"
+    #: One sentence on the job, and one on what `read` takes.
+    summary = ""
+    source_help = ""
 
-    def start(self, source: bytes, file_name: str) -> "Imported":
-        """A new battery from the user's tools, catalogue or the like."""
-        return self.read(source, Path(file_name).stem.strip() or self.title)
-
-    def read(self, source: bytes, name: str) -> "Imported":
-        """`name` is for a source that gives the battery none."""
-        raise NotImplementedError
-
-    def result(self, study: "Study", row: int) -> dict[str, Any] | None:
-        """What the exported code returns for a record, or None if the record is undecided."""
-        raise NotImplementedError
-
-    def module(self, battery: Battery, measured: str) -> str:
-        """The Python that does the whole job. `measured` says where the answers behind its thresholds came from."""
+    def read(self, source: bytes, name: str) -> Imported:
+        """Build a battery from the user's tools, catalogue or the like. `name` is for a source that gives none."""
         raise NotImplementedError
 
     def records(self, records: Records) -> tuple[Records, list[str]]:
-        """Newly read records in the form that the pattern asks about, with notes for the user."""
+        """Put newly read records in the form that is asked about, with notes for the user."""
         return records, []
 
-    def chain(self, battery: Battery) -> Chain | None:
-        """For a pattern that makes several requests for a record."""
-        return None
-
-    def levels(self, battery: Battery) -> Mapping[str, Battery]:
-        """For a pattern whose decisions are not all about whole records: by name, the part that each level has."""
-        return {}
-
-    def project(self, study: "Study", level: str) -> "Study":
-        """An ordinary study of one level, with its sealed labels. Ids and thresholds' names stay as they are."""
-        raise NotImplementedError
-
-    def part(self, battery: Battery, like: Battery) -> tuple[str, Battery] | None:
-        """If `like` is a level's battery: that level, and what `battery` has there, in a form that compares with it."""
-        return None
-
-    def waiting(self, study: "Study") -> str | None:
-        """A few words on what the present thresholds would ask, but the run did not."""
-        return None
-
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
-        """For a pattern whose records may hold one label that stands for several, such as a whole call."""
+        """Match the records' labels, of which one may stand for several, such as a whole call."""
         return match_labels(battery, records, known)
 
-    def moot(self, battery: Battery, labels: Labels) -> Mapping[str, Mask]:
-        """By question id: the records whose other labels show that they need none for it."""
-        return {}
+    def chain(self, battery: Battery) -> Chain | None:
+        """Give the further requests, if a record takes more than one."""
+        return None
 
-    def never_lowered(self, battery: Battery) -> tuple[str, ...]:
-        """Thresholds that guard against costlier mistakes. The tuner counts all alike, so it may only raise them."""
-        return ()
+    def levels(self, battery: Battery) -> Sequence[Level]:
+        """List the levels, of which there is at least one. Ids and thresholds' names are the same in all."""
+        return (Level(battery),)
 
     def truth(self, study: "Study") -> Mapping[str, "Truth"]:
-        """By decision id, wherever right and wrong take more than the policy's own definition."""
+        """Judge, by id, the decisions whose right and wrong take more than the policy's own definition."""
         return {}
 
-    def figures(self, study: "Study") -> dict[str, Any]:
-        """What a report adds for this pattern, as JSON."""
-        return {}
+    def report(self, study: "Study") -> PatternReport | None:
+        """Work out the figures that are particular to the pattern."""
+        return None
 
-    def report_lines(self, study: "Study") -> list[str]:
-        """The same figures in words."""
-        return []
+    def module(self, battery: Battery, measured: str) -> str | None:
+        """Write the Python that does the whole job, in place of the plain modules.
+
+        `measured` says where the answers behind its thresholds came from.
+        """
+        return None
+
+    def result(self, study: "Study", row: int) -> dict[str, Any] | None:
+        """Give what that module returns for a record, or None if the record is undecided."""
+        raise NotImplementedError
+
+
+_PLAIN = Pattern()
+
+
+def kinds() -> tuple[str, ...]:
+    """List the names of the patterns, in the order in which they are offered."""
+    names: tuple[str, ...] = import_module("batteries.patterns").KINDS
+    return names
 
 
 def pattern(kind: str) -> Pattern:
+    """Find a pattern by its name."""
+    if kind not in kinds():
+        raise BadInput(f"There is no pattern “{kind}”. This release has {', '.join(kinds())}.")
     found: Pattern = import_module(f"batteries.patterns.{kind}").PATTERN
     return found
 
 
-def pattern_of(battery: Battery) -> Pattern | None:
-    return pattern(battery.pattern.kind) if battery.pattern else None
+def pattern_of(battery: Battery) -> Pattern:
+    """Find the pattern that a battery was built from, or else the plain one."""
+    return pattern(battery.pattern.kind) if battery.pattern else _PLAIN
 
 
 def labels_of(battery: Battery, records: Records, known: Bindings | None = None) -> Labels:
-    """`match_labels`, with whatever the battery's pattern reads besides."""
-    return (pattern_of(battery) or Pattern()).labels(battery, records, known)
+    """Match the records' labels to a battery, as its pattern reads them."""
+    return pattern_of(battery).labels(battery, records, known)
 
 
 def chain_of(battery: Battery) -> Chain | None:
-    return (pattern_of(battery) or Pattern()).chain(battery)
+    """Give a battery's further requests, if a record takes more than one."""
+    return pattern_of(battery).chain(battery)
 
 
-def levels_of(battery: Battery) -> Mapping[str, Battery]:
-    return (pattern_of(battery) or Pattern()).levels(battery)
+def levels_of(battery: Battery) -> Sequence[Level]:
+    """List a battery's levels, of which there is at least one."""
+    return pattern_of(battery).levels(battery)
 
 
-def level_of(battery: Battery, decision_id: str) -> str | None:
-    """The level at which a decision is made, if the battery has levels."""
-    having = (
-        name for name, part in levels_of(battery).items() if any(d.id == decision_id for d in part.policy.decisions)
-    )
-    return next(having, None)
+def level_of(battery: Battery, decision_id: str) -> Level:
+    """Find the level at which a decision is made."""
+    levels = levels_of(battery)
+    deciding = (level for level in levels if any(each.id == decision_id for each in level.battery.policy.decisions))
+    return next(deciding, levels[0])
 
 
-def level_named(battery: Battery, wanted: str | None) -> str | None:
-    """As a user typed it. With no name, the first level, if the battery has any."""
-    levels = {name.lower(): name for name in levels_of(battery)}
-    if wanted and wanted.lower() not in levels:
-        raise BadInput(f"{battery.name} has no level “{wanted}”. It has {', '.join(levels) or 'none'}.")
-    return levels[wanted.lower()] if wanted else next(iter(levels.values()), None)
+def level_named(battery: Battery, name: str | None) -> Level:
+    """Find a level by the name that a user typed, or else give the first."""
+    levels = {level.name.lower(): level for level in levels_of(battery)}
+    if not name:
+        return next(iter(levels.values()))
+    if name.lower() not in levels:
+        raise BadInput(f"{battery.name} has no level “{name}”. It has {', '.join(levels)}.")
+    return levels[name.lower()]
 
 
-def part_of(battery: Battery, like: Battery) -> tuple[str | None, Battery]:
-    """The level that `like` is the battery of, and the same part of `battery`. Otherwise none, and all of it."""
-    found = pattern_of(battery)
-    same_kind = found and found is pattern_of(like) and levels_of(battery)
-    return (found.part(battery, like) if found and same_kind else None) or (None, battery)
+def matching_level(battery: Battery, frozen: Battery) -> Level | None:
+    """Find the level of `battery` that `frozen` was detached from. None means that the two compare as wholes."""
+    wanted = levels_of(frozen)[0]
+    if not wanted.detached or pattern_of(battery) is not pattern_of(frozen):
+        return None
+    level = level_named(battery, wanted.name)
+    return None if level.detached else level

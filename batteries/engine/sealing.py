@@ -5,24 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from batteries.base.arrays import Mask
-from batteries.data.answers import Run
 from batteries.data.labels import Labels
 from batteries.data.provenance import chosen_as, design, has_provenance, sealed, where
 from batteries.design.policy import Decision
 from batteries.engine.study import Study
 
 
-def relabelled(study: Study, labels: Labels, run: Run | None = None) -> Study:
-    """The same answers against other labels, keeping what has been computed from the answers alone."""
-    other = Study(study.battery, study.run if run is None else run, labels)
-    vars(other).update(columns=study.columns, inputs=study.inputs)
-    return other
-
-
 def visible(study: Study) -> Study:
     """Sealed records still count in outcomes, but as unlabelled."""
     hidden = sealed(study.run.records)
-    return relabelled(study, study.labels.only(~hidden)) if hidden.any() else study
+    return study.with_labels(study.labels.only(~hidden)) if hidden.any() else study
 
 
 def eligible(study: Study, decision: Decision) -> Mask:
@@ -36,7 +28,7 @@ def eligible(study: Study, decision: Decision) -> Mask:
     }
     if not all(kept.all() for kept in unpicked.values()):
         codes = {s: np.where(unpicked.get(s, True), found, np.int16(-1)) for s, found in study.labels.codes.items()}
-        scorable = relabelled(study, Labels(codes, study.labels.bindings)).truth[decision.id].scorable
+        scorable = study.with_labels(Labels(codes, study.labels.bindings)).truth[decision.id].scorable
     else:
         scorable = np.ones(len(study), bool)
     if study.battery.pattern:  # it may read a label that no subject is bound to, such as a whole call

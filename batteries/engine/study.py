@@ -1,19 +1,26 @@
 """A battery, a run and labels together, and what counts as right and wrong among them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from batteries.base.arrays import Codes, Floats, Mask, Rows
+from batteries.base.memo import Memoized, derived
 from batteries.data.answers import Column, Run
 from batteries.data.labels import Labels
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Decision, find
 from batteries.design.questions import Noul, Question
 from batteries.engine.evaluate import UNDECIDED, Inputs, Routed, Thresholds, outcome_names
-from batteries.engine.pattern import labels_of, level_of, pattern_of
+from batteries.engine.pattern import labels_of, level_named, level_of, levels_of, pattern_of
+
+T = TypeVar("T")
+
+#: The scopes of what is derived from the answers alone, and from answers and labels. No threshold affects either.
+ANSWERS, EVIDENCE = "answers", "evidence"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +79,7 @@ def count(codes: Codes, size: int) -> Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Memoized):
     """What every chart, report and search starts from. `battery` may be newer than the run."""
 
     battery: Battery
@@ -89,23 +96,34 @@ class Study:
     def take(self, rows: Rows) -> "Study":
         return Study(self.battery, self.run.take(rows), self.labels.take(rows))
 
-    def level(self, name: str | None) -> "Study":
-        """One of `levels_of` the battery, with its sealed labels. None is this study itself."""
-        pattern = pattern_of(self.battery)
-        return pattern.project(self, name) if pattern and name else self
+    def level(self, name: str | None = None) -> "Study":
+        """Give the study of one level, by default the first, with its sealed labels."""
+        level = level_named(self.battery, name)
+        return self if level.battery is self.battery else self.memo().latest(level.name, lambda: level.study(self))
 
     def deciding(self, decision_id: str) -> tuple["Study", Decision]:
-        """The level at which a decision is made, and the decision as it is there."""
-        study = self.level(level_of(self.battery, decision_id))
+        """Give the study of the level at which a decision is made, and the decision as it is there."""
+        study = self.level(level_of(self.battery, decision_id).name)
         return study, study.battery.policy.decision(decision_id)
 
-    def at(self, battery: Battery) -> "Study":
-        """For a battery that differs in its thresholds' values alone, keeping all that has been computed."""
-        moved = Study(battery, self.run, self.labels)
-        vars(moved).update(columns=self.columns, inputs=self.inputs, truth=self.truth)
-        return moved
+    @property
+    def noun(self) -> str:
+        """What one of its rows is called, such as "record" or "item"."""
+        return levels_of(self.battery)[0].noun
 
-    @cached_property
+    def at(self, battery: Battery) -> "Study":
+        """Move to a battery that differs in its thresholds' values alone, keeping all that they do not affect."""
+        return Study(battery, self.run, self.labels).sharing(self, ANSWERS, EVIDENCE)
+
+    def with_labels(self, labels: Labels, run: Run | None = None) -> "Study":
+        """Judge the same answers by other labels. `run` may be this study's run with those labels in its records."""
+        return Study(self.battery, self.run if run is None else run, labels).sharing(self, ANSWERS)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a result while the answers and labels last. `key` must hold any thresholds that it depends on."""
+        return self.memo(EVIDENCE).recent(key, compute)
+
+    @derived(ANSWERS)
     def columns(self) -> Mapping[str, Column]:
         """The answers to the battery's present wording, by question id."""
         return self.run.current(self.battery)
@@ -114,7 +132,7 @@ class Study:
     def stale(self) -> list[Question]:
         return [column.question for column in self.columns.values() if column.stale.any()]
 
-    @cached_property
+    @derived(ANSWERS)
     def inputs(self) -> Inputs:
         inputs = Inputs(self.battery, self.run.records, self.columns)
         for decision in self.battery.policy.decisions:
@@ -136,18 +154,18 @@ class Study:
     def tallies(self) -> Mapping[str, Tally]:
         return {decision: Tally.of(routed, self.truth[decision]) for decision, routed in self.routed.items()}
 
-    @cached_property
+    @derived(EVIDENCE)
     def truth(self) -> Mapping[str, Truth]:
         policy = self.battery.policy
         read = {answer.question for answer in find(Answer, policy)}
         certain = {q: _certain(self.battery.by_id[q], self.labels.codes[q]) for q in read}
-        derived = Inputs(self.battery, self.run.records, certain).route(policy.references)
-        truth = {decision.id: self._truth(decision, derived[decision.id].outcome) for decision in policy.decisions}
-        return {**truth, **pattern.truth(self)} if (pattern := pattern_of(self.battery)) else truth
+        implied = Inputs(self.battery, self.run.records, certain).route(policy.references)
+        truth = {decision.id: self._truth(decision, implied[decision.id].outcome) for decision in policy.decisions}
+        return {**truth, **pattern_of(self.battery).truth(self)}
 
-    def _truth(self, decision: Decision, derived: Codes) -> Truth:
+    def _truth(self, decision: Decision, implied: Codes) -> Truth:
         stated = self.labels.codes[decision.id]
-        right = np.where(stated >= 0, stated, derived)
+        right = np.where(stated >= 0, stated, implied)
         scorable, misread = right != UNDECIDED, np.zeros(len(self), bool)
         for position, outcome in enumerate(decision.outcomes):
             for question in self.battery.acts_on(decision, outcome):

@@ -8,6 +8,7 @@ from batteries.base.ids import unused_name
 from batteries.base.jsontext import pretty_json
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Question, Score
+from batteries.engine.pattern import pattern_of
 
 FORMAT = 1
 
@@ -32,7 +33,9 @@ def from_document(document: Any, name: str = "battery") -> Battery:
                 f"The battery has format {document['format']}, and this release reads format {FORMAT}. "
                 "Upgrade Battery Designer."
             )
-        return Battery.parse({key: value for key, value in document.items() if key != "format"})
+        battery = Battery.parse({key: value for key, value in document.items() if key != "format"})
+        pattern_of(battery)  # refuses a kind that this release lacks
+        return battery
     inner = document.get("questions")
     if not isinstance(inner, dict) or isinstance(inner.get("type"), str):
         return Battery.parse({"name": name, "questions": questions_from(document)})

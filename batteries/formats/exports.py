@@ -7,8 +7,9 @@ from pathlib import Path
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted
-from batteries.data.answers import LOCAL, Run, caveats
-from batteries.design.battery import Battery, is_alias
+from batteries.data.answers import Run, caveats
+from batteries.design.battery import Battery
+from batteries.design.models import is_alias
 from batteries.engine.evaluate import Inputs
 from batteries.engine.pattern import chain_of, levels_of, pattern_of
 from batteries.engine.requests import placeholder_state, request_for_state
@@ -80,8 +81,8 @@ def export(
 
 
 def _module(battery: Battery, target: str, notes: Sequence[str]) -> str:
-    if pattern := pattern_of(battery):
-        return pattern.module(battery, " ".join(notes))
+    if own := pattern_of(battery).module(battery, " ".join(notes)):
+        return own
     return (plugin_module if target == "dataclass" else sdk_module)(battery, notes).text()
 
 
@@ -90,8 +91,8 @@ def _about_run(battery: Battery, run: Run | None) -> list[str]:
         return ["No measured run stands behind this export."]
     notes = [f"Measured on {counted(int((run.source_codes >= 0).sum()), 'record')} ({run.origin})."]
     notes += caveats(run.sources)
-    study = Study.of(battery, run) if levels_of(battery) else None
-    levels = [study.level(name).columns for name in levels_of(battery)] if study else [run.current(battery)]
+    study = Study.of(battery, run)
+    levels = [study.level(level.name).columns for level in levels_of(battery)]
     columns = {question: column for level in levels for question, column in level.items()}.values()
     if keys := [column.question.key for column in columns if column.stale.any() or not column.answered.any()]:
         notes.append(f"The present wording of {', '.join(keys[:8])}{', …' * (len(keys) > 8)} was not measured.")
@@ -103,7 +104,7 @@ def _about_model(battery: Battery, run: Run | None) -> list[str]:
     model, notes = measured or battery.model, []
     if measured and battery.model and measured != battery.model:
         notes.append(f"The battery asks for {battery.model}, but {measured} gave the answers, so that is pinned.")
-    if run is not None and not measured and any(source.model and source.backend != LOCAL for source in run.sources):
+    if run is not None and len(run.models) > 1:
         notes.append("More than one model answered, so none of them is pinned.")
     if not model:
         notes.append("No model version is pinned, so the answers may change with the service's next release.")

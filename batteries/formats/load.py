@@ -13,9 +13,9 @@ from batteries.design.imported import Imported
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
 from batteries.formats.recording.stamps import remembered
-from batteries.formats.text import MOST_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
+from batteries.formats.text import MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 RULES_FILE = "rules.json"
 
 
@@ -32,8 +32,8 @@ def reading(path: Path) -> Iterator[None]:
 
 def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[Imported]:
     """Every battery in a file. `name` is its name, with or without an extension; `rules` go with a Siftline recipe."""
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"A battery file may have up to {MOST_BYTES:,} bytes. Is this a file of records?")
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"A battery file may have up to {MAX_BYTES:,} bytes. Is this a file of records?")
     data, suffix = unfenced(data), Path(name).suffix.lower()
     if suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson"):
         raise BadInput(f"A battery is a Python or JSON file, and a {suffix} file holds records or a recording.")
@@ -62,7 +62,7 @@ def _from_python(data: bytes) -> list[Imported]:
 
 def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
     if too_deep([document]):  # Python could not compile its export
-        raise BadInput(f"The battery is nested more than {MOST_DEPTH} levels deep.")
+        raise BadInput(f"The battery is nested more than {MAX_DEPTH} levels deep.")
     if isinstance(document, dict) and isinstance(document.get("questions"), dict):
         from batteries.formats.siftline import is_recipe, read_recipe
 
@@ -96,7 +96,7 @@ def import_battery(place: Path | str) -> Imported:
 
 def _bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(MOST_BYTES + 1)
+        return stream.read(MAX_BYTES + 1)
 
 
 def _chosen(found: list[Imported], wanted: str, file_name: str) -> Imported:

@@ -11,7 +11,7 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import repeated
 from batteries.base.jsontext import to_json
 
-MOST_DEPTH = 100
+MAX_DEPTH = 100
 _FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n(?:.*\n)?)[ \t]*```\s*", re.DOTALL)
 
 
@@ -54,7 +54,7 @@ def parse_json(data: str | bytes) -> Any:
 
 def too_deep(value: Any) -> bool:
     level = [value]
-    for _ in range(MOST_DEPTH):
+    for _ in range(MAX_DEPTH):
         inner = (each.values() if isinstance(each, dict) else each for each in level)
         if not (level := [each for values in inner for each in values if isinstance(each, (dict, list))]):
             return False

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -14,9 +13,11 @@ from batteries.base.jsontext import to_json
 from batteries.base.typed import loose
 from batteries.base.values import Content
 from batteries.base.words import counted
-from batteries.data.records import Records, lookup
-from batteries.data.request import MOST_TOKENS, MOST_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
-from batteries.design.battery import Battery, is_alias
+from batteries.data.field_values import lookup
+from batteries.data.records import CONTENT, Records
+from batteries.data.request import MAX_TOKENS, MAX_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
+from batteries.design.battery import Battery
+from batteries.design.models import is_alias
 from batteries.design.policy import Field, find
 from batteries.design.questions import Noul, Question
 from batteries.design.subjects import subject_name, subjects
@@ -41,28 +42,26 @@ class _Sample:
     problem: str | None = None
 
 
-_samples: WeakKeyDictionary[Records, dict[tuple[str, ...], _Sample]] = WeakKeyDictionary()
-
-
 def _sample(battery: Battery, records: Records) -> _Sample:
-    known = _samples.setdefault(records, {})
-    if battery.fields not in known:
-        sample = _Sample()
-        lengths = np.fromiter(map(len, records.states), np.intp, len(records))
-        longest = np.argpartition(-lengths, min(_LONGEST, len(records)) - 1)[:_LONGEST]
-        for row in np.union1d(longest, np.linspace(0, len(records) - 1, _SPREAD, dtype=np.intp)).tolist():
-            record = records[row]
-            sample.sources.append((record.meta, record.state))
-            try:
-                sent = state_for(battery, records, row)
-            except BadInput as error:
-                sample.problem = sample.problem or f"Record “{record.id}” cannot be asked about. {error}"
-                continue
-            sample.states.append(msgspec.json.decode(sent))
-            if len(sent) > sample.longest:
-                sample.longest, sample.longest_id = len(sent), record.id
-        known[battery.fields] = sample
-    return known[battery.fields]
+    return records.memo(CONTENT).recent((_Sample, battery.fields), lambda: _take_sample(battery, records))
+
+
+def _take_sample(battery: Battery, records: Records) -> _Sample:
+    sample = _Sample()
+    lengths = np.fromiter(map(len, records.states), np.intp, len(records))
+    longest = np.argpartition(-lengths, min(_LONGEST, len(records)) - 1)[:_LONGEST]
+    for row in np.union1d(longest, np.linspace(0, len(records) - 1, _SPREAD, dtype=np.intp)).tolist():
+        record = records[row]
+        sample.sources.append((record.meta, record.state))
+        try:
+            sent = state_for(battery, records, row)
+        except BadInput as error:
+            sample.problem = sample.problem or f"Record “{record.id}” cannot be asked about. {error}"
+            continue
+        sample.states.append(msgspec.json.decode(sent))
+        if len(sent) > sample.longest:
+            sample.longest, sample.longest_id = len(sent), record.id
+    return sample
 
 
 def state_findings(battery: Battery, records: Records | None) -> Iterator[Finding]:
@@ -91,8 +90,8 @@ def _sizes(battery: Battery, sample: _Sample) -> Iterator[Finding]:
     sizes = [len(to_json(question.body)) for question in battery.questions]
     whose = f"With record “{sample.longest_id}”, the" if sample.longest else "The"
     for characters, most, what in (
-        (sum(sizes), MOST_TOKENS, "request is"),
-        (max(sizes), MOST_TOKENS_WITH_ONE_QUESTION, "state and the longest question are"),
+        (sum(sizes), MAX_TOKENS, "request is"),
+        (max(sizes), MAX_TOKENS_WITH_ONE_QUESTION, "state and the longest question are"),
     ):
         if (tokens := estimate_tokens(sample.longest + characters)) > most:
             message = f"{whose} {what} about {tokens:,} tokens; the service takes {most:,}."

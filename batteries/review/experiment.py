@@ -8,13 +8,14 @@ from typing import Self
 
 import msgspec
 import numpy as np
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, field_serializer, model_validator
 
 from batteries.analysis.certificate import Certificate
 from batteries.base.arrays import Codes, Floats, Mask
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import to_json
+from batteries.base.memo import Memoized, derived
 from batteries.base.values import Content, Value
 from batteries.data.answers import Column, Run, Source, width
 from batteries.data.labels import Labels
@@ -31,7 +32,7 @@ from batteries.review.packing import damaged, unpack
 from batteries.review.reply import Reply
 
 #: Records times the numbers in their answers.
-MOST_NUMBERS = 400_000_000
+MAX_NUMBERS = 400_000_000
 #: What the fingerprint leaves out.
 _LOOSE = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
 
@@ -39,8 +40,8 @@ _LOOSE = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details
 def check_reviewable(battery: Battery, size: int, fields: int = 0) -> None:
     if not battery.policy.decisions:
         raise BadInput("The battery has no rules, so there is nothing to review.")
-    if size * (fields + sum(map(width, battery.questions))) > MOST_NUMBERS:
-        raise BadInput(f"An experiment holds up to {MOST_NUMBERS:,} numbers. Use fewer records.")
+    if size * (fields + sum(map(width, battery.questions))) > MAX_NUMBERS:
+        raise BadInput(f"An experiment holds up to {MAX_NUMBERS:,} numbers. Use fewer records.")
 
 
 class Figures(Value):
@@ -96,7 +97,7 @@ class Before:
     changed: Mask
 
 
-class Experiment(Value):
+class Experiment(Value, Memoized):
     name: str = Field(max_length=200)
     note: str = Field(default="", max_length=20_000)
     frozen_on: date
@@ -132,7 +133,12 @@ class Experiment(Value):
             raise ValueError("The experiment has details of a record that it does not hold.")
         return self
 
-    @cached_property
+    @field_serializer("sources")
+    def _written_sources(self, sources: tuple[Source, ...]) -> list[tuple[str, ...]]:
+        """Leave out an empty endpoint, which is optional in the format and so must not change the fingerprint."""
+        return [tuple(source) if source.endpoint else source[:2] for source in sources]
+
+    @derived("fingerprint")
     def fingerprint(self) -> str:
         """Covers what is proposed and its evidence. It is the same whatever is included, and against any baseline."""
         routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
@@ -188,19 +194,18 @@ class Experiment(Value):
 
     def beside(self, **changes: object) -> "Experiment":
         """`replace`, for parts that the study does not depend on, keeping what has been computed."""
-        changed = self.replace(**changes)
-        vars(changed).update(study=self.study)
+        scopes = ["study"]
         if changes.keys() <= _LOOSE:
-            vars(changed).update(fingerprint=self.fingerprint)
+            scopes.append("fingerprint")
         if "baseline" not in changes:
-            vars(changed).update(before=self.before)
-        return changed
+            scopes.append("before")
+        return self.replace(**changes).sharing(self, *scopes)
 
     @cached_property
     def precomputed(self) -> Precomputed:
         return Precomputed([self.battery, *([self.baseline.battery] if self.baseline else [])])
 
-    @cached_property
+    @derived("study")
     def study(self) -> Study:
         """Made from the packed columns. Its battery reads the precomputed fields; its records hold no more."""
         battery, size = self.precomputed.battery(self.battery), self.size
@@ -215,7 +220,7 @@ class Experiment(Value):
         }
         return Study(battery, Run(battery, records, columns, self.sources, answered_by, {}), Labels(codes, {}))
 
-    @cached_property
+    @derived("before")
     def before(self) -> Mapping[str, Before]:
         """By decision name, for those that the baseline has too."""
         return self.under(self.baseline.battery) if self.baseline and self.baseline.figures else {}

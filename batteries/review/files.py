@@ -14,8 +14,8 @@ from batteries.review.experiment import Experiment, Figures
 from batteries.review.reply import Reply
 
 FORMAT = 1
-MOST_BYTES = 500_000_000
-MOST_PAGE_RECORDS = 200_000
+MAX_BYTES = 500_000_000
+MAX_PAGE_RECORDS = 200_000
 INSTEAD_OF_A_PAGE = "Share a run on a random sample, or the experiment's JSON or summary."
 
 _EMBEDDED = re.compile(rb'<script (?=[^>]*\bid="experiment")[^>]*>([^<]*)</script>')
@@ -42,8 +42,8 @@ def write_experiment(experiment: Experiment) -> str:
 
 
 def check_page_records(size: int) -> None:
-    if size > MOST_PAGE_RECORDS:
-        raise BadInput(f"A reviewer's page holds up to {MOST_PAGE_RECORDS:,} records. {INSTEAD_OF_A_PAGE}")
+    if size > MAX_PAGE_RECORDS:
+        raise BadInput(f"A reviewer's page holds up to {MAX_PAGE_RECORDS:,} records. {INSTEAD_OF_A_PAGE}")
 
 
 def from_document(document: Any) -> Experiment:
@@ -109,12 +109,12 @@ def attach_reply(experiment: Experiment, path: Path) -> Experiment:
 
 def _bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(MOST_BYTES + 1)
+        return stream.read(MAX_BYTES + 1)
 
 
 def _check_bytes(data: bytes) -> None:
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"An experiment's file may have up to {MOST_BYTES // 10**6} MB. Use fewer records.")
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"An experiment's file may have up to {MAX_BYTES // 10**6} MB. Use fewer records.")
 
 
 def _body(document: Any, kind: str) -> dict[str, Any]:
@@ -164,7 +164,7 @@ def _doubts(experiment: Experiment) -> Iterator[str]:
     for certificate in experiment.certificates:
         figures, evidence = experiment.figures.get(certificate.decision), certificate.evidence
         reasons = certificate.lapsed_by(experiment.battery)
-        if experiment.sources != (certificate.source,):
+        if [source[:2] for source in experiment.sources] != [certificate.source[:2]]:
             reasons += ["The answers come from another model or backend."]
         # The tested records are some of the labelled ones.
         if not figures or evidence.automated != figures.automated or evidence.scored > figures.scored:

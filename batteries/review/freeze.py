@@ -17,14 +17,13 @@ from batteries.design.policy import Answer, ThresholdRef, find
 from batteries.design.questions import Choice
 from batteries.design.subjects import subjects
 from batteries.engine.evaluate import Inputs
-from batteries.engine.sealing import relabelled
 from batteries.engine.study import Study
 from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable, figures_of
 from batteries.review.fields import Precomputed, comparisons_of_fields, stops_of
 from batteries.review.packing import pack
 
 #: Past either of these, only a sample of the records keeps its text, columns and id.
-MOST_DETAILED, MOST_DETAIL_BYTES = 10_000, 4_000_000
+MAX_DETAILED, MAX_DETAIL_BYTES = 10_000, 4_000_000
 #: Past this many bytes of answers for each record, probabilities that no rule reads are shortened.
 _ANSWER_BYTES = 200
 _SMALL = 2_000_000
@@ -54,7 +53,7 @@ def freeze(
     hidden = provenance.sealed(records)
     if unsealed is not None:
         hidden[unsealed] = False
-    study = relabelled(study, study.labels.only(~hidden))
+    study = study.with_labels(study.labels.only(~hidden))
 
     # The study's own inputs may date from before a threshold moved.
     every = [Inputs(battery, records, study.columns)]
@@ -150,8 +149,8 @@ def _details(experiment: Experiment, records: Records) -> list[Detail]:
     study, order = experiment.study, np.random.default_rng(0).permutation(experiment.size)
     telling = [study.truth[decision].wrong(routed) for decision, routed in study.routed.items()]
     telling += [before.changed for before in experiment.before.values()]
-    details, room = [], MOST_DETAIL_BYTES
-    for row in order[np.argsort(~np.any(telling, axis=0)[order], kind="stable")][:MOST_DETAILED].tolist():
+    details, room = [], MAX_DETAIL_BYTES
+    for row in order[np.argsort(~np.any(telling, axis=0)[order], kind="stable")][:MAX_DETAILED].tolist():
         detail = _detail(row, records[row], experiment.battery.fields)
         text = to_json(detail).encode()
         if (size := len(text) + 5 * text.count(b"<")) <= room:  # a page spells each < in six bytes

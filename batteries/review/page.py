@@ -23,7 +23,7 @@ from batteries.review.files import INSTEAD_OF_A_PAGE, check_page_records, to_doc
 from batteries.review.reply import STANDING_WORDS, standing
 from batteries.review.view import view_of
 
-MOST_BYTES = 50_000_000
+MAX_BYTES = 50_000_000
 
 _HERE = Path(__file__).parent
 _SCRIPTS = ("policy.js", "drawing.js", "records.js", "reply.js", "page.js")
@@ -72,9 +72,9 @@ def write_page(experiment: Experiment) -> str:
         experiment=_embedded(to_document(experiment)),
         view=_embedded(view_of(experiment)),
     )
-    if (size := len(page.encode())) > MOST_BYTES:
+    if (size := len(page.encode())) > MAX_BYTES:
         raise BadInput(
-            f"The page would take {size / 1e6:.0f} MB, and the limit is {MOST_BYTES / 1e6:.0f} MB. {INSTEAD_OF_A_PAGE}"
+            f"The page would take {size / 1e6:.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. {INSTEAD_OF_A_PAGE}"
         )
     return page
 

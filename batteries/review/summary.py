@@ -43,7 +43,7 @@ def origin(experiment: Experiment) -> list[tuple[str, str]]:
     records = [f"{experiment.size:,}"] + [f"{unanswered:,} without answers"] * bool(unanswered)
     records += [f"the labels of {experiment.sealed:,} are held back for a later test"] * bool(experiment.sealed)
     return [
-        ("Answers", ", ".join(dict.fromkeys(_BACKENDS.get(s.backend, s.backend) for s in sources))),
+        ("Answers", ", ".join(dict.fromkeys(_how_answered(s) for s in sources))),
         ("Model", ", ".join(dict.fromkeys(s.model or "none named" for s in sources))),
         ("Answered on", str(experiment.answered_on or "not recorded")),
         ("Frozen on", str(experiment.frozen_on)),
@@ -165,3 +165,9 @@ def _text(text: str) -> str:
     line = "".join(each if each.isprintable() else " " for each in text).strip()
     escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]", r"\\\g<0>", line)
     return re.sub(r"@|#(?=\d)|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
+
+
+def _how_answered(source: answers.Source) -> str:
+    if source.backend == LIVE and source.endpoint:
+        return "asked of another server"
+    return _BACKENDS.get(source.backend, source.backend)

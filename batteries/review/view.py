@@ -32,7 +32,7 @@ from batteries.review.experiment import Experiment
 from batteries.review.packing import pack
 from batteries.review.summary import any_reason
 
-MOST_CHARTS = 24
+MAX_CHARTS = 24
 
 
 def view_of(experiment: Experiment) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class _View:
     def charts(self) -> list[dict[str, Any]]:
         battery, charts = self.study.battery, []
         gates = tuple(c for name in battery.policy.values for c in battery.policy.comparisons_with(name))
-        for operand in list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]:
+        for operand in list(dict.fromkeys(find(Answer, gates)))[:MAX_CHARTS]:
             spread = distribution(self.study, operand)
             charts.append(
                 {

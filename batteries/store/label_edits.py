@@ -12,7 +12,7 @@ from batteries.base.jsontext import to_json
 from batteries.data.labels import Binding, bind, plain_label
 from batteries.data.provenance import EARLIER, Provenance, design, parse
 from batteries.data.records import Record, Records
-from batteries.data.split import FEWEST_TO_SEAL, held_out
+from batteries.data.split import MIN_TO_SEAL, held_out
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name
 from batteries.engine.pattern import labels_of
 from batteries.store import bindings, seals, versions
@@ -116,7 +116,7 @@ def _first_labels(workspace: Workspace, record_set: str, row: int, how: How, now
     [(twin, family, size)] = workspace.rows(query, record_set, row)
     if seen := seals.seen_among_kin(workspace, record_set, twin, family):
         return Provenance(False, now if seen == {now} else EARLIER)
-    if how == "random" and size >= FEWEST_TO_SEAL and held_out(np.array([family], np.uint64))[0]:
+    if how == "random" and size >= MIN_TO_SEAL and held_out(np.array([family], np.uint64))[0]:
         return Provenance(True)
     # Once the doubtful records of the open half are used up, the rest of it is no longer a random sample.
     return Provenance(False, EARLIER if seals.has_spent_picks(workspace, record_set, now) else now)

@@ -1,6 +1,6 @@
 """Sets of records in the workspace. Ids, states and meta never change once saved; labels may."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from sys import intern
@@ -14,7 +14,7 @@ from batteries.data import provenance
 from batteries.data.labels import typed_labels
 from batteries.data.provenance import Provenance
 from batteries.data.records import Records
-from batteries.data.split import FEWEST_TO_SEAL, Hashes, Split, held_out
+from batteries.data.split import MIN_TO_SEAL, Hashes, Split, held_out
 from batteries.store import seals
 from batteries.store.workspace import Workspace, now
 
@@ -66,7 +66,7 @@ def _stamped(records: Records, split: Split) -> list[str]:
     labelled = provenance.labelled(records)
     fresh = labelled & provenance.where(records, lambda each: each == Provenance())
     in_view = split.families[labelled & ~fresh & ~provenance.sealed(records)]
-    sealed = held_out(split.families) & ~np.isin(split.families, in_view) & (labelled.sum() >= FEWEST_TO_SEAL)
+    sealed = held_out(split.families) & ~np.isin(split.families, in_view) & (labelled.sum() >= MIN_TO_SEAL)
     stamp = cache(lambda text, seal: Provenance(seal).over(text))
     rows = zip(records.provenance, fresh.tolist(), sealed.tolist(), strict=True)
     return [stamp(text, seal) if new else text for text, new, seal in rows]
@@ -104,10 +104,7 @@ def catch_up(workspace: Workspace, record_set: str, records: Records, since: int
         for batch in batches:
             for row, labels, stamp in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 expect[row], stamps[row] = intern(labels), intern(stamp)
-    newer = replace(records, expect=expect, provenance=stamps)
-    # Columns that were decoded from states and meta still hold.
-    vars(newer).update({name: value for name, value in vars(records).items() if name not in {*vars(newer), "labels"}})
-    return newer
+    return records.with_labels(expect, stamps)
 
 
 def families(workspace: Workspace, record_set: str) -> Hashes:

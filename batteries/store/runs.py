@@ -79,6 +79,7 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
         "row": [reply.request.row for reply in replies],
         "backend": [reply.source.backend for reply in replies],
         "model": [reply.source.model for reply in replies],
+        "endpoint": [reply.source.endpoint for reply in replies],
         "answered": [bool(reply.answers or reply.stages) for reply in replies],
     } | {
         name: [getattr(reply, name) for reply in replies]
@@ -116,8 +117,10 @@ def add_columns(workspace: Workspace, run_id: str, run: Run, rows: Rows) -> None
     )
     replies = {
         "row": rows,
-        "backend": pa.array([source.backend for source in sources]).take(run.source_codes % len(sources)),
-        "model": pa.array([source.model for source in sources]).take(run.source_codes % len(sources)),
+        **{
+            part: pa.array([getattr(source, part) for source in sources]).take(run.source_codes % len(sources))
+            for part in Source._fields
+        },
         "answered": run.source_codes >= 0,
         "error": errors,
         "stages": stages,
@@ -144,13 +147,13 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
         columns = {q.id: _column(workspace, info.id, q, len(records)) for q in battery.questions}
         codes, sources = np.full(len(records), -1, np.int16), []
         query = (
-            "SELECT backend, model, list(row) FROM replies WHERE run = ? AND answered "
-            "GROUP BY backend, model ORDER BY min(row)"
+            "SELECT backend, model, endpoint, list(row) FROM replies WHERE run = ? AND answered "
+            "GROUP BY backend, model, endpoint ORDER BY min(row)"
         )
         with workspace.batches(query, info.id) as batches:
             groups = batches.read_all()
-        for code, (backend, model, rows) in enumerate(zip(*groups.columns, strict=True)):
-            sources.append(Source(backend.as_py(), model.as_py()))
+        for code, (*source, rows) in enumerate(zip(*groups.columns, strict=True)):
+            sources.append(Source(*(part.as_py() for part in source)))
             codes[rows.values.to_numpy()] = code
         query = "SELECT row, error FROM replies WHERE run = ? AND error IS NOT NULL ORDER BY row"
         errors = dict(workspace.rows(query, info.id))

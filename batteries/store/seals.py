@@ -7,7 +7,7 @@ import numpy as np
 
 from batteries.base.arrays import Rows
 from batteries.data.provenance import EARLIER, Provenance, parse
-from batteries.data.split import FEWEST_TO_SEAL
+from batteries.data.split import MIN_TO_SEAL
 from batteries.store.workspace import Workspace
 
 # Provenance is stored as compact JSON, and matching its text is far quicker than parsing it in every row.
@@ -64,7 +64,7 @@ def can_seal_again(workspace: Workspace, record_set: str, design: str) -> bool:
         record_set,
         _stamp(design),
     )
-    if labelled < FEWEST_TO_SEAL or not open_half:
+    if labelled < MIN_TO_SEAL or not open_half:
         return False
     return not workspace.rows(f"SELECT 1 FROM runs WHERE record_set IN ({copies}) LIMIT 1", record_set)
 

@@ -21,7 +21,7 @@ from batteries.store.file import now as now
 # little, since opening it again would hold up the user's next click.
 _LINGER_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 # A larger file would hold up every start. Damage in it is found when that part is read.
-_MOST_BYTES_CHECKED = 100_000_000
+_MAX_BYTES_CHECKED = 100_000_000
 
 
 class Workspace:
@@ -202,7 +202,7 @@ class Workspace:
                     file.build_empty(draft)
                     file.place(draft, self.path)
             elif (found := self.path.stat()).st_ino != self._sound:
-                file.check(self.path, whole=self._was_unusable or found.st_size <= _MOST_BYTES_CHECKED)
+                file.check(self.path, whole=self._was_unusable or found.st_size <= _MAX_BYTES_CHECKED)
             connection = file.connect(self.path)
             try:
                 file.migrate(connection, self.path)

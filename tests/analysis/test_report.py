@@ -193,7 +193,7 @@ def test_report_and_compare_import_nothing_heavy(tmp_path):
     script = (
         "import sys; from batteries.cli import main; main(['report', *sys.argv[1:]]); "
         "main(['compare', *sys.argv[1:] * 2]); "
-        "assert not {'scipy', 'pandas', 'pyarrow', 'duckdb', 'plotly', 'httpx2'} & set(sys.modules)"
+        "assert not {'scipy', 'pandas', 'pyarrow', 'duckdb', 'plotly', 'httpx'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script, *files(tmp_path)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -9,13 +9,6 @@ from tests.support.browser import App, chromium_path
 expect.set_options(timeout=30_000)
 
 
-def pytest_collection_modifyitems(items):
-    """A click can miss a chart or table that is being redrawn, so these tests get a second try, which is reported."""
-    for item in items:
-        if Path(__file__).parent in item.path.parents:
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running in this thread, which other modules' tests must not find there."""

@@ -82,7 +82,7 @@ def test_agent_step(app, workspace, standin):
 
     study = present_study(workspace, "step")
     assert roles_of(study.battery)["branch_info"] == "escalate"
-    for name, each in pattern("step").figures(study)["endings"].items():
+    for name, each in pattern("step").report(study).figures["endings"].items():
         app.sees(f"{name} · {each['conversations']}")
     check_export(app, study, standin)
 

@@ -5,7 +5,7 @@ from batteries.patterns.sift.figures import Figures
 from batteries.store import versions
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded
-from tests.support.sifting import called, comparable, sample, serve_sample
+from tests.support.sifting import called, comparable, sample, serve_sample, unanswered
 
 
 def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
@@ -27,7 +27,7 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
         app.settle()
         return Study.of(edits.set_thresholds(battery, {"keep_at": value}), run)
 
-    app.sees(PATTERN.waiting(keep_at(0.3)))
+    app.sees(unanswered(keep_at(0.3)))
     study = keep_at(0.6)
 
     app.go("Export")

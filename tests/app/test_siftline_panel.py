@@ -15,7 +15,7 @@ def test_uploaded_lines_are_stored_once_as_a_run(workspace, monkeypatch):
 
     app = AppTest.from_string(
         "from unittest.mock import patch\n"
-        "from panels import siftline\n"
+        "from views.run import siftline\n"
         "from ui import session\n"
         "session.refresh()\n"
         "with patch('ui.page.next_step'):\n"  # links need the whole app's pages

@@ -17,7 +17,7 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Score
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import load_run
-from batteries.store import contents, cuts, record_sets, versions
+from batteries.store import contents, record_sets, truncations, versions
 from batteries.workflows import jobs
 from tests.support.local_model import real_model
 
@@ -128,10 +128,10 @@ def test_cuts_are_stored_and_nothing_is_cached_or_pinned(model, workspace):
     records = records_of(SOUP, LONG, "x" * 1_000_000)
     saved = versions.create(workspace, Battery(name="Food", questions=[FOOD]))
     job = jobs.start(workspace, saved, record_sets.save(workspace, "Notes", records).id, records, Local(model)).wait()
-    found = cuts.listing(workspace, job.info.id, slice(0, 10))
-    assert job.stopped is None and cuts.count(workspace, job.info.id) == 2 and list(found) == [1, 2]
+    found = truncations.listing(workspace, job.info.id, slice(0, 10))
+    assert job.stopped is None and truncations.count(workspace, job.info.id) == 2 and list(found) == [1, 2]
     assert 0 < found[1].read < found[1].characters == len(LONG)
-    assert [cuts.of_record(workspace, job.info.id, row) for row in (0, 1)] == [None, found[1]]
+    assert [truncations.of_record(workspace, job.info.id, row) for row in (0, 1)] == [None, found[1]]
     assert contents.cached_answers(workspace) == 0 and versions.load(workspace, saved.id).battery.model is None
 
 

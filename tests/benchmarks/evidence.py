@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from batteries.formats.load import load_battery, load_run
-from batteries.review.files import MOST_PAGE_RECORDS
+from batteries.review.files import MAX_PAGE_RECORDS
 from batteries.store import adding, runs
 from batteries.store.workspace import Workspace
 from tests.benchmarks import data
@@ -47,7 +47,7 @@ def commands(folder, size):
         yield f"export {kind}", ["export", battery, "--to", kind, "--recording", first, "--out", folder / f"out.{kind}"]
     yield "share, as JSON", ["share", battery, first, "--out", experiment]
     yield "share, as a summary", ["share", experiment]
-    if size <= MOST_PAGE_RECORDS:
+    if size <= MAX_PAGE_RECORDS:
         yield "share, as a page", ["share", experiment, "--out", folder / "review.html"]
     yield "check", ["check", experiment, battery]
     yield "check, with a recording", ["check", experiment, battery, first]

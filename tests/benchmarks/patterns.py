@@ -13,7 +13,7 @@ import msgspec
 
 from batteries.base.paths import shipped
 from batteries.design.edits import set_thresholds
-from batteries.engine.pattern import KINDS, levels_of, pattern
+from batteries.engine.pattern import kinds, levels_of, pattern
 from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
 from tests.benchmarks.report import measure
@@ -53,12 +53,12 @@ def analyse(kind, recording):
     run = timed("read the recording", lambda: load_run(battery, recording))
     study = timed("labels", lambda: Study.of(battery, run))
     timed("right and wrong", lambda: study.tallies)
-    if levels := levels_of(battery):
-        timed("levels", lambda: [study.level(level).tallies for level in levels])
-    timed("figures", lambda: found.figures(study))
+    if len(levels := levels_of(battery)) > 1:
+        timed("levels", lambda: [study.level(level.name).tallies for level in levels])
+    timed("figures", lambda: found.report(study).figures)
     timed(f"results of {PAGE} records", lambda: [found.result(study, row) for row in range(min(PAGE, len(study)))])
     moved = study.at(set_thresholds(battery, {name: value - 0.1 for name, value in battery.policy.values.items()}))
-    timed("figures at other thresholds", lambda: (found.waiting(moved), found.figures(moved)))
+    timed("figures at other thresholds", lambda: found.report(moved).figures)
 
 
 def show(name, seconds, megabytes):
@@ -68,7 +68,7 @@ def show(name, seconds, megabytes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--kinds", nargs="+", choices=kinds(), default=kinds())
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder) / "recording.jsonl"

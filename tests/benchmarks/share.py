@@ -61,7 +61,7 @@ def measure(browser, path, size):
 def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
-        for size in map(int, sys.argv[1:] or (10_000, files.MOST_PAGE_RECORDS)):
+        for size in map(int, sys.argv[1:] or (10_000, files.MAX_PAGE_RECORDS)):
             measure(browser, Path(folder) / "review.html", size)
 
 

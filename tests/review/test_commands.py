@@ -103,7 +103,7 @@ def test_bad_input_and_changed_files(cli, folder):
 
 def test_a_page_that_is_too_long_is_refused_before_the_answers_are_read(cli, folder, monkeypatch):
     cli("share", "battery.json", "run.jsonl", "--out", "e.json")
-    monkeypatch.setattr(files, "MOST_PAGE_RECORDS", 1499)
+    monkeypatch.setattr(files, "MAX_PAGE_RECORDS", 1499)
     (folder / "unreadable.jsonl").write_text("not a record\n" * 1500)
     damaged = json.loads((folder / "e.json").read_text(encoding="utf-8")) | {"answers": {}}
     (folder / "e.json").write_text(json.dumps(damaged))

@@ -19,7 +19,7 @@ from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
 from batteries.review import files, page, summary
 from batteries.review.experiment import Baseline, Include, figures_of
-from batteries.review.freeze import MOST_DETAILED, freeze, with_baseline
+from batteries.review.freeze import MAX_DETAILED, freeze, with_baseline
 from batteries.review.packing import pack, unpack
 from batteries.review.reply import Comment, standing
 from batteries.store import bindings, experiments, record_sets, runs, versions
@@ -252,7 +252,7 @@ def test_ten_thousand_long_records_fit_in_eight_megabytes():
     study = Study.of(run.battery, replace(run, records=replace(run.records, states=states)))
     experiment = freeze(study, "Long").only(ALL)
     assert len(page.write_page(experiment).encode()) < 8_000_000
-    assert 0 < len(experiment.details) < MOST_DETAILED and experiment.figures == figures_of(study)
+    assert 0 < len(experiment.details) < MAX_DETAILED and experiment.figures == figures_of(study)
     wrong = set(np.flatnonzero(study.truth["route"].wrong(study.routed["route"])).tolist())
     assert wrong <= {detail.row for detail in experiment.details}
 
@@ -276,10 +276,10 @@ def test_many_options_at_full_precision_keep_the_numbers_that_rules_read():
 
 def test_what_is_too_large_is_refused(monkeypatch):
     experiment = freeze(refunds(), "Refunds")
-    monkeypatch.setattr(files, "MOST_PAGE_RECORDS", 199)
+    monkeypatch.setattr(files, "MAX_PAGE_RECORDS", 199)
     with pytest.raises(BadInput, match="up to 199 records"):
         page.write_page(experiment)
-    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     with pytest.raises(BadInput, match="Use fewer records"):
         files.write_experiment(experiment)
 

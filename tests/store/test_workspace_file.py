@@ -97,7 +97,7 @@ def test_an_unusable_file_is_named_left_alone_and_kept_by_a_restore(full, sound,
 
 
 def test_damage_in_a_large_file_stops_all_writing_once_it_is_met(full, sound, monkeypatch):
-    monkeypatch.setattr(opening, "_MOST_BYTES_CHECKED", 0)
+    monkeypatch.setattr(opening, "_MAX_BYTES_CHECKED", 0)
     flip(full.path)
     before = bytes_at(full.path)
     with pytest.raises(Unusable, match="is damaged"):
@@ -189,7 +189,7 @@ for n in range(25):
 LIMITED = """
 import resource, secrets, sys
 from pathlib import Path
-from batteries.records import Record, Records
+from batteries.data.records import Record, Records
 from batteries.store import backup, record_sets
 from batteries.store.file import WorkspaceError
 from batteries.store.workspace import Workspace

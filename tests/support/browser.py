@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-import httpx2
+import httpx
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
@@ -53,9 +53,9 @@ class App:
         deadline = time.monotonic() + 90
         while True:
             try:
-                httpx2.get(f"{self.url}/_stcore/health", trust_env=False).raise_for_status()
+                httpx.get(f"{self.url}/_stcore/health", trust_env=False).raise_for_status()
                 return
-            except httpx2.HTTPError:
+            except httpx.HTTPError:
                 assert self.process.poll() is None and time.monotonic() < deadline, self.log.read_text()
                 time.sleep(0.1)
 

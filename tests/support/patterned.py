@@ -6,11 +6,12 @@ import json
 import typesafe_sdk
 
 from batteries.base.paths import shipped
-from batteries.engine.pattern import pattern, pattern_of
+from batteries.engine.pattern import pattern_of
 from batteries.engine.requests import requests_for
 from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
 from batteries.formats.recording import read_recording
+from batteries.workflows.patterns import start_from
 from tests.support.exported import loaded, tool
 from tests.support.standin import made_up
 
@@ -18,7 +19,7 @@ SAMPLES = shipped("sample_data")
 
 
 def start(kind, source):
-    return pattern(kind).start((source if isinstance(source, str) else json.dumps(source)).encode(), "mine.json")
+    return start_from(kind, (source if isinstance(source, str) else json.dumps(source)).encode(), "mine.json")
 
 
 def sample_study(kind):

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import typesafe_sdk as ts
 
 from batteries.base.paths import shipped
+from batteries.data.answers import Source
+from batteries.engine.pattern import chain_of
 from batteries.formats.load import load_battery, load_run
 from batteries.patterns.sift.plan import fields_of
 
@@ -49,5 +51,9 @@ def comparable(result):
     """Without the source of the answers, which only the app knows in full."""
     if result is None:
         return None
-    evidence = [{k: v for k, v in stage.items() if k not in ("backend", "model")} for stage in result["evidence"]]
+    evidence = [{k: v for k, v in stage.items() if k not in Source._fields} for stage in result["evidence"]]
     return result | {"evidence": evidence}
+
+
+def unanswered(study):
+    return chain_of(study.battery).unanswered(study)

@@ -2,7 +2,7 @@
 
 import json
 
-import httpx2
+import httpx
 import pytest
 import typesafe_sdk
 
@@ -19,7 +19,7 @@ def test_recorded_requests_get_replies_of_the_recorded_shape(standin, shared):
     for path in paths:
         recorded = json.loads(path.read_text())
         request, key = recorded["request"], "wrong" if recorded["status"] == 401 else standin.key
-        response = httpx2.request(
+        response = httpx.request(
             request["method"],
             standin.url + request["path"],
             json=request["json"],

@@ -20,12 +20,11 @@ from batteries.formats.results import results_table, write_results
 from batteries.formats.siftline import write_siftline
 from batteries.store import sources
 from ui import page, sealing, session
-from ui.memo import memo
 from ui.text import plain, problem
 
 _HEIGHT = 600
 # A longer text holds the browser up. The download is always whole.
-_MOST_SHOWN = 60_000
+_MAX_SHOWN = 60_000
 _RECORDS_SHOWN = 2
 _TABLES = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
@@ -66,8 +65,8 @@ def _download(file_name: str, data: str | Callable[[], bytes], notes: Sequence[s
 
 def _preview(text: str, language: str) -> None:
     height: Any = _HEIGHT if text.count("\n") > 28 else "content"
-    st.code(text[:_MOST_SHOWN], language, wrap_lines=True, height=height)
-    if len(text) > _MOST_SHOWN:
+    st.code(text[:_MAX_SHOWN], language, wrap_lines=True, height=height)
+    if len(text) > _MAX_SHOWN:
         st.caption("This is only the beginning. Download the file for all of it.")
 
 
@@ -133,7 +132,7 @@ def _siftline() -> None:
         exported = write_siftline(battery)
     else:
         key = ("siftline", battery.model_dump_json())
-        exported = memo(study, key, partial(write_siftline, battery, study.run, study.labels))
+        exported = study.remember(key, partial(write_siftline, battery, study.run, study.labels))
     _download(f"{module_name(battery)}_siftline.zip", partial(_zipped, exported.files), exported.notes)
     name = st.segmented_control(
         "File", exported.files, default="recipe.json", required=True, label_visibility="collapsed"

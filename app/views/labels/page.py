@@ -9,7 +9,7 @@ from batteries.design.subjects import Subject, subject_name, subjects
 from batteries.engine.pattern import chain_of, levels_of
 from ui import page, sealing, session
 from views.labels import single, table
-from views.labels.desk import ALL, INFORMATIVE, RANDOM, Desk
+from views.labels.labelling_queue import ALL, INFORMATIVE, RANDOM, LabellingQueue
 
 QUEUES = {
     RANDOM: "Drawn at random, with the model's answer hidden. A certificate can rest on these labels.",
@@ -39,7 +39,7 @@ def choose_subjects() -> list[Subject]:
     now = session.current()
     # What is asked of items is labelled by a list in the record, which one answer here would overwrite.
     later = {q.id for asked in chain.stages.values() for q in asked} if (chain := chain_of(now.battery)) else set()
-    battery = next(iter(levels_of(now.battery).values()), now.battery)
+    battery = levels_of(now.battery)[0].battery
     if later >= battery.by_id.keys():
         page.empty("The labels of items and picks come with the records.", "records", "Add labelled records")
     every = {subject.id: subject for subject in subjects(battery)}
@@ -83,7 +83,7 @@ def main() -> None:
         if study is None or not any(column.answered.any() for column in study.columns.values()):
             page.empty("This queue needs answers to the present wording. The random queue does not.", "run", "Run it")
         page.origin(study.run)
-    desk = Desk(now.saved, now.record_set, records, queue, asked, study)
+    desk = LabellingQueue(now.saved, now.record_set, records, queue, asked, study)
     (single if layout == SINGLE else table).draw(desk)
     if unmatched := len(desk.labels.unmatched):
         page.next_step("records", f"Give a meaning to {counted(unmatched, 'label')} that nothing matches")

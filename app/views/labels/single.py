@@ -12,7 +12,7 @@ from batteries.design.subjects import Subject, member_names, subject_name
 from batteries.store.label_edits import Edit
 from ui import record_view
 from ui.text import plain, shortened
-from views.labels.desk import RANDOM, Desk, note
+from views.labels.labelling_queue import RANDOM, LabellingQueue, note
 
 _KEYS = "1234567890"
 # The box may be drawn a moment after this runs.
@@ -26,7 +26,7 @@ _FOCUS = """<script>{
 }</script>"""
 
 
-def draw(desk: Desk) -> None:
+def draw(desk: LabellingQueue) -> None:
     skipped: set[int] = st.session_state.setdefault(f"_skipped:{desk.record_set.id}:{desk.queue}", set())
     passed = np.isin(desk.waiting, list(skipped))
     rows = desk.waiting[~passed]
@@ -50,7 +50,7 @@ def draw(desk: Desk) -> None:
             st.button("Bring them back", type="tertiary", on_click=skipped.clear)
 
 
-def _record(desk: Desk, row: int) -> None:
+def _record(desk: LabellingQueue, row: int) -> None:
     record = desk.records[row]
     subject = next(each for each in desk.asked if desk.wanted[each.id][row])
     left, right = st.columns(2, border=True)
@@ -74,7 +74,7 @@ def _record(desk: Desk, row: int) -> None:
         _options(desk, row, subject)
 
 
-def _options(desk: Desk, row: int, subject: Subject) -> None:
+def _options(desk: LabellingQueue, row: int, subject: Subject) -> None:
     turn = fingerprint([desk.record_set.id, desk.record_set.revision, row, subject.id])
     names, meanings = member_names(subject), _meanings(subject)
 

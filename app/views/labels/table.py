@@ -15,12 +15,12 @@ from batteries.data.records import Records
 from batteries.design.subjects import Subject, member_names, subject_name
 from batteries.store.label_edits import Edit
 from ui import record_list, session
-from views.labels.desk import ALL, Desk, note
+from views.labels.labelling_queue import ALL, LabellingQueue, note
 
 _PAGE = 25
 _ROW = 66  # text wraps only in rows taller than 64 pixels
 #: Of labels and answers. With more, the table would be wider than the page.
-_MOST_COLUMNS = 5
+_MAX_COLUMNS = 5
 _WIDTH = 875  # what a window of 1280 pixels leaves beside the ids
 _SEALED = "🔒 sealed"
 
@@ -39,7 +39,7 @@ class _Sheet:
     key: str
 
 
-def draw(desk: Desk) -> None:
+def draw(desk: LabellingQueue) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         desk.undo_button()
         if desk.queue == ALL:
@@ -88,15 +88,15 @@ def draw(desk: Desk) -> None:
     )
 
 
-def _in_view(desk: Desk) -> Sequence[Subject]:
-    size = _MOST_COLUMNS // 2 if desk.study else _MOST_COLUMNS
+def _in_view(desk: LabellingQueue) -> Sequence[Subject]:
+    size = _MAX_COLUMNS // 2 if desk.study else _MAX_COLUMNS
     if len(desk.asked) <= size:
         return desk.asked
     st.caption("More to label:", width="content")
     return desk.asked[record_list.page_of(len(desk.asked), size, "label subjects")]
 
 
-def _sheet(desk: Desk, asked: Sequence[Subject], rows: list[int]) -> _Sheet:
+def _sheet(desk: LabellingQueue, asked: Sequence[Subject], rows: list[int]) -> _Sheet:
     page = rows if desk.queue == ALL else None
     about = (desk.saved.id, desk.saved.version, desk.record_set.id, desk.queue, *desk.lacking, page)
     sheet: _Sheet | None = st.session_state.get("_sheet")
@@ -118,7 +118,7 @@ def _sheet(desk: Desk, asked: Sequence[Subject], rows: list[int]) -> _Sheet:
     return sheet
 
 
-def _changed(desk: Desk, sheet: _Sheet) -> None:
+def _changed(desk: LabellingQueue, sheet: _Sheet) -> None:
     edited = st.session_state[sheet.key]["edited_rows"]
     edits = []
     for subject, (column, before) in zip(sheet.asked, sheet.saved.items(), strict=True):

@@ -19,7 +19,6 @@ from batteries.design.subjects import Subject, subject_name
 from batteries.engine.describe import rule_names, wrong_words
 from batteries.engine.study import Study
 from ui import journey, page, pick, record_list
-from ui.memo import memo
 from ui.text import plain
 from views.mistakes import tables, trust
 from views.questions import editor
@@ -44,7 +43,7 @@ def choose_subject(study: Study) -> Subject:
 def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:
     column = control.selectbox(
         "Slice by",
-        memo(study, "columns", lambda: slice_columns(study)),
+        study.remember("columns", lambda: slice_columns(study)),
         index=None,
         placeholder="Slice by a column",
         key="slice by",
@@ -53,14 +52,14 @@ def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Sli
     )
     if column is None:
         return "", None
-    slicing = memo(study, ("slicing", column), lambda: slice_by(study, column))
+    slicing = study.remember(("slicing", column), lambda: slice_by(study, column))
     code = tables.slices(mark(study, subject), column, slicing)
     return ("", None) if code is None else (f"Where {column} is {slicing.names[code]}: ", slicing.codes == code)
 
 
 def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
     (where, within), study = sliced, marked.study
-    found = memo(study, (question.id, where), lambda: question_report(study, question, within))
+    found = study.remember((question.id, where), lambda: question_report(study, question, within))
     notes = found.notes
     if found.labelled:
         verb = "is" if found.wrong == 1 else "are"
@@ -125,7 +124,7 @@ def reword(marked: Marked, question: Question, records: Mask | None) -> None:
 
 
 def show(study: Study) -> None:
-    if notes := memo(study, "left out", lambda: left_out(study)):
+    if notes := study.remember("left out", lambda: left_out(study)):
         with st.expander("Some records or labels are left out", icon=":material/info:"):
             st.markdown("\n".join(f"- {plain(note)}" for note in notes))
     subjects, slice_control = st.columns([4, 1])

@@ -17,8 +17,8 @@ from ui import cells
 Chosen = tuple[str, Mask]
 
 #: A wider matrix would scroll sideways, so its cells are listed instead.
-_MOST_COLUMNS = 9
-_MOST_PAIRS = 400
+_MAX_COLUMNS = 9
+_MAX_PAIRS = 400
 
 
 def sides(marked: Marked) -> tuple[str, str]:
@@ -31,7 +31,7 @@ def confusion(marked: Marked, key: str) -> Chosen | None:
         for among in (marked.judged, marked.wrong)
     )
     used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1)).tolist()
-    narrow = len(used) <= _MOST_COLUMNS
+    narrow = len(used) <= _MAX_COLUMNS
     cell = _matrix(marked, counts, wrong, used, key) if narrow else _pairs(marked, counts, wrong, key)
     if cell is None:
         return None
@@ -64,13 +64,13 @@ def _pairs(marked: Marked, counts: Rows, wrong: Rows, key: str) -> tuple[int, in
     )
     rows = [
         [marked.names[down], marked.names[across], _cell(counts[down, across], wrong[down, across])]
-        for down, across in pairs[:_MOST_PAIRS]
+        for down, across in pairs[:_MAX_PAIRS]
     ]
     cell = cells.choose(
         [*sides(marked), "Records"], rows, key=key, alt="Pairs, the commonest mistake first", most_rows=7
     )
-    if len(pairs) > _MOST_PAIRS:
-        st.caption(f"The first {_MOST_PAIRS} of {len(pairs):,} pairs. The Options view leads to all the records.")
+    if len(pairs) > _MAX_PAIRS:
+        st.caption(f"The first {_MAX_PAIRS} of {len(pairs):,} pairs. The Options view leads to all the records.")
     return None if cell is None else pairs[cell[0]]
 
 

@@ -8,11 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.design.imported import Imported
-from batteries.formats.load import MOST_BYTES, read_batteries
+from batteries.formats.load import MAX_BYTES, read_batteries
 from ui.text import problem
 from views.new import create, preview
 
-_MEGABYTES = MOST_BYTES // 1_000_000
+_MEGABYTES = MAX_BYTES // 1_000_000
 
 
 def draw() -> None:

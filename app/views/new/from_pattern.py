@@ -4,7 +4,8 @@ import streamlit as st
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
-from batteries.engine.pattern import KINDS, pattern
+from batteries.engine.pattern import kinds, pattern
+from batteries.workflows.patterns import start_from
 from batteries.workflows.samples import install_sample
 from ui import session
 from ui.text import plain, problem
@@ -15,7 +16,7 @@ def draw() -> None:
     given, result = st.columns([1, 2], gap="medium")
     with given:
         kind = st.radio(
-            "Job", KINDS, format_func=lambda kind: pattern(kind).title, key="new:pattern", persist_state="session"
+            "Job", kinds(), format_func=lambda kind: pattern(kind).title, key="new:pattern", persist_state="session"
         )
         chosen = pattern(kind)
         data, name = from_file.source("Your own file", kind, "")
@@ -28,7 +29,7 @@ def draw() -> None:
                     create.go_to(install_sample(session.workspace(), kind).id)
             return
         try:
-            started = chosen.start(data, name)
+            started = start_from(kind, data, name)
         except BadInput as error:
             problem(error)
             return

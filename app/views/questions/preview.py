@@ -20,7 +20,7 @@ from ui.text import plain, problem, when
 
 _HEIGHT = 520
 # Highlighting a longer text holds the browser up after every edit.
-_MOST_HIGHLIGHTED = 20_000
+_MAX_HIGHLIGHTED = 20_000
 
 
 def draw(battery: Battery) -> None:
@@ -31,8 +31,7 @@ def draw(battery: Battery) -> None:
     if python.open:
         with python:
             try:
-                pattern = pattern_of(battery)
-                _code(pattern.module(battery, "") if pattern else write_module(battery), "python")
+                _code(pattern_of(battery).module(battery, "") or write_module(battery), "python")
             except BatteriesError as error:
                 problem(error)
     if history.open:
@@ -41,7 +40,7 @@ def draw(battery: Battery) -> None:
 
 
 def _code(text: str, language: str) -> None:
-    st.code(text, language if len(text) <= _MOST_HIGHLIGHTED else None, wrap_lines=True, height=_HEIGHT)
+    st.code(text, language if len(text) <= _MAX_HIGHLIGHTED else None, wrap_lines=True, height=_HEIGHT)
 
 
 def _chosen_requests(battery: Battery) -> list[Request]:

@@ -14,9 +14,9 @@ from batteries.formats.recording import read_recording
 from batteries.formats.records import ReadOptions
 from batteries.formats.records.binary import is_parquet
 from batteries.formats.records.build import Arranged, from_lines, from_table
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import RecordLines
-from batteries.formats.records.options import MOST_BYTES
+from batteries.formats.records.options import MAX_BYTES
 from batteries.formats.records.roles import ID, LABEL, META, NOULS, STATE, Role, Roles, suggest_roles
 from batteries.formats.records.source import Source, lines_of
 from batteries.formats.records.table import Table, quoted
@@ -49,7 +49,7 @@ def draw() -> bool:
             "Or upload CSV, TSV, Excel, JSON, Parquet or text",
             key=drafts.uploader_key(),
             on_change=drafts.take_upload,
-            max_upload_size=MOST_BYTES >> 20,
+            max_upload_size=MAX_BYTES >> 20,
             width=400,
         )
     if draft is None:
@@ -113,7 +113,7 @@ def _refit(draft: Draft, battery: Battery, misfit: bool) -> bool:
 def _roles(draft: Draft, table: Table, suggested: Roles, battery: Battery) -> Roles:
     """A select box for each column."""
     choices = {"State: sent": STATE, "Id": ID, "Meta: not sent": META}
-    choices |= {f"Label for {name}": Role("label", name) for name in Clues(battery).subjects}
+    choices |= {f"Label for {name}": Role("label", name) for name in ColumnHints(battery).subjects}
     choices |= {"Label, no question yet": LABEL, "List of Nouls that hold": NOULS}
     words = {role: text for text, role in choices.items()}
     roles = {name: draft.roles[name] if draft.roles.get(name) in words else role for name, role in suggested.items()}

@@ -16,7 +16,7 @@ from ui.text import plain, shortened
 
 _PAGE = 50
 #: With more, the table would be wider than the page, so they share one column.
-_MOST_COLUMNS = 3
+_MAX_COLUMNS = 3
 
 
 def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
@@ -45,7 +45,7 @@ def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
 def _columns(role: str, objects: Sequence[Mapping[str, Any] | None]) -> dict[str, list[str]]:
     """None stands for sealed labels."""
     names = dict.fromkeys(name for each in objects for name in each or ())
-    if len(names) > _MOST_COLUMNS or (not names and None in objects):
+    if len(names) > _MAX_COLUMNS or (not names and None in objects):
         heading = {"sent": "Sent", "label": "Labels", "meta": "Meta"}[role]
         return {heading: [shortened(_listed(each), 200) for each in objects]}
     return {

@@ -11,8 +11,9 @@ from batteries.base.ids import fingerprint, unused_name
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.words import counted
 from batteries.data import binding_edits, provenance
+from batteries.data.field_values import as_number
 from batteries.data.labels import Bindings, Labels, Unmatched, counting_notes
-from batteries.data.records import Records, as_number
+from batteries.data.records import Records
 from batteries.data.spellings import Numbering
 from batteries.design.battery import Battery
 from batteries.design.edits import is_placeholder

@@ -12,9 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 from batteries.base.ids import fingerprint
 from batteries.design.battery import Battery
 from batteries.formats.records import ReadOptions, binary
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import RecordLines
-from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
+from batteries.formats.records.options import MAX_FOOTER_ROWS, Unclear
 from batteries.formats.records.source import Source, lines_of, read_source
 from ui.text import plain, shortened
 from views.records.draft import Draft
@@ -29,7 +29,7 @@ _LAYOUTS = {
     "JSON or JSON Lines": "json",
 }
 _HEADERS = {"Has a header": True, "No header": False}
-_FOOTERS = {"No footer": 0, "The last row": 1} | {f"The last {n} rows": n for n in range(2, MOST_FOOTER_ROWS + 1)}
+_FOOTERS = {"No footer": 0, "The last row": 1} | {f"The last {n} rows": n for n in range(2, MAX_FOOTER_ROWS + 1)}
 _ENCODINGS = {
     "Western Europe and the Americas": "cp1252",
     "Central Europe": "cp1250",
@@ -68,8 +68,8 @@ def options(draft: Draft) -> ReadOptions:
 
 def source(draft: Draft, battery: Battery, heading: DeltaGenerator) -> Source | None:
     """None while a question is open. The controls go in `heading`, but for those that a question has been about."""
-    clues, chosen = Clues(battery), options(draft)
-    key = chosen, fingerprint([battery.fields, clues.subjects, sorted(clues.members)])
+    hints, chosen = ColumnHints(battery), options(draft)
+    key = chosen, fingerprint([battery.fields, hints.subjects, sorted(hints.members)])
     sheets = draft.step(
         "sheets", None, lambda: binary.sheet_names(draft.data) if binary.is_workbook(draft.data) else []
     )

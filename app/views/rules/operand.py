@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from batteries.base.errors import BadInput
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 from batteries.design import conditions
 from batteries.design.battery import Battery
 from batteries.design.policy import (

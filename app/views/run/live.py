@@ -3,7 +3,7 @@
 import streamlit as st
 
 from batteries.backends.endpoint import PRESETS, base_url, environment_key, environment_url
-from batteries.backends.pacing import MOST_CONCURRENCY
+from batteries.backends.pacing import MAX_CONCURRENCY
 from batteries.base.errors import BadInput, BatteriesError
 from batteries.base.words import counted, dollars
 from batteries.data.records import Records
@@ -75,7 +75,7 @@ def _more(url: str) -> None:
         "concurrency",
         backend.concurrency(),
         min_value=1,
-        max_value=MOST_CONCURRENCY,
+        max_value=MAX_CONCURRENCY,
         help="A run uses fewer while the service says that it is busy.",
     )
     cache = Cache(session.workspace(), url)

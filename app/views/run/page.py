@@ -3,7 +3,7 @@
 import streamlit as st
 
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
-from ui import backend, cuts, page, session
+from ui import backend, page, session, truncations
 from views.run import history, launch, live, local, scripted, siftline, trial
 
 #: For each backend: its settings, and what a run with it would do.
@@ -33,7 +33,7 @@ def main() -> None:
         settings()
     with right:
         launch.draw(forecast)
-    cuts.for_run()
+    truncations.for_run()
     for tab, draw in zip(st.tabs(list(TABS), key="run-tab", on_change="rerun"), TABS.values(), strict=True):
         if tab.open:
             with tab:

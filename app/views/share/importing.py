@@ -12,7 +12,7 @@ from ui import session
 from ui.text import plain, problem
 from views.share import chosen
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def uploader(shown: Kept | None) -> None:
@@ -21,7 +21,7 @@ def uploader(shown: Kept | None) -> None:
         "Import a reply or an experiment",
         ["json", "html", "htm"],
         key=key,
-        max_upload_size=files.MOST_BYTES // 1_000_000,
+        max_upload_size=files.MAX_BYTES // 1_000_000,
         on_change=_take,
         args=(key, shown),
         help="A reviewer's reply, or a page or JSON file from a colleague. Nothing in it is run.",
@@ -57,7 +57,7 @@ def result() -> None:
         problem(refusal)
     message, mismatches = st.session_state.pop("import:result", (None, []))
     if mismatches:
-        lines = [*mismatches[:_MOST_LISTED], *["And more."] * (len(mismatches) > _MOST_LISTED)]
+        lines = [*mismatches[:_MAX_LISTED], *["And more."] * (len(mismatches) > _MAX_LISTED)]
         heading = "**The file does not match its own answers.** The figures below are the recomputed ones."
         st.warning("\n".join([heading, "", *(f"- {plain(line)}" for line in lines)]), icon=":material/warning:")
     elif message:

@@ -17,7 +17,6 @@ from batteries.review.reply import STANDING_WORDS, Reply, Verdict, standing
 from batteries.store import experiments, versions
 from batteries.store.experiments import Kept
 from ui import changes, fields, session
-from ui.memo import memo
 from ui.record_list import gist
 from ui.text import plain
 from views.share import chosen, sending
@@ -106,7 +105,7 @@ def _proposal(experiment: Experiment, frozen: Battery, reply: Reply, key: str) -
     study, decision = experiment.study, experiment.decisions[0]
     setting = experiment.battery.policy.values | dict(reply.thresholds)
     moved = study.at(set_thresholds(study.battery, setting))
-    figures = memo(study, ("proposal", *setting.items()), lambda: figures_of(moved))[decision.name]
+    figures = study.remember(("proposal", *setting.items()), lambda: figures_of(moved))[decision.name]
     said = [
         f"Move {', '.join(summary.moves(experiment.battery.policy.values, setting))}.",
         f"That automates {out_of(figures.automated, experiment.size)}.",

@@ -15,7 +15,6 @@ from batteries.engine.describe import condition_words, reason_words, rule_names
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from ui import fields, session
-from ui.memo import memo
 
 _LONG = 100
 _HERE = Path(__file__).parent
@@ -36,7 +35,7 @@ def draw(study: Study, decision: Decision) -> None:
             if not fields.edit(summary, lambda battery: edits.set_thresholds(battery, values)):
                 st.session_state["board:refused"] = new_id()
 
-    curves = memo(study, ("curves", decision.id), lambda: Curves(study, decision))
+    curves = study.remember(("curves", decision.id), lambda: Curves(study, decision))
     wordings = [_wording(battery, rule) for rule in decision.rules] + [{"words": "otherwise"}] * 3
     reached = [decision.positions[o] for o in (*(rule.outcome for rule in decision.rules), decision.default)]
     size = len(decision.outcomes)
@@ -67,10 +66,10 @@ def _wording(battery: Battery, rule: Rule) -> dict[str, str]:
 
 def _slider(study: Study, decision: Decision, curves: Curves, name: str) -> dict[str, Any]:
     policy = study.battery.policy
-    scale = memo(study, ("scale", name), lambda: scale_of(study.inputs, name))
+    scale = study.remember(("scale", name), lambda: scale_of(study.inputs, name))
     grid = scale.grid
     held = tuple((other, policy.values[other]) for other in policy.thresholds_of(decision) if other != name)
-    counts = memo(study, ("curve", decision.id, name, held), lambda: curves.along(study, name, grid).tolist())
+    counts = study.remember(("curve", decision.id, name, held), lambda: curves.along(study, name, grid).tolist())
     return {
         "name": name,
         "value": policy.values[name],

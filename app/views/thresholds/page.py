@@ -14,7 +14,7 @@ from batteries.engine.study import Study
 from ui import certificate, distributions, page, record_list, sidebar
 from views.thresholds import board, settings
 
-MOST_CHARTS = 6
+MAX_CHARTS = 6
 
 
 def show(study: Study) -> None:
@@ -23,7 +23,7 @@ def show(study: Study) -> None:
     sliders = st.container()
     policy = study.battery.policy
     gates = tuple(c for name in policy.thresholds_of(decision) for c in policy.comparisons_with(name))
-    gated = list(dict.fromkeys(find(Answer, gates)))[:MOST_CHARTS]
+    gated = list(dict.fromkeys(find(Answer, gates)))[:MAX_CHARTS]
     with st.container():
         distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)
     with sliders:
@@ -64,4 +64,4 @@ def main() -> None:
         page.next_step("tune", "Let the tuner certify a setting")
 
 
-sidebar.spare(main)
+sidebar.rerun_without_sidebar(main)

@@ -14,7 +14,6 @@ from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.store import versions
 from ui import fields, record_list, session
-from ui.memo import memo
 from ui.text import plain
 
 REFERENCE = "Reference thresholds"
@@ -58,7 +57,7 @@ def changes(study: Study, decision: Decision) -> None:
 
 def _moved(study: Study, decision: Decision, baseline: dict[str, float], differing: Mapping[str, float]) -> None:
     key = "outcomes", decision.id, *baseline.items()
-    before = memo(study, key, lambda: study.route(baseline, until=decision.id)[decision.id].outcome)
+    before = study.remember(key, lambda: study.route(baseline, until=decision.id)[decision.id].outcome)
     now, names, values = study.routed[decision.id], outcome_names(decision), study.battery.policy.values
     rows, wrong = np.flatnonzero(before != now.outcome), study.truth[decision.id].wrong(now)
     moves = ", ".join(f"{name} {value:g} → {values[name]:g}" for name, value in differing.items())

@@ -12,7 +12,7 @@ from batteries.store import backup, file
 from batteries.store.file import Unusable
 from ui import session
 from ui.text import plain, problem
-from views.workspace.acting import act, round_key
+from views.workspace.actions import act, round_key
 
 _RESTORED = "Restored. The workspace that was replaced is kept, and listed on the Workspace page."
 

@@ -6,17 +6,17 @@ from batteries.base.words import counted
 from batteries.store import backup, contents, deletion
 from ui import page, session
 from ui.text import plain
-from views.workspace import acting, copies, held
+from views.workspace import actions, copies, stored
 
 
 def main() -> None:
     page.start("Workspace", "What is stored, and is it backed up?")
-    acting.news()
-    if busy := acting.running():
+    actions.news()
+    if busy := actions.running():
         st.info("A run is going on. Deleting and restoring wait until it has finished or you cancel it.")
     left, right = st.columns([3, 2], gap="large")
     with left:
-        held.draw(busy)
+        stored.draw(busy)
     with right:
         st.subheader("Backups", anchor=False)
         copies.back_up()
@@ -30,12 +30,12 @@ def _storage(busy: bool) -> None:
     st.subheader("Storage", anchor=False)
     st.caption(plain(f"{workspace.path} takes {contents.size(workspace)}, with {counted(cached, 'cached answer')}."))
     with st.container(horizontal=True):
-        with st.popover("Clear the cache", key=f"cache:{acting.round_key()}", disabled=busy or not cached):
+        with st.popover("Clear the cache", key=f"cache:{actions.round_key()}", disabled=busy or not cached):
             st.caption("Runs stay, but new live runs pay for every answer again.")
             if st.button("Clear it", type="primary"):
-                acting.act("Clearing…", lambda: deletion.clear_cache(workspace), "The cache is empty.")
+                actions.act("Clearing…", lambda: deletion.clear_cache(workspace), "The cache is empty.")
         if st.button("Compact", help="Erases what is left of deleted runs and recordings, and gives the room back."):
-            acting.act("Compacting…", lambda: backup.compact(workspace), "Compacted the workspace.")
+            actions.act("Compacting…", lambda: backup.compact(workspace), "Compacted the workspace.")
 
 
 main()

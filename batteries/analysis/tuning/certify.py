@@ -15,7 +15,7 @@ from batteries.analysis.certificate import (
 )
 from batteries.analysis.tuning.counting import Counts, Sample
 from batteries.analysis.tuning.guide import guide
-from batteries.analysis.tuning.roles import Roles, roles
+from batteries.analysis.tuning.label_split import Roles, roles
 from batteries.analysis.tuning.search import Frontier, harm_under, search
 from batteries.analysis.tuning.sequence import choose, p_values
 from batteries.analysis.tuning.shortfall import shortfall

@@ -10,8 +10,8 @@ from batteries.design.policy import Answer, Decision, find
 from batteries.engine.study import Study, Truth
 
 #: A search reads no more records than this. Its candidates are then counted on all of them.
-MOST_SEARCHED = 10_000
-_IMAGINED, _MOST_DRAWS = 40_000, 32
+MAX_SEARCHED = 10_000
+_IMAGINED, _MAX_DRAWS = 40_000, 32
 # Real labels and the model's own doubt weigh the same at this many labels.
 _EVEN_AT = 300
 
@@ -24,9 +24,9 @@ def some(rows: Rows, most: int) -> Rows:
 def guide(study: Study, decision: Decision, records: Mask, usable: Mask) -> Sample:
     """Judge records by labels drawn from their own probabilities, and by real labels where they are `usable`."""
     known = records & usable & study.truth[decision.id].scorable
-    labelled = some(np.flatnonzero(known), MOST_SEARCHED)
-    rows = np.concatenate([labelled, some(np.flatnonzero(records & ~known), MOST_SEARCHED - len(labelled))])
-    draws = min(_IMAGINED // len(rows), _MOST_DRAWS)
+    labelled = some(np.flatnonzero(known), MAX_SEARCHED)
+    rows = np.concatenate([labelled, some(np.flatnonzero(records & ~known), MAX_SEARCHED - len(labelled))])
+    draws = min(_IMAGINED // len(rows), _MAX_DRAWS)
     imagined, real = _imagined(study, decision, rows, draws), Sample.labelled(study, decision, labelled, known).truth
     trust = len(labelled) / (len(labelled) + _EVEN_AT)
     weights = [(1 - trust) / draws, trust * len(rows) / max(len(labelled), 1)]

@@ -14,7 +14,7 @@ from batteries.base.arrays import Floats, Rows
 #: What a search keeps low, for each candidate. It grows with the number of records, like a count.
 Harm = Callable[[Counts], Floats]
 
-_SCATTERED, _ROUNDS, _SEEDS, _MOST_KEPT = 300, 8, 10, 128
+_SCATTERED, _ROUNDS, _SEEDS, _MAX_KEPT = 300, 8, 10, 128
 _STRIDES, _TIGHTENINGS = np.array([1, 3, 9, 27]), np.array([16, 7, 3, 2, 1])
 # A trace of harm in every automated record keeps stricter settings in the running where no mistake is expected.
 _TRACE = 1e-6
@@ -170,7 +170,7 @@ def _seeds(counts: Counts, harm: Harm, random: np.random.Generator) -> Rows:
 
 def _thinned(counts: Counts, frontier: Rows) -> Rows:
     """At most one candidate for each small step in automation: the loosest."""
-    if len(frontier) <= _MOST_KEPT:
+    if len(frontier) <= _MAX_KEPT:
         return frontier
-    steps = np.ceil(counts.automated[frontier] / counts.automated[frontier[-1]] * _MOST_KEPT)
+    steps = np.ceil(counts.automated[frontier] / counts.automated[frontier[-1]] * _MAX_KEPT)
     return frontier[np.flatnonzero(np.diff(steps, append=np.inf))]

@@ -10,10 +10,10 @@ from batteries.base.arrays import Floats, Mask
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Compare, Decision, Field, find
-from batteries.engine.pattern import pattern_of
+from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 
-_MOST_LEVELS, _ENOUGH_STATED = 128, 30
+_MAX_LEVELS, _ENOUGH_STATED = 128, 30
 # True labels are never in doubt, so these measures say nothing about what is right.
 _DOUBT = ("confidence", "top_probability")
 
@@ -90,9 +90,9 @@ def levels(sample: Sample, name: str) -> Floats:
     found = np.union1d(above, below)
     if ceiling := _ceiling(study, uses):
         found = found[(found > 0) & (found < ceiling)]  # beyond these, a rule could never fire, or always would
-    if (pattern := pattern_of(study.battery)) and name in pattern.never_lowered(study.battery):
+    if name in levels_of(study.battery)[0].raise_only():
         found = found[found > today]
-    kept = np.linspace(0, len(found) - 1, min(len(found), _MOST_LEVELS)).round().astype(int)
+    kept = np.linspace(0, len(found) - 1, min(len(found), _MAX_LEVELS)).round().astype(int)
     return np.union1d(found[kept], [today])
 
 

@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.counting import Counts, Sample
-from batteries.analysis.tuning.guide import MOST_SEARCHED, some
+from batteries.analysis.tuning.guide import MAX_SEARCHED, some
 from batteries.analysis.tuning.search import harm_under, pareto, search
 from batteries.analysis.tuning.sequence import rates
 from batteries.analysis.tuning.space import freedom
@@ -84,7 +84,7 @@ def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Co
     thresholds = freedom(study, decision, locked, open_labels)
     if not open_labels.any():
         return None
-    searched = Sample.labelled(study, decision, some(np.flatnonzero(open_labels), MOST_SEARCHED), open_labels)
+    searched = Sample.labelled(study, decision, some(np.flatnonzero(open_labels), MAX_SEARCHED), open_labels)
     harm = goal.harm if isinstance(goal, Prices) else harm_under(goal)
     frontier = search(searched, thresholds.free, harm)
     # Today's setting goes first, and so wins a tie.

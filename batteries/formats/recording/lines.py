@@ -32,10 +32,12 @@ class Stage(msgspec.Struct, gc=False):
     answers: dict[str, msgspec.Raw]
     backend: str | None = None
     model: str | None = None
+    endpoint: str | None = None
 
     def line(self) -> "Line":
         stamps = {key: fingerprint(body) for key, body in self.questions.items()}
-        return Line(self.state, backend=self.backend, model=self.model, fingerprints=stamps, answers=self.answers)
+        origin: dict[str, Any] = {"backend": self.backend, "model": self.model, "endpoint": self.endpoint}
+        return Line(self.state, fingerprints=stamps, answers=self.answers, **origin)
 
 
 class Line(msgspec.Struct, gc=False):
@@ -47,6 +49,7 @@ class Line(msgspec.Struct, gc=False):
     format: int = FORMAT
     backend: str | None = None
     model: str | None = None
+    endpoint: str | None = None
     #: By question key. Only recordings that we wrote have them.
     fingerprints: dict[str, str] | None = None
     answers: dict[str, msgspec.Raw] | None = None
@@ -55,7 +58,7 @@ class Line(msgspec.Struct, gc=False):
 
     @property
     def source(self) -> Source:
-        return Source(self.backend or RECORDED, self.model or "")
+        return Source(self.backend or RECORDED, self.model or "", self.endpoint or "")
 
     def record(self, number: int) -> Record:
         name = str(number if self.id is None else self.id)

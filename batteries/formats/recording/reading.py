@@ -17,8 +17,8 @@ from batteries.base.jsontext import to_json
 from batteries.data.answers import Run, RunBuilder
 from batteries.data.records import Records
 from batteries.design.battery import Battery
+from batteries.formats.recording.fast_path import OBJECTS, FastPath
 from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, Stamps, parse_lines
-from batteries.formats.recording.usual import OBJECTS, Usual
 
 #: Lines that are read at a time: few enough to stay in the processor's cache.
 _BATCH = 512
@@ -57,12 +57,12 @@ class _BatchReader:
         self.rows = 0
         self._sent, self._builder = set(battery.fields), builder
         self._reader, self._compact = LineReader(battery.questions, stamps), _Compact()
-        self._usual = lru_cache(maxsize=16)(lambda plan, keys: Usual(battery.questions, plan, keys))
+        self._fast_path = lru_cache(maxsize=16)(lambda plan, keys: FastPath(battery.questions, plan, keys))
 
     def read(self, texts: list[str | bytes], start: int) -> Records:
         """`start` is the number of the first line. The first one with answers shows what is usual."""
         example = next((line for _, _, line in parse_lines(texts, start) if line.answers), Line(""))
-        usual = self._usual(self._reader.plan(example), frozenset(example.answers or ()))
+        usual = self._fast_path(self._reader.plan(example), frozenset(example.answers or ()))
         try:
             lines = usual.decode(texts)
             records = self._records(lines, range(start, start + len(texts)))
@@ -79,12 +79,12 @@ class _BatchReader:
         self.rows += len(records)
         return records
 
-    def _add_usual(self, usual: Usual, lines: list[Any]) -> Rows:
+    def _add_usual(self, usual: FastPath, lines: list[Any]) -> Rows:
         """The offsets of the lines that it could take: answered, sound, and of one source and wording."""
         if not usual.current:
             return np.zeros(0, np.intp)
         first, sent = next(line for line in lines if line.answers), self._sent
-        backend, model, fingerprints = first.backend, first.model, first.fingerprints
+        backend, model, endpoint, fingerprints = first.backend, first.model, first.endpoint, first.fingerprints
         offsets = [
             offset
             for offset, line in enumerate(lines)
@@ -92,6 +92,7 @@ class _BatchReader:
             and not line.stages
             and line.model == model
             and line.backend == backend
+            and line.endpoint == endpoint
             and line.fingerprints == fingerprints
             and (not sent or (type(line.state) is dict and line.state.keys() == sent))
         ]

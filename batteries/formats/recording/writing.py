@@ -15,8 +15,8 @@ from batteries.data.request import Request
 from batteries.data.wire import write_answer
 from batteries.design.questions import Choice, Question
 from batteries.engine.requests import main_requests
+from batteries.formats.recording.fast_path import Nothing, object_type
 from batteries.formats.recording.lines import FORMAT
-from batteries.formats.recording.usual import Nothing, object_type
 
 #: Lines are put together by column, this many at a time. A part that is UNSET is left out of its line.
 _BATCH = 512
@@ -44,6 +44,7 @@ def write_recording(run: Run) -> Iterator[str]:
             "format": repeat(FORMAT),
             "backend": [sources[code].backend or UNSET for code in codes],
             "model": [sources[code].model or UNSET for code in codes],
+            "endpoint": [sources[code].endpoint or UNSET for code in codes],
             "fingerprints": _only(any_answer, _objects(fingerprints)),
             "answers": _only(any_answer, _objects(answers)),
             "stages": _parts(map(run.stages.get, rows)),
@@ -106,6 +107,7 @@ def stage_of(request: Request, answers: Mapping[str, Numbers], source: Source | 
         "questions": body["questions"],
         "backend": source and source.backend,
         "model": source and source.model,
+        **({"endpoint": source.endpoint} if source and source.endpoint else {}),
         "answers": {q.key: write_answer(q, answers[q.id]) for q in request.questions if q.id in answers},
     }
 

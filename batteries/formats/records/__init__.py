@@ -8,7 +8,7 @@ from batteries.design.battery import Battery
 from batteries.engine.pattern import pattern_of
 from batteries.formats.load import reading
 from batteries.formats.records.build import Read, from_lines, from_table
-from batteries.formats.records.options import MOST_BYTES, ReadOptions, Unclear, check_size
+from batteries.formats.records.options import MAX_BYTES, ReadOptions, Unclear, check_size
 from batteries.formats.records.resolve import resolve_labels
 from batteries.formats.records.roles import META, assign_roles, looks_like_labels
 from batteries.formats.records.source import read_source
@@ -27,8 +27,7 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
             read = _from_table(source, battery, options)
         else:
             read = from_lines(source, battery, options)
-        pattern = pattern_of(battery) if battery else None
-        records, notes = pattern.records(read.records) if pattern else (read.records, [])
+        records, notes = pattern_of(battery).records(read.records) if battery else (read.records, [])
         return resolve_labels(Read(records, [*read.notes, *notes]), battery, options)
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
@@ -49,7 +48,7 @@ def read_file(path: Path | str, battery: Battery | None, options: ReadOptions = 
     path = Path(path)
     with reading(path), path.open("rb") as stream:
         check_size(path.stat().st_size)
-        return read_records(stream.read(MOST_BYTES + 1), path.name, battery, options)
+        return read_records(stream.read(MAX_BYTES + 1), path.name, battery, options)
 
 
 def load_records(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Records:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from batteries.base.errors import BadInput
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import Batch, RecordLines, from_batches, is_record_line, read_items
 from batteries.formats.records.options import ReadOptions, check_shape, check_size
 from batteries.formats.records.table import Table, from_rows, held_once, quoted
@@ -48,7 +48,7 @@ def sheet_names(data: bytes) -> list[str]:
         return book.sheet_names
 
 
-def read_workbook(data: bytes, clues: Clues, options: ReadOptions) -> Table:
+def read_workbook(data: bytes, hints: ColumnHints, options: ReadOptions) -> Table:
     """The chosen sheet, or else the visible one with the most rows."""
     from python_calamine import SheetVisibleEnum
 
@@ -61,7 +61,7 @@ def read_workbook(data: bytes, clues: Clues, options: ReadOptions) -> Table:
         sheet = max(sheets, key=lambda sheet: sheet.height)
     check_shape(sheet.height, sheet.width)
     rows = ([_shown(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
-    table = from_rows(rows, clues, options, ragged=True)
+    table = from_rows(rows, hints, options, ragged=True)
     notes = [f"Read the sheet “{sheet.name}”, the longest of {quoted(names)}."] * (len(names) > 1)
     return replace(table, notes=notes + table.notes)
 
@@ -73,13 +73,13 @@ def _shown(cell: object) -> str:
     return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
 
 
-def read_parquet(data: bytes, clues: Clues) -> Table | RecordLines:
+def read_parquet(data: bytes, hints: ColumnHints) -> Table | RecordLines:
     rest = _parquet_batches(data)
     size, first = next(rest, (0, {}))
     batches = chain([(size, first)], rest)
     if size and is_record_line({name: values[0] for name, values in first.items()}):
         rows = (dict(zip(batch, row, strict=True)) for _, batch in batches for row in zip(*batch.values(), strict=True))
-        return read_items(rows, clues, ReadOptions())
+        return read_items(rows, hints, ReadOptions())
     return from_batches(batches)
 
 

@@ -13,16 +13,17 @@ from batteries.base.ids import repeated
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
 from batteries.base.words import counted
-from batteries.data.records import Records, is_blank
+from batteries.data.field_values import is_blank
+from batteries.data.records import Records
 from batteries.data.request import DEFAULT_FIELD
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import TOO_DEEP, RecordLines
 from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
-from batteries.formats.text import MOST_DEPTH, too_deep
+from batteries.formats.text import MAX_DEPTH, too_deep
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Arranged:
 
 
 def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
-    clues, notes = Clues(battery), list(table.notes)
+    hints, notes = ColumnHints(battery), list(table.notes)
 
     def having(*kinds: str) -> dict[str, list[Any]]:
         return {name: table.columns[name] for name, role in roles.items() if role.kind in kinds}
@@ -70,19 +71,19 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
         raise BadInput(f"Two columns label “{name}”. Choose one.")
     labels = {roles[name].subject or name: values for name, values in having("label").items()}
     for name, values in having(NOULS.kind).items():
-        labels = _noul_labels(name, values, clues, notes) | labels
+        labels = _noul_labels(name, values, hints, notes) | labels
     notes += [
         f"The column “{name}” labels “{role.subject}”."
         for name, role in roles.items()
         if role.subject and loose(role.subject) != loose(name)
     ]
     sent = having(STATE.kind)
-    fields = _field_names(list(sent), table.named, clues.fields)
+    fields = _field_names(list(sent), table.named, hints.fields)
     if len(sent) > 1:
         pairs = zip(sent, fields, strict=True)
         notes += [f"The column “{name}” fills the field “{to}”." for name, to in pairs if loose(name) != loose(to)]
     state = dict(zip(fields, sent.values(), strict=True))
-    state = {name: state[name] for name in clues.fields or state}
+    state = {name: state[name] for name in hints.fields or state}
     given = next(iter(having(ID.kind).values()), [None] * len(table))
     ids = ["" if value is None else as_text(value).strip() for value in given]
     meta = having("meta", NOULS.kind)
@@ -103,7 +104,7 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
 
 def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions) -> Read:
     """Of the options about columns, those about labels apply: to the keys of `expect` and `meta`."""
-    records, clues = lines.records, Clues(battery)
+    records, hints = lines.records, ColumnHints(battery)
     notes: list[str] = []
     if options.state_columns or options.id_column:
         raise BadInput(
@@ -112,7 +113,7 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
 
     for texts in records.states, records.meta, records.expect:
         for row, text in enumerate(texts):
-            if text.count("[") + text.count("{") > MOST_DEPTH and too_deep(msgspec.json.decode(text)):
+            if text.count("[") + text.count("{") > MAX_DEPTH and too_deep(msgspec.json.decode(text)):
                 raise BadInput(f"Record {row + 1} {TOO_DEEP}")
 
     def values(name: str) -> list[Any]:
@@ -121,11 +122,11 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
             raise BadInput(f"No record has “{name}” in its “expect” or “meta”.")
         return column.at(range(len(records)))
 
-    lists = [name for name, column in records.labels.items() if not clues.subject(name) and column.holds_lists]
-    added = {find_subject(subject, clues): values(name) for name, subject in options.labels}
-    for name in options.noul_lists or (lists if clues.nouls else ()):
+    lists = [name for name, column in records.labels.items() if not hints.subject(name) and column.holds_lists]
+    added = {find_subject(subject, hints): values(name) for name, subject in options.labels}
+    for name in options.noul_lists or (lists if hints.nouls else ()):
         added = {
-            k: v for k, v in _noul_labels(name, values(name), clues, notes).items() if k not in records.labels
+            k: v for k, v in _noul_labels(name, values(name), hints, notes).items() if k not in records.labels
         } | added
     if added:
         records = replace(
@@ -151,13 +152,13 @@ def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> 
     return [field or next(others) for field in matched]
 
 
-def _noul_labels(name: str, values: Sequence[Any], clues: Clues, notes: list[str]) -> dict[str, list[Any]]:
+def _noul_labels(name: str, values: Sequence[Any], hints: ColumnHints, notes: list[str]) -> dict[str, list[Any]]:
     """A Noul that no list names gets no labels: nothing says that anyone looked for it."""
     texts = [None if is_blank(value) else as_text(value) for value in values]
     items = {text: listed(text) for text in set(texts) if text is not None}
     # Where "none" is written out, as a word or an empty list, a blank is a record that nobody labelled.
     blank = None if "[]" in items or {"none"} in items.values() else False
-    nouls = {item: key for item, key in clues.nouls.items() if any(item in found for found in items.values())}
+    nouls = {item: key for item, key in hints.nouls.items() if any(item in found for found in items.values())}
     found = quoted(nouls.values()) or "none of the battery's Nouls"
     notes.append(f"The column “{name}” lists the Nouls that hold, and labels {found}.")
     return {key: [blank if text is None else item in items[text] for text in texts] for item, key in nouls.items()}

@@ -11,9 +11,9 @@ from statistics import median
 
 from batteries.base.errors import BadInput
 from batteries.base.typed import loose
-from batteries.formats.records.clues import SAMPLE, Clues, repeats
 from batteries.formats.records.header import asks_the_reader, find_header
-from batteries.formats.records.options import MOST_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
+from batteries.formats.records.hints import SAMPLE, ColumnHints, repeats
+from batteries.formats.records.options import MAX_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
 from batteries.formats.records.table import Table, from_rows
 
 #: Gives the lines of a text from its start, each with its line end.
@@ -29,34 +29,34 @@ _ASIDES = re.compile(
     r"\b(hi|hello|hey|dear|good|ok|okay|well|so|also|and|but|sorry|please|thanks?|again|yes|no|however|i|me|my|you|it)\b"
 )
 
-csv.field_size_limit(MOST_CELL_CHARACTERS)
+csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
 class _BadQuotes(BadInput):
     pass
 
 
-def read_text(lines: Lines, clues: Clues, options: ReadOptions, *, tabular: bool) -> Table:
+def read_text(lines: Lines, hints: ColumnHints, options: ReadOptions, *, tabular: bool) -> Table:
     """`tabular` says that the file's name promises a table, so that a single column may be quoted too."""
     top = [line[:10_000] for line in islice(lines(), SAMPLE)]
     first = next((line.strip().strip('"') for line in top if line.strip()), "")
-    layout = options.layout or _separator(top, clues)
-    if layout is None and not clues.names_text(first):
-        layout = _set_off(top, clues, tabular=tabular)
+    layout = options.layout or _separator(top, hints)
+    if layout is None and not hints.names_text(first):
+        layout = _set_off(top, hints, tabular=tabular)
     if layout in SEPARATORS:
-        return _cells(lines, top, SEPARATORS[layout], clues, options)
-    header = True if options.header is None and clues.names_text(first) else options.header
+        return _cells(lines, top, SEPARATORS[layout], hints, options)
+    header = True if options.header is None and hints.names_text(first) else options.header
     # A list of messages seldom has a header, so none is sought unless a form's question stands where it would.
     listed = replace(options, header=header if asks_the_reader(first) else bool(header))
     if layout is None and (tabular or header or _has_quoted_break(top)):
         with suppress(_BadQuotes):  # then the quotes belong to the text
             return from_rows(
-                _rows(lines(), _NO_SEPARATOR), clues, replace(options, header=header) if tabular else listed
+                _rows(lines(), _NO_SEPARATOR), hints, replace(options, header=header) if tabular else listed
             )
     if layout == "paragraphs" or (layout is None and not tabular and _in_paragraphs(top)):
-        table = from_rows((["\n".join(block)] for block in _blocks(lines())), clues, listed)
+        table = from_rows((["\n".join(block)] for block in _blocks(lines())), hints, listed)
         return replace(table, notes=["Blank lines separate the records.", *table.notes])
-    return from_rows(([line.strip()] for line in lines()), clues, listed)
+    return from_rows(([line.strip()] for line in lines()), hints, listed)
 
 
 def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iterator[list[str]]:
@@ -68,14 +68,14 @@ def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iter
             yield row
     except csv.Error as error:
         if "limit" in str(error):
-            raise BadInput(f"Line {done + 1} has a cell of more than {MOST_CELL_CHARACTERS:,} characters.") from None
+            raise BadInput(f"Line {done + 1} has a cell of more than {MAX_CELL_CHARACTERS:,} characters.") from None
         raise _BadQuotes(
             f"Line {done + 1} opens a quoted cell that does not end in a quote. Inside a quoted cell, write a quote "
             'as two ("").'
         ) from None
 
 
-def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, options: ReadOptions) -> Table:
+def _cells(lines: Lines, top: list[str], separator: str, hints: ColumnHints, options: ReadOptions) -> Table:
     def body() -> Iterable[str]:
         rest = islice(lines(), 1 if top and _EXCEL_HINT.match(top[0]) else 0, None)
         return filterfalse(_MARKDOWN_RULE.match, rest) if separator == "|" else rest
@@ -84,12 +84,12 @@ def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, options: 
         return len({line.count(separator) for line in body() if line.strip()}) == 1
 
     def unquoted() -> Table:
-        return from_rows((line.rstrip("\r\n").split(separator) for line in body()), clues, options)
+        return from_rows((line.rstrip("\r\n").split(separator) for line in body()), hints, options)
 
     first = next((line.strip() for line in top if separator in line), "")
     spaced = first.count(separator) == first.count(f"{separator} ")
     try:
-        table = from_rows(_rows(body(), separator, spaced=spaced), clues, options)
+        table = from_rows(_rows(body(), separator, spaced=spaced), hints, options)
     except _BadQuotes:
         if separator == "\t" or even():
             return unquoted()
@@ -99,14 +99,14 @@ def _cells(lines: Lines, top: list[str], separator: str, clues: Clues, options: 
     return unquoted() if swallowed and even() and len(unquoted()) > len(table) else table
 
 
-def _separator(top: list[str], clues: Clues) -> str | None:
+def _separator(top: list[str], hints: ColumnHints) -> str | None:
     """The name of the separator that makes a table of these lines, if any does."""
-    evidence = {name: _evidence(top, separator, clues) for name, separator in SEPARATORS.items()}
+    evidence = {name: _evidence(top, separator, hints) for name, separator in SEPARATORS.items()}
     best = max(evidence, key=evidence.__getitem__)
     return best if evidence[best][0] else None
 
 
-def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
+def _set_off(top: list[str], hints: ColumnHints, *, tabular: bool) -> str | None:
     """The separator before labels that were typed as in a sentence, with a space after it."""
     for name, separator in SEPARATORS.items():
         for end, edge in _edges(top, separator).items():
@@ -114,7 +114,7 @@ def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
             # Labels need not repeat in a short file. Many sentences start with a word set off, but few end with one.
             last = tabular and end == -1 and len(edge) > 2 and all(word[:1].isalpha() for word in words)
             likely = repeats(edge) or last or any("_" in word for word in words)
-            if sum(word in clues.members or word in clues.nouls for word in map(loose, edge)) * 2 > len(edge):
+            if sum(word in hints.members or word in hints.nouls for word in map(loose, edge)) * 2 > len(edge):
                 return name
             if (
                 len(words) > 1
@@ -128,7 +128,7 @@ def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
                     f"--layout {name}, or --layout lines",
                 )
     tags = [match[1] for line in top if (match := _TAG.match(line))]
-    tags = [tag for tag in tags if tag.startswith("__label__") or loose(tag) in clues.members]
+    tags = [tag for tag in tags if tag.startswith("__label__") or loose(tag) in hints.members]
     if len(tags) > max(1, sum(not line.isspace() for line in top) / 2):
         raise Unclear(
             f"The lines start with labels, such as “{tags[0]}”, which the model would see. Put a tab after each label, "
@@ -139,15 +139,15 @@ def _set_off(top: list[str], clues: Clues, *, tabular: bool) -> str | None:
     return None
 
 
-def _evidence(top: list[str], separator: str, clues: Clues) -> tuple[int, float]:
+def _evidence(top: list[str], separator: str, hints: ColumnHints) -> tuple[int, float]:
     """2 for a header with a name that we know, 1 for rows that are divided, or 0; then how even the rows are."""
     rows = [row for row in csv.reader(top, delimiter=separator) if "".join(row).strip()]
     if not any(len(row) > 1 for row in rows):
         return 0, 0
     width, count = Counter(map(len, rows)).most_common(1)[0]
     evenness = count / len(rows) if width > 1 else 0
-    at = find_header(rows, clues)
-    if at is not None and len(rows[at]) > 1 and any(map(clues.names_column, rows[at])):
+    at = find_header(rows, hints)
+    if at is not None and len(rows[at]) > 1 and any(map(hints.names_column, rows[at])):
         return 2, evenness
     body = rows[at or 0 :]
     return int(sum(_divided(row, separator) for row in body) * 2 > len(body)), evenness

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from batteries.base.words import counted
-from batteries.data.records import as_number
-from batteries.formats.records.clues import is_prose
-from batteries.formats.records.options import MOST_FOOTER_ROWS, Unclear
+from batteries.data.field_values import as_number
+from batteries.formats.records.hints import is_prose
+from batteries.formats.records.options import MAX_FOOTER_ROWS, Unclear
 
 #: A row that is not empty, with its number in the file.
 Numbered = tuple[int, Sequence[str]]
@@ -33,7 +33,7 @@ def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
     filled = [{at for at, cell in enumerate(row) if cell.strip()} for _, row in rest]
     worded = [_is_worded(row) for _, row in rest]
     steps = [after - before for (before, _), (after, _) in pairwise(rest)]
-    for start in range(max(1, len(rows) - MOST_FOOTER_ROWS), len(rest)):
+    for start in range(max(1, len(rows) - MAX_FOOTER_ROWS), len(rest)):
         counts = Counter(chain.from_iterable(filled[:start]))
         always, usual = ({at for at, count in counts.items() if count >= least} for least in (start, start / 2))
         sparse = all(always - cells for cells in filled[start:])

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from batteries.base.typed import as_truth, loose
-from batteries.data.records import as_number
-from batteries.formats.records.clues import ID_SHAPE, Clues, is_free_text, is_prose
+from batteries.data.field_values import as_number
+from batteries.formats.records.hints import ID_SHAPE, ColumnHints, is_free_text, is_prose
 from batteries.formats.records.options import Unclear
 
 Rows = Sequence[Sequence[str]]
 
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 _HEADER_WORDS = ("id", "text", "message", "label", "category")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+([ T][\d:.+-]+ ?\w*)?")
 #: Such as "Customer message".
@@ -21,12 +21,12 @@ _TEXT_HEADING = re.compile(r"(\w+ ){1,2}(text|body|feedback|(message|comment|des
 _PROMPT = re.compile(r"(?!.*\b(I|me|my)\b)([^.!]*[?:]|(please )?(describe|explain|tell us)\b.*)", re.IGNORECASE)
 
 
-def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | None:
+def find_header(rows: Rows, hints: ColumnHints, *, certain: bool = False) -> int | None:
     """The position of the header among rows that are not empty. Any rows above it are a title."""
-    top = [[cell.strip() for cell in row] for row in rows[:_MOST_TITLE_ROWS]]
+    top = [[cell.strip() for cell in row] for row in rows[:_MAX_TITLE_ROWS]]
     sizes = [sum(map(bool, row)) for row in top]
     for at, row in enumerate(top):
-        known = sum(map(clues.names_column, row))
+        known = sum(map(hints.names_column, row))
         if sizes[at] < min(2, max(sizes)) or not (known > 1 or (known and max(sizes[:at], default=0) < sizes[at])):
             continue
         if _heads_values(rows, at) or (not any(map(is_prose, row)) and (known > 1 or not _recurs(rows, at))):
@@ -34,7 +34,7 @@ def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | Non
     at = _first_full(rows)
     if certain:
         return at
-    if _is_record(rows, at, clues):
+    if _is_record(rows, at, hints):
         return None
     cells = [cell for cell in top[at] if cell]
     if len(cells) == 1:
@@ -46,13 +46,13 @@ def find_header(rows: Rows, clues: Clues, *, certain: bool = False) -> int | Non
     return at if named or _heads_values(rows, at) else None
 
 
-def refuse_doubtful_start(rows: Rows, clues: Clues) -> None:
+def refuse_doubtful_start(rows: Rows, hints: ColumnHints) -> None:
     """For a table in which no header was found: it may yet start with a title, or a header that reads like a record."""
     at = _first_full(rows)
     shown = next(cell.strip()[:60] for cell in rows[0] if cell.strip())
     columns = list(_below(rows, at))
     terse = len(columns) > 1 and not any(is_prose(cell) for cell, _ in columns)
-    if not _is_record(rows, at, clues) and (terse or any(_stands_out(*column, clues) for column in columns)):
+    if not _is_record(rows, at, hints) and (terse or any(_stands_out(*column, hints) for column in columns)):
         raise Unclear(f"The first row, “{shown}”, could be a header or a record.", "header", "--header or --no-header")
     if at:
         raise Unclear(
@@ -81,19 +81,19 @@ def _is_prompt(cell: str) -> bool:
 
 
 def _first_full(rows: Rows) -> int:
-    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows[:_MOST_TITLE_ROWS]]
+    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows[:_MAX_TITLE_ROWS]]
     return next(at for at, size in enumerate(sizes) if size >= min(2, max(sizes)))
 
 
-def _is_record(rows: Rows, at: int, clues: Clues) -> bool:
+def _is_record(rows: Rows, at: int, hints: ColumnHints) -> bool:
     if len(rows) == at + 1 or _recurs(rows, at):
         return True
-    return any(_is_value(cell) or loose(cell) in clues.members for cell in rows[at] if cell.strip())
+    return any(_is_value(cell) or loose(cell) in hints.members for cell in rows[at] if cell.strip())
 
 
-def _stands_out(cell: str, under: list[str], clues: Clues) -> bool:
+def _stands_out(cell: str, under: list[str], hints: ColumnHints) -> bool:
     """A column's name, a question over answers, a few words over sentences, or a word over labels that all recur."""
-    if clues.names_column(cell) and loose(cell) not in clues.nouls:
+    if hints.names_column(cell) and loose(cell) not in hints.nouls:
         return True
     if len(under) < 3:
         return False

@@ -12,14 +12,14 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
 from batteries.data.records import Record, Records
 from batteries.formats.recording import Line
-from batteries.formats.records.clues import Clues, names_label
 from batteries.formats.records.delimited import Lines
+from batteries.formats.records.hints import ColumnHints, names_label
 from batteries.formats.records.options import ReadOptions, check_shape
 from batteries.formats.records.table import Table, chunks, from_rows, held_once, quoted, unnamed
-from batteries.formats.text import MOST_DEPTH, too_deep
+from batteries.formats.text import MAX_DEPTH, too_deep
 
 LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
-TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep, which is the limit."
+TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep, which is the limit."
 
 #: A number of rows, and their values by column.
 Batch = tuple[int, Mapping[str, list[Any]]]
@@ -98,17 +98,17 @@ def _items(document: Any) -> Iterable[Any]:
     return lists.popitem()[1]
 
 
-def read_items(items: Iterable[Any], clues: Clues, options: ReadOptions) -> Table | RecordLines:
+def read_items(items: Iterable[Any], hints: ColumnHints, options: ReadOptions) -> Table | RecordLines:
     rest = iter(items)
     top = list(islice(rest, 1))
     items = chain(top, rest)
     if top and isinstance(top[0], list):
         rows = (["" if cell is None else as_text(cell) for cell in row] for row in _all(items, list, "a list"))
-        return from_rows(rows, clues, options, ragged=True)
+        return from_rows(rows, hints, options, ragged=True)
     if top and isinstance(top[0], str):
         return Table({unnamed(1): list(_all(items, str, "text"))}, named=False)
     objects = _all(items, dict, "a JSON object")
-    return _record_lines(objects, clues) if top and is_record_line(top[0]) else from_batches(_by_column(objects))
+    return _record_lines(objects, hints) if top and is_record_line(top[0]) else from_batches(_by_column(objects))
 
 
 def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
@@ -132,7 +132,7 @@ def is_record_line(item: Any) -> bool:
     )
 
 
-def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLines:
+def _record_lines(objects: Iterable[dict[str, Any]], hints: ColumnHints) -> RecordLines:
     answered = False
 
     def record(number: int, line: dict[str, Any]) -> Record:
@@ -148,7 +148,7 @@ def _record_lines(objects: Iterable[dict[str, Any]], clues: Clues) -> RecordLine
                 raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
         if not line.keys() <= _OWN_KEYS:
             for key in (key for key in line if key not in _OWN_KEYS):
-                (expect if key in clues.subjects else meta).setdefault(key, line[key])
+                (expect if key in hints.subjects else meta).setdefault(key, line[key])
         return Record("" if line.get("id") is None else as_text(line["id"]), line["state"], expect, meta, provenance)
 
     records = Records.of(record(number, line) for number, line in enumerate(objects, 1))

@@ -6,12 +6,12 @@ from typing import Literal
 from batteries.base.errors import BadInput
 from batteries.data.spellings import Numbering
 
-MOST_BYTES = 2**30
-MOST_RECORDS = 5_000_000
-MOST_COLUMNS = 2_000
-MOST_CELLS = 100_000_000
-MOST_CELL_CHARACTERS = 10_000_000
-MOST_FOOTER_ROWS = 10
+MAX_BYTES = 2**30
+MAX_RECORDS = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 100_000_000
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_FOOTER_ROWS = 10
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ","}
 #: How text is divided: into a record for each line or paragraph, or into cells by one of SEPARATORS.
@@ -52,12 +52,12 @@ class Unclear(BadInput):
 
 
 def check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise BadInput(f"The file holds more than {MOST_BYTES >> 30} GB, which is the limit. Split it.")
+    if size > MAX_BYTES:
+        raise BadInput(f"The file holds more than {MAX_BYTES >> 30} GB, which is the limit. Split it.")
 
 
 def check_shape(rows: int, columns: int = 1) -> None:
-    limits = (rows, MOST_RECORDS, "records"), (columns, MOST_COLUMNS, "columns"), (rows * columns, MOST_CELLS, "cells")
+    limits = (rows, MAX_RECORDS, "records"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
     for found, most, noun in limits:
         if found > most:
             raise BadInput(f"The file has more than {most:,} {noun}, which is the limit. Split it.")

@@ -10,12 +10,12 @@ from batteries.design.battery import Battery
 from batteries.design.subjects import member_ids, member_names, subject_name, subjects
 from batteries.engine.pattern import labels_of
 from batteries.formats.records.build import Read
-from batteries.formats.records.clues import Clues
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.roles import find_subject
 from batteries.formats.records.table import quoted
 
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) -> Read:
@@ -32,9 +32,9 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
         raise Unclear(str(ambiguous), "numbering", "--score-numbers names, from-0 or from-1")
     notes = [
         f"{label} It is on {counted(len(label.rows), 'record')}: {quoted((records.ids[row] for row in label.rows), 5)}."
-        for label in labels.unmatched[:_MOST_NOTES]
+        for label in labels.unmatched[:_MAX_NOTES]
     ]
-    if (more := len(labels.unmatched) - _MOST_NOTES) > 0:
+    if (more := len(labels.unmatched) - _MAX_NOTES) > 0:
         notes.append(f"{counted(more, 'other label')} matched nothing.")
     if not options.numbering:
         notes += counting_notes(battery, records, labels.bindings)
@@ -46,7 +46,7 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
 def _stated(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:
     known: dict[str, Binding] = {}
     for name, typed, meant in options.meanings:
-        name = find_subject(name, Clues(battery))
+        name = find_subject(name, ColumnHints(battery))
         subject = next(subject for subject in subjects(battery) if subject_name(subject) == name)
         members = dict(zip(member_names(subject), member_ids(subject), strict=True))
         member = members.get(meant) or {loose(text): member for text, member in members.items()}.get(loose(meant))

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.base.typed import loose
+from batteries.data.field_values import as_number
 from batteries.data.labels import bind
-from batteries.data.records import as_number
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
 from batteries.design.subjects import subject_name, subjects
-from batteries.formats.records.clues import ID_SHAPE, Clues, filled, is_free_text, names_label, repeats
+from batteries.formats.records.hints import ID_SHAPE, ColumnHints, filled, is_free_text, names_label, repeats
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.table import Table, quoted, unnamed
 
@@ -31,12 +31,12 @@ Roles = Mapping[str, Role]
 
 def assign_roles(table: Table, battery: Battery | None, options: ReadOptions) -> dict[str, Role]:
     """The roles that the user gave or that are certain. Raises Unclear if that leaves the state open."""
-    clues = Clues(battery)
-    roles = _clear_roles(table, clues, options)
+    hints = ColumnHints(battery)
+    roles = _clear_roles(table, hints, options)
     if STATE not in roles.values():
         left = [name for name in table.columns if name not in roles]
-        likely = _likely_state(table, left, clues) or ["NAME"]
-        wanted = f"The battery sends {quoted(clues.fields)}. " if clues.fields else ""
+        likely = _likely_state(table, left, hints) or ["NAME"]
+        wanted = f"The battery sends {quoted(hints.fields)}. " if hints.fields else ""
         raise Unclear(
             f"{wanted}Say which of the columns {quoted(table.columns)} the model should see, so that no label is sent.",
             "state_columns",
@@ -47,11 +47,11 @@ def assign_roles(table: Table, battery: Battery | None, options: ReadOptions) ->
 
 def suggest_roles(table: Table, battery: Battery | None) -> dict[str, Role]:
     """Roles for a user to look over: free text is the state, and what is named like a label is one."""
-    clues = Clues(battery)
-    roles = _clear_roles(table, clues, ReadOptions())
+    hints = ColumnHints(battery)
+    roles = _clear_roles(table, hints, ReadOptions())
     left = [name for name in table.columns if name not in roles]
     if STATE not in roles.values():
-        roles |= dict.fromkeys(_likely_state(table, left, clues), STATE)
+        roles |= dict.fromkeys(_likely_state(table, left, hints), STATE)
     for name in left:
         if name not in roles and looks_like_labels(table, name):
             roles[name] = LABEL
@@ -62,15 +62,15 @@ def looks_like_labels(table: Table, name: str) -> bool:
     return names_label(name) or (not table.named and repeats(filled(table.columns[name])))
 
 
-def find_subject(name: str, clues: Clues) -> str:
-    if clues.battery and not clues.subject(name):
-        raise BadInput(f"The battery has no question or decision “{name}”. It has {quoted(clues.subjects)}.")
-    return clues.subject(name) or name
+def find_subject(name: str, hints: ColumnHints) -> str:
+    if hints.battery and not hints.subject(name):
+        raise BadInput(f"The battery has no question or decision “{name}”. It has {quoted(hints.subjects)}.")
+    return hints.subject(name) or name
 
 
-def _clear_roles(table: Table, clues: Clues, options: ReadOptions) -> dict[str, Role]:
+def _clear_roles(table: Table, hints: ColumnHints, options: ReadOptions) -> dict[str, Role]:
     given = [(column, STATE) for column in options.state_columns] + [(column, NOULS) for column in options.noul_lists]
-    given += [(column, Role("label", find_subject(name, clues))) for column, name in options.labels]
+    given += [(column, Role("label", find_subject(name, hints))) for column, name in options.labels]
     given += [(options.id_column, ID)] if options.id_column else []
     roles: dict[str, Role] = {}
     for column, role in given:
@@ -84,10 +84,10 @@ def _clear_roles(table: Table, clues: Clues, options: ReadOptions) -> dict[str, 
         if role and (role == NOULS or role not in roles.values()):
             roles[name] = role
 
-    for name in sorted(left(), key=lambda name: name not in clues.subjects):
-        if subject := clues.subject(name):
+    for name in sorted(left(), key=lambda name: name not in hints.subjects):
+        if subject := hints.subject(name):
             offer(name, Role("label", subject))
-    fields = {loose(field) for field in clues.fields}
+    fields = {loose(field) for field in hints.fields}
     declared = [name for name in left() if loose(name) in fields]
     if fields and len(declared) == len(fields) and not options.state_columns:
         roles |= dict.fromkeys(declared, STATE)
@@ -98,13 +98,13 @@ def _clear_roles(table: Table, clues: Clues, options: ReadOptions) -> dict[str, 
         ):
             offer(name, ID)
         elif names_label(name) or (not table.named and len(table.columns) > 1) or _holds_lists(values):
-            offer(name, _role_by_values(name, values, clues))
+            offer(name, _role_by_values(name, values, hints))
     if STATE not in roles.values() and len(fields) <= 1:
-        roles |= dict.fromkeys(_only_state(table, left(), clues), STATE)
+        roles |= dict.fromkeys(_only_state(table, left(), hints), STATE)
     return roles
 
 
-def _only_state(table: Table, left: Sequence[str], clues: Clues) -> list[str]:
+def _only_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[str]:
     """The one column that can be the state, if there is just one."""
     found = [name for name in left if filled(table.columns[name]) and not _is_row_number(name, table.columns[name])]
     if not table.named and len(found) > 1:
@@ -115,17 +115,17 @@ def _only_state(table: Table, left: Sequence[str], clues: Clues) -> list[str]:
         return []
     first = next(value for value in table.columns[found[0]] if value is not None)
     names = [found[0], *(first if isinstance(first, dict) else ())]
-    return [] if any(names_label(name) or clues.subject(name) for name in names) else found
+    return [] if any(names_label(name) or hints.subject(name) for name in names) else found
 
 
-def _likely_state(table: Table, left: Sequence[str], clues: Clues) -> list[str]:
+def _likely_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[str]:
     # An annotator's reasons give the label away as surely as the label does.
     telling = re.compile(r"\b(label|reason|rationale|explanation|answer|resolution|note)s?\b")
-    left = [name for name in left if not (names_label(name) or clues.subject(name) or telling.search(loose(name)))]
+    left = [name for name in left if not (names_label(name) or hints.subject(name) or telling.search(loose(name)))]
     texts = [name for name in left if is_free_text(table.columns[name])]
-    named = [name for name in left if clues.names_text(name) and loose(name) != "state"]
+    named = [name for name in left if hints.names_text(name) and loose(name) != "state"]
     likely = [name for name in left if name in texts or name in named]
-    if len(clues.fields) == 1 and likely:
+    if len(hints.fields) == 1 and likely:
         return [max(likely, key=lambda name: (name in named, sum(map(len, filled(table.columns[name])))))]
     return likely
 
@@ -148,13 +148,13 @@ def _holds_lists(values: Sequence[Any]) -> bool:
     return isinstance(next((value for value in values if value is not None), None), list)
 
 
-def _role_by_values(name: str, values: Sequence[Any], clues: Clues) -> Role | None:
+def _role_by_values(name: str, values: Sequence[Any], hints: ColumnHints) -> Role | None:
     """A label's role, if the values fit just one question or decision, or name the battery's Nouls."""
     texts = filled(values)
-    if not clues.battery or not texts:
+    if not hints.battery or not texts:
         return None
     lists = {listed(text) for text in texts}
-    named = {item for items in lists for item in items if item in clues.nouls}
+    named = {item for items in lists for item in items if item in hints.nouls}
     if (
         named
         and (names_label(name) or not is_free_text(values))
@@ -162,13 +162,13 @@ def _role_by_values(name: str, values: Sequence[Any], clues: Clues) -> Role | No
     ):
         return NOULS
     if _holds_lists(values) or (
-        len(clues.battery.questions) > 1 and all(as_number(text) is not None for text in texts)
+        len(hints.battery.questions) > 1 and all(as_number(text) is not None for text in texts)
     ):
         return None  # numbers fit too much to be evidence
-    found = bind(clues.battery, dict.fromkeys(clues.subjects, tuple(set(texts))))
+    found = bind(hints.battery, dict.fromkeys(hints.subjects, tuple(set(texts))))
     fitting = [
         subject_name(subject)
-        for subject in subjects(clues.battery)
+        for subject in subjects(hints.battery)
         if sum(bool(found[subject.id].meanings.get(to_json(text))) for text in texts) >= 0.8 * len(texts)
     ]
     return Role("label", fitting[0]) if len(fitting) == 1 else None

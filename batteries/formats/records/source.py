@@ -11,8 +11,8 @@ from pathlib import PurePath
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.formats.records import binary
-from batteries.formats.records.clues import Clues
 from batteries.formats.records.delimited import read_text
+from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
 from batteries.formats.records.table import Table
@@ -26,18 +26,18 @@ _CONTROLS = re.compile("[\0-\x08]")
 def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOptions) -> Source:
     """`name` is the file's, and is empty for pasted text. The content counts for more than the extension."""
     check_size(len(data))
-    suffix, clues = PurePath(name).suffix.lower(), Clues(battery)
+    suffix, hints = PurePath(name).suffix.lower(), ColumnHints(battery)
     if suffix == ".py":
         raise BadInput("This is a Python module, not a file of records.")
     if data.startswith((b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff")):
         raise BadInput("The file is a PDF, a picture or an archive. Give a spreadsheet, Parquet or text.")
     source: Source
     if binary.is_workbook(data):
-        source = binary.read_workbook(data, clues, options)
+        source = binary.read_workbook(data, hints, options)
     elif binary.is_parquet(data):
-        source = binary.read_parquet(data, clues)
+        source = binary.read_parquet(data, hints)
     else:
-        source = _from_text(data, suffix, clues, options)
+        source = _from_text(data, suffix, hints, options)
     if isinstance(source, Table) and not len(source):
         raise BadInput("There are no records in it.")
     return source
@@ -51,7 +51,7 @@ def lines_of(data: bytes, encoding: str | None) -> Iterable[str]:
     return text
 
 
-def _from_text(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> Source:
+def _from_text(data: bytes, suffix: str, hints: ColumnHints, options: ReadOptions) -> Source:
     data = unfenced(data)
     lines = partial(lines_of, data, options.encoding)
     try:
@@ -64,8 +64,8 @@ def _from_text(data: bytes, suffix: str, clues: Clues, options: ReadOptions) -> 
             )
         is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
         if options.layout == "json" or (options.layout is None and is_json):
-            return read_items(json_items(lines), clues, options)
-        return read_text(lines, clues, options, tabular=suffix in (".csv", ".tsv"))
+            return read_items(json_items(lines), hints, options)
+        return read_text(lines, hints, options, tabular=suffix in (".csv", ".tsv"))
     except RecursionError:
         raise BadInput(f"The JSON {TOO_DEEP}") from None
     except UnicodeDecodeError as error:

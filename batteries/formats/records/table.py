@@ -10,9 +10,9 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.typed import loose
 from batteries.base.words import counted
-from batteries.formats.records.clues import SAMPLE, Clues
 from batteries.formats.records.footer import Numbered, first_cell, footer_size
 from batteries.formats.records.header import find_header, refuse_doubtful_start
+from batteries.formats.records.hints import SAMPLE, ColumnHints
 from batteries.formats.records.options import ReadOptions, Unclear, check_shape
 
 T = TypeVar("T")
@@ -56,20 +56,22 @@ def held_once(values: Sequence[Any]) -> list[Any]:
     return list(map(seen.setdefault, values, values) if set(map(type, values)) <= {str, NoneType} else values)
 
 
-def from_rows(rows: Iterable[Sequence[str]], clues: Clues, options: ReadOptions, *, ragged: bool = False) -> Table:
+def from_rows(
+    rows: Iterable[Sequence[str]], hints: ColumnHints, options: ReadOptions, *, ragged: bool = False
+) -> Table:
     """Unless rows may be `ragged`, one with more cells than the header is refused: a separator in its text split it."""
     numbered = ((number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row)))
     top = list(islice(numbered, SAMPLE))
     if not top:
         return Table({})
     sample = [row for _, row in top]
-    at = None if options.header is False else find_header(sample, clues, certain=bool(options.header))
+    at = None if options.header is False else find_header(sample, hints, certain=bool(options.header))
     names = [] if at is None else sample[at]
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
     if options.header is None and at is None:
-        refuse_doubtful_start(sample, clues)
+        refuse_doubtful_start(sample, hints)
         notes += ["The first row looks like a record, not a header."] * (len(sample[0]) > 1)
-    elif options.header is None and not any(map(clues.names_column, names)):
+    elif options.header is None and not any(map(hints.names_column, names)):
         notes.append(f"Read {quoted(filter(None, names), 3)} as the header.")
     width = len(names) or sorted(map(len, sample))[(len(sample) - 1) // 2]
     check_shape(1, width)

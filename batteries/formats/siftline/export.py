@@ -20,7 +20,8 @@ from batteries.data.labels import Labels
 from batteries.data.provenance import sealed
 from batteries.data.request import NEWEST_MODEL
 from batteries.data.wire import write_answer
-from batteries.design.battery import Battery, is_alias
+from batteries.design.battery import Battery
+from batteries.design.models import is_alias
 from batteries.design.questions import Choice, Noul, Question
 from batteries.engine.pattern import chain_of, labels_of
 from batteries.engine.requests import requests_for

@@ -6,7 +6,7 @@ from batteries.data.labels import Bindings, Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Pattern
+from batteries.engine.pattern import Pattern, PatternReport
 from batteries.engine.study import Study
 from batteries.patterns.context import advice
 from batteries.patterns.context.catalogue import catalogue_of
@@ -36,11 +36,8 @@ class Context(Pattern):
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_lists(battery, records, known)
 
-    def figures(self, study: Study) -> dict[str, Any]:
-        return advice.figures(study)
-
-    def report_lines(self, study: Study) -> list[str]:
-        return advice.lines(study)
+    def report(self, study: Study) -> PatternReport:
+        return PatternReport(advice.figures(study), advice.lines(study))
 
 
 PATTERN = Context()

@@ -17,7 +17,7 @@ from batteries.patterns.context.paths import path_fault
 INTENT, SCOPE, STATUS = "intent", "scope", "status"
 #: Always false in the advice: a flag says that evidence is needed, not that it was seen.
 INSPECTED = "media_inspected"
-MOST_BUNDLES = 200
+MAX_BUNDLES = 200
 
 
 def _inside(paths: Iterable[str]) -> tuple[str, ...]:
@@ -72,8 +72,8 @@ class Catalogue(Value):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        if not 0 < len(self.bundles) <= MOST_BUNDLES or len(self.evidence) > MOST_BUNDLES:
-            raise ValueError(f"A catalogue has from 1 to {MOST_BUNDLES} bundles, and no more flags than that.")
+        if not 0 < len(self.bundles) <= MAX_BUNDLES or len(self.evidence) > MAX_BUNDLES:
+            raise ValueError(f"A catalogue has from 1 to {MAX_BUNDLES} bundles, and no more flags than that.")
         if name := repeated([loose(INSPECTED), *(loose(need.name) for need in self.needs)]):
             raise ValueError(f"The name “{name}” is taken. Each bundle and flag needs its own.")
         return self

@@ -4,7 +4,7 @@ from typing import Any
 
 from batteries.base.errors import BadInput
 from batteries.design.imported import Imported
-from batteries.formats.load import MOST_BYTES
+from batteries.formats.load import MAX_BYTES
 from batteries.formats.text import parse_json
 from batteries.patterns.context.build import build
 from batteries.patterns.context.catalogue import Bundle, Catalogue, Flag
@@ -20,8 +20,8 @@ _KNOWN = {"name", "fields", "bundles", "evidence", "budget_seconds", *_MANDATORY
 
 
 def read_catalogue(source: bytes, name: str) -> Imported:
-    if len(source) > MOST_BYTES:
-        raise BadInput(f"A catalogue may have up to {MOST_BYTES:,} bytes.")
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"A catalogue may have up to {MAX_BYTES:,} bytes.")
     document = parse_json(source)
     if isinstance(document, list):
         document = {"bundles": document}

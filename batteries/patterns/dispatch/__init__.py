@@ -1,6 +1,6 @@
 """Tool dispatch: which tool a command asks for, and with which arguments, all in one request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from batteries.base.arrays import Mask
@@ -8,14 +8,22 @@ from batteries.data.labels import Bindings, Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Pattern
+from batteries.engine.pattern import Level, Pattern, PatternReport
 from batteries.engine.study import Study, Truth
 from batteries.patterns.dispatch import report
 from batteries.patterns.dispatch.calls import Calls
 from batteries.patterns.dispatch.labelled import match_calls
 from batteries.patterns.dispatch.rules import bars_in
-from batteries.patterns.dispatch.scoring import call_truth, moot
+from batteries.patterns.dispatch.scoring import call_truth, irrelevant
 from batteries.patterns.dispatch.tools import DECISION, tools_of
+
+
+class _Commands(Level):
+    def irrelevant(self, labels: Labels) -> Mapping[str, Mask]:
+        return irrelevant(self.battery, labels)
+
+    def raise_only(self) -> tuple[str, ...]:
+        return (bars_in(self.battery.policy, list(tools_of(self.battery).values())).destructive,)
 
 
 class Dispatch(Pattern):
@@ -45,20 +53,14 @@ class Dispatch(Pattern):
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_calls(battery, records, known)
 
-    def moot(self, battery: Battery, labels: Labels) -> Mapping[str, Mask]:
-        return moot(battery, labels)
-
-    def never_lowered(self, battery: Battery) -> tuple[str, ...]:
-        return (bars_in(battery.policy, list(tools_of(battery).values())).destructive,)
+    def levels(self, battery: Battery) -> Sequence[Level]:
+        return (_Commands(battery),)
 
     def truth(self, study: Study) -> Mapping[str, Truth]:
         return {DECISION: call_truth(study)}
 
-    def figures(self, study: Study) -> dict[str, Any]:
-        return report.figures(study)
-
-    def report_lines(self, study: Study) -> list[str]:
-        return report.lines(study)
+    def report(self, study: Study) -> PatternReport:
+        return PatternReport(report.figures(study), report.lines(study))
 
 
 PATTERN = Dispatch()

@@ -12,7 +12,7 @@ from batteries.patterns.dispatch.rules import Bars, bars_in, first_policy, follo
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Spec, Tool, tools_of
 from batteries.patterns.dispatch.wording import merged, questions_for
 
-MOST_TOOLS, MOST_QUESTIONS = Choice.most - 1, 2000
+MAX_TOOLS, MAX_QUESTIONS = Choice.most - 1, 2000
 
 
 def build(name: str, tools: Sequence[Tool]) -> Battery:
@@ -50,10 +50,10 @@ def set_destructive(battery: Battery, tool_id: str, destructive: bool) -> Batter
 
 
 def _check_size(tools: Sequence[Tool]) -> None:
-    if len(tools) > MOST_TOOLS:
-        raise BadInput(f"There would be {len(tools):,} tools, and one Choice has room for {MOST_TOOLS}.")
-    if (questions := sum(len(tool.questions) for tool in tools) + 1) > MOST_QUESTIONS:
-        raise BadInput(f"The tools would need {questions:,} questions, and the limit is {MOST_QUESTIONS:,}.")
+    if len(tools) > MAX_TOOLS:
+        raise BadInput(f"There would be {len(tools):,} tools, and one Choice has room for {MAX_TOOLS}.")
+    if (questions := sum(len(tool.questions) for tool in tools) + 1) > MAX_QUESTIONS:
+        raise BadInput(f"The tools would need {questions:,} questions, and the limit is {MAX_QUESTIONS:,}.")
 
 
 def _questions(tools: Sequence[Tool]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from batteries.base.errors import BadInput
 from batteries.formats.python.read.source import BYTE_ORDER_MARK, FunctionNode, parse, text_of
 from batteries.patterns.dispatch.docstrings import read_docstring
-from batteries.patterns.dispatch.shapes import MOST_STEPS, NULL, OPEN, Shape, argument, either, several
+from batteries.patterns.dispatch.shapes import MAX_STEPS, NULL, OPEN, Shape, argument, either, several
 from batteries.patterns.dispatch.tools import BOOLEANS, Tool, sounds_destructive
 
 _LISTS = frozenset(("list", "set", "frozenset", "sequence", "iterable", "collection", "abstractset"))
@@ -149,7 +149,7 @@ class _Module:
 
     def _step(self) -> None:
         self._steps += 1
-        if self._steps > MOST_STEPS:
+        if self._steps > MAX_STEPS:
             raise BadInput("The types are too intricate to read.")
 
     def _value(self, node: ast.expr | None, through: tuple[str, ...] = ()) -> Any:

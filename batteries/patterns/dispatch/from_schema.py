@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from batteries.base.errors import BadInput
-from batteries.patterns.dispatch.shapes import MOST_STEPS, NULL, OPEN, Shape, argument, either, several
+from batteries.patterns.dispatch.shapes import MAX_STEPS, NULL, OPEN, Shape, argument, either, several
 from batteries.patterns.dispatch.tools import BOOLEANS, Argument, Tool, sounds_destructive
 
 _WRAPPERS = ("tools", "functions", "result", "function", "function_declarations", "functionDeclarations")
@@ -78,7 +78,7 @@ class _Schema:
     def _resolved(self, schema: Any, through: tuple[str, ...]) -> tuple[dict[str, Any], tuple[str, ...]]:
         """With references followed, and those that it took. One that loops or leaves the document says nothing."""
         self._steps += 1
-        if self._steps > MOST_STEPS:
+        if self._steps > MAX_STEPS:
             raise BadInput(f"The schema of “{self._tool}” is too intricate to read.")
         if not isinstance(schema, dict):
             return {}, through

@@ -11,8 +11,9 @@ import msgspec
 
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
+from batteries.data.field_values import is_blank
 from batteries.data.labels import Bindings, Labels, bind, match_labels
-from batteries.data.records import Records, encode, is_blank
+from batteries.data.records import Records, encode
 from batteries.design.battery import Battery
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Slot, tool_names, tools_of

@@ -9,7 +9,7 @@ from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
 from batteries.patterns.dispatch.tools import TOOL, tool_names, tools_of
 
-_MOST_BLAMED = 12
+_MAX_BLAMED = 12
 
 
 def by_tool(study: Study, scores: Scores) -> dict[str, tuple[int, int]]:
@@ -72,6 +72,6 @@ def how_words(part: Blame) -> str:
 
 def lines(study: Study) -> list[str]:
     scores = score(study)
-    blamed = [f"  {blame_name(p)}: {p.count:,} of {p.judged:,} ({how_words(p)})" for p in scores.blame[:_MOST_BLAMED]]
+    blamed = [f"  {blame_name(p)}: {p.count:,} of {p.judged:,} ({how_words(p)})" for p in scores.blame[:_MAX_BLAMED]]
     missing = [tool.missing_words for tool in tools_of(study.battery).values() if tool.missing]
     return [headline(scores), *["Most often to blame:"] * bool(blamed), *blamed, *missing]

@@ -96,7 +96,7 @@ def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Code
     return np.where(codes[slot.stated] == 1, given, np.array(fallback, np.int16)[:, None]) if slot.stated else given
 
 
-def moot(battery: Battery, labels: Labels) -> dict[str, Mask]:
+def irrelevant(battery: Battery, labels: Labels) -> dict[str, Mask]:
     """For each argument's question: the records whose labels show that it is no part of their call."""
     codes, positions = labels.codes, choice_of(battery, TOOL).positions
     masks: dict[str, Mask] = {}
@@ -113,7 +113,7 @@ def call_truth(study: Study) -> Truth:
     """The policy's own definition, but an automatic outcome acts on the whole call and on no other tool's answers."""
     battery, codes = study.battery, dict(study.labels.codes)
     ours = {TOOL}
-    for question, aside in moot(battery, study.labels).items():
+    for question, aside in irrelevant(battery, study.labels).items():
         # The rules read every question, so each needs some label. These cannot sway them.
         codes[question] = np.where(aside & (codes[question] < 0), np.int16(0), codes[question])
         ours.add(question)

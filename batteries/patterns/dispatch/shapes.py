@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from batteries.patterns.dispatch.tools import Argument, members_of
 
 #: Aliases and references can describe billions of types in a few lines.
-MOST_STEPS = 200_000
+MAX_STEPS = 200_000
 
 
 class Shape(NamedTuple):

@@ -6,7 +6,7 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import repeated
 from batteries.base.jsontext import to_json
 from batteries.design.questions import Choice
-from batteries.formats.python.read.source import MOST_BYTES, decode
+from batteries.formats.python.read.source import MAX_BYTES, decode
 from batteries.formats.text import parse_json, unfenced
 from batteries.patterns.dispatch.from_python import read_functions
 from batteries.patterns.dispatch.from_schema import read_schemas
@@ -15,8 +15,8 @@ from batteries.patterns.dispatch.tools import Tool
 
 def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
     """The tools, and notes for the user."""
-    if len(source) > MOST_BYTES:
-        raise BadInput(f"The tools may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"The tools may take up to {MAX_BYTES:,} bytes; these take {len(source):,}.")
     source = unfenced(source)
     try:
         is_json = re.match(rb"[^\w#'\"@]*?[{\[]", source)

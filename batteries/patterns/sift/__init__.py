@@ -1,21 +1,20 @@
 """Judge, route, sift and pick: questions about a record, then about each item of its list, then a choice."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
-from batteries.base.words import counted
 from batteries.data.labels import Bindings, Labels, match_labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Chain, Pattern
+from batteries.engine.pattern import Chain, Level, Pattern, PatternReport
 from batteries.engine.study import Study
-from batteries.patterns.sift import build, levels, parts
+from batteries.patterns.sift import build, levels
 from batteries.patterns.sift.chain import SiftChain
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.labelled import record_labels
 from batteries.patterns.sift.passage import Passage
-from batteries.patterns.sift.plan import Plan, spec_of
+from batteries.patterns.sift.plan import spec_of
 
 
 class Sift(Pattern):
@@ -37,28 +36,17 @@ class Sift(Pattern):
     def chain(self, battery: Battery) -> Chain:
         return SiftChain(battery)
 
-    def levels(self, battery: Battery) -> Mapping[str, Battery]:
-        return {} if spec_of(battery).level else parts.level_batteries(Plan(battery))
-
-    def project(self, study: Study, level: str) -> Study:
-        return levels.project(study, level)
-
-    def waiting(self, study: Study) -> str | None:
-        size = int(Figures(study).shortlists.unanswered.sum())
-        return f"{counted(size, 'pick')} unanswered for the present shortlists" if size else None
-
-    def part(self, battery: Battery, like: Battery) -> tuple[str, Battery] | None:
-        level = spec_of(like).level
-        return (level, parts.battery_like(Plan(battery), level, like)) if level else None
+    def levels(self, battery: Battery) -> Sequence[Level]:
+        return levels.levels(battery)
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return (match_labels if spec_of(battery).level else record_labels)(battery, records, known)
 
-    def figures(self, study: Study) -> dict[str, Any]:
-        return Figures(study).figures()
-
-    def report_lines(self, study: Study) -> list[str]:
-        return [f"{stage}: {line}" for stage, line in Figures(study).lines().items()]
+    def report(self, study: Study) -> PatternReport | None:
+        if spec_of(study.battery).level:
+            return None
+        found = Figures(study)
+        return PatternReport(found.figures(), [f"{stage}: {line}" for stage, line in found.lines().items()])
 
 
 PATTERN = Sift()

@@ -8,7 +8,6 @@ from functools import cache
 from itertools import cycle
 from sys import intern
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -16,6 +15,7 @@ import numpy as np
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import to_json
+from batteries.base.memo import Memoized
 from batteries.data.answers import Column, Numbers, Run, Source, width
 from batteries.data.records import Record, Records
 from batteries.data.request import state_for
@@ -36,7 +36,7 @@ class Found(NamedTuple):
 NOT_FOUND = Found()
 
 
-class Answered:
+class Answered(Memoized):
     """No label, rule or threshold affects it. Like `Records` it holds columns, and no objects for a record."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
@@ -163,15 +163,9 @@ def _unlabelled(records: Records) -> Records:
     return replace(records, expect=nothing, provenance=nothing)
 
 
-# Kept under one of the run's columns, since a change of labels makes another `Run` of the same columns.
-_kept: WeakKeyDictionary[Column, tuple[object, Answered]] = WeakKeyDictionary()
-
-
 def answered(plan: Plan, run: Run) -> Answered:
     column, records = next(iter(run.columns.values())), run.records
     asked = plan.battery.fields, plan.spec, plan.per_item, plan.questions(PICKS)
     basis = asked, records.ids, records.states, records.meta, run.stages, run.errors
-    kept = _kept.get(column)
-    if kept is None or kept[0] != basis:
-        kept = _kept[column] = basis, Answered(plan, run)
-    return kept[1]
+    # Kept under one of the run's columns, since a change of labels makes another `Run` of the same columns.
+    return column.memo().latest(Answered, lambda: Answered(plan, run), basis)

@@ -11,7 +11,7 @@ from batteries.design import conditions, edits
 from batteries.design.battery import Battery, Origin
 from batteries.design.policy import Compare, Decision, Field, Outcome, Policy, Rule, Threshold, ThresholdRef, find
 from batteries.design.questions import Choice, Noul, Option, Question
-from batteries.formats.load import MOST_BYTES
+from batteries.formats.load import MAX_BYTES
 from batteries.formats.text import parse_json
 from batteries.patterns.common import against, picks
 from batteries.patterns.sift import plan
@@ -32,8 +32,8 @@ class Limit(NamedTuple):
 
 
 def start(name: str, source: bytes) -> tuple[Battery, list[str]]:
-    if len(source) > MOST_BYTES:
-        raise BadInput(f"The example may have up to {MOST_BYTES:,} bytes. A few items are enough.")
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"The example may have up to {MAX_BYTES:,} bytes. A few items are enough.")
     example = parse_json(source)
     if isinstance(example, dict) and isinstance(example.get("state"), dict):
         example = example["state"] | (example["meta"] if isinstance(example.get("meta"), dict) else {})

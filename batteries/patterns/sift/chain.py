@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from batteries.base.errors import BadInput
+from batteries.base.words import counted
 from batteries.data.answers import Run
 from batteries.data.records import Record
 from batteries.data.request import Request
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
-from batteries.patterns.sift.answered import Answered
+from batteries.engine.study import Study
+from batteries.patterns.sift.answered import Answered, answered
 from batteries.patterns.sift.asking import Asking
 from batteries.patterns.sift.plan import ONE_LEVEL, PICK, SIFT, Plan, spec_of
-from batteries.patterns.sift.shortlists import Shortlists
+from batteries.patterns.sift.shortlists import Shortlists, shortlists
 
 
 class SiftChain:
@@ -47,11 +49,17 @@ class SiftChain:
             yield from (self._asking.sift(main, described) for main, described in lists if described)
             return
         read = Answered(self._plan, so_far)
-        shortlists = Shortlists.of(self._plan, so_far, read)
+        kept_items = Shortlists.of(self._plan, so_far, read)
         for row, main in enumerate(mains):
-            if kept := shortlists.of_record(row):
+            if kept := kept_items.of_record(row):
                 described = read.described[read.span(row)]
                 yield self._asking.pick(main, [described[position] for position in kept])
+
+    def unanswered(self, study: Study) -> str | None:
+        if self._plan.spec.level:
+            return None
+        size = int(shortlists(self._plan, study.run, answered(self._plan, study.run)).unanswered.sum())
+        return f"{counted(size, 'pick')} unanswered for the present shortlists" if size else None
 
     def _described(self, record: Record) -> list[str]:
         return list(map(self._plan.describe, self._plan.items(record)))

@@ -13,7 +13,7 @@ from batteries.patterns.sift.plan import (
     ITEM,
     ITEMS,
     KEEP,
-    MOST_ITEMS,
+    MAX_ITEMS,
     NONE,
     PICK,
     PICKED,
@@ -61,10 +61,10 @@ class FunctionWriter:
         state = dict_of({name: f"fields[{literal(name)}]" for name in self._battery.fields})
         yield from lines(around("state = ", state), 1)
         if plan.reads_list:
-            problem = f"{plan.spec.items} must be a list of up to {MOST_ITEMS} items."
+            problem = f"{plan.spec.items} must be a list of up to {MAX_ITEMS} items."
             self._module.use("lookup")
             yield f"{INDENT}items = lookup({literal(plan.spec.items)}, fields)"
-            yield f"{INDENT}if not isinstance(items, list) or len(items) > {MOST_ITEMS}:"
+            yield f"{INDENT}if not isinstance(items, list) or len(items) > {MAX_ITEMS}:"
             yield from lines(call("raise ValueError", [literal(problem)]), 2)
             yield f"{INDENT}described = [{self._own['describe']}(item) for item in items]"
         yield f"{INDENT}t = {self._names.dataclass}()"

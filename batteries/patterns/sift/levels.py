@@ -1,10 +1,9 @@
 """A study of the whole battery as up to three ordinary ones: of its records, their items, and their picks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -16,24 +15,39 @@ from batteries.data.labels import Bindings, Labels, match_labels
 from batteries.data.provenance import design
 from batteries.design.battery import Battery
 from batteries.design.subjects import subjects
+from batteries.engine.pattern import Level
 from batteries.engine.study import Study
 from batteries.patterns.sift.answered import Answered, answered
 from batteries.patterns.sift.labelled import columns_of, item_labels, pick_labels
-from batteries.patterns.sift.parts import by_position, level_battery
-from batteries.patterns.sift.plan import ITEMS, PICK, PICKS, RECORDS, Plan, place
+from batteries.patterns.sift.parts import battery_like, by_position, level_battery
+from batteries.patterns.sift.plan import ITEMS, PICK, PICKS, RECORDS, Plan, place, spec_of
 from batteries.patterns.sift.shortlists import Shortlists, item_columns, shortlists
 
-_projected: WeakKeyDictionary[Study, dict[str, Study]] = WeakKeyDictionary()
+_NOUNS = {RECORDS: "record", ITEMS: "item", PICKS: "pick"}
 
 
-def project(study: Study, level: str) -> Study:
-    """It has the labels of sealed records too, whether or not `study` shows them."""
-    kept = _projected.setdefault(study, {})
-    if level not in kept:
-        plan = Plan(study.battery)
-        battery, make = level_battery(plan, level), {RECORDS: _records, ITEMS: _items, PICKS: _picks}[level]
-        kept[level] = make(study, plan, answered(plan, study.run), battery)
-    return kept[level]
+@dataclass(frozen=True, eq=False)
+class _SiftLevel(Level):
+    plan: Plan = field(kw_only=True)
+
+    def study(self, whole: Study) -> Study:
+        project = {RECORDS: _records, ITEMS: _items, PICKS: _picks}[self.name]
+        return project(whole, self.plan, answered(self.plan, whole.run), self.battery)
+
+    def battery_like(self, other: Battery) -> Battery:
+        return battery_like(self.plan, self.name, other)
+
+
+def levels(battery: Battery) -> Sequence[Level]:
+    """List the levels that have questions. A level's own battery has just that level."""
+    if name := spec_of(battery).level:
+        return (Level(battery, name, _NOUNS.get(name, "record"), detached=True),)
+    plan = Plan(battery)
+    return [
+        _SiftLevel(level_battery(plan, name), name, noun, plan=plan)
+        for name, noun in _NOUNS.items()
+        if plan.questions(name)
+    ]
 
 
 def _records(study: Study, plan: Plan, read: Answered, battery: Battery) -> Study:

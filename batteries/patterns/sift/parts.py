@@ -6,11 +6,7 @@ from batteries.base.values import Value
 from batteries.design.battery import Battery, Origin
 from batteries.design.policy import Answer, Compare, Named, Policy, ThresholdRef, find, rewrite
 from batteries.design.questions import Choice, Option
-from batteries.patterns.sift.plan import ITEM, ITEMS, NONE, PICK, PICKS, RECORDS, Plan, place
-
-
-def level_batteries(plan: Plan) -> dict[str, Battery]:
-    return {level: level_battery(plan, level) for level in (RECORDS, ITEMS, PICKS) if plan.questions(level)}
+from batteries.patterns.sift.plan import ITEM, NONE, PICK, PICKS, Plan, place
 
 
 def battery_like(plan: Plan, level: str, like: Battery) -> Battery:

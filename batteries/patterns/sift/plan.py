@@ -8,7 +8,8 @@ from typing import Any
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
 from batteries.base.values import Value
-from batteries.data.records import Record, lookup
+from batteries.data.field_values import lookup
+from batteries.data.records import Record
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
 from batteries.design.questions import Choice, Question
@@ -24,7 +25,7 @@ PICKED, NOTHING, OVERRULED = "picked", "none", "overruled"
 ITEM, NONE = "item", "none_of_these"
 RECORDS, ITEMS, PICKS = "Records", "Items", "Picks"
 
-MOST_ITEMS = Choice.most - 1
+MAX_ITEMS = Choice.most - 1
 ONE_LEVEL = "This is one level of a sift-and-pick battery, which cannot be asked by itself."
 PLACEHOLDER = r"\{([^{}]+)\}"
 
@@ -158,8 +159,8 @@ class Plan:
         found, name = lookup(self.spec.items, fields_of(record)), self.spec.items
         if not isinstance(found, list):
             raise BadInput(f"The record has no list named “{name}”.")
-        if len(found) > MOST_ITEMS:
-            raise BadInput(f"The list “{name}” has {len(found):,} items, and the limit is {MOST_ITEMS}.")
+        if len(found) > MAX_ITEMS:
+            raise BadInput(f"The list “{name}” has {len(found):,} items, and the limit is {MAX_ITEMS}.")
         return found
 
     def describe(self, item: Any) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from batteries.design.policy import Field, find, reading
-from batteries.patterns.sift.plan import ITEM, MOST_ITEMS, RECORDS, Plan
+from batteries.patterns.sift.plan import ITEM, MAX_ITEMS, RECORDS, Plan
 
 
 def input_schema(plan: Plan) -> dict[str, Any]:
@@ -21,5 +21,5 @@ def input_schema(plan: Plan) -> dict[str, Any]:
                     target.setdefault(steps[0], {"type": "object" if steps[1:] else kind})
     if plan.reads_list:
         item = {"type": "object", "properties": of_items, "required": list(of_items)} if of_items else {}
-        properties[plan.spec.items] = {"type": "array", "items": item, "maxItems": MOST_ITEMS}
+        properties[plan.spec.items] = {"type": "array", "items": item, "maxItems": MAX_ITEMS}
     return {"type": "object", "properties": properties, "required": list(properties)}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -77,12 +76,7 @@ class Shortlists:
         return matrix
 
 
-_latest: WeakKeyDictionary[Answered, tuple[object, Shortlists]] = WeakKeyDictionary()
-
-
 def shortlists(plan: Plan, run: Run, read: Answered) -> Shortlists:
     """Every page asks for them on each rerun, so the latest are kept."""
-    basis, latest = (plan.battery.design_json, plan.sift_thresholds), _latest.get(read)
-    if latest is None or latest[0] != basis:
-        latest = _latest[read] = basis, Shortlists.of(plan, run, read)
-    return latest[1]
+    basis = plan.battery.design_json, plan.sift_thresholds
+    return read.memo().latest(Shortlists, lambda: Shortlists.of(plan, run, read), basis)

@@ -10,7 +10,7 @@ from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.engine.evaluate import UNDECIDED
-from batteries.engine.pattern import Pattern
+from batteries.engine.pattern import Pattern, PatternReport
 from batteries.engine.study import Study, Truth
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.step import conversations
@@ -57,19 +57,16 @@ class Step(Pattern):
         """A turn is judged without a label for progress wherever that would change nothing, as on a first turn."""
         actions_of(study.battery)
         codes = study.labels.codes
-        if PROGRESS not in codes or not (moot := codes[PROGRESS] < 0).any():
+        if PROGRESS not in codes or not (unlabelled := codes[PROGRESS] < 0).any():
             return {}
         plain = study.battery.replace(pattern=None)
-        filled = ({**codes, PROGRESS: np.where(moot, np.int16(code), codes[PROGRESS])} for code in (0, 1))
+        filled = ({**codes, PROGRESS: np.where(unlabelled, np.int16(code), codes[PROGRESS])} for code in (0, 1))
         no, yes = (Study(plain, study.run, replace(study.labels, codes=each)).truth[DECISION] for each in filled)
         same = (no.right == yes.right) & (no.misread == yes.misread)
         return {DECISION: Truth(np.where(same, no.right, np.int16(UNDECIDED)), no.scorable & same, no.misread)}
 
-    def figures(self, study: Study) -> dict[str, Any]:
-        return conversations.figures(study)
-
-    def report_lines(self, study: Study) -> list[str]:
-        return conversations.lines(study)
+    def report(self, study: Study) -> PatternReport:
+        return PatternReport(conversations.figures(study), conversations.lines(study))
 
 
 PATTERN = Step()

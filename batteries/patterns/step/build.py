@@ -29,7 +29,7 @@ ACT, ANSWER, STOP, ESCALATE = "act", "answer", "stop", "escalate"
 #: A record's fields. Steps count from 0.
 HISTORY, CONVERSATION, STEP = "history", "conversation", "step"
 #: The exported loop ends here whatever the rules say.
-MOST_STEPS = 100
+MAX_STEPS = 100
 
 _PICK = Answer(question=ACTION, measure="pick")
 _ROLE_REASONS = {ESCALATE: "The action hands over to a person.", ANSWER: "The action is to answer."}
@@ -166,13 +166,13 @@ def _actions_in(rule: Rule) -> tuple[str, ...]:
 
 
 def _limit(limit: float) -> Compare:
-    if limit not in range(1, MOST_STEPS + 1):
-        raise BadInput(f"The limit on steps is a whole number from 1 to {MOST_STEPS}.")
+    if limit not in range(1, MAX_STEPS + 1):
+        raise BadInput(f"The limit on steps is a whole number from 1 to {MAX_STEPS}.")
     return Compare(left=Field(path=STEP), op=">=", right=Constant(value=limit))
 
 
 def _limit_in(rule: Rule) -> int | None:
     match rule.when:
         case Compare(left=Field(path=path), op=">=", right=Constant(value=float(limit))) if path == STEP:
-            return int(limit) if limit in range(1, MOST_STEPS + 1) and rule.outcome == STOP else None
+            return int(limit) if limit in range(1, MAX_STEPS + 1) and rule.outcome == STOP else None
     return None

@@ -9,7 +9,8 @@ import numpy as np
 from batteries.base.arrays import Mask, Rows
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
-from batteries.data.records import Records, as_number, encode
+from batteries.data.field_values import as_number
+from batteries.data.records import Records, encode
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.patterns.step.build import ACT, CONVERSATION, DECISION, STEP

@@ -6,7 +6,7 @@ from batteries.formats.python.write.decisions import reads_fields
 from batteries.formats.python.write.layout import Code, around, dict_of, lines, literal
 from batteries.formats.python.write.sdk import sdk_module
 from batteries.patterns.script_parts import add_reply_check, reserve
-from batteries.patterns.step.build import ACT, ACTION, DECISION, HISTORY, MOST_STEPS, STEP, STOP, actions_of, roles_of
+from batteries.patterns.step.build import ACT, ACTION, DECISION, HISTORY, MAX_STEPS, STEP, STOP, actions_of, roles_of
 
 _USAGE = "next_turn() decides one turn of an agent. run_agent() is a loop around it that runs your tools."
 
@@ -88,7 +88,7 @@ def write_module(battery: Battery, measured: str) -> str:
         decision=literal(decision.name),
         pick=printer.operand(Answer(question=ACTION, measure="pick")),
         confidence=printer.operand(Answer(question=ACTION, measure="confidence")),
-        most=MOST_STEPS + 1,
+        most=MAX_STEPS + 1,
         stop=literal(outcomes.get(STOP, STOP)),
     )
     module.add([code], "json", "collections.abc.Callable", "collections.abc.Mapping")

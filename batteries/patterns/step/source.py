@@ -7,11 +7,11 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.jsontext import to_json
 from batteries.base.typed import loose
-from batteries.data.records import as_number
+from batteries.data.field_values import as_number
 from batteries.design.imported import Imported
 from batteries.design.questions import Option
 from batteries.formats.option_list import read_options
-from batteries.formats.python.read.source import MOST_BYTES, decode
+from batteries.formats.python.read.source import MAX_BYTES, decode
 from batteries.formats.text import parse_json
 from batteries.patterns.dispatch.source import read_tools
 from batteries.patterns.step.build import ACT, ANSWER, ESCALATE, build
@@ -30,8 +30,8 @@ _WORDS = {ANSWER: "answer", ESCALATE: "hand over"}
 
 
 def read_actions(source: bytes, name: str) -> Imported:
-    if len(source) > MOST_BYTES:
-        raise BadInput(f"The actions may take up to {MOST_BYTES:,} bytes; these take {len(source):,}.")
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"The actions may take up to {MAX_BYTES:,} bytes; these take {len(source):,}.")
     document = _document(source)
     entries = document["actions"]
     if isinstance(entries, dict):

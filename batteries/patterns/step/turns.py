@@ -7,9 +7,10 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import repeated
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
-from batteries.data.records import Record, Records, lookup
+from batteries.data.field_values import lookup
+from batteries.data.records import Record, Records
 from batteries.formats.text import parse_json
-from batteries.patterns.step.build import CONVERSATION, HISTORY, MOST_STEPS, STEP
+from batteries.patterns.step.build import CONVERSATION, HISTORY, MAX_STEPS, STEP
 
 _SPEAKERS = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _SPEAKERS |= dict.fromkeys(("tool", "function"), "tool")
@@ -51,8 +52,8 @@ def _turns(record: Record) -> Iterator[Record]:
             places.append((end, request, step))
             step += 1
         last = last if speaker == "system" else speaker
-    if not places or len(places) > 10 * MOST_STEPS:
-        raise _unclear(record, f"it needs a message from the user, and at most {10 * MOST_STEPS:,} turns")
+    if not places or len(places) > 10 * MAX_STEPS:
+        raise _unclear(record, f"it needs a message from the user, and at most {10 * MAX_STEPS:,} turns")
     if places[-1][0] == len(messages):  # it ends where a move is due, so it is one turn
         meta = record.meta | {CONVERSATION: name, STEP: places[-1][2]}
         yield Record(record.id, others | {HISTORY: messages}, record.expect, meta, record.provenance)

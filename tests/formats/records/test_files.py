@@ -233,7 +233,7 @@ def test_bad_files_name_the_cause(data, message):
         read(data)
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_RECORDS", "MOST_COLUMNS", "MOST_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_RECORDS", "MAX_COLUMNS", "MAX_CELLS"])
 @pytest.mark.parametrize("form", ["separator ','", "json lines", "xlsx", "parquet"])
 def test_limits(monkeypatch, limit, form):
     monkeypatch.setattr(limits, limit, 3)

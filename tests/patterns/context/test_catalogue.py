@@ -112,7 +112,7 @@ def test_the_advice(answers, status, paths):
 def test_a_reworded_bundle_leaves_no_advice_and_no_figure():
     study = study_of({"expect": {"bundles": ["api"]}})
     study = Study.of(change_question(study.battery, "bundle:api", instructions="Other words?"), study.run)
-    assert (PATTERN.result(study, 0), PATTERN.figures(study)["bundles"]["api"]["labelled"]) == (None, 0)
+    assert (PATTERN.result(study, 0), PATTERN.report(study).figures["bundles"]["api"]["labelled"]) == (None, 0)
 
 
 @pytest.mark.parametrize(
@@ -143,17 +143,17 @@ def test_a_tables_column_of_bundles_needs_no_option_and_is_not_sent():
 
 def test_unknown_names_are_pointed_out_and_sealed_lists_are_in_no_figure():
     study = study_of({"expect": {"bundles": ["api", "wbe"]}}, {"expect": {"bundles": []}})
-    assert "lacks: wbe" in PATTERN.report_lines(study)[-1]
+    assert "lacks: wbe" in PATTERN.report(study).lines[-1]
     records = replace(study.run.records, provenance=["{}", '{"sealed":true}'])
     shown = visible(Study.of(study.battery, replace(study.run, records=records)))
-    assert [PATTERN.figures(each)["bundles"]["api"]["precision"] for each in (study, shown)] == [0.5, 1]
+    assert [PATTERN.report(each).figures["bundles"]["api"]["precision"] for each in (study, shown)] == [0.5, 1]
 
 
 def test_precision_and_recall_are_scikit_learns_at_the_present_thresholds():
     study = sample_study("context")
     study = study.at(set_thresholds(study.battery, {"open_fares_from": 0.355}))
     lines = [json.loads(line) for line in (SAMPLES / "context/recording.jsonl").read_text("utf-8").splitlines()]
-    for name, figures in PATTERN.figures(study)["bundles"].items():
+    for name, figures in PATTERN.report(study).figures["bundles"].items():
         needed = [name in line["expect"]["bundles"] for line in lines]
         matched = [line["answers"][name]["noul"] >= (0.355 if name == "fares" else 0.5) for line in lines]
         expected = precision_score(needed, matched), recall_score(needed, matched)

@@ -134,7 +134,7 @@ def test_each_spelling_of_a_call_labels_its_questions(expect):
 def test_a_label_that_means_nothing_is_listed_and_never_a_mistake(label):
     study = study_of(label)
     assert [each.rows.tolist() for each in study.labels.unmatched] == [[0]]
-    assert (study.tallies["dispatch"].scored, PATTERN.figures(study)["calls"]["labelled"]) == (0, 0)
+    assert (study.tallies["dispatch"].scored, PATTERN.report(study).figures["calls"]["labelled"]) == (0, 0)
 
 
 def test_whole_calls_are_scored_and_blamed():
@@ -155,7 +155,7 @@ def test_whole_calls_are_scored_and_blamed():
     truth = study.truth["dispatch"]
     assert truth.scorable.tolist() == [True] * 8 + [False, True, False]
     assert truth.wrong(study.routed["dispatch"]).nonzero()[0].tolist() == [3, 4, 5, 6, 7, 9]
-    figures = PATTERN.figures(study)
+    figures = PATTERN.report(study).figures
     assert figures["calls"] == {"labelled": 8, "right": 3, "accuracy": 3 / 8}
     assert [tuple(part.values()) for part in figures["blame"]] == [
         ("list_files", "order", 2, 6, 1, 1),
@@ -168,8 +168,8 @@ def test_sealed_calls_are_in_no_figure():
     study = study_of(labelled(IMAGES), labelled({}, None))
     records = replace(study.run.records, provenance=["{}", '{"sealed":true}'])
     shown = visible(Study.of(study.battery, replace(study.run, records=records)))
-    assert PATTERN.figures(shown)["calls"] == {"labelled": 1, "right": 1, "accuracy": 1}
-    assert (PATTERN.figures(shown)["blame"], shown.tallies["dispatch"].wrong) == ([], 0)
+    assert PATTERN.report(shown).figures["calls"] == {"labelled": 1, "right": 1, "accuracy": 1}
+    assert (PATTERN.report(shown).figures["blame"], shown.tallies["dispatch"].wrong) == ([], 0)
 
 
 def test_the_samples_scores_are_those_of_comparing_calls_as_python_would():
@@ -188,7 +188,7 @@ def test_the_samples_scores_are_those_of_comparing_calls_as_python_would():
         effect(r["tool"], r["arguments"]) == effect(c["tool"], c.get("arguments"))
         for r, c in zip(results, calls, strict=True)
     ]
-    assert PATTERN.figures(study)["calls"] == {
+    assert PATTERN.report(study).figures["calls"] == {
         "labelled": len(study),
         "right": sum(right),
         "accuracy": sum(right) / len(study),

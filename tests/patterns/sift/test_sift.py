@@ -30,10 +30,11 @@ from batteries.review.files import load_experiment
 from batteries.store import record_sets, run_status, runs, versions
 from batteries.workflows import jobs
 from batteries.workflows.estimate import estimate
+from batteries.workflows.patterns import start_from
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded, tool
 from tests.support.running import cached
-from tests.support.sifting import BATTERY, RECORDING, SAMPLE, called, comparable, sample, serve_sample
+from tests.support.sifting import BATTERY, RECORDING, SAMPLE, called, comparable, sample, serve_sample, unanswered
 from tests.support.standin import made_up, refusal
 
 LINES = [json.loads(line) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
@@ -102,14 +103,14 @@ def test_a_changed_shortlist_is_unanswered_until_it_is_asked(standin, workspace)
     changed = [n for n, line in enumerate(LINES) if shortlist(line, 0.55) != shortlist(line, 0.7)]
     moved = Study.of(lower, first)
     assert np.flatnonzero(Figures(moved).shortlists.unanswered).tolist() == changed != []
-    assert PATTERN.waiting(moved).startswith(f"{len(changed)} picks unanswered")
+    assert unanswered(moved).startswith(f"{len(changed)} picks unanswered")
     assert moved.level(PICKS).tallies["result"].undecided == len(changed)
     assert PATTERN.result(moved, changed[0]) is None
 
     standin.bodies.clear()
     second, _ = asked(versions.save(workspace, versions.load(workspace, saved.id), lower, "Lowered"))
     assert [list(body["questions"]) for body in standin.bodies] == [["pick"]] * len(changed)
-    assert not PATTERN.waiting(Study.of(lower, second)) and not PATTERN.waiting(Study.of(battery, second))
+    assert not unanswered(Study.of(lower, second)) and not unanswered(Study.of(battery, second))
 
 
 def test_a_recording_keeps_every_stage_and_replays(standin):
@@ -341,7 +342,7 @@ def test_edits_that_would_break_a_stage_are_refused():
 @pytest.mark.parametrize("source", [b"", b"{}", b"[]", b"3", b'{"a": "b"}', b"\xff"])
 def test_a_source_without_a_list_is_refused(source):
     with pytest.raises(BadInput):
-        PATTERN.start(source, "list.json")
+        start_from("sift", source, "list.json")
 
 
 def test_the_command_line_goes_from_a_list_to_a_report(cli, standin, tmp_path):

@@ -148,8 +148,12 @@ def test_where_conversations_end_follows_the_thresholds():
         "r6": ("answer", 1, False),
     }
     assert ends(study.at(set_thresholds(study.battery, {"progress_from": 0.3})))["a"] == ("answer", 3, True)
-    assert PATTERN.figures(study)["endings"]["stop"] == {"conversations": 1, "mean_turns": 2, "with_a_wrong_turn": 0}
-    assert "step 0" in PATTERN.report_lines(study_of(turn("c", 1)))[-1]
+    assert PATTERN.report(study).figures["endings"]["stop"] == {
+        "conversations": 1,
+        "mean_turns": 2,
+        "with_a_wrong_turn": 0,
+    }
+    assert "step 0" in PATTERN.report(study_of(turn("c", 1))).lines[-1]
 
 
 def edited():

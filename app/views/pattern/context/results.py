@@ -11,7 +11,6 @@ from batteries.engine.study import Study
 from batteries.patterns.context.advice import Matching, advice, unknown_words
 from batteries.patterns.context.catalogue import STATUS, Bundle, catalogue_of
 from ui import page, pick, record_list, record_view, table
-from ui.memo import memo
 from ui.text import plain
 from views.pattern import controls
 
@@ -28,7 +27,7 @@ class _Matches:
 def draw(study: Study) -> None:
     matches = controls.kept(_Matches, study)
     study, matchings = matches.study, matches.matchings
-    for note in memo(study, "context unknown", lambda: unknown_words(study)):
+    for note in study.remember("context unknown", lambda: unknown_words(study)):
         st.warning(plain(note))
     left, right = st.columns([3, 2], gap="large")
     with left:

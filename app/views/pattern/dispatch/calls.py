@@ -12,7 +12,6 @@ from batteries.patterns.dispatch.report import blame_name, headline, how_words
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
 from batteries.patterns.dispatch.tools import DECISION
 from ui import page, record_list, record_view, table
-from ui.memo import memo
 from ui.text import plain
 from views.pattern import controls
 from views.pattern.dispatch import place
@@ -23,7 +22,7 @@ _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE
 
 
 def scores_of(study: Study) -> Scores:
-    return memo(study, "dispatch scores", lambda: score(study))
+    return study.remember("dispatch scores", lambda: score(study))
 
 
 def draw(study: Study) -> None:

@@ -10,14 +10,14 @@ from batteries.base.arrays import Mask, Rows
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
 from batteries.charts.style import outcome_colours
-from batteries.data.records import Records, lookup
+from batteries.data.field_values import lookup
+from batteries.data.records import Records
 from batteries.engine.describe import explain, wrong_words
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.patterns.step.build import ACTION, DECISION, HISTORY, STEP, actions_of
 from batteries.patterns.step.conversations import BROKEN, UNFINISHED, Conversations, Endings, cautions
 from ui import page, record_list, record_view
-from ui.memo import memo
 from ui.text import plain, shortened
 from views.pattern import controls
 
@@ -30,7 +30,7 @@ _NOT_OUTCOMES = {
 
 
 def _worked_out(study: Study) -> tuple[Study, Conversations, Endings, dict[str, Mask]]:
-    talks = memo(study, "step conversations", lambda: Conversations.of(study.run.records))
+    talks = study.remember("step conversations", lambda: Conversations.of(study.run.records))
     endings = Endings.of(study, talks)
     groups: dict[str, Mask] = {"All": np.ones(len(talks.names), bool)}
     groups |= {name: endings.codes == endings.names.index(name) for name in endings.figures}

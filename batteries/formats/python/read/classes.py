@@ -14,7 +14,7 @@ _DATACLASS, _MODEL = External("dataclasses.dataclass"), External("pydantic.BaseM
 _INERT = ("builtins.object", "abc.ABC", "typing.Generic", "typing.final", "enum.unique", "enum.verify")
 #: Methods of an enum that leave its members, and how they compare, as they are.
 _INERT_METHODS = ("__str__", "__repr__", "__format__")
-_MOST_ANCESTORS = 50
+_MAX_ANCESTORS = 50
 
 
 def define(reader: Evaluator, node: ast.ClassDef, scope: Scope, *, postponed: bool) -> Class | EnumType:
@@ -61,8 +61,8 @@ def _understood(value: Any) -> bool:
 
 def _ancestors(node: ast.ClassDef, parents: list[Class]) -> tuple[Class, ...]:
     """Python's C3 linearization."""
-    if sum(len(parent.lineage) for parent in parents) > _MOST_ANCESTORS:
-        raise Unreadable(node.lineno, f"{node.name} inherits from more than {_MOST_ANCESTORS} classes")
+    if sum(len(parent.lineage) for parent in parents) > _MAX_ANCESTORS:
+        raise Unreadable(node.lineno, f"{node.name} inherits from more than {_MAX_ANCESTORS} classes")
     queues, order = [*(parent.lineage for parent in parents), tuple(parents)], []
     while queues := [queue for queue in queues if queue]:
         head = next((queue[0] for queue in queues if not any(queue[0] in other[1:] for other in queues)), None)

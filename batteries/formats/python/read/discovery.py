@@ -15,7 +15,7 @@ from batteries.formats.python.read.objects import KINDS, Applied, Class, EnumTyp
 from batteries.formats.python.read.questions import LONE_KEY, Asked, is_question, is_sdk_question, read_questions
 from batteries.formats.python.read.source import Unreadable, refused
 
-MOST_BATTERIES = 200
+MAX_BATTERIES = 200
 
 
 @dataclass(eq=False)
@@ -49,8 +49,8 @@ def discover(module: Module) -> tuple[list[Found], dict[str, str]]:
     unread: dict[str, str] = {}
     for name, askable, line, askings in _candidates(module):
         name = unused_name(name, [*found, *unread])
-        if len(found) + len(unread) == MOST_BATTERIES:
-            raise BadInput(f"The module has more than {MOST_BATTERIES} batteries. Put yours in a file of its own.")
+        if len(found) + len(unread) == MAX_BATTERIES:
+            raise BadInput(f"The module has more than {MAX_BATTERIES} batteries. Put yours in a file of its own.")
         try:
             if asked := read_questions(module.reader, askable, line, name if is_sdk_question(askable) else LONE_KEY):
                 found[name] = _found(module, name, askable, line, asked, askings)

@@ -25,7 +25,7 @@ from batteries.formats.python.read.objects import (
     named,
     written,
 )
-from batteries.formats.python.read.source import MOST_DEPTH, Unreadable, text_of, unreadable
+from batteries.formats.python.read.source import MAX_DEPTH, Unreadable, text_of, unreadable
 
 COMPARATORS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -140,7 +140,7 @@ class Evaluator:
                 arguments = key if isinstance(key, tuple) else (key,)
                 if owner == ANNOTATED and isinstance(inner := arguments[0], Applied) and inner.origin == ANNOTATED:
                     arguments = (*inner.arguments, *arguments[1:])
-                if owner != ANNOTATED or len(arguments) <= MOST_DEPTH:
+                if owner != ANNOTATED or len(arguments) <= MAX_DEPTH:
                     return Applied(owner, arguments)
             case EnumType():
                 return owner.members[library.key(key)]

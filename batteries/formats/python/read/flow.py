@@ -12,7 +12,7 @@ from batteries.formats.python.read.source import Unreadable, unreadable
 from batteries.formats.python.read.symbolic import Symbolic
 from batteries.formats.python.read.symbols import Truth, both, check_size, negation
 
-MOST_RULES = 500
+MAX_RULES = 500
 _LOGGING = ("debug", "info", "warning", "error")
 
 
@@ -48,8 +48,8 @@ def cases(reader: Symbolic, steps: Sequence[_Step], scope: Scope) -> list[Case]:
                 found.append(Case(True, reader.value(step.value, scope) if step.value else None, step))
             case ast.If():
                 found += _branch(reader, step, scope, waiting)
-                if len(found) > MOST_RULES:
-                    raise Unreadable(step.lineno, f"it comes to more than {MOST_RULES} rules")
+                if len(found) > MAX_RULES:
+                    raise Unreadable(step.lineno, f"it comes to more than {MAX_RULES} rules")
             case _:
                 following = _simple(reader, step, scope)
                 reader.budget.spend(1 + len(following))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from batteries.formats.python.read.objects import Class, EnumType, External, Instance, Made, Unknown
-from batteries.formats.python.read.source import MOST_DEPTH, Budget, Unreadable
+from batteries.formats.python.read.source import MAX_DEPTH, Budget, Unreadable
 
 
 class Unordered(list[Any]):
@@ -62,8 +62,8 @@ class Heap:
     def plain(self, value: Any, line: int, depth: int = 0) -> Any:
         """A value as JSON data."""
         self.budget.spend(5)
-        if depth > MOST_DEPTH:
-            raise Unreadable(line, f"a value is nested more than {MOST_DEPTH} deep")
+        if depth > MAX_DEPTH:
+            raise Unreadable(line, f"a value is nested more than {MAX_DEPTH} deep")
         match self.known(value):
             case External():
                 raise _elsewhere(value, line)

@@ -31,7 +31,7 @@ CLIENTS = (External(f"{PLUGIN}.client"), External(f"{SDK}.TypeSafeClient"), Exte
 ENUMS = {External(f"enum.{base.__name__}"): base for base in (enum.Enum, enum.IntEnum, enum.StrEnum)}
 MIXINS = {External("builtins.str"): str, External("builtins.int"): int}
 AUTO = Made(External("enum.auto"), {}, 0)
-MOST_MEMBERS = 1000
+MAX_MEMBERS = 1000
 
 _ON_TEXT: dict[str, Callable[[str], str]] = {
     "textwrap.dedent": textwrap.dedent,
@@ -124,7 +124,7 @@ def method(heap: Heap, owner: str | dict[Any, Any], name: str, arguments: list[A
 
 
 def make_enum(heap: Heap, base: Any, name: str, pairs: list[tuple[str, Any]], line: int, **options: Any) -> EnumType:
-    if len(pairs) > MOST_MEMBERS:
+    if len(pairs) > MAX_MEMBERS:
         raise Unreadable(line, f"{name} has {len(pairs):,} members, far more than the service takes")
     heap.budget.spend(20 * len(pairs) + 200)
     # An exported module gives such names to its members afterwards, as is done here.

@@ -12,7 +12,7 @@ from batteries.formats.python.read.module import Module
 from batteries.formats.python.read.objects import External, Written
 from batteries.formats.python.read.routing import Router
 from batteries.formats.python.read.sdk_export import with_typed_answers
-from batteries.formats.python.read.source import MOST_STEPS, Exhausted, parse
+from batteries.formats.python.read.source import MAX_STEPS, Exhausted, parse
 from batteries.formats.python.read.subjects import Outline
 from batteries.formats.python.read.symbolic import AT_LEAST, MOST_PROBABLE
 from batteries.formats.python.write.helpers import HELPERS
@@ -42,7 +42,7 @@ def read_module(text: str) -> Contents:
         return _read(text)
     except Exhausted:
         raise BadInput(
-            f"The module takes more than {MOST_STEPS:,} steps to read. Put the battery in a file of its own."
+            f"The module takes more than {MAX_STEPS:,} steps to read. Put the battery in a file of its own."
         ) from None
     except (RecursionError, MemoryError):  # the parser raises the second when its own stack is full
         raise BadInput("The module is nested too deeply to read.") from None

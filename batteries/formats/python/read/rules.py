@@ -10,7 +10,7 @@ from typing import Any
 from batteries.base.errors import BadInput
 from batteries.design.policy import Decision, Earlier, Not, Outcome, Reason, Rule, Shown, ThresholdRef, find
 from batteries.design.policy_checks import RESERVED_OUTCOMES
-from batteries.formats.python.read.flow import MOST_RULES, Case
+from batteries.formats.python.read.flow import MAX_RULES, Case
 from batteries.formats.python.read.heap import Heap
 from batteries.formats.python.read.objects import Function, Unknown
 from batteries.formats.python.read.source import FunctionNode, Unreadable, refused, unreadable
@@ -54,8 +54,8 @@ class Writer:
         flat = []
         for case in (each for given in found for each in self._expanded(given) if each.when is not False):
             flat.append(case)
-            if len(flat) > MOST_RULES:
-                raise Unreadable(case.node.lineno, f"it comes to more than {MOST_RULES} rules")
+            if len(flat) > MAX_RULES:
+                raise Unreadable(case.node.lineno, f"it comes to more than {MAX_RULES} rules")
             if case.when is True:
                 break
         pairs = {isinstance(case.value, tuple) for case in flat}

@@ -12,12 +12,12 @@ from typing import TypeVar
 from batteries.base.errors import BadInput
 
 #: Three times the largest request that the service takes.
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 #: A step is about the work of visiting one node. A few lines can describe billions.
-MOST_STEPS = 2_000_000
+MAX_STEPS = 2_000_000
 CHARACTERS_PER_STEP = 20
-MOST_CHARACTERS = 300_000
-MOST_DEPTH = 32
+MAX_CHARACTERS = 300_000
+MAX_DEPTH = 32
 BYTE_ORDER_MARK = "\ufeff"
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class Exhausted(Exception):
 
 class Budget:
     def __init__(self) -> None:
-        self._left = MOST_STEPS
+        self._left = MAX_STEPS
 
     def spend(self, steps: int = 1) -> None:
         self._left -= steps
@@ -71,7 +71,7 @@ class Budget:
             raise Exhausted
 
     def spend_text(self, characters: int) -> None:
-        self.spend(1 + (characters // CHARACTERS_PER_STEP if characters <= MOST_CHARACTERS else MOST_STEPS))
+        self.spend(1 + (characters // CHARACTERS_PER_STEP if characters <= MAX_CHARACTERS else MAX_STEPS))
 
     def each(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
@@ -84,8 +84,8 @@ class Budget:
 
 def decode(data: bytes) -> str:
     """Line ends and a byte order mark are kept, so that a diff fits the file."""
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"A Python module may have up to {MOST_BYTES:,} bytes; this has {len(data):,}.")
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"A Python module may have up to {MAX_BYTES:,} bytes; this has {len(data):,}.")
     try:
         if data.isascii() or tokenize.detect_encoding(io.BytesIO(data).readline)[0].startswith("utf-8"):
             return data.decode()

@@ -6,9 +6,9 @@ from typing import Any
 
 from batteries.design.policy import And, Answer, Compare, Condition, Earlier, Minimum, Named, Not, Operand, Or, Shown
 from batteries.formats.python.read.questions import Asked
-from batteries.formats.python.read.source import MOST_DEPTH, Budget, Unreadable
+from batteries.formats.python.read.source import MAX_DEPTH, Budget, Unreadable
 
-MOST_PARTS = 2000
+MAX_PARTS = 2000
 #: A condition, or one that is the same for every record.
 Truth = Condition | bool
 
@@ -135,8 +135,8 @@ def check_size(tree: object, budget: Budget, line: int) -> None:
         node, depth = waiting.pop()
         parts += 1
         budget.spend(4)
-        if parts > MOST_PARTS or depth > MOST_DEPTH:
-            raise Unreadable(line, f"a condition has more than {MOST_PARTS:,} parts, or is over {MOST_DEPTH} deep")
+        if parts > MAX_PARTS or depth > MAX_DEPTH:
+            raise Unreadable(line, f"a condition has more than {MAX_PARTS:,} parts, or is over {MAX_DEPTH} deep")
         match node:
             case And(of=inner) | Or(of=inner) | Minimum(of=inner):
                 waiting += [(part, depth + 1) for part in inner]

@@ -14,7 +14,7 @@ from batteries.formats.python.write.layout import INDENT, Code, Group, around, c
 from batteries.formats.python.write.names import Names, is_plain
 from batteries.formats.saving import MARK
 
-MOST_RECORDS = 1000
+MAX_RECORDS = 1000
 
 
 def _answered(inputs: Inputs) -> Mask:
@@ -30,8 +30,8 @@ def telling_rows(inputs: Inputs) -> list[int]:
 
 
 def rows_named(inputs: Inputs, ids: Sequence[str]) -> list[int]:
-    if len(ids) > MOST_RECORDS:
-        raise BadInput(f"A test file pins up to {MOST_RECORDS:,} records. `batteries check` holds a whole run.")
+    if len(ids) > MAX_RECORDS:
+        raise BadInput(f"A test file pins up to {MAX_RECORDS:,} records. `batteries check` holds a whole run.")
     wanted, answered = set(ids), _answered(inputs)
     rows = {name: row for row, name in enumerate(inputs.records.ids) if name in wanted}
     for name in ids:

@@ -49,7 +49,7 @@ def repeats(texts: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Clues:
+class ColumnHints:
     """The words of a battery that may turn up in a file."""
 
     battery: Battery | None

@@ -28,7 +28,7 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 Nothing = Annotated[int, Meta(gt=0, lt=0)]
 
 
-class Usual:
+class FastPath:
     """Lines that have answers under the same of a plan's keys."""
 
     def __init__(self, questions: Sequence[Question], plan: Plan, keys: Collection[str]) -> None:
@@ -47,7 +47,7 @@ class Usual:
             ("answers", object_type(types) | None, None),
             *((name, Raw, None) for name in ("fingerprints", *OBJECTS)),
         ]
-        self._decoder = Decoder(defstruct("Usual", narrowed, bases=(Line,), gc=False))
+        self._decoder = Decoder(defstruct("FastPath", narrowed, bases=(Line,), gc=False))
 
     def decode(self, texts: list[str | bytes]) -> list[Any]:
         """Raises msgspec.DecodeError if any has other answers."""

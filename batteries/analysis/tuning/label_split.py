@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries.analysis.certificate import Limits
-from batteries.analysis.tuning.guide import MOST_SEARCHED, some
+from batteries.analysis.tuning.guide import MAX_SEARCHED, some
 from batteries.base.arrays import Mask
 from batteries.data import provenance
 from batteries.design.policy import Decision
@@ -46,10 +46,10 @@ def roles(study: Study, decision: Decision, limits: Limits, free: int) -> Roles:
     size, others = _size(tested), _size(decided & ~tested)
     independent = others >= min(max(size // 5, 30), 200)
     if not independent and not _may_order_themselves(size, free, limits):
-        lent = some(np.flatnonzero(tested), max(min(size // 3, MOST_SEARCHED) - others, 0))
+        lent = some(np.flatnonzero(tested), max(min(size // 3, MAX_SEARCHED) - others, 0))
     elif free and size >= _PLENTY and (free > 1 or not independent):
         spare_labels = _size(decided & truth.scorable & ~tested & ~sealed)
-        lent = some(np.flatnonzero(tested & ~sealed), max(min(size // 4, MOST_SEARCHED) - spare_labels, 0))
+        lent = some(np.flatnonzero(tested & ~sealed), max(min(size // 4, MAX_SEARCHED) - spare_labels, 0))
     else:
         lent = np.empty(0, np.intp)
     tested[lent] = False

@@ -15,7 +15,7 @@ from batteries.data.labels import Labels
 from batteries.data.records import Records
 from batteries.design.policy import Decision
 from batteries.design.subjects import Subject, member_names, subject_name
-from batteries.engine.pattern import pattern_of
+from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 from batteries.store import label_edits
 from batteries.store.label_edits import Edit
@@ -28,7 +28,7 @@ RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
 
 
 @dataclass(frozen=True, eq=False)
-class Desk:
+class LabellingQueue:
     saved: Saved
     record_set: RecordSet
     records: Records
@@ -53,9 +53,11 @@ class Desk:
     @cached_property
     def wanted(self) -> dict[str, Mask]:
         """What is lacking, less what a record's other labels have made pointless, such as another tool's arguments."""
-        pattern = pattern_of(self.saved.battery)
-        moot = pattern.moot(self.saved.battery, self.labels) if pattern else {}
-        return {subject: mask & ~moot[subject] if subject in moot else mask for subject, mask in self.lacking.items()}
+        irrelevant = levels_of(self.saved.battery)[0].irrelevant(self.labels)
+        return {
+            subject: mask & ~irrelevant[subject] if subject in irrelevant else mask
+            for subject, mask in self.lacking.items()
+        }
 
     @cached_property
     def waiting(self) -> Rows:
@@ -116,6 +118,6 @@ def note() -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Finding the doubtful records…")
-def _informative(key: tuple[object, ...], _desk: Desk) -> Rows:
+def _informative(key: tuple[object, ...], _desk: LabellingQueue) -> Rows:
     assert _desk.study
     return queues.informative_order(_desk.study, _desk.asked, data.families(_desk.record_set.id))

@@ -12,7 +12,7 @@ from ui import session
 from ui.record_list import page_of
 from ui.sidebar import distinct
 from ui.text import plain, when
-from views.workspace.acting import act, round_key
+from views.workspace.actions import act, round_key
 
 _SHOWN = 8
 
