@@ -1,0 +1,20 @@
+CREATE TABLE answers(run VARCHAR NOT NULL, "row" BIGINT NOT NULL, question VARCHAR NOT NULL, numbers DOUBLE[]);
+CREATE TABLE attempts(battery VARCHAR NOT NULL, decision VARCHAR NOT NULL, decision_name VARCHAR NOT NULL, records VARCHAR NOT NULL, test VARCHAR NOT NULL, limits VARCHAR NOT NULL, certificate VARCHAR, made_at TIMESTAMP NOT NULL);
+CREATE TABLE battery_sources(battery VARCHAR PRIMARY KEY, file_name VARCHAR NOT NULL, "text" VARCHAR NOT NULL);
+CREATE TABLE battery_versions(battery VARCHAR, "version" INTEGER, "name" VARCHAR NOT NULL, body VARCHAR NOT NULL, change VARCHAR NOT NULL, saved_at TIMESTAMP NOT NULL, PRIMARY KEY(battery, "version"));
+CREATE TABLE "cache"(record_set VARCHAR, place VARCHAR NOT NULL, model VARCHAR NOT NULL, "key" UBIGINT NOT NULL, numbers DOUBLE[] NOT NULL);
+CREATE TABLE experiments(fingerprint VARCHAR PRIMARY KEY, "name" VARCHAR NOT NULL, battery VARCHAR NOT NULL, "version" INTEGER NOT NULL, record_set VARCHAR NOT NULL, run VARCHAR NOT NULL, body VARCHAR NOT NULL, saved_at TIMESTAMP NOT NULL);
+CREATE TABLE label_bindings(battery VARCHAR, record_set VARCHAR, bindings VARCHAR NOT NULL, design VARCHAR, PRIMARY KEY(battery, record_set));
+CREATE TABLE label_edits(record_set VARCHAR NOT NULL, revision INTEGER NOT NULL, "row" BIGINT NOT NULL, expect VARCHAR NOT NULL, provenance VARCHAR NOT NULL);
+CREATE TABLE migrations("name" VARCHAR PRIMARY KEY, applied_at TIMESTAMP NOT NULL);
+CREATE TABLE model_versions(place VARCHAR, "name" VARCHAR, "version" VARCHAR NOT NULL, PRIMARY KEY(place, "name"));
+CREATE TABLE preferences("name" VARCHAR PRIMARY KEY, "value" VARCHAR NOT NULL);
+CREATE TABLE records(record_set VARCHAR NOT NULL, "row" BIGINT NOT NULL, id VARCHAR NOT NULL, state VARCHAR NOT NULL, expect VARCHAR NOT NULL, meta VARCHAR NOT NULL, provenance VARCHAR NOT NULL, revised INTEGER DEFAULT(0), twin UBIGINT DEFAULT(0), "family" UBIGINT DEFAULT(0));
+CREATE TABLE record_sets(id VARCHAR PRIMARY KEY, "name" VARCHAR NOT NULL, size BIGINT NOT NULL, fields VARCHAR[] NOT NULL, label_values VARCHAR NOT NULL, revision INTEGER NOT NULL, saved_at TIMESTAMP NOT NULL);
+CREATE TABLE replies(run VARCHAR NOT NULL, "row" BIGINT NOT NULL, backend VARCHAR NOT NULL, model VARCHAR NOT NULL, answered BOOLEAN NOT NULL, "error" VARCHAR, input_tokens BIGINT, output_tokens BIGINT, "seconds" DOUBLE, request_id VARCHAR, body VARCHAR, stages VARCHAR);
+CREATE TABLE runs(id VARCHAR PRIMARY KEY, battery VARCHAR NOT NULL, "version" INTEGER NOT NULL, record_set VARCHAR NOT NULL, backend VARCHAR NOT NULL, revision INTEGER NOT NULL, started_at TIMESTAMP NOT NULL, place VARCHAR, job VARCHAR, stopped VARCHAR);
+CREATE TABLE scripts(id VARCHAR PRIMARY KEY, battery VARCHAR NOT NULL, "name" VARCHAR NOT NULL, stamps VARCHAR NOT NULL, saved_at TIMESTAMP NOT NULL);
+CREATE TABLE script_lines(script VARCHAR NOT NULL, "row" BIGINT NOT NULL, line VARCHAR NOT NULL, record_set VARCHAR);
+CREATE TABLE threshold_settings(battery VARCHAR, "name" VARCHAR, thresholds VARCHAR NOT NULL, saved_at TIMESTAMP NOT NULL, PRIMARY KEY(battery, "name"));
+CREATE TABLE verdicts(experiment VARCHAR NOT NULL, body VARCHAR NOT NULL);
+
