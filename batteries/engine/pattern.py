@@ -8,7 +8,7 @@ The base classes here describe a plain battery, so callers never ask which patte
 A pattern is the package `batteries.patterns.KIND`, with a `Pattern` named PATTERN. It is imported on first use.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
@@ -78,6 +78,21 @@ class Chain(Protocol):
 
 
 @dataclass(frozen=True)
+class RecordForm:
+    """What a reader of records must know about a pattern's. Columns' names match whatever their case and spacing."""
+
+    #: Columns of labels that stand for several, such as a whole call. They are kept as labels under their own name.
+    label_columns: tuple[str, ...] = ()
+    #: Columns that the pattern reads, such as a record's list. Unless the battery sends them, they are meta.
+    meta_columns: tuple[str, ...] = ()
+    #: Takes a JSON value, or a whole text that is not JSON. Gives its cells by column if it is one record, or None.
+    #: Without it, a record that holds a list would be taken for a list of records.
+    one_record: Callable[[Any], dict[str, Any] | None] | None = None
+    #: Puts newly read records in the form that is asked about, with notes for the user.
+    finish: Callable[[Records], tuple[Records, list[str]]] = lambda records: (records, [])
+
+
+@dataclass(frozen=True)
 class PatternReport:
     """What a pattern adds to a report, as JSON and in words."""
 
@@ -100,6 +115,10 @@ class Pattern:
     def records(self, records: Records) -> tuple[Records, list[str]]:
         """Put newly read records in the form that is asked about, with notes for the user."""
         return records, []
+
+    def record_form(self, battery: Battery) -> RecordForm:
+        """Say how its records are read from a file."""
+        return RecordForm()
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         """Match the records' labels, of which one may stand for several, such as a whole call."""
@@ -153,6 +172,11 @@ def pattern(kind: str) -> Pattern:
 def pattern_of(battery: Battery) -> Pattern:
     """Find the pattern that a battery was built from, or else the plain one."""
     return pattern(battery.pattern.kind) if battery.pattern else _PLAIN
+
+
+def record_form(battery: Battery | None) -> RecordForm:
+    """Say how a battery's records are read from a file."""
+    return pattern_of(battery).record_form(battery) if battery else RecordForm()
 
 
 def labels_of(battery: Battery, records: Records, known: Bindings | None = None) -> Labels:

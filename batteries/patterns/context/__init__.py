@@ -6,11 +6,11 @@ from batteries.data.labels import Bindings, Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Pattern, PatternReport
+from batteries.engine.pattern import Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study
 from batteries.patterns.context import advice
 from batteries.patterns.context.catalogue import catalogue_of
-from batteries.patterns.context.labelled import match_lists
+from batteries.patterns.context.labelled import LIST_COLUMNS, match_lists
 from batteries.patterns.context.source import read_catalogue
 
 
@@ -32,6 +32,9 @@ class Context(Pattern):
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return advice.advice(study, catalogue_of(study.battery), row)
+
+    def record_form(self, battery: Battery) -> RecordForm:
+        return RecordForm(label_columns=LIST_COLUMNS)
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_lists(battery, records, known)

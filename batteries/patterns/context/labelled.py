@@ -15,6 +15,7 @@ from batteries.patterns.context.catalogue import Need, catalogue_of
 
 _BUNDLES = ("bundles", "bundle", "matched bundles", "expected bundles")
 _EVIDENCE = ("evidence", "flags", "evidence flags")
+LIST_COLUMNS = (*_BUNDLES, *_EVIDENCE)
 
 
 def match_lists(battery: Battery, records: Records, known: Bindings | None) -> Labels:
@@ -47,7 +48,7 @@ def _lists(battery: Battery, records: Records) -> Iterator[tuple[Coded, Sequence
     catalogue = catalogue_of(battery)
     for columns in (records.labels, records.meta_columns):
         for name in columns:
-            if name not in battery.by_key and loose(name) in (*_BUNDLES, *_EVIDENCE):
+            if name not in battery.by_key and loose(name) in LIST_COLUMNS:
                 yield columns[name], catalogue.bundles if loose(name) in _BUNDLES else catalogue.evidence
 
 

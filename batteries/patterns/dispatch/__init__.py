@@ -8,11 +8,11 @@ from batteries.data.labels import Bindings, Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Level, Pattern, PatternReport
+from batteries.engine.pattern import Level, Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study, Truth
 from batteries.patterns.dispatch import report
 from batteries.patterns.dispatch.calls import Calls
-from batteries.patterns.dispatch.labelled import match_calls
+from batteries.patterns.dispatch.labelled import CALL_COLUMNS, match_calls
 from batteries.patterns.dispatch.rules import bars_in
 from batteries.patterns.dispatch.scoring import call_truth, irrelevant
 from batteries.patterns.dispatch.tools import DECISION, tools_of
@@ -49,6 +49,9 @@ class Dispatch(Pattern):
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return Calls(study).result(row)
+
+    def record_form(self, battery: Battery) -> RecordForm:
+        return RecordForm(label_columns=(*CALL_COLUMNS, "arguments"))
 
     def labels(self, battery: Battery, records: Records, known: Bindings | None) -> Labels:
         return match_calls(battery, records, known)

@@ -18,7 +18,7 @@ from batteries.design.battery import Battery
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.tools import NO_TOOL, TOOL, Slot, tool_names, tools_of
 
-_COLUMNS = ("call", "tool call", "tool calls", "function call", "tool use", "expected call")
+CALL_COLUMNS = ("call", "tool call", "tool calls", "function call", "tool use", "expected call")
 _WRAPPERS = ("function", "params", "tool_calls", "function_call")
 _NAMES, _ARGUMENTS = ("tool", "name", "tool_name"), ("arguments", "input", "args", "parameters")
 
@@ -62,7 +62,7 @@ def _from_text(text: str) -> Call | None:
 
 def match_calls(battery: Battery, records: Records, known: Bindings | None) -> Labels:
     """A question's own label goes before what a call says of it, so that one argument can be corrected."""
-    columns = [name for name in records.labels if loose(name) in _COLUMNS and name not in battery.by_key]
+    columns = [name for name in records.labels if loose(name) in CALL_COLUMNS and name not in battery.by_key]
     flat = next((name for name in _ARGUMENTS if name in records.labels), None)
     bindings = bind(battery, {name: column.values for name, column in records.labels.items()}, known)
     places = {q.id: bindings[q.id].column if q.id in bindings else q.key for q in battery.questions}

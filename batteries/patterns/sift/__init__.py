@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from batteries.data.field_values import lookup
 from batteries.data.labels import Bindings, Labels, match_labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
-from batteries.engine.pattern import Chain, Level, Pattern, PatternReport
+from batteries.engine.pattern import Chain, Level, Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study
 from batteries.patterns.sift import build, levels
 from batteries.patterns.sift.chain import SiftChain
@@ -32,6 +33,16 @@ class Sift(Pattern):
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return Passage(study, row).result()
+
+    def record_form(self, battery: Battery) -> RecordForm:
+        name = spec_of(battery).items
+
+        def one_record(given: Any) -> dict[str, Any] | None:
+            # Under a name such as "items", a file's wrapper holds records too. It lacks what the model sees of one.
+            whole = isinstance(given, dict) and any(field in given for field in battery.fields if field != name)
+            return given if whole and isinstance(lookup(name, given), list) else None
+
+        return RecordForm(meta_columns=(name,), one_record=one_record)
 
     def chain(self, battery: Battery) -> Chain:
         return SiftChain(battery)

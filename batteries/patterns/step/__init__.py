@@ -10,11 +10,12 @@ from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.engine.evaluate import UNDECIDED
-from batteries.engine.pattern import Pattern, PatternReport
+from batteries.engine.pattern import Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study, Truth
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.step import conversations
-from batteries.patterns.step.build import ACTION, DECISION, PROGRESS, actions_of
+from batteries.patterns.step.build import ACTION, CONVERSATION, DECISION, PROGRESS, STEP, actions_of
+from batteries.patterns.step.messages import one_conversation
 from batteries.patterns.step.turns import cut
 
 
@@ -40,6 +41,9 @@ class Step(Pattern):
 
     def records(self, records: Records) -> tuple[Records, list[str]]:
         return cut(records)
+
+    def record_form(self, battery: Battery) -> RecordForm:
+        return RecordForm(meta_columns=(CONVERSATION, STEP), one_record=one_conversation, finish=cut)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         names, column = actions_of(study.battery).names, study.columns[ACTION]

@@ -1,0 +1,51 @@
+"""Recognising one conversation in what a user pastes: a chat request, a list of messages or a transcript."""
+
+import re
+from typing import Any
+
+from batteries.patterns.step.build import HISTORY
+
+#: The keys under which a conversation has its messages.
+MESSAGE_KEYS = (HISTORY, "messages")
+#: Who speaks, by each name that a message's `role` or a transcript gives them.
+SPEAKERS = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "customer"), "user"),
+    **dict.fromkeys(("assistant", "agent", "ai"), "assistant"),
+    **dict.fromkeys(("tool", "function", "observation"), "tool"),
+}
+#: "User:", "**Assistant:**" or "Tool (track):" at the start of a line.
+_SPEAKER_MARK = re.compile(rf"^[ \t*#>]*({'|'.join(SPEAKERS)})(?: ?\([^()\n]*\))?\**:\**[ \t]*", re.I | re.M)
+
+
+def one_conversation(given: Any) -> dict[str, Any] | None:
+    """Give the columns of the one conversation that a JSON value or a text is, or None if it is something else."""
+    if isinstance(given, str):
+        given = read_transcript(given)
+    if _are_messages(given):
+        return {HISTORY: given}
+    if isinstance(given, dict) and not isinstance(given.get("state"), dict | list):
+        for key in MESSAGE_KEYS:
+            if _are_messages(given.get(key)):
+                return {HISTORY if name == key else name: value for name, value in given.items()}
+    return None
+
+
+def read_transcript(text: str) -> list[dict[str, str]] | None:
+    """Split a transcript into messages. Give None unless it starts with a speaker, and has more than one."""
+    if not _SPEAKER_MARK.match(text := text.lstrip()):
+        return None
+    _, *parts = _SPEAKER_MARK.split(text)
+    speakers, contents = [SPEAKERS.get(name.lower(), name) for name in parts[::2]], parts[1::2]
+    if len(set(speakers)) == 1:  # a list of requests, each of which starts with "User:"
+        return None
+    return [{"role": speaker, "content": content.strip()} for speaker, content in zip(speakers, contents, strict=True)]
+
+
+def _are_messages(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict) and _is_message(value[0])
+
+
+def _is_message(value: dict[str, Any]) -> bool:
+    # A table of requests may have a column "role" too, for the requester's.
+    return isinstance(value.get("role"), str) and value["role"].lower() in SPEAKERS and "content" in value
