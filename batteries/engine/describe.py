@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries.base.jsontext import as_text
-from batteries.data.field_values import as_number
+from batteries.base.words import counted
+from batteries.data.field_values import read_number
+from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.policy import (
     And,
@@ -150,7 +152,7 @@ def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str,
 
     def show(operand: Operand) -> object:
         value = _value(record, operand, thresholds, routed)
-        return as_number(value) if operand in numeric else value  # as exported code receives it
+        return read_number(value) if operand in numeric else value  # as exported code receives it
 
     def check(name: str, condition: Condition) -> Check:
         read = dict.fromkeys((*find(Answer, condition), *find(Field, condition), *find(Earlier, condition)))
@@ -194,10 +196,42 @@ def _lacking_words(record: Inputs, decision: Decision) -> str:
     ]
     for comparison in decision.comparisons:
         how = reading(comparison)
-        lacking += [
-            f"no {how} in field {f.path}" for f in find(Field, comparison) if np.isnan(record.measure(f, how)[0])
-        ]
+        for field in find(Field, comparison):
+            if np.isnan(record.measure(field, how)[0]):
+                [value] = record.records.column(field.path).at([0])
+                holding = "" if value is None else f", which holds {_value_quoted(value)}"
+                lacking.append(f"no {how} in field {field.path}{holding}")
     return "; ".join(dict.fromkeys(lacking)) or "an earlier decision is undecided"
+
+
+def undecided_field_words(battery: Battery, records: Records) -> list[str]:
+    """Name each field that leaves records undecided, with a value that cannot be read and the record that has it."""
+    inputs, sentences = Inputs(battery, records, {}), []
+    comparisons = [comparison for decision in battery.policy.decisions for comparison in decision.comparisons]
+    for field, how in dict.fromkeys((field, reading(each)) for each in comparisons for field in find(Field, each)):
+        column = records.column(field.path)
+        missing = np.flatnonzero(column.codes < 0)
+        unreadable = np.flatnonzero(np.isnan(inputs.measure(field, how)) & (column.codes >= 0))
+        if len(missing):
+            sentences.append(
+                f"The field “{field.path}” is missing from {counted(len(missing), 'record')}, such as "
+                f"“{records.ids[missing[0]]}”. Rules that read it leave those undecided."
+            )
+        if len(unreadable):
+            [value] = column.at(unreadable[:1])
+            wanted = "one clear number" if how == "number" else "true or false"
+            advice = " Write numbers like 1250 or 1.25." if how == "number" else ""
+            sentences.append(
+                f"The field “{field.path}” is not {wanted} in {counted(len(unreadable), 'record')}, such as "
+                f"{_value_quoted(value)} in “{records.ids[unreadable[0]]}”. Rules that read it leave those undecided."
+                + advice
+            )
+    return sentences
+
+
+def _value_quoted(value: object) -> str:
+    text = as_text(value)
+    return f"“{text}”" if len(text) <= 40 else f"“{text[:40]}…”"
 
 
 def wrong_words(wrong: int, scored: int, automated: int) -> str:

@@ -12,7 +12,7 @@ from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.jsontext import as_text
 from batteries.base.typed import as_truth
 from batteries.data.answers import Column
-from batteries.data.field_values import as_number
+from batteries.data.field_values import read_number
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.policy import (
@@ -166,7 +166,7 @@ class Inputs:
             if isinstance(operand, Answer):
                 measured = self._answer(operand)
             else:
-                convert = {"number": as_number, "truth": as_truth}.get(how, lambda v: self._constant(as_text(v)))
+                convert = {"number": read_number, "truth": as_truth}.get(how, lambda v: self._constant(as_text(v)))
                 measured = self.records.column(operand.path).numbers(convert)
             self._measures[operand, how] = measured
         return self._measures[operand, how]
