@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct
 
-from batteries.analysis.differences import differences
+from batteries.analysis.differences import DESIGN, diff_lines, differences
 from batteries.analysis.metrics import crosstab, paired_p_value
 from batteries.analysis.mistakes import Marked, mark
 from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
@@ -103,7 +103,7 @@ def summarise(pairing: Pairing) -> Comparison:
         records=len(after),
         only_before=pairing.only_before,
         only_after=pairing.only_after,
-        differences=differences(before.battery, after.battery),
+        differences=diff_lines(differences(before.battery, after.battery), (*DESIGN, "threshold")),
         questions={name: change for name, change in found.items() if name in after.battery.by_key},
         decisions={name: change for name, change in found.items() if name not in after.battery.by_key},
         notes=_notes(pairing) + ["The batteries have no question or decision in common."] * (not found),

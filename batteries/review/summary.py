@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from batteries.analysis.differences import differences
+from batteries.analysis.differences import DESIGN, diff_lines, differences
 from batteries.analysis.metrics import wilson
 from batteries.base.words import counted, out_of, span
 from batteries.data import answers
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.design.battery import Battery
-from batteries.design.edits import set_thresholds
 from batteries.design.policy import Decision, Reason
 from batteries.engine.describe import number_words, reason_words, wrong_words
 from batteries.review.experiment import Experiment, Figures
@@ -67,7 +66,7 @@ def moves(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
 
 def redesigned(before: Battery, after: Battery) -> dict[str, list[str]]:
     """`differences`, apart from the values of thresholds."""
-    return differences(set_thresholds(before, after.policy.values), after)
+    return diff_lines(differences(before, after), DESIGN)
 
 
 def proposal(experiment: Experiment) -> str:

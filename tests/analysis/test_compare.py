@@ -7,7 +7,7 @@ from scipy import stats
 
 from batteries.analysis import noise
 from batteries.analysis.comparison import compare
-from batteries.analysis.differences import differences
+from batteries.analysis.differences import diff_lines, differences
 from batteries.analysis.pairing import pair_records
 from batteries.base.errors import BadInput
 from batteries.data.records import Record, Records
@@ -99,7 +99,7 @@ def test_records_are_paired_by_what_they_say(before, after, pairs):
 
 def test_added_and_removed_questions_are_in_the_diff():
     fewer = Battery(name="Fewer", questions=BATTERY.questions[:1])
-    assert differences(BATTERY, fewer)["angry"] == ["- Noul: Is the sender angry?"]
+    assert diff_lines(differences(BATTERY, fewer))["angry"] == ["- Noul: Is the sender angry?"]
     assert list(compare(study_of(), study_of(ROWS, fewer)).questions) == ["team"]
 
 
