@@ -111,6 +111,15 @@ class Study(Memoized):
         """What one of its rows is called, such as "record" or "item"."""
         return levels_of(self.battery)[0].noun
 
+    @property
+    def whole_run(self) -> Run:
+        """The run of the whole records, from which a level's was drawn."""
+        return self.run.whole[0] if self.run.whole else self.run
+
+    def record_rows(self, rows: Rows) -> Rows:
+        """Give, for each of some rows, its record's row in `whole_run`."""
+        return self.run.whole[1][rows] if self.run.whole else rows
+
     def at(self, battery: Battery) -> "Study":
         """Move to a battery that differs in its thresholds' values alone, keeping all that they do not affect."""
         return Study(battery, self.run, self.labels).sharing(self, ANSWERS, EVIDENCE)
