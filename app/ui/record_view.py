@@ -5,10 +5,9 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from batteries.backends.local import Cut
 from batteries.base.jsontext import as_text, pretty_json
 from batteries.charts.style import outcome_colours
-from batteries.data.answers import LOCAL, Column, Reply
+from batteries.data.answers import Column, Reply
 from batteries.data.records import Record
 from batteries.data.wire import write_answer
 from batteries.design.policy import Decision
@@ -30,7 +29,7 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
     meta = [f"{name}: {shortened(as_text(value), 300)}" for name, value in record.meta.items()]
     st.caption(plain(" · ".join([record.id, str(source or "unanswered"), *meta])))
     state(record)
-    if stored and source and source.backend == LOCAL and (info := session.current().run_info):
+    if stored and source and (info := session.current().run_info):
         whole_row = int(study.run.whole[1][row]) if study.run.whole else row
         if cut := truncations.of_record(session.workspace(), info.id, whole_row):
             warn_of(cut)
@@ -44,7 +43,7 @@ def draw(study: Study, row: int, *, stored: bool = True) -> None:
         _exchange(study, row, stored)
 
 
-def warn_of(cut: Cut) -> None:
+def warn_of(cut: object) -> None:
     st.warning(plain(f"Cut to fit. {cut}"), icon=":material/content_cut:")
 
 

@@ -5,6 +5,7 @@ from threading import Event
 from typing import Protocol
 
 from batteries.base.errors import BatteriesError
+from batteries.base.words import counted
 from batteries.data.answers import Reply
 from batteries.data.request import Request
 
@@ -24,3 +25,8 @@ class Backend(Protocol):
         A fault of one request comes back as a reply with an error. One that dooms them all raises RunStopped, after
         the replies that had already arrived.
         """
+
+
+def truncation_notice(records: int) -> str:
+    """Say for how many records the model left some text unread."""
+    return f"Text was cut to fit the model for {counted(records, 'record')}."

@@ -19,7 +19,7 @@ def _trusting_the_system() -> ssl.SSLContext:
 
 
 class Connection:
-    """Post within `async with`, which may be entered again afterwards."""
+    """Clients for one endpoint. Post within `async with`, which may be entered again afterwards."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         #: Whether a server has ever taken a request.
@@ -37,7 +37,7 @@ class Connection:
         await self._opened.aclose()
 
     async def post(self, content: bytes) -> httpx.Response:
-        """Raises Fault if no whole response comes."""
+        """Send a request body. Raises Fault if no whole response comes."""
         client = self._idle.pop() if self._idle else await self._opened.enter_async_context(self._client())
         try:
             response = await client.send(httpx.Request("POST", self._url, headers=client.headers, content=content))

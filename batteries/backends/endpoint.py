@@ -30,7 +30,7 @@ PRESETS = {
 
 
 def base_url(typed: str) -> str:
-    """One spelling for each endpoint. A refused address is not repeated, since it may hold a secret."""
+    """Normalise an endpoint's address. A refused address is not repeated, since it may hold a secret."""
     try:
         parts = urlsplit(typed.strip())
         valid = (
@@ -54,18 +54,20 @@ def environment_url() -> str:
 
 
 def environment_key(url: str) -> str:
-    """The environment's key is for the environment's endpoint alone."""
+    """Give the environment's key, but only for the environment's endpoint."""
     return os.environ.get("TYPESAFE_API_KEY", "").strip() if url == environment_url() else ""
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address, and a key that is safe to send there."""
+
     url: str
     key: str = field(default="", repr=False)
 
     @classmethod
     def at(cls, url: str | None = None, typed_key: str = "") -> "Endpoint":
-        """Without a URL, the endpoint that the environment names."""
+        """Make the endpoint at a URL, or else the one that the environment names."""
         url = environment_url() if url is None else base_url(url)
         return cls(url, typed_key.strip() or environment_key(url))
 
@@ -91,5 +93,5 @@ class Endpoint:
         return Source(LIVE, model, "" if self.url == TYPESAFE else self.url)
 
     def redact(self, text: str) -> str:
-        """Servers have been known to quote the key back."""
+        """Hide the key in a server's text, since some quote it back."""
         return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text

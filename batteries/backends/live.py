@@ -26,23 +26,29 @@ from batteries.design.questions import Noul, Question
 _BATCH_SECONDS = 1.0
 #: Requests that are in flight when a run stops are paid for, so they get this long to come back.
 _GRACE_SECONDS = 3.0
+_TRUNCATED = "The server says that the model read only a part of the text."
 
 
 class _Usage(msgspec.Struct):
     input_tokens: int | None = None
     output_tokens: int | None = None
+    #: Some servers cut a long state and say so, here or beside the usage, as a flag or a count.
+    truncated: object = None
 
 
 class _Body(msgspec.Struct):
     model: str
     answers: dict[str, msgspec.Raw]
     usage: _Usage | None = None
+    truncated: object = None
 
 
 _BODY = msgspec.json.Decoder(_Body)
 
 
 class Live:
+    """The backend that asks a server: many requests at once, with retries, under a rate limit and a spending cap."""
+
     name = LIVE
 
     def __init__(
@@ -68,7 +74,7 @@ class Live:
         self._give_up_at = self._longest_asked = 0.0
 
     def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
-        """Requests go on in a thread of their own while the caller saves a batch."""
+        """Send the requests from a thread of their own, which goes on while the caller saves a batch."""
         arrived: deque[Reply] = deque()
         sent: Future[None] = Future()
 
@@ -116,12 +122,12 @@ class Live:
             raise errors[0]
 
     async def _answer(self, request: Request) -> Reply:
-        """One reply for a request, however many parts it takes."""
+        """Get one reply for a request, however many parts it takes."""
         parts, replies = deque(request.parts()), list[Reply]()
         while parts and not (replies and replies[-1].error):
             part = parts.popleft()
             try:
-                replies.append(await self._persist(part))
+                replies.append(await self._send_with_retries(part))
             except Fault as fault:
                 if fault.kind is Kind.TOO_LARGE and len(part.questions) > 1:
                     parts.extendleft(reversed(part.halves()))
@@ -129,8 +135,8 @@ class Live:
                     replies.append(Reply(part, Source(LIVE), error=str(fault), request_id=fault.request_id))
         return joined(request, replies)
 
-    async def _persist(self, request: Request) -> Reply:
-        """A request keeps its place at the gate while it waits to try again, so a pause slows the whole run."""
+    async def _send_with_retries(self, request: Request) -> Reply:
+        """Send with retries. A request keeps its place at the gate meanwhile, so a pause slows the whole run."""
         patience, failures, timeout = self._patience, 0.0, self._patience.timeout
         while True:
             await self._gate.enter()
@@ -163,7 +169,7 @@ class Live:
                 self._gate.leave()
 
     def _stop_if_hopeless(self, fault: Fault, failures: float) -> None:
-        """`failures` are the request's earlier ones."""
+        """Stop the run if no request can succeed. `failures` are this request's earlier ones."""
         reason = None
         self._longest_asked = max(self._longest_asked, fault.wait or 0)
         if fault.kind is Kind.FATAL or (not self._connection.reached and failures >= 2):
@@ -180,7 +186,10 @@ class Live:
 
     async def _attempt(self, request: Request, timeout: float) -> Reply:
         content, estimate, billed = msgspec.json.encode(request.body()), request.tokens(), 0
-        self._budget.reserve(estimate)
+        while (reserved := self._budget.reserve(estimate, len(content))) is None:
+            await asyncio.sleep(0.01)
+            if self._halted:
+                raise asyncio.CancelledError
         self._in_flight += 1
         started = time.perf_counter()
         try:
@@ -194,7 +203,7 @@ class Live:
             raise Fault(kind, f"No reply came from {self.place} within {timeout:g} s") from error
         finally:
             self._in_flight -= 1
-            self._budget.settle(estimate, billed)
+            self._budget.settle(reserved, estimate, billed)
 
     def _read(self, request: Request, response: httpx.Response, seconds: float) -> Reply:
         redact = self.endpoint.redact
@@ -213,6 +222,7 @@ class Live:
             seconds=seconds,
             request_id=redact(request_id_of(response.headers)) or None,
             body=redact(response.content.decode(errors="replace")),
+            truncation=_TRUNCATED if usage.truncated or body.truncated else None,
         )
         try:
             reply.answers = {question.id: self._numbers(question, body) for question in request.questions}
@@ -231,7 +241,7 @@ class Live:
 
 
 def joined(request: Request, parts: Sequence[Reply]) -> Reply:
-    """The replies to the parts of a request, as one. A record is answered wholly, by one model, or not at all."""
+    """Join the replies to the parts of a request. A record is answered wholly, by one model, or not at all."""
     last = parts[-1]
     if len(parts) == 1 and last.request is request:
         return last
@@ -247,6 +257,7 @@ def joined(request: Request, parts: Sequence[Reply]) -> Reply:
         input_tokens=sum(part.input_tokens for part in parts),
         output_tokens=sum(part.output_tokens for part in parts),
         seconds=sum(part.seconds or 0 for part in parts) or None,
+        truncation=next((part.truncation for part in parts if part.truncation), None),
         body=f"[{','.join(bodies)}]" if len(bodies) > 1 else next(iter(bodies), None),
     )
 

@@ -11,11 +11,10 @@ import msgspec
 from batteries.backends.base import RunStopped
 from batteries.backends.entailment import Entailment, Pair
 from batteries.backends.statements import statements, text_of, weights
-from batteries.base.jsontext import to_json
 from batteries.base.words import counted
 from batteries.data.answers import LOCAL, Reply, Source
 from batteries.data.request import Request
-from batteries.data.wire import numbers_from, write_answer
+from batteries.data.wire import numbers_from
 
 # Enough pairs to sort into batches of like length, and few enough to hand answers over every second or two.
 _GROUP_PAIRS = 96
@@ -34,10 +33,6 @@ class Cut(msgspec.Struct):
         parts = [f"the first {self.read:,} of {counted(self.characters, 'character')}"] * (self.read < self.characters)
         parts += [f"the start of the wording of {', '.join(self.wording)}"] * bool(self.wording)
         return f"The model read only {', and '.join(parts)}."
-
-
-def cut_notice(records: int) -> str:
-    return f"Text was cut to fit the local model for {counted(records, 'record')}."
 
 
 class Local:
@@ -105,7 +100,6 @@ class Local:
         answers = {question.id: numbers_from(question, weights(question, each)) for question, each in asked}
         reply = Reply(request, source, answers, seconds=seconds)
         if cut:
-            written = {question.key: write_answer(question, answers[question.id]) for question in request.questions}
-            reply.body = to_json({"cut": cut, "model": self.place, "answers": written})
+            reply.truncation = str(cut)
             self._on_cut(request, cut)
         return reply

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from batteries.backends.base import RunStopped
 from batteries.base.words import dollars
-from batteries.data.request import DOLLARS_PER_TOKEN, MAX_TOKENS
+from batteries.data.request import DOLLARS_PER_TOKEN, MAX_TOKENS, OVERHEAD_TOKENS
 
 CONCURRENCY = 32
 MAX_CONCURRENCY = 256
@@ -17,7 +17,7 @@ MAX_CONCURRENCY = 256
 
 @dataclass(frozen=True)
 class Patience:
-    """Times are in seconds."""
+    """How long to keep trying a request. Times are in seconds."""
 
     attempts: int = 8
     #: For the first attempt. Each time-out doubles it, up to `longest_timeout`.
@@ -45,10 +45,10 @@ class Gate:
     and unlike halving it is not dragged down by an occasional refusal that has nothing to do with our load.
     """
 
-    def __init__(self, most: int, *, opened: bool = True) -> None:
-        """Until it is opened, requests go one at a time."""
-        self.limit = float(most if opened else 1)
-        self._most = most
+    def __init__(self, maximum: int, *, opened: bool = True) -> None:
+        """Start at the maximum or, until `open` is called, with one request at a time."""
+        self.limit = float(maximum if opened else 1)
+        self._maximum = maximum
         self._opened = opened
         self._inside = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
@@ -74,13 +74,13 @@ class Gate:
 
     def open(self) -> None:
         if not self._opened:
-            self._opened, self.limit = True, self._most
+            self._opened, self.limit = True, self._maximum
 
     def widen(self) -> None:
-        self.limit = min(self.limit + 0.1, self._most)
+        self.limit = min(self.limit + 0.1, self._maximum)
 
     def narrow(self, limit_when_sent: float) -> None:
-        """Requests that were refused together count as one sign, and take away a quarter at most."""
+        """Take a place away. Requests that were refused together take away a quarter at most."""
         self.limit = min(self.limit, max(self.limit - 1, limit_when_sent * 0.75, 1))
 
 
@@ -113,7 +113,7 @@ class Pace:
         return turn
 
     def refused(self, turn: Turn, wait: float, now: float) -> bool:
-        """Whether the pace deals with it."""
+        """Note a refusal, and tell whether pacing deals with it."""
         turn.refused = True
         if wait < 1:
             return False
@@ -122,34 +122,47 @@ class Pace:
         admitted = recent.count(False)
         if all(recent[: self._IN_A_ROW]) and admitted >= self._MIN_ADMITTED:
             # A stretch across two windows can hold more than one admits, so a refusal soon after must slow down.
-            most = self._rate if now <= self._since else self._rate * 0.9 if now < self._since + 2 * wait else math.inf
-            self._rate, self._since = min(0.97 * admitted / wait, most), now + wait
+            cap = self._rate if now <= self._since else self._rate * 0.9 if now < self._since + 2 * wait else math.inf
+            self._rate, self._since = min(0.97 * admitted / wait, cap), now + wait
         return self._rate < math.inf
 
 
 class Budget:
-    """A spending cap, at TypeSafe's list price. Requests in flight count against it at their estimate."""
+    """A spending cap, at TypeSafe's list price.
+
+    Requests in flight count against it at the most that they could cost. Close to the cap they therefore go one at a
+    time, each at its estimate as corrected by the bills so far.
+    """
 
     def __init__(self, cap: float | None = None, spent_tokens: int = 0) -> None:
         self._cap = cap
         self._spent = spent_tokens
         self._reserved = 0
-        #: The most by which a bill has exceeded its estimate, as it does for text that is not English.
+        #: The most by which a bill has exceeded its estimate, as it does for hex and for some scripts.
         self._excess = 1.0
 
     def covers(self, requests: int) -> bool:
-        """Whether so many stay under the cap, however wrong their estimates are."""
-        return self._cap is None or (self._spent + requests * MAX_TOKENS) * DOLLARS_PER_TOKEN <= self._cap
+        """Tell whether so many stay under the cap, whatever their size."""
+        return self._allows(requests * MAX_TOKENS)
 
-    def reserve(self, estimate: int) -> None:
-        tokens = self._spent + (self._reserved + estimate) * self._excess
-        if self._cap is not None and tokens * DOLLARS_PER_TOKEN > self._cap:
+    def reserve(self, estimate: int, size: int) -> int | None:
+        """Set tokens aside for a request of `size` bytes. None means that it must wait for those in flight."""
+        expected = math.ceil(estimate * self._excess)
+        ceiling = max(expected, OVERHEAD_TOKENS + size)  # no token is shorter than a byte
+        if self._reserved and not self._allows(self._reserved + ceiling):
+            return None
+        if self._cap is not None and not self._allows(expected):
             raise RunStopped(
                 f"The next request would pass the spending cap of {dollars(self._cap)}. Raise it to go on."
             )
-        self._reserved += estimate
+        self._reserved += ceiling
+        return ceiling
 
-    def settle(self, estimate: int, billed: int) -> None:
-        self._reserved -= estimate
+    def settle(self, reserved: int, estimate: int, billed: int) -> None:
+        """Replace what was set aside with what was billed."""
+        self._reserved -= reserved
         self._spent += billed
         self._excess = max(self._excess, billed / estimate)
+
+    def _allows(self, tokens: int) -> bool:
+        return self._cap is None or (self._spent + tokens) * DOLLARS_PER_TOKEN <= self._cap

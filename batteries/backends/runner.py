@@ -13,7 +13,7 @@ from batteries.backends.base import Backend
 from batteries.backends.scripted import Scripted
 from batteries.base.jsontext import to_json
 from batteries.base.words import duration
-from batteries.data.answers import LOCAL, Reply, Run, Source
+from batteries.data.answers import Reply, Run, Source
 from batteries.data.records import Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
@@ -91,8 +91,7 @@ def _joined(chain: Chain, replies: list[Reply]) -> Reply:
         input_tokens=sum(reply.input_tokens for reply in replies),
         output_tokens=sum(reply.output_tokens for reply in replies),
         seconds=sum(seconds) if seconds else None,
-        # A local model's body says what was cut to fit, in whichever stage that happened.
-        body=main.body or next((reply.body for reply in later if reply.source.backend == LOCAL and reply.body), None),
+        truncation=next((reply.truncation for reply in replies if reply.truncation), None),
     )
     if failed := next((reply for reply in later if reply.error), None):
         return replace(joined, answers={}, error=f"In the {failed.request.stage} request: {failed.error}")

@@ -4,8 +4,8 @@ import sys
 from argparse import _ActionsContainer
 
 from batteries.backends import entailment, hub
-from batteries.backends.base import Backend
-from batteries.backends.local import Cut, Local, cut_notice
+from batteries.backends.base import Backend, truncation_notice
+from batteries.backends.local import Cut, Local
 from batteries.cli.common import tell
 from batteries.data.records import Records
 
@@ -43,6 +43,6 @@ def backend(name: str, cuts: Cuts) -> Backend:
 
 def tell_cuts(cuts: Cuts, records: Records) -> None:
     if cuts:
-        tell(cut_notice(len(cuts)))
+        tell(truncation_notice(len(cuts)))
     for row in sorted(cuts)[:_CUTS_SHOWN]:
         tell(f"Record {records.ids[row]}: {cuts[row]}")

@@ -74,6 +74,8 @@ class Reply:
     body: str | None = None
     #: The record's further requests and their answers, as a recording's `stages`. The cost above includes theirs.
     stages: str | None = None
+    #: A sentence on what the model left unread, if the request was too long for it.
+    truncation: str | None = None
 
 
 def width(question: Question) -> int:

@@ -107,7 +107,7 @@ def connect(path: Path, *, read_only: bool = False) -> Cursor:
             # Without the prefix, DuckDB would open a CSV or SQLite file as well. It must not lead to the spill folder.
             return duckdb.connect(f"duckdb:{path}", read_only, _SETTINGS | {"temp_directory": f"{path}.tmp"})
         except duckdb.IOException as error:
-            if not any(sign in str(error) for sign in ("Could not set lock", "used by another process")):
+            if not any(sign in str(error) for sign in ("Could not set lock", "File is already open in")):
                 raise
             if time.monotonic() > deadline:
                 raise busy(path) from None

@@ -83,7 +83,7 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
         "answered": [bool(reply.answers or reply.stages) for reply in replies],
     } | {
         name: [getattr(reply, name) for reply in replies]
-        for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body", "stages")
+        for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body", "stages", "truncation")
     }
     answers = [
         (reply.request.row, question, reply.answers.get(question))

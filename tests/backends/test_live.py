@@ -17,6 +17,7 @@ from batteries.data.request import DOLLARS_PER_TOKEN
 from batteries.design.questions import Noul, Option
 from batteries.engine.requests import requests_for
 from batteries.formats.load import load_battery, load_run
+from batteries.store import runs, truncations, versions
 from tests.support.running import BATTERY, HASTY, LATE, TEAM, live, only_for, parcels
 from tests.support.standin import CUT_OFF, HANG, RESET, Response, StandIn, refusal
 
@@ -69,6 +70,7 @@ def test_odd_but_sound_replies_are_kept_as_received(standin, pick, probabilities
         (refusal(400, "api_usage_error", "Empty key"), "“Empty key”"),
         (Response(422, {"detail": [{"loc": ["body", "state"], "msg": "Bad", "input": "parcel 1"}]}), "body.state: Bad"),
         (Response(403, {"error": {"code": 403, "message": "Flagged"}}), "“Flagged”"),
+        (Response(422, {"detail": [{"loc": ["body", "state", "model"], "msg": "Bad"}]}), "body.state.model: Bad"),
         (Response(400, {"message": "No", "error_type": "invalid"}), "“No”"),
         (Response(200, {"error": {"message": "Upstream"}}), "not a whole System One reply"),
     ],
@@ -89,6 +91,9 @@ def test_a_refused_record_fails_alone_with_one_sentence(standin, response, cause
         (refusal(402, "billing_error"), "no credit"),
         (refusal(400, "api_usage_error", "Unknown model: jev-9"), "does not know the model"),
         (Response(404, "<html>"), "no System One server"),
+        (Response(403, {"error": {"code": 403, "message": "Key limit exceeded"}}), "“Key limit exceeded”"),
+        (Response(422, {"detail": "unknown model 'englsh'; choose one of english"}), "does not know the model"),
+        (Response(422, {"detail": [{"loc": ["body", "model"], "msg": "Not allowed"}]}), "does not know the model"),
     ],
 )
 def test_what_dooms_every_record_stops_the_run_with_the_requests_in_flight(standin, response, cause):
@@ -209,6 +214,35 @@ def test_a_close_cap_holds_when_bills_are_far_above_their_estimates(standin):
     assert len(standin.bodies) == 3
 
 
+def test_the_cap_holds_when_dense_text_follows_prose(standin):
+    def billed_by_density(body):
+        text = body["state"]["text"]
+        tokens = 300 + (len(text) // 2 if text.startswith("9f") else len(text) // 5)
+        answers = {"late": {"type": "noul", "noul": 1}}
+        return Response(200, {"model": "jev-1.14.0", "answers": answers, "usage": {"input_tokens": tokens}})
+
+    standin.fault, standin.latency, replies = billed_by_density, 0.02, []
+    texts = ["the parcel is late " * 100, *[f"9f{n:01998x}" for n in range(60)]]
+    records = Records.of(Record(str(n), {"text": text}) for n, text in enumerate(texts))
+    backend = live(budget=Budget(25_000 * DOLLARS_PER_TOKEN))
+    with pytest.raises(RunStopped, match="spending cap"):
+        for batch in replies_for(BATTERY.replace(questions=[LATE]), records, backend):
+            replies += batch
+    assert 23_000 < sum(reply.input_tokens for reply in replies) <= 25_000 and len(replies) == len(standin.bodies)
+
+
+@pytest.mark.parametrize("said", [{"usage": {"truncated": True}}, {"usage": {"truncated": 2}}, {"truncated": True}])
+def test_a_server_that_cut_the_text_is_heard(standin, workspace, said):
+    reply = {"model": "laya-rl-agent", "answers": {"late": {"type": "noul", "noul": 1}}}
+    standin.fault = lambda body: Response(200, reply | (said if "1" in body["state"]["text"] else {"truncated": False}))
+    battery, records = BATTERY.replace(questions=[LATE]), parcels(3)
+    run_id = runs.start(workspace, versions.create(workspace, battery), "set", "live")
+    runs.add_replies(workspace, run_id, [reply for batch in replies_for(battery, records, live()) for reply in batch])
+    assert truncations.listing(workspace, run_id, slice(0, 9)) == {
+        1: "The server says that the model read only a part of the text."
+    }
+
+
 def test_a_battery_too_large_for_one_request_is_split(standin):
     battery = BATTERY.replace(questions=[Noul(key=f"q{n}", instructions=f"{n} " + "word " * 8000) for n in range(10)])
     [reply] = [reply for batch in replies_for(battery, parcels(1), live()) for reply in batch]
@@ -216,8 +250,12 @@ def test_a_battery_too_large_for_one_request_is_split(standin):
     assert len(reply.answers) == 10 and reply.input_tokens > 64_000 and len(json.loads(reply.body)) == 2
 
 
-def test_a_server_with_lower_limits_gets_smaller_parts(standin):
-    standin.fault = lambda body: Response(413) if len(body["questions"]) > 1 else None
+RELAYED = {"error": {"message": 'HTTP 400: {"detail":{"error_type":"max_tokens_exceeded"}}', "code": 400}}
+
+
+@pytest.mark.parametrize("too_large", [Response(413), Response(400, RELAYED)])
+def test_a_server_with_lower_limits_gets_smaller_parts(standin, too_large):
+    standin.fault = lambda body: too_large if len(body["questions"]) > 1 else None
     run = ask(BATTERY, parcels(1), live())
     assert all(column.answered[0] for column in run.columns.values())
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -130,7 +131,7 @@ def test_cuts_are_stored_and_nothing_is_cached_or_pinned(model, workspace):
     job = jobs.start(workspace, saved, record_sets.save(workspace, "Notes", records).id, records, Local(model)).wait()
     found = truncations.listing(workspace, job.info.id, slice(0, 10))
     assert job.stopped is None and truncations.count(workspace, job.info.id) == 2 and list(found) == [1, 2]
-    assert 0 < found[1].read < found[1].characters == len(LONG)
+    assert re.fullmatch(rf"The model read only the first [\d,]+ of {len(LONG):,} characters\.", found[1])
     assert [truncations.of_record(workspace, job.info.id, row) for row in (0, 1)] == [None, found[1]]
     assert contents.cached_answers(workspace) == 0 and versions.load(workspace, saved.id).battery.model is None
 

@@ -28,6 +28,7 @@ from batteries.store import (
     runs,
     scripts,
     sources,
+    truncations,
     versions,
 )
 from tests.support.stored import dump
@@ -113,6 +114,23 @@ def test_the_files_of_a_release_still_pass_their_check(cli, tmp_path, experiment
     assert code == 0 and "a4b67910b0f67dc0" in out, out
     route = json.loads(cli("report", *files[1:], "--json")[1])["decisions"]["route"]
     assert (route["outcomes"], route["wrong"]) == ({"escalate": 15, "review": 19, "auto": 86}, 3)
+
+
+def test_what_a_local_model_left_unread_is_still_told(old, workspace):
+    cuts = [{"read": 2100, "characters": 9000, "wording": ["a", "b"]}, {"read": 5, "characters": 5, "wording": ["a"]}]
+    cuts.append({"read": 4, "characters": 5, "wording": []})
+    with duckdb.connect(old) as connection:
+        for row, cut in enumerate(cuts):
+            statement = (
+                "INSERT INTO replies (run, row, backend, model, answered, body) VALUES ('r', ?, 'local', '', 1, ?)"
+            )
+            connection.execute(statement, [row, json.dumps({"cut": cut})])
+    old.rename(workspace.path)
+    assert truncations.listing(workspace, "r", slice(0, 9)) == {
+        0: "The model read only the first 2,100 of 9,000 characters, and the start of the wording of a, b.",
+        1: "The model read only the start of the wording of a.",
+        2: "The model read only the first 4 of 5 characters.",
+    }
 
 
 def test_a_later_migration_is_applied_once_and_whole(old, workspace, tmp_path, monkeypatch):
