@@ -107,6 +107,8 @@ class Pattern:
     #: One sentence on the job, and one on what `read` takes.
     summary = ""
     source_help = ""
+    #: Whether `module` writes one.
+    has_module = False
 
     def read(self, source: bytes, name: str) -> Imported:
         """Build a battery from the user's tools, catalogue or the like. `name` is for a source that gives none."""
@@ -146,10 +148,6 @@ class Pattern:
         `measured` says where the answers behind its thresholds came from.
         """
         return None
-
-    def result(self, study: "Study", row: int) -> dict[str, Any] | None:
-        """Give what that module returns for a record, or None if the record is undecided."""
-        raise NotImplementedError
 
 
 _PLAIN = Pattern()

@@ -4,7 +4,7 @@ from batteries.data.records import Record, Records
 from batteries.engine.pattern import pattern
 from batteries.engine.study import Study
 from batteries.patterns.context.catalogue import catalogue_of
-from batteries.patterns.step.build import roles_of
+from batteries.patterns.step.build import action_outcomes
 from batteries.patterns.step.conversations import Conversations
 from batteries.store import record_sets, versions
 from tests.support.patterned import SAMPLES, assert_gives_the_apps_results, sample_study, start
@@ -81,7 +81,7 @@ def test_agent_step(app, workspace, standin):
     move(app, 3, ["End"])
 
     study = present_study(workspace, "step")
-    assert roles_of(study.battery)["branch_info"] == "escalate"
+    assert action_outcomes(study.battery)["branch_info"] == "escalate"
     for name, each in pattern("step").report(study).figures["endings"].items():
         app.sees(f"{name} · {each['conversations']}")
     check_export(app, study, standin)

@@ -15,6 +15,7 @@ from batteries.patterns.context.source import read_catalogue
 
 
 class Context(Pattern):
+    has_module = True
     title = "Context routing"
     summary = "Tell a coding agent which files to read for a request, and say so when unsure."
     source_help = (
@@ -40,7 +41,7 @@ class Context(Pattern):
         return match_lists(battery, records, known)
 
     def report(self, study: Study) -> PatternReport:
-        return PatternReport(advice.figures(study), advice.lines(study))
+        return advice.report(study)
 
 
 PATTERN = Context()

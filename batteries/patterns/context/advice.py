@@ -1,6 +1,7 @@
 """The advice for a record, and how well each bundle is matched."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ import numpy as np
 from batteries.base.arrays import Mask
 from batteries.design.questions import answer_names
 from batteries.engine.evaluate import UNDECIDED, outcome_names
+from batteries.engine.pattern import PatternReport
 from batteries.engine.study import Study
 from batteries.patterns.common import outcomes_at
 from batteries.patterns.context.catalogue import INSPECTED, INTENT, SCOPE, STATUS, Catalogue, Need, catalogue_of
 from batteries.patterns.context.labelled import unknown_names
 
+_MAX_NAMES_SHOWN = 10
+
 
 def advice(study: Study, catalogue: Catalogue, row: int) -> dict[str, Any] | None:
-    """What the exported script prints, in a repository where no path is rejected."""
+    """Give what the exported script prints if it rejects no path, or None if the record is undecided."""
     columns, routed, own = study.columns, study.routed, set(catalogue.decisions)
     if any(routed[d].outcome[row] == UNDECIDED for d in own) or not all(c.answered[row] for c in columns.values()):
         return None
@@ -64,7 +68,7 @@ class Matching:
     def needless(self) -> Mask:
         return self.matched & ~self.needed
 
-    @property
+    @cached_property
     def figures(self) -> dict[str, Any]:
         masks = (self.judged, self.matched, self.needed, self.matched & self.needed)
         labelled, found, needed, right = (int(np.count_nonzero(mask)) for mask in masks)
@@ -73,7 +77,7 @@ class Matching:
 
     @property
     def words(self) -> tuple[str, str]:
-        """Precision and recall."""
+        """Precision and recall, as they are shown."""
         figures = self.figures
         precision, recall = (
             f"{figures['right']:,} of {figures[whole]:,} ({figures[share]:.0%})" if figures[whole] else f"none {whole}"
@@ -82,21 +86,20 @@ class Matching:
         return (precision, recall) if figures["labelled"] else ("unlabelled", "unlabelled")
 
 
-def figures(study: Study) -> dict[str, Any]:
-    catalogue = catalogue_of(study.battery)
-    return {
-        group: {need.name: Matching.of(study, need).figures for need in needs}
-        for group, needs in (("bundles", catalogue.bundles), ("evidence", catalogue.evidence))
-    }
-
-
-def unknown_words(study: Study) -> list[str]:
+def unknown_name_notes(study: Study) -> list[str]:
+    """Point out the names in the labels' lists that the catalogue lacks."""
     names = unknown_names(study.battery, study.run.records)
-    listed = ", ".join(names[:10]) + ", …" * (len(names) > 10)
-    return [f"Some labels name what the catalogue lacks: {listed}."] if names else []
+    if len(names) > _MAX_NAMES_SHOWN:
+        names = [*names[:_MAX_NAMES_SHOWN], "…"]
+    return [f"Some labels name what the catalogue lacks: {', '.join(names)}."] if names else []
 
 
-def lines(study: Study) -> list[str]:
-    each = (Matching.of(study, need) for need in catalogue_of(study.battery).needs)
-    rows = ["  {}: precision {}, recall {}".format(matching.need.name, *matching.words) for matching in each]
-    return ["Bundles and evidence flags:", *rows, *unknown_words(study)]
+def report(study: Study) -> PatternReport:
+    """Give the precision and recall of each bundle and flag."""
+    catalogue, rows = catalogue_of(study.battery), []
+    figures: dict[str, Any] = {"bundles": {}, "evidence": {}}
+    for need in catalogue.needs:
+        matching = Matching.of(study, need)
+        figures[need.group][need.name] = matching.figures
+        rows.append("  {}: precision {}, recall {}".format(need.name, *matching.words))
+    return PatternReport(figures, ["Bundles and evidence flags:", *rows, *unknown_name_notes(study)])

@@ -41,7 +41,7 @@ _CHOICES = {
 
 
 def build(name: str, fields: Sequence[str], catalogue: Catalogue, wording: Mapping[str, str]) -> Battery:
-    """`wording` has, by name, what a bundle covers or the question behind a flag."""
+    """Build the battery. `wording` has, by name, what a bundle covers or the question behind a flag."""
     questions, rules = [], []
     for key, (instructions, described) in _CHOICES.items():
         options = tuple(Option(name=option, description=text) for option, text in described.items())
@@ -61,15 +61,15 @@ def build(name: str, fields: Sequence[str], catalogue: Catalogue, wording: Mappi
 
 
 def add_need(battery: Battery, need: Need, wording: str) -> Battery:
-    catalogue, group = catalogue_of(battery), _group(need)
+    catalogue, group = catalogue_of(battery), need.group
     catalogue = catalogue.replace(**{group: (*getattr(catalogue, group), need)})
     return _extended(battery, catalogue, [need], {need.name: wording})
 
 
 def remove_need(battery: Battery, need: Need) -> Battery:
-    """Its question and decision go too, with the thresholds that only they read."""
-    kept = [other for other in getattr(catalogue_of(battery), _group(need)) if other.name != need.name]
-    edited = delete_decision(change_catalogue(battery, **{_group(need): kept}), need.decision)
+    """Remove a bundle or flag, its question and decision, and the thresholds that only they read."""
+    kept = [other for other in getattr(catalogue_of(battery), need.group) if other.name != need.name]
+    edited = delete_decision(change_catalogue(battery, **{need.group: kept}), need.decision)
     return drop_orphans(battery, delete_question(edited, need.question))
 
 
@@ -80,10 +80,6 @@ def set_paths(battery: Battery, name: str, paths: Sequence[str]) -> Battery:
 
 def change_catalogue(battery: Battery, **changes: Any) -> Battery:
     return battery.replace(pattern=_origin(catalogue_of(battery).replace(**changes)))
-
-
-def _group(need: Need) -> str:
-    return "bundles" if isinstance(need, Bundle) else "evidence"
 
 
 def _origin(catalogue: Catalogue) -> Origin:
@@ -100,17 +96,17 @@ def _extended(battery: Battery, catalogue: Catalogue, new: Sequence[Need], wordi
         word = "_".join(re.findall("[a-z0-9]+", need.name.lower()))
         taken.add(key := unused_name(need.name, taken))
         taken.add(name := unused_name(f"{need.yes}_{word or need.noun}", taken))
-        bar = unused_name(f"{name}_from", {threshold.name.lower() for threshold in thresholds})
-        questions.append(Noul(id=need.question, key=key, instructions=_asking(need, wording.get(need.name, ""))))
-        thresholds.append(Threshold(name=bar, value=0.5))
-        holds = against(need.question, "value", ">=", bar)
+        threshold = unused_name(f"{name}_from", {each.name.lower() for each in thresholds})
+        questions.append(Noul(id=need.question, key=key, instructions=_instructions(need, wording.get(need.name, ""))))
+        thresholds.append(Threshold(name=threshold, value=0.5))
+        holds = against(need.question, "value", ">=", threshold)
         outcomes, rules = (Outcome(name=need.yes), Outcome(name=need.no)), (Rule(when=holds, outcome=need.yes),)
         decisions.append(Decision(id=need.decision, name=name, outcomes=outcomes, rules=rules, default=need.no))
     policy = Policy(thresholds=tuple(thresholds), decisions=tuple(decisions))
     return battery.replace(questions=questions, policy=policy, pattern=_origin(catalogue))
 
 
-def _asking(need: Need, wording: str) -> str:
+def _instructions(need: Need, wording: str) -> str:
     # The model never sees a key, so the question has to name the bundle.
     topic, wording = re.sub(r"[_-]+", " ", need.name), wording.strip()
     if not isinstance(need, Bundle):

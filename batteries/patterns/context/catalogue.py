@@ -31,6 +31,8 @@ class Need(Value):
     """Something that a request may need. It has a Noul, and a decision on that Noul."""
 
     noun: ClassVar[str]
+    #: The catalogue's key for its kind.
+    group: ClassVar[str]
     #: The ids of its decision's outcomes. Only the first puts it in the advice.
     yes: ClassVar[str]
     no: ClassVar[str]
@@ -53,14 +55,18 @@ class Need(Value):
 
 
 class Bundle(Need):
-    noun, yes, no = "bundle", "open", "skip"
+    """Files that are read together."""
+
+    noun, group, yes, no = "bundle", "bundles", "open", "skip"
 
     paths: tuple[str, ...] = ()
     _paths = field_validator("paths")(_inside)
 
 
 class Flag(Need):
-    noun, yes, no = "flag", "flag", "clear"
+    """A kind of evidence, such as a screenshot."""
+
+    noun, group, yes, no = "flag", "evidence", "flag", "clear"
 
 
 class Catalogue(Value):
@@ -92,6 +98,7 @@ class Catalogue(Value):
 
 
 def catalogue_of(battery: Battery) -> Catalogue:
+    """Read a battery's catalogue, or raise BadInput if the battery lacks a question or decision for it."""
     assert battery.pattern
     catalogue = Catalogue.parse(battery.pattern.spec)
     require(battery, dict.fromkeys(catalogue.questions, Noul) | {INTENT: Choice, SCOPE: Choice}, catalogue.decisions)

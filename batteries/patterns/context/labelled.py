@@ -19,7 +19,7 @@ LIST_COLUMNS = (*_BUNDLES, *_EVIDENCE)
 
 
 def match_lists(battery: Battery, records: Records, known: Bindings | None) -> Labels:
-    """A Noul's own label goes before the list, so that one bundle can be corrected."""
+    """Match labels, lists included. A Noul's own label goes before a list, so that one bundle can be corrected."""
     labels = match_labels(battery, records, known)
     codes, read = dict(labels.codes), False
     for column, needs in _lists(battery, records):
@@ -35,7 +35,7 @@ def match_lists(battery: Battery, records: Records, known: Bindings | None) -> L
 
 
 def unknown_names(battery: Battery, records: Records) -> list[str]:
-    """What the lists name, and the catalogue lacks."""
+    """Find the names that the lists have, and the catalogue lacks."""
     unknown: set[str] = set()
     for column, needs in _lists(battery, records):
         known = {"none"}.union(*(_spellings(battery, need) for need in needs))
@@ -44,7 +44,7 @@ def unknown_names(battery: Battery, records: Records) -> list[str]:
 
 
 def _lists(battery: Battery, records: Records) -> Iterator[tuple[Coded, Sequence[Need]]]:
-    """A table's column that is named after no question is kept in `meta`, so that is looked in too."""
+    """Find each column of lists, and what it may name. Records that were read for another battery have it in meta."""
     catalogue = catalogue_of(battery)
     for columns in (records.labels, records.meta_columns):
         for name in columns:

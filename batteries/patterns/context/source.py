@@ -20,6 +20,7 @@ _KNOWN = {"name", "fields", "bundles", "evidence", "budget_seconds", *_MANDATORY
 
 
 def read_catalogue(source: bytes, name: str) -> Imported:
+    """Build a battery from a catalogue, with notes on what was not read or is lacking."""
     if len(source) > MAX_BYTES:
         raise BadInput(f"A catalogue may have up to {MAX_BYTES:,} bytes.")
     document = parse_json(source)
@@ -50,7 +51,7 @@ def read_catalogue(source: bytes, name: str) -> Imported:
 
 
 def _entries(given: Any, noun: str) -> list[tuple[str, dict[str, Any]]]:
-    """From a list of objects or names, or from an object that maps each name to its entry, paths or wording."""
+    """Read a list of objects or names, or an object that maps each name to its entry, paths or wording."""
     if isinstance(given, dict):
         return [
             (name, v if isinstance(v, dict) else {"description" if isinstance(v, str) else "paths": v})

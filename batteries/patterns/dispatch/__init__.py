@@ -1,7 +1,6 @@
 """Tool dispatch: which tool a command asks for, and with which arguments, all in one request."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from batteries.base.arrays import Mask
 from batteries.data.labels import Bindings, Labels
@@ -11,7 +10,6 @@ from batteries.design.imported import Imported
 from batteries.engine.pattern import Level, Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study, Truth
 from batteries.patterns.dispatch import report
-from batteries.patterns.dispatch.calls import Calls
 from batteries.patterns.dispatch.labelled import CALL_COLUMNS, match_calls
 from batteries.patterns.dispatch.rules import bars_in
 from batteries.patterns.dispatch.scoring import call_truth, irrelevant
@@ -27,6 +25,7 @@ class _Commands(Level):
 
 
 class Dispatch(Pattern):
+    has_module = True
     title = "Tool dispatch"
     summary = "Turn a command into a call of one of your tools, and ask first when in doubt."
     source_help = (
@@ -47,9 +46,6 @@ class Dispatch(Pattern):
 
         return write_module(battery, measured)
 
-    def result(self, study: Study, row: int) -> dict[str, Any] | None:
-        return Calls(study).result(row)
-
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(label_columns=(*CALL_COLUMNS, "arguments"))
 
@@ -63,7 +59,7 @@ class Dispatch(Pattern):
         return {DECISION: call_truth(study)}
 
     def report(self, study: Study) -> PatternReport:
-        return PatternReport(report.figures(study), report.lines(study))
+        return report.report(study)
 
 
 PATTERN = Dispatch()

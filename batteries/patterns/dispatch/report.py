@@ -1,19 +1,21 @@
 """Whole-call accuracy and the arguments to blame, as figures and in words."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from batteries.engine.pattern import PatternReport
 from batteries.engine.study import Study
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
-from batteries.patterns.dispatch.tools import TOOL, tool_names, tools_of
+from batteries.patterns.dispatch.tools import TOOL, Tool, tool_names, tools_of
 
 _MAX_BLAMED = 12
 
 
 def by_tool(study: Study, scores: Scores) -> dict[str, tuple[int, int]]:
-    """The right and the judged calls of each labelled tool, by the id of its option."""
+    """Count the right and the judged calls of each labelled tool, by the id of its option."""
     labels, options = study.labels.codes[TOOL], choice_of(study.battery, TOOL).positions
     right, judged = (
         np.bincount(labels[rows], minlength=len(options)).tolist()
@@ -22,8 +24,19 @@ def by_tool(study: Study, scores: Scores) -> dict[str, tuple[int, int]]:
     return {option: (right[position], judged[position]) for option, position in options.items()}
 
 
-def figures(study: Study) -> dict[str, Any]:
-    scores, names = score(study), tool_names(study.battery)
+def report(study: Study) -> PatternReport:
+    """Give the accuracy of whole calls, overall and by tool, and what is to blame for the wrong ones."""
+    scores, tools = score(study), tools_of(study.battery)
+    lines = [headline(scores)]
+    if scores.blame:
+        lines.append("Most often to blame:")
+    lines += [f"  {blame_name(p)}: {p.count:,} of {p.judged:,} ({how_words(p)})" for p in scores.blame[:_MAX_BLAMED]]
+    lines += [tool.missing_words for tool in tools.values() if tool.missing]
+    return PatternReport(_figures(study, scores, tools), lines)
+
+
+def _figures(study: Study, scores: Scores, tools: Mapping[str, Tool]) -> dict[str, Any]:
+    names = tool_names(study.battery)
     (right, judged), counts = scores.counts, by_tool(study, scores)
     return {
         "calls": {"labelled": judged, "right": right, "accuracy": right / judged if judged else None},
@@ -34,7 +47,7 @@ def figures(study: Study) -> dict[str, Any]:
                 "destructive": tool.destructive,
                 "missing": tool.missing,
             }
-            for name, tool in tools_of(study.battery).items()
+            for name, tool in tools.items()
         },
         "blame": [
             {
@@ -62,16 +75,10 @@ def blame_name(part: Blame) -> str:
 
 
 def how_words(part: Blame) -> str:
+    """Say in which ways an argument, or the choice of tool, was wrong."""
     ways = {
         "wrong value" if part.tool else "wrong tool": part.count - part.missed - part.invented,
         "left out": part.missed,
         "not asked for": part.invented,
     }
     return ", ".join(f"{count:,} {way}" for way, count in ways.items() if count)
-
-
-def lines(study: Study) -> list[str]:
-    scores = score(study)
-    blamed = [f"  {blame_name(p)}: {p.count:,} of {p.judged:,} ({how_words(p)})" for p in scores.blame[:_MAX_BLAMED]]
-    missing = [tool.missing_words for tool in tools_of(study.battery).values() if tool.missing]
-    return [headline(scores), *["Most often to blame:"] * bool(blamed), *blamed, *missing]

@@ -51,6 +51,11 @@ class Scores:
 
 
 def score(study: Study) -> Scores:
+    """Judge each record's whole call against its labelled one."""
+    return study.remember(Scores, lambda: _score(study))
+
+
+def _score(study: Study) -> Scores:
     battery, labels = study.battery, study.labels.codes
     picks = {question: column.picked for question, column in study.columns.items()}
     positions, tools = choice_of(battery, TOOL).positions, tools_of(battery)

@@ -19,6 +19,7 @@ from batteries.patterns.sift.plan import spec_of
 
 
 class Sift(Pattern):
+    has_module = True
     title = "Sift and pick"
     summary = "Judge and route a request, keep the items of its list that fit, and pick one."
     source_help = "JSON: a list of items, or one record that holds such a list beside its other fields."

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,14 +11,14 @@ from batteries.design.imported import Imported
 from batteries.engine.evaluate import UNDECIDED
 from batteries.engine.pattern import Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study, Truth
-from batteries.patterns.common import outcomes_at
 from batteries.patterns.step import conversations
-from batteries.patterns.step.build import ACTION, CONVERSATION, DECISION, PROGRESS, STEP, actions_of
+from batteries.patterns.step.build import CONVERSATION, DECISION, PROGRESS, STEP, actions_of
 from batteries.patterns.step.messages import one_conversation
 from batteries.patterns.step.turns import cut
 
 
 class Step(Pattern):
+    has_module = True
     title = "Agent step"
     summary = "Decide at each turn whether an agent acts, answers, stops or hands over."
     source_help = (
@@ -45,20 +44,8 @@ class Step(Pattern):
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(meta_columns=(CONVERSATION, STEP), one_record=one_conversation, finish=cut)
 
-    def result(self, study: Study, row: int) -> dict[str, Any] | None:
-        names, column = actions_of(study.battery).names, study.columns[ACTION]
-        if study.routed[DECISION].outcome[row] == UNDECIDED or not column.answered[row]:
-            return None
-        outcomes = outcomes_at(study.routed.values(), row)
-        return {
-            "outcome": outcomes[study.battery.policy.decision(DECISION).name],
-            "action": names[column.picked[row]],
-            "confidence": float(column.confidence[row]),
-            "outcomes": outcomes,
-        }
-
     def truth(self, study: Study) -> Mapping[str, Truth]:
-        """A turn is judged without a label for progress wherever that would change nothing, as on a first turn."""
+        """Judge a turn without a label for progress wherever that would change nothing, as on a first turn."""
         actions_of(study.battery)
         codes = study.labels.codes
         if PROGRESS not in codes or not (unlabelled := codes[PROGRESS] < 0).any():
@@ -70,7 +57,7 @@ class Step(Pattern):
         return {DECISION: Truth(np.where(same, no.right, np.int16(UNDECIDED)), no.scorable & same, no.misread)}
 
     def report(self, study: Study) -> PatternReport:
-        return PatternReport(conversations.figures(study), conversations.lines(study))
+        return conversations.report(study)
 
 
 PATTERN = Step()

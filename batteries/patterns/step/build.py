@@ -24,7 +24,7 @@ from batteries.patterns.common import against, choice_of, picks, require
 
 #: The ids of two questions and of the decision.
 ACTION, PROGRESS, DECISION = "action", "made_progress", "move"
-#: The ids of its outcomes. An action's role is one of them too, other than STOP.
+#: The ids of its outcomes.
 ACT, ANSWER, STOP, ESCALATE = "act", "answer", "stop", "escalate"
 #: A record's fields. Steps count from 0.
 HISTORY, CONVERSATION, STEP = "history", "conversation", "step"
@@ -32,7 +32,7 @@ HISTORY, CONVERSATION, STEP = "history", "conversation", "step"
 MAX_STEPS = 100
 
 _PICK = Answer(question=ACTION, measure="pick")
-_ROLE_REASONS = {ESCALATE: "The action hands over to a person.", ANSWER: "The action is to answer."}
+_ACTION_REASONS = {ESCALATE: "The action hands over to a person.", ANSWER: "The action is to answer."}
 _RUNGS = {
     "LOW": "Any move would be a guess, or could do harm",
     "MEDIUM": "One move is plausible, though another could be argued for",
@@ -57,8 +57,8 @@ _NOULS = {
 }
 
 
-def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit: float) -> Battery:
-    """`roles` has, by id, the actions that answer or hand over: at least one of each."""
+def build(name: str, actions: Sequence[Option], leads_to: Mapping[str, str], limit: float) -> Battery:
+    """Build the battery. `leads_to` has each action's outcome by id, with an ANSWER and an ESCALATE among them."""
     instructions = "Given `history`, what should the assistant do next?"
     rungs = tuple(Option(name=rung, description=text) for rung, text in _RUNGS.items())
     questions = [
@@ -76,10 +76,10 @@ def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit:
     stuck = And(of=(later, against(PROGRESS, "value", "<", "progress_from")))
     rules = (
         Rule(when=hostile, outcome=ESCALATE, reason="The user is hostile."),
-        _role_rule(ESCALATE, [action for action, role in roles.items() if role == ESCALATE]),
+        _action_rule(ESCALATE, [action for action, outcome in leads_to.items() if outcome == ESCALATE]),
         Rule(when=guessing, outcome=ESCALATE, reason="The next move would be a guess."),
         Rule(when=doubted, outcome=ESCALATE, reason="The action is in doubt."),
-        _role_rule(ANSWER, [action for action, role in roles.items() if role == ANSWER]),
+        _action_rule(ANSWER, [action for action, outcome in leads_to.items() if outcome == ANSWER]),
         Rule(when=enough, outcome=ANSWER, reason="There is enough to answer."),
         Rule(when=stuck, outcome=STOP, reason="The last step brought nothing new."),
         Rule(when=_limit(limit), outcome=STOP, reason="The steps are used up."),
@@ -100,12 +100,13 @@ def build(name: str, actions: Sequence[Option], roles: Mapping[str, str], limit:
 
 
 def actions_of(battery: Battery) -> Choice:
+    """Give the Choice of action, or raise BadInput if the battery lacks what the pattern needs."""
     require(battery, {ACTION: Choice}, [DECISION])
     return choice_of(battery, ACTION)
 
 
-def roles_of(battery: Battery) -> dict[str, str]:
-    """By action id: the outcome of the first rule that asks for nothing but that pick, or else ACT."""
+def action_outcomes(battery: Battery) -> dict[str, str]:
+    """Find what each action leads to, by id: the outcome of the first rule on that pick alone, or else ACT."""
     rules = battery.policy.decision(DECISION).rules
     return {
         action: next((rule.outcome for rule in rules if action in _actions_in(rule)), ACT)
@@ -113,24 +114,29 @@ def roles_of(battery: Battery) -> dict[str, str]:
     }
 
 
-def set_role(battery: Battery, action: str, role: str) -> Battery:
+roles_of = action_outcomes
+
+
+def set_action_outcome(battery: Battery, action: str, outcome: str) -> Battery:
+    """Make an action lead to an outcome, by moving it to the rule for that outcome."""
+
     def change(decision: Decision) -> Decision:
-        rules, placed = [], role == ACT
+        rules, placed = [], outcome == ACT
         for rule in decision.rules:
             if not (named := _actions_in(rule)):
                 rules.append(rule)
                 continue
             actions = [each for each in named if each != action]
-            if rule.outcome == role and not placed:
+            if rule.outcome == outcome and not placed:
                 actions, placed = [*actions, action], True
             if actions:
                 rules.append(rule.replace(when=picks(ACTION, *actions)))
         if not placed:  # before its like, and after every reason to hand over
             guards = [place + 1 for place, rule in enumerate(rules) if rule.outcome == ESCALATE]
-            rules.insert(max(guards, default=0), _role_rule(role, [action]))
+            rules.insert(max(guards, default=0), _action_rule(outcome, [action]))
         return decision.replace(rules=rules)
 
-    return battery if roles_of(battery).get(action) == role else change_decision(battery, DECISION, change)
+    return battery if action_outcomes(battery).get(action) == outcome else change_decision(battery, DECISION, change)
 
 
 def add_action(battery: Battery, action: Option) -> Battery:
@@ -139,11 +145,11 @@ def add_action(battery: Battery, action: Option) -> Battery:
 
 def remove_action(battery: Battery, action: str) -> Battery:
     kept = [option for option in actions_of(battery).options if option.id != action]
-    return set_options(set_role(battery, action, ACT), ACTION, kept)
+    return set_options(set_action_outcome(battery, action, ACT), ACTION, kept)
 
 
 def limit_of(battery: Battery) -> int | None:
-    """How many tools a conversation may run, if a rule still says so in the usual way."""
+    """Find how many tools a conversation may run, or None if no rule is a plain limit on steps."""
     return next((limit for rule in battery.policy.decision(DECISION).rules if (limit := _limit_in(rule))), None)
 
 
@@ -154,8 +160,8 @@ def set_limit(battery: Battery, limit: int) -> Battery:
     return change_decision(battery, DECISION, change)
 
 
-def _role_rule(role: str, actions: Sequence[str]) -> Rule:
-    return Rule(when=picks(ACTION, *actions), outcome=role, reason=_ROLE_REASONS.get(role, ""))
+def _action_rule(outcome: str, actions: Sequence[str]) -> Rule:
+    return Rule(when=picks(ACTION, *actions), outcome=outcome, reason=_ACTION_REASONS.get(outcome, ""))
 
 
 def _actions_in(rule: Rule) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from batteries.base.words import counted
 from batteries.data.field_values import as_number
 from batteries.data.records import Records, encode
 from batteries.engine.evaluate import outcome_names
+from batteries.engine.pattern import PatternReport
 from batteries.engine.study import Study
 from batteries.patterns.step.build import ACT, CONVERSATION, DECISION, STEP
 
@@ -21,7 +22,7 @@ UNFINISHED, BROKEN = "still acting", "turn missing"
 
 @dataclass(frozen=True, eq=False)
 class Conversations:
-    """No threshold affects it. A record that names no conversation is one by itself."""
+    """The records, grouped by conversation and ordered by step. A record that names none is one by itself."""
 
     names: list[str]
     #: Every row, by conversation and then by step; where each conversation starts in that; and where the last ends.
@@ -52,7 +53,7 @@ class Conversations:
 
 @dataclass(frozen=True, eq=False)
 class Endings:
-    """Each conversation ends at its first turn whose outcome is not to act."""
+    """Where each conversation ends: at its first turn whose outcome is not to act."""
 
     names: tuple[str, ...]
     #: By conversation: a position in `names`, how many turns are reached, and whether one of those is wrong.
@@ -61,22 +62,22 @@ class Endings:
     wrong: Mask
 
     @classmethod
-    def of(cls, study: Study, talks: Conversations) -> "Endings":
+    def of(cls, study: Study, conversations: Conversations) -> "Endings":
         routed = study.routed[DECISION]
         names = (*outcome_names(routed.decision), UNFINISHED, BROKEN)
-        outcomes = routed.outcome[talks.order].astype(np.intp) % (len(names) - 2)
-        outcomes[talks.broken] = len(names) - 1
-        starts, stops, size = talks.bounds[:-1], talks.bounds[1:], len(outcomes)
+        outcomes = routed.outcome[conversations.order].astype(np.intp) % (len(names) - 2)
+        outcomes[conversations.broken] = len(names) - 1
+        starts, stops, size = conversations.bounds[:-1], conversations.bounds[1:], len(outcomes)
         ending = np.append(np.flatnonzero(outcomes != routed.decision.positions.get(ACT)), size)
         last = np.minimum(ending[np.searchsorted(ending, starts)], stops)
         codes = np.where(last < stops, outcomes[np.minimum(last, size - 1)], len(names) - 2)
         reached = last + (codes < len(names) - 2)
-        mistakes = np.cumsum(np.append(0, study.truth[DECISION].wrong(routed)[talks.order]))
+        mistakes = np.cumsum(np.append(0, study.truth[DECISION].wrong(routed)[conversations.order]))
         return cls(names, codes, reached - starts, mistakes[reached] > mistakes[starts])
 
     @cached_property
     def figures(self) -> dict[str, dict[str, Any]]:
-        """By ending, for those that occur."""
+        """The counts of each ending that occurs."""
         masks = {self.names[code]: self.codes == code for code in np.unique(self.codes).tolist()}
         return {
             name: {
@@ -88,22 +89,26 @@ class Endings:
         }
 
 
-def cautions(talks: Conversations) -> list[str]:
-    late = "No turn has the step 0. The rules and the exported loop take 0 to be a conversation's first step."
-    broken = f"Steps are skipped or repeated at {counted(int(talks.broken.sum()), 'turn')}."
-    return [late] * (not talks.from_zero) + [broken] * bool(talks.broken.any())
+def cautions(conversations: Conversations) -> list[str]:
+    """Point out steps that are not numbered as the rules expect."""
+    found = []
+    if not conversations.from_zero:
+        found.append(
+            "No turn has the step 0. The rules and the exported loop take 0 to be a conversation's first step."
+        )
+    if broken := int(conversations.broken.sum()):
+        found.append(f"Steps are skipped or repeated at {counted(broken, 'turn')}.")
+    return found
 
 
-def figures(study: Study) -> dict[str, Any]:
-    talks = Conversations.of(study.run.records)
-    return {"conversations": len(talks.names), "endings": Endings.of(study, talks).figures}
-
-
-def lines(study: Study) -> list[str]:
-    talks = Conversations.of(study.run.records)
+def report(study: Study) -> PatternReport:
+    """Count the conversations by their ending."""
+    conversations = Conversations.of(study.run.records)
+    size, endings = len(conversations.names), Endings.of(study, conversations).figures
     rows = [
         f"  {name}: {each['conversations']:,}, after {each['mean_turns']:.1f} turns on average; "
         f"{each['with_a_wrong_turn']:,} with a wrong turn"
-        for name, each in Endings.of(study, talks).figures.items()
+        for name, each in endings.items()
     ]
-    return [f"The endings of {counted(len(talks.names), 'conversation')}:", *rows, *cautions(talks)]
+    lines = [f"The endings of {counted(size, 'conversation')}:", *rows, *cautions(conversations)]
+    return PatternReport({"conversations": size, "endings": endings}, lines)

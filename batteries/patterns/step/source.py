@@ -38,25 +38,25 @@ def read_actions(source: bytes, name: str) -> Imported:
         entries = [{"name": n} | (v if isinstance(v, dict) else {"description": v}) for n, v in entries.items()]
     if not isinstance(entries, list) or not entries:
         raise BadInput('“actions” takes a list such as [{"name": "look_up_order", "description": "…"}].')
-    actions, roles = [], {}
+    actions, leads_to = [], {}
     for number, item in enumerate(entries, 1):
         entry = item if isinstance(item, dict) else {"name": item}
         if not isinstance(entry.get("name"), str):
             raise BadInput(f"Action {number} needs a “name” that is text.")
         actions.append(Option.parse({"name": entry["name"].strip(), "description": entry.get("description") or None}))
-        roles[actions[-1].id] = _role(entry)
+        leads_to[actions[-1].id] = _outcome(entry)
 
     notes = []
-    for role, (wanted, description) in _ADDED.items():
-        if taken := [action for action in roles if roles[action] == role]:
-            notes.append(f"Taken to {_WORDS[role]}: {', '.join(taken)}.")
+    for outcome, (wanted, description) in _ADDED.items():
+        if taken := [action for action in leads_to if leads_to[action] == outcome]:
+            notes.append(f"Taken to {_WORDS[outcome]}: {', '.join(taken)}.")
         else:
-            actions.append(Option(name=unused_name(wanted, roles), description=description))
-            roles[actions[-1].id] = role
-            notes.append(f"Added the action {actions[-1].name}, since none was there to {_WORDS[role]}.")
+            actions.append(Option(name=unused_name(wanted, leads_to), description=description))
+            leads_to[actions[-1].id] = outcome
+            notes.append(f"Added the action {actions[-1].name}, since none was there to {_WORDS[outcome]}.")
     notes.append("Every other action runs a tool. Check that on the Pattern page.")
     limit = as_number(document.get("max_steps", _DEFAULT_LIMIT)) or 0
-    return Imported(build(document.get("name") or name, actions, roles, limit), notes)
+    return Imported(build(document.get("name") or name, actions, leads_to, limit), notes)
 
 
 def _document(source: bytes) -> dict[str, Any]:
@@ -73,9 +73,9 @@ def _document(source: bytes) -> dict[str, Any]:
     return {"actions": [{"name": tool.name, "description": tool.description} for tool in read_tools(source)[0]]}
 
 
-def _role(entry: dict[str, Any]) -> str:
-    sounds = (role for role, words in _SOUNDS_LIKE.items() if re.fullmatch(words, loose(entry["name"])))
-    role = entry.get("outcome") or next(sounds, ACT)
-    if role not in (ACT, ANSWER, ESCALATE):
-        raise BadInput(f"The “outcome” of “{entry['name']}” is {to_json(role)}. Write act, answer or escalate.")
-    return str(role)
+def _outcome(entry: dict[str, Any]) -> str:
+    sounds = (outcome for outcome, words in _SOUNDS_LIKE.items() if re.fullmatch(words, loose(entry["name"])))
+    outcome = entry.get("outcome") or next(sounds, ACT)
+    if outcome not in (ACT, ANSWER, ESCALATE):
+        raise BadInput(f"The “outcome” of “{entry['name']}” is {to_json(outcome)}. Write act, answer or escalate.")
+    return str(outcome)

@@ -17,7 +17,7 @@ from batteries.patterns.context import PATTERN
 from batteries.patterns.context.build import add_need, change_catalogue, remove_need, set_paths
 from batteries.patterns.context.catalogue import Bundle, catalogue_of
 from tests.support.builders import run_of
-from tests.support.patterned import SAMPLES, sample_study, start
+from tests.support.patterned import SAMPLES, result_of, sample_study, start
 
 SMALL = {"mandatory": ["AGENTS.md"], "bundles": {"api": ["src/api", "docs"], "web-ui": ["web", "docs"]}, "evidence": []}
 CLEAR = {"intent": [0, 0, 1, 0, 0], "scope": [1, 0, 0, 0], "bundle:api": 0.9, "bundle:web-ui": 0.1}
@@ -100,7 +100,7 @@ def test_odd_paths_inside_are_kept():
     ],
 )
 def test_the_advice(answers, status, paths):
-    advice = PATTERN.result(study_of(answers), 0)
+    advice = result_of(study_of(answers), 0)
     assert [advice[k] for k in ("status", "paths", "mandatory", "authorizes_work")] == [
         status,
         paths,
@@ -112,7 +112,7 @@ def test_the_advice(answers, status, paths):
 def test_a_reworded_bundle_leaves_no_advice_and_no_figure():
     study = study_of({"expect": {"bundles": ["api"]}})
     study = Study.of(change_question(study.battery, "bundle:api", instructions="Other words?"), study.run)
-    assert (PATTERN.result(study, 0), PATTERN.report(study).figures["bundles"]["api"]["labelled"]) == (None, 0)
+    assert (result_of(study, 0), PATTERN.report(study).figures["bundles"]["api"]["labelled"]) == (None, 0)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from tests.support.patterned import (
     assert_gives_the_apps_results,
     assert_passes_ruff_and_mypy,
     made_up_study,
+    result_of,
     sample_study,
     start,
 )
@@ -71,7 +72,7 @@ def labelled(arguments, tool="list_files"):
     ],
 )
 def test_the_call_and_its_weakest_judgment(answers, outcome, arguments, confidence, weakest):
-    result = PATTERN.result(study_of(answers), 0)
+    result = result_of(study_of(answers), 0)
     assert [result[part] for part in ("outcome", "arguments", "confidence", "weakest")] == [
         outcome,
         arguments,
@@ -84,13 +85,13 @@ def test_the_call_and_its_weakest_judgment(answers, outcome, arguments, confiden
 def test_a_destructive_tool_never_has_the_lower_bar():
     study = study_of({"tool": [0, 1, 0], "delete_folder.folder": [3, 1]})
     study = study.at(set_thresholds(study.battery, {"destructive_confidence": 0.1}))
-    assert PATTERN.result(study, 0)["outcome"] == "confirm"
+    assert result_of(study, 0)["outcome"] == "confirm"
 
 
 def test_a_reworded_question_leaves_no_call():
     study = study_of({})
     reworded = change_question(study.battery, "list_files.order", instructions="Other words?")
-    assert PATTERN.result(Study.of(reworded, study.run), 0) is None
+    assert result_of(Study.of(reworded, study.run), 0) is None
 
 
 ARGUMENTS = {"kinds": ["text"], "order": 2, "hidden": False, "limit": 3}
@@ -182,7 +183,7 @@ def test_the_samples_scores_are_those_of_comparing_calls_as_python_would():
         bound.apply_defaults()
         return tool, {name: value for name, value in bound.arguments.items() if name not in ("item", "top")}
 
-    results = [PATTERN.result(study, row) for row in range(len(study))]
+    results = [result_of(study, row) for row in range(len(study))]
     calls = [record.expect["call"] for record in study.run.records]
     right = [
         effect(r["tool"], r["arguments"]) == effect(c["tool"], c.get("arguments"))
@@ -270,5 +271,5 @@ def test_the_export_makes_no_call_of_an_impossible_answer(standin, tmp_path):
 def test_a_renamed_tool_or_value_is_called_as_before():
     battery = edited()
     row = LISTING | {"list_files.hidden.stated?": 1, "list_files.hidden": [1, 0], "pushy": 0, "meta": {"turn": 1}}
-    result = PATTERN.result(Study.of(battery, run_of(battery, [row])), 0)
+    result = result_of(Study.of(battery, run_of(battery, [row])), 0)
     assert (result["tool"], result["arguments"]) == ("list_files", IMAGES | {"hidden": True})

@@ -13,7 +13,14 @@ from batteries.engine.study import Study
 from batteries.formats.load import read_batteries
 from batteries.lint import lint
 from batteries.patterns.step import PATTERN
-from batteries.patterns.step.build import add_action, limit_of, remove_action, roles_of, set_limit, set_role
+from batteries.patterns.step.build import (
+    action_outcomes,
+    add_action,
+    limit_of,
+    remove_action,
+    set_action_outcome,
+    set_limit,
+)
 from batteries.patterns.step.conversations import Conversations, Endings
 from tests.support.builders import compare, run_of
 from tests.support.exported import loaded
@@ -22,6 +29,7 @@ from tests.support.patterned import (
     assert_gives_the_apps_results,
     assert_passes_ruff_and_mypy,
     made_up_study,
+    result_of,
     sample_study,
     start,
 )
@@ -56,7 +64,7 @@ def turn(conversation, step, answers=None):
 )
 def test_each_source_of_actions(source):
     battery = start("step", source).battery
-    assert roles_of(battery) == {"track": "act", "answer_now": "answer", "hand_over": "escalate"}
+    assert action_outcomes(battery) == {"track": "act", "answer_now": "answer", "hand_over": "escalate"}
     assert battery.by_id["action"].option("track").description == "Find a parcel"
     assert not lint(battery)
 
@@ -64,7 +72,7 @@ def test_each_source_of_actions(source):
 def test_roles_are_stated_or_guessed_from_whole_names():
     actions = ["FINAL_ANSWER", "answer_phone", "Hand to a human", {"name": "done", "outcome": "act"}]
     battery = start("step", {"actions": actions, "max_steps": 7}).battery
-    assert (list(roles_of(battery).values()), limit_of(battery)) == (["answer", "act", "escalate", "act"], 7)
+    assert (list(action_outcomes(battery).values()), limit_of(battery)) == (["answer", "act", "escalate", "act"], 7)
 
 
 @pytest.mark.parametrize(
@@ -102,22 +110,20 @@ def test_bad_actions_are_refused_with_the_cause(source, message):
     ],
 )
 def test_the_outcome_of_a_turn(step, answers, outcome):
-    assert (PATTERN.result(study_of(turn("c", step, answers)), 0) or {}).get("outcome") == outcome
+    assert (result_of(study_of(turn("c", step, answers)), 0) or {}).get("outcome") == outcome
 
 
 def test_the_editor_changes_rules():
     battery = set_limit(add_action(small(), Option(name="wait")), 2)
     for role in ("answer", "escalate", "act"):
-        changed = set_role(battery, "refund", role)
-        assert (
-            PATTERN.result(study_of(turn("c", 0, {"action": [0, 1, 0, 0, 0]}), battery=changed), 0)["outcome"] == role
-        )
-        assert set_role(changed, "refund", "act") == battery
-    without = set_role(remove_action(battery, "answer_now"), "wait", "answer")
-    assert roles_of(without) == {"track": "act", "refund": "act", "hand_over": "escalate", "wait": "answer"}
+        changed = set_action_outcome(battery, "refund", role)
+        assert result_of(study_of(turn("c", 0, {"action": [0, 1, 0, 0, 0]}), battery=changed), 0)["outcome"] == role
+        assert set_action_outcome(changed, "refund", "act") == battery
+    without = set_action_outcome(remove_action(battery, "answer_now"), "wait", "answer")
+    assert action_outcomes(without) == {"track": "act", "refund": "act", "hand_over": "escalate", "wait": "answer"}
     hostile = {"action": [0, 0, 0, 1], "hostile": 1}
     study = study_of(turn("c", 0, hostile), turn("c", 2), battery=without)
-    assert [PATTERN.result(study, row)["outcome"] for row in (0, 1)] == ["escalate", "stop"]
+    assert [result_of(study, row)["outcome"] for row in (0, 1)] == ["escalate", "stop"]
 
 
 def test_a_first_turn_is_judged_without_a_label_for_progress():
@@ -157,7 +163,9 @@ def test_where_conversations_end_follows_the_thresholds():
 
 
 def edited():
-    battery = change_option(set_role(small(), "refund", "escalate"), "action", "track", name='find "it" {now}')
+    battery = change_option(
+        set_action_outcome(small(), "refund", "escalate"), "action", "track", name='find "it" {now}'
+    )
     mine = Rule(when=compare(Field(path="spent"), ">", 50), outcome="stop")
     battery = change_decision(
         battery,

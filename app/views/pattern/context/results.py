@@ -8,7 +8,7 @@ from batteries.base.jsontext import pretty_json
 from batteries.engine.describe import wrong_words
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
-from batteries.patterns.context.advice import Matching, advice, unknown_words
+from batteries.patterns.context.advice import Matching, advice, unknown_name_notes
 from batteries.patterns.context.catalogue import STATUS, Bundle, catalogue_of
 from ui import page, pick, record_list, record_view, table
 from ui.text import plain
@@ -27,7 +27,7 @@ class _Matches:
 def draw(study: Study) -> None:
     matches = controls.kept(_Matches, study)
     study, matchings = matches.study, matches.matchings
-    for note in study.remember("context unknown", lambda: unknown_words(study)):
+    for note in study.remember("context unknown", lambda: unknown_name_notes(study)):
         st.warning(plain(note))
     left, right = st.columns([3, 2], gap="large")
     with left:

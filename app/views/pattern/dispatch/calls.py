@@ -21,14 +21,10 @@ _CLEARED = "dispatch:cleared"
 _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}}'
 
 
-def scores_of(study: Study) -> Scores:
-    return study.remember("dispatch scores", lambda: score(study))
-
-
 def draw(study: Study) -> None:
     calls = controls.kept(Calls, study)
     study = calls.study
-    scores, tally = scores_of(study), study.tallies[DECISION]
+    scores, tally = score(study), study.tallies[DECISION]
     left, right = st.columns([2, 3], gap="large")
     with left:
         st.markdown(f"**{plain(headline(scores))}**")

@@ -15,7 +15,7 @@ from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.build import add_tools, remove_tool, set_destructive
 from batteries.patterns.dispatch.report import by_tool, how_words
 from batteries.patterns.dispatch.rules import bars_in, rules_for
-from batteries.patterns.dispatch.scoring import Blame
+from batteries.patterns.dispatch.scoring import Blame, score
 from batteries.patterns.dispatch.source import flag_words, read_tools
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tools_of
 from ui import fields, record_list
@@ -23,7 +23,6 @@ from ui.text import plain
 from ui.wording import content_field, save_while_typing
 from views.pattern import controls
 from views.pattern.dispatch import place
-from views.pattern.dispatch.calls import scores_of
 
 T = TypeVar("T")
 
@@ -44,7 +43,7 @@ def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
             if adding:
                 _paste()
         _head(battery, tools, tool)
-        blame = {part.argument: part for part in scores_of(study).blame if part.tool == tool.name} if study else {}
+        blame = {part.argument: part for part in score(study).blame if part.tool == tool.name} if study else {}
         for slot in tool.slots:
             _argument(battery, slot, blame.get(slot.name))
         if kept := [argument.name for argument in tool.arguments if not argument.closed and not argument.required]:
@@ -53,7 +52,7 @@ def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
 
 
 def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> str:
-    counts = by_tool(study, scores_of(study)) if study else {}
+    counts = by_tool(study, score(study)) if study else {}
 
     def caption(tool: Tool) -> str:
         right, judged = counts.get(tool.name, (0, 0))

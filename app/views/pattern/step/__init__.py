@@ -5,7 +5,7 @@ import streamlit as st
 from batteries.base.errors import BadInput
 from batteries.base.words import counted
 from batteries.patterns.step.build import actions_of
-from batteries.patterns.step.turns import cut, lack_steps
+from batteries.patterns.step.turns import count_without_step, cut
 from batteries.store import record_sets
 from ui import page, session
 from ui.text import plain, problem
@@ -26,7 +26,7 @@ def draw() -> None:
 def _offer_to_cut() -> None:
     now = session.current()
     with st.container():
-        if not (now.record_set and now.records and (lacking := lack_steps(now.records))):
+        if not (now.record_set and now.records and (lacking := count_without_step(now.records))):
             return
         st.warning(plain(f"There is no step number on {counted(lacking, 'record')}, and the rules need one."))
         if st.button("Cut them into turns", help="Makes a new set of records. This one stays as it is."):

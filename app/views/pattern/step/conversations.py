@@ -30,50 +30,57 @@ _NOT_OUTCOMES = {
 
 
 def _worked_out(study: Study) -> tuple[Study, Conversations, Endings, dict[str, Mask]]:
-    talks = study.remember("step conversations", lambda: Conversations.of(study.run.records))
-    endings = Endings.of(study, talks)
-    groups: dict[str, Mask] = {"All": np.ones(len(talks.names), bool)}
+    conversations = study.remember("step conversations", lambda: Conversations.of(study.run.records))
+    endings = Endings.of(study, conversations)
+    groups: dict[str, Mask] = {"All": np.ones(len(conversations.names), bool)}
     groups |= {name: endings.codes == endings.names.index(name) for name in endings.figures}
-    return study, talks, endings, groups | {"With a wrong turn": endings.wrong}
+    return study, conversations, endings, groups | {"With a wrong turn": endings.wrong}
 
 
 def draw(study: Study) -> None:
-    study, talks, endings, groups = controls.kept(_worked_out, study)
+    study, conversations, endings, groups = controls.kept(_worked_out, study)
     tally = study.tallies[DECISION]
-    for caution in cautions(talks):
+    for caution in cautions(conversations):
         st.warning(plain(caution))
     with st.container(horizontal=True, gap="medium"):
         controls.sliders(study.battery, study.routed[DECISION].decision, width=210)
+    total = counted(len(conversations.names), "conversation")
     st.markdown(
-        f"**{counted(len(talks.names), 'conversation')}, {int(endings.wrong.sum()):,} with a wrong turn on the way.** "
+        f"**{total}, {int(endings.wrong.sum()):,} with a wrong turn on the way.** "
         + plain(f"Over all turns, {wrong_words(tally.wrong, tally.scored, tally.automated).lower()}")
     )
     chosen = controls.filtered(groups, "step")
     left, right = st.columns(2, gap="medium")
     with left:
-        opened = _choose(study, talks, endings, chosen)
+        opened = _choose(study, conversations, endings, chosen)
         with st.container(horizontal=True):
             page.next_step("tune", "Tune")
             page.next_step("export", "Export the loop")
     with right:
         if opened is not None:
-            _conversation(study, talks, endings, opened)
+            _conversation(study, conversations, endings, opened)
 
 
-def _choose(study: Study, talks: Conversations, endings: Endings, among: Rows) -> int | None:
+def _choose(study: Study, conversations: Conversations, endings: Endings, among: Rows) -> int | None:
     """The open conversation stays open while a threshold moves it from one ending to another."""
 
-    def line(talk: int) -> tuple[str, str, int]:
-        ending = endings.names[endings.codes[talk]] + " ✗" * bool(endings.wrong[talk])
-        return _request(study.run.records, int(talks.rows(talk)[0])), ending, int(endings.turns[talk])
+    def line(conversation: int) -> tuple[str, str, int]:
+        ending = endings.names[endings.codes[conversation]] + " ✗" * bool(endings.wrong[conversation])
+        return (
+            _request(study.run.records, int(conversations.rows(conversation)[0])),
+            ending,
+            int(endings.turns[conversation]),
+        )
 
     widths = {"Request": 300, "Ends": 100, "Turns": 56}
     clicked = record_list.table(among, record_list.by_line(widths, line), widths, noun="conversation", key="step")
     if clicked is not None:
-        st.session_state[_OPEN] = clicked, talks.names[clicked]
-    talk, name = st.session_state.get(_OPEN, (0, None))
+        st.session_state[_OPEN] = clicked, conversations.names[clicked]
+    conversation, name = st.session_state.get(_OPEN, (0, None))
     # Another set of records may have another conversation in that place.
-    return talk if talks.names[talk : talk + 1] == [name] else next(map(int, among), None)
+    return (
+        conversation if conversations.names[conversation : conversation + 1] == [name] else next(map(int, among), None)
+    )
 
 
 def _messages(records: Records, row: int) -> list[Any]:
@@ -93,11 +100,15 @@ def _request(records: Records, row: int) -> str:
     return shortened(next((text for role, text in reversed(said) if role in ("user", "")), ""))
 
 
-def _conversation(study: Study, talks: Conversations, endings: Endings, talk: int) -> None:
-    rows: list[int] = talks.rows(talk).tolist()
-    reached, ending, records = int(endings.turns[talk]), endings.names[endings.codes[talk]], study.run.records
-    st.markdown(f"**{plain(f'{talks.names[talk]}: {ending}, after ' + counted(reached, 'turn'))}**")
-    places = range(len(rows))[record_list.page_of(len(rows), _TURNS, f"step:turns:{talk}")]
+def _conversation(study: Study, conversations: Conversations, endings: Endings, conversation: int) -> None:
+    rows: list[int] = conversations.rows(conversation).tolist()
+    reached, ending, records = (
+        int(endings.turns[conversation]),
+        endings.names[endings.codes[conversation]],
+        study.run.records,
+    )
+    st.markdown(f"**{plain(f'{conversations.names[conversation]}: {ending}, after ' + counted(reached, 'turn'))}**")
+    places = range(len(rows))[record_list.page_of(len(rows), _TURNS, f"step:turns:{conversation}")]
     cards = []
     for place in places:
         messages, before = _messages(records, rows[place]), _messages(records, rows[place - 1]) if place else []

@@ -13,12 +13,12 @@ from batteries.patterns.step.build import (
     ANSWER,
     DECISION,
     ESCALATE,
+    action_outcomes,
     add_action,
     limit_of,
     remove_action,
-    roles_of,
+    set_action_outcome,
     set_limit,
-    set_role,
 )
 from ui import fields, page, record_list
 from ui.text import plain
@@ -26,15 +26,15 @@ from ui.wording import content_field, save_while_typing
 from views.pattern import controls
 
 _PER_PAGE = 12
-_ROLES = {ACT: "Runs a tool", ANSWER: "Answers", ESCALATE: "Hands over"}
+_OUTCOME_WORDS = {ACT: "Runs a tool", ANSWER: "Answers", ESCALATE: "Hands over"}
 
 
 def draw(battery: Battery, actions: Choice) -> None:
     left, right = st.columns([3, 1], gap="large")
-    roles = roles_of(battery)
+    leads_to = action_outcomes(battery)
     with left, st.container(key="editor"):
         for action in actions.options[record_list.page_of(len(actions.options), _PER_PAGE, "step:actions")]:
-            _action(battery, action, roles[action.id])
+            _action(battery, action, leads_to[action.id])
     with right:
         if limit := limit_of(battery):
             fields.field(
@@ -53,7 +53,7 @@ def draw(battery: Battery, actions: Choice) -> None:
     save_while_typing()
 
 
-def _action(battery: Battery, action: Option, role: str) -> None:
+def _action(battery: Battery, action: Option, leads_to: str) -> None:
     wording, leads, remove = st.columns([12, 5, 2], vertical_alignment="bottom")
     with wording:
         content_field(
@@ -69,11 +69,11 @@ def _action(battery: Battery, action: Option, role: str) -> None:
         outcomes = battery.policy.decision(DECISION).outcomes
         fields.select(
             plain(f"What {loose(action.name)} does"),
-            {ACT: _ROLES[ACT]}
-            | {outcome.id: _ROLES.get(outcome.id, f"Ends in {outcome.name}") for outcome in outcomes},
-            role,
-            lambda b, chosen: set_role(b, action.id, chosen),
-            key=f"step:role:{action.id}",
+            {ACT: _OUTCOME_WORDS[ACT]}
+            | {outcome.id: _OUTCOME_WORDS.get(outcome.id, f"Ends in {outcome.name}") for outcome in outcomes},
+            leads_to,
+            lambda b, chosen: set_action_outcome(b, action.id, chosen),
+            key=f"step:outcome:{action.id}",
             summary=f"Changed what {action.name} does",
             label_visibility="collapsed",
         )
