@@ -81,7 +81,7 @@ def test_a_missing_answer_or_unreadable_field_is_undecided_even_behind_a_rule_th
     study = study_of(policy(decision("route", rules, "auto")), rows)
     assert outcomes(study) == ["undecided"] * 5 + ["escalate"]
     assert explain(study.inputs, "route", 0, {}).reason == "no answer to angry"
-    assert explain(study.inputs, "route", 2, {}).reason == "no number in field price"
+    assert explain(study.inputs, "route", 2, {}).reason == "no number in field price, which holds “cheap”"
 
 
 def two_decisions():
