@@ -16,12 +16,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 from batteries.base.arrays import Mask
 from batteries.base.errors import BadInput
 from batteries.data.answers import Run
+from batteries.data.label_rows import LabelRows
 from batteries.data.labels import Bindings, Labels, match_labels
 from batteries.data.records import Record, Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.design.questions import Question
+from batteries.design.subjects import subjects
 
 if TYPE_CHECKING:
     from batteries.engine.study import Study, Truth
@@ -46,6 +48,10 @@ class Level:
     def battery_like(self, other: Battery) -> Battery:
         """Give this level's battery in a form that compares with the same level's from another time."""
         return self.battery
+
+    def label_rows(self, records: Records, labels: Labels) -> LabelRows:
+        """Give what there is to label at this level, from the whole records and their labels."""
+        return LabelRows(subjects(self.battery), records, labels)
 
     def irrelevant(self, labels: Labels) -> Mapping[str, Mask]:
         """Find, by question id, the rows whose other labels show that they need none for it."""
@@ -142,10 +148,10 @@ class Pattern:
         """Work out the figures that are particular to the pattern."""
         return None
 
-    def module(self, battery: Battery, measured: str) -> str | None:
+    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str | None:
         """Write the Python that does the whole job, in place of the plain modules.
 
-        `measured` says where the answers behind its thresholds came from.
+        `measured` says where the answers behind its thresholds came from, and `endpoint` is the server to ask.
         """
         return None
 

@@ -26,7 +26,7 @@ class Context(Pattern):
     def read(self, source: bytes, name: str) -> Imported:
         return read_catalogue(source, name)
 
-    def module(self, battery: Battery, measured: str) -> str:
+    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.context.export import write_script  # kept out of the start-up of other commands
 
         return write_script(battery, measured)

@@ -41,7 +41,7 @@ class Dispatch(Pattern):
         tools, notes = read_tools(source)
         return Imported(build(name, tools), [*notes, flag_words(tools)])
 
-    def module(self, battery: Battery, measured: str) -> str:
+    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.dispatch.export import write_module
 
         return write_module(battery, measured)

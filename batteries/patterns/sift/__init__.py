@@ -27,7 +27,7 @@ class Sift(Pattern):
     def read(self, source: bytes, name: str) -> Imported:
         return Imported(*build.start(name, source))
 
-    def module(self, battery: Battery, measured: str) -> str:
+    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers
 
         return (write_rules if spec_of(battery).level else write_module)(battery, measured)

@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from itertools import cycle
 from sys import intern
@@ -36,8 +35,25 @@ class Found(NamedTuple):
 NOT_FOUND = Found()
 
 
+class _Rows(NamedTuple):
+    """The columns of unlabelled records, while they are gathered."""
+
+    ids: list[str]
+    states: list[str]
+    meta: list[str]
+
+    def add(self, name: str, state: dict[str, Any], meta: dict[str, Any]) -> None:
+        self.ids.append(name)
+        self.states.append(to_json(state))
+        self.meta.append(to_json(meta))
+
+    def records(self, fields: tuple[str, ...]) -> Records:
+        nothing = ["{}"] * len(self.ids)
+        return Records(self.ids, self.states, nothing, self.meta, nothing, fields)
+
+
 class Answered(Memoized):
-    """No label, rule or threshold affects it. Like `Records` it holds columns, and no objects for a record."""
+    """A run's items and picks, as columns. No label, rule or threshold affects it."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
         self._plan, self._asking = plan, Asking(plan)
@@ -48,9 +64,7 @@ class Answered(Memoized):
         self._buffers = [(array("d"), (math.nan,) * width(question)) for question in plan.per_item]
         self._fields = tuple(name for name in plan.battery.fields if name != plan.spec.items)
 
-        #: Each record without its list, and each item with its record. Neither has labels or provenance.
-        self.records = Records(run.records.ids, fields=self._fields)
-        self.items = Records(fields=tuple(dict.fromkeys((*self._fields, ITEM))))
+        self._record_rows, self._item_rows = _Rows([], [], []), _Rows([], [], [])
         #: For each item: what labels call it, what the model sees of it, and the first place that reads the same.
         self.names: list[str] = []
         self.described: list[str] = []
@@ -72,14 +86,16 @@ class Answered(Memoized):
         for question, (buffer, missing) in zip(plan.per_item, self._buffers, strict=True):
             matrix = np.asarray(buffer, np.float64).reshape(-1, len(missing))
             self.columns[question.id] = Column(question, matrix, stale & np.isnan(matrix[:, 0]))
-        self.records, self.items = _unlabelled(self.records), _unlabelled(self.items)
+        #: Each record without its list, and each item with its record. Neither has labels or provenance.
+        self.records = self._record_rows.records(self._fields)
+        self.items = self._item_rows.records(tuple(dict.fromkeys((*self._fields, ITEM))))
 
     def span(self, row: int) -> slice:
-        """The rows of a record's items."""
+        """Give the rows of a record's items."""
         return slice(int(self.starts[row]), int(self.starts[row + 1]))
 
     def _add(self, run: Run, row: int) -> int:
-        """Returns the length of the record's list, or -1 if it has none to ask about."""
+        """Read one record. Give the length of its list, or -1 if it has none to ask about."""
         plan, records = self._plan, run.records
         record = Record(records.ids[row], *map(msgspec.json.decode, (records.states[row], "{}", records.meta[row])))
         sent, items = {}, None
@@ -90,8 +106,7 @@ class Answered(Memoized):
             pass
         state = {name: sent[name] for name in self._fields if name in sent}
         meta = {k: v for k, v in fields_of(record).items() if k != plan.spec.items and k not in state}
-        self.records.states.append(to_json(state))
-        self.records.meta.append(to_json(meta))
+        self._record_rows.add(record.id, state, meta)
         if not items:
             return -1 if items is None else 0
 
@@ -100,9 +115,7 @@ class Answered(Memoized):
         for position, (item, text) in enumerate(zip(items, described, strict=True)):
             self.names.append(name := intern(plan.name(item, position)))
             self.alike.append(places.setdefault(text, position))
-            self.items.ids.append(f"{record.id} / {name}")
-            self.items.states.append(to_json(state | {ITEM: text}))
-            self.items.meta.append(to_json(meta | {ITEM: item}))
+            self._item_rows.add(f"{record.id} / {name}", state | {ITEM: text}, meta | {ITEM: item})
         stages = parse_stages(run.stages.get(row))
         if plan.per_item:
             found = self._sift([stage for stage in stages if stage.stage == SIFT], sent, described)
@@ -116,7 +129,7 @@ class Answered(Memoized):
         return len(items)
 
     def _sift(self, stages: list[Stage], sent: dict[str, Any], described: list[str]) -> Found:
-        """An answer about another state counts as stale."""
+        """Find the answers about these items. One about another state counts as stale."""
         size, state = len(described), to_json(sent | {self._plan.spec.items: described})
         ids, stale = [question.id for question in self._asking.sift_questions(size)], False
         for stage in stages:
@@ -128,7 +141,7 @@ class Answered(Memoized):
         return Found(stale=stale)
 
     def _add_pick(self, row: int, stage: Stage, sent: dict[str, Any], places: dict[str, int]) -> None:
-        """An answer about another state is not stale: it is just another shortlist's."""
+        """File a pick under its shortlist. One about another state is not stale, just another shortlist's."""
         name = self._plan.spec.items
         offered = stage.state.get(name) if isinstance(stage.state, dict) else None
         shortlist = list(offered.values()) if isinstance(offered, dict) else []
@@ -143,7 +156,8 @@ class Answered(Memoized):
             return
         blank, line = self._blank_pick(len(shortlist)), stage.line()
         asked = fingerprint(blank.body | {"criteria": self._asking.criteria(shortlist)})
-        line.fingerprints = {k: blank.fingerprint * (stamp == asked) for k, stamp in (line.fingerprints or {}).items()}
+        stamps = (line.fingerprints or {}).items()
+        line.fingerprints = {key: blank.fingerprint if stamp == asked else "" for key, stamp in stamps}
         self.picks[key] = self._share(_read(self._pick_reader(len(shortlist)), line, [PICK]))
 
     def _share(self, found: Found) -> Found:
@@ -151,19 +165,15 @@ class Answered(Memoized):
 
 
 def _read(reader: LineReader, line: Line, questions: Iterable[str]) -> Found:
-    """It has a source only if it has answers or an error."""
+    """Read a stage's line. The result has a source only if it has answers or an error."""
     answers, stale, error = reader.read(line)
     if not (answers or error):
         return Found(stale=bool(stale))
     return Found(tuple(map(answers.get, questions)), bool(stale), line.source, error)
 
 
-def _unlabelled(records: Records) -> Records:
-    nothing = ["{}"] * len(records)
-    return replace(records, expect=nothing, provenance=nothing)
-
-
 def answered(plan: Plan, run: Run) -> Answered:
+    """Read a run, or give the last reading if only labels, rules or thresholds have changed since."""
     column, records = next(iter(run.columns.values())), run.records
     asked = plan.battery.fields, plan.spec, plan.per_item, plan.questions(PICKS)
     basis = asked, records.ids, records.states, records.meta, run.stages, run.errors

@@ -33,7 +33,7 @@ class Step(Pattern):
 
         return read_actions(source, name)
 
-    def module(self, battery: Battery, measured: str) -> str:
+    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.step.export import write_module
 
         return write_module(battery, measured)
