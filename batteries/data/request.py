@@ -9,6 +9,10 @@ import msgspec
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.records import Records
+from batteries.data.sent_state import fields_to_send
+from batteries.data.token_limits import MAX_TOKENS as MAX_TOKENS
+from batteries.data.token_limits import OVERHEAD_TOKENS as OVERHEAD_TOKENS
+from batteries.data.token_limits import estimate_tokens, needs_split
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
 
@@ -16,16 +20,13 @@ NEWEST_MODEL = "jev-1.14.0"
 DEFAULT_FIELD = "text"
 MAIN_STAGE = "main"
 
-# The price and the limits are published. The tokenizer is not, so token counts are estimates.
 DOLLARS_PER_TOKEN = 0.042 / 1_000_000
-OVERHEAD_TOKENS = 270
-CHARACTERS_PER_TOKEN = 4.5
-MAX_TOKENS = 64_000
-MAX_TOKENS_WITH_ONE_QUESTION = 32_000
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """One state and the questions to ask about it."""
+
     row: int
     record_id: str
     model: str
@@ -40,41 +41,35 @@ class Request:
         questions = {question.key: question.body for question in self.questions}
         return {"state": msgspec.json.decode(self.state), "model": self.model, "questions": questions}
 
+    def _sizes(self) -> tuple[int, list[int]]:
+        """Measure the state and each question, in bytes."""
+        return len(self.state.encode()), [len(msgspec.json.encode(question.body)) for question in self.questions]
+
     def tokens(self) -> int:
-        return estimate_tokens(len(self.state) + sum(len(to_json(question.body)) for question in self.questions))
+        """Estimate the tokens that it will be billed for."""
+        state, questions = self._sizes()
+        return estimate_tokens(state + sum(questions))
 
     def halves(self) -> list["Request"]:
         middle = len(self.questions) // 2
         return [replace(self, questions=half) for half in (self.questions[:middle], self.questions[middle:])]
 
     def parts(self) -> list["Request"]:
-        """Requests that should each fit the service's limit. No split helps a state that is too large by itself."""
-        hopeless = estimate_tokens(len(self.state)) > MAX_TOKENS_WITH_ONE_QUESTION
-        if len(self.questions) == 1 or hopeless or self.tokens() <= MAX_TOKENS:
-            return [self]
-        return [part for half in self.halves() for part in half.parts()]
-
-
-def estimate_tokens(characters: int) -> int:
-    return OVERHEAD_TOKENS + round(characters / CHARACTERS_PER_TOKEN)
+        """Split it into requests that should each fit the service's limit."""
+        return [part for half in self.halves() for part in half.parts()] if needs_split(*self._sizes()) else [self]
 
 
 def model_for(battery: Battery) -> str:
+    """Name the model to ask: the battery's, or else the SDK's default."""
     return battery.model or os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or "jev-latest"
 
 
 def state_for(battery: Battery, records: Records, row: int) -> str:
-    """The JSON that the model sees of a record: the battery's fields, in the battery's order."""
+    """Give the JSON that the model sees of a record. A record that lacks it raises BadInput."""
     if not battery.fields:
         return records.states[row]
-    state = msgspec.json.decode(records.states[row])
-    if len(battery.fields) == 1:
-        # One text fills one field, whatever it was called when the records were read.
-        if not isinstance(state, dict):
-            return to_json({battery.fields[0]: state})
-        if len(records.fields) == len(state) == 1:
-            return to_json({battery.fields[0]: next(iter(state.values()))})
-    for name in battery.fields:
-        if not isinstance(state, dict) or name not in state:
-            raise BadInput(f"The record has no field “{name}”, which the battery sends.")
-    return to_json({name: state[name] for name in battery.fields})
+    state, one_field_set = msgspec.json.decode(records.states[row]), len(records.fields) == 1
+    try:
+        return to_json(fields_to_send(state, battery.fields, one_field_set=one_field_set))
+    except LookupError as error:
+        raise BadInput(str(error)) from None

@@ -6,13 +6,17 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
+from batteries.base.arrays import Floats, Mask, Rows
 from batteries.data.answers import Numbers
+from batteries.data.reply_check import ROUNDING as ROUNDING
+from batteries.data.reply_check import answer_fault, option_fault
 from batteries.design.questions import Choice, Noul, Question, Score
 
-# The service rounds to two decimals, so each probability may be off by half of 0.01.
-ROUNDING = 0.005
-NOISE = 1e-9
+NOISE = 0.0
+#: NumPy adds in another order than Python, so an answer this close to a limit is left to `answer_fault`.
+_FLOAT_ERROR = 1e-12
 
 T = TypeVar("T")
 
@@ -39,7 +43,7 @@ _ANSWER = msgspec.json.Decoder(_Answer)
 
 
 def decode(decoder: msgspec.json.Decoder[T], data: bytes | str) -> T:
-    """Python writes NaN, which is not JSON. Read as null, it fails the one answer that holds it."""
+    """Decode JSON. The NaN that Python writes is read as null, which fails the one answer that holds it."""
     try:
         return decoder.decode(data)
     except msgspec.ValidationError:
@@ -53,7 +57,10 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | str) -> T:
 
 
 class AnswerReader:
-    """Reads the answers to one question."""
+    """Reads the answers to one question as numbers, or raises BadAnswer.
+
+    `check_legend` is for recordings, in which rungs that are described in other words mean that the answer is stale.
+    """
 
     def __init__(self, question: Question, *, check_legend: bool = False) -> None:
         self._question = question
@@ -71,55 +78,37 @@ class AnswerReader:
             raise type(error)(f"The answer to “{self._question.key}” {error}.") from None
 
     def _numbers(self, answer: _Answer) -> Numbers:
-        question = self._question
-        if answer.type != question.kind:
-            raise BadAnswer(
-                "is a refusal" if answer.type == "refusal" else f"is a {answer.type}, not a {question.kind}"
-            )
-        if isinstance(question, Noul):
-            return noul_numbers(_within(answer.noul, 1, "value"))
-        probabilities = self._distribution(answer)
-        if isinstance(question, Choice):
-            if answer.choice not in answer.probabilities:
-                raise BadAnswer(f"picks “{answer.choice}”, which is not an option")
-            if answer.probabilities[answer.choice] < max(probabilities) - 2 * ROUNDING - NOISE:
-                raise BadAnswer(f"picks “{answer.choice}” although another option is more probable")
-            value = float(self._keys.index(answer.choice))
-        else:
+        question, given = self._question, msgspec.structs.asdict(answer)
+        if answer.type == "refusal":
+            raise BadAnswer("is a refusal")
+        if answer.type == question.kind != "noul" and answer.probabilities:
+            if fault := option_fault(question.body, given):
+                raise OtherWording(fault)
             if self._legend and answer.legend and answer.legend != self._legend:
                 raise OtherWording("describes its rungs in other words")
-            value = _within(answer.score, len(probabilities) - 1, "score")
-        if answer.confidence is None:
-            return value, confidence_of(question, probabilities), *probabilities
-        return value, _within(answer.confidence, 1, "confidence"), *probabilities
-
-    def _distribution(self, answer: _Answer) -> list[float]:
-        given = answer.probabilities
-        if not given:
-            raise BadAnswer("has no probabilities")
-        try:
-            probabilities = [given[key] for key in self._keys]
-        except KeyError as missing:
-            raise OtherWording(self._unknown(given) or f"has no probability for “{missing.args[0]}”") from None
-        if len(given) != len(probabilities):
-            raise OtherWording(self._unknown(given))
-        if min(probabilities) < 0 or max(probabilities) > 1:
-            raise BadAnswer("has a probability outside 0 to 1")
-        total = sum(probabilities)
-        if total == 0 or abs(total - 1) > ROUNDING * len(probabilities) + NOISE:
-            raise BadAnswer(f"has probabilities that sum to {total:.2f}")
-        return probabilities
-
-    def _unknown(self, given: dict[str, float]) -> str:
-        return next((f"has the unknown option “{key}”" for key in given if key not in self._keys), "")
+        if fault := answer_fault(question.body, given):
+            raise BadAnswer(fault)
+        if isinstance(question, Noul):
+            return noul_numbers(given["noul"])
+        probabilities = [answer.probabilities[key] for key in self._keys]
+        value = float(self._keys.index(given["choice"])) if isinstance(question, Choice) else given["score"]
+        confidence = confidence_of(question, probabilities) if answer.confidence is None else answer.confidence
+        return value, confidence, *probabilities
 
 
-def _within(number: float | None, most: int, what: str) -> float:
-    if number is None:
-        raise BadAnswer(f"has no number as its {what}")
-    if not 0 <= number <= most:
-        raise BadAnswer(f"has the {what} {number:g}, outside 0 to {most}")
-    return number
+def consistent_rows(question: Choice | Score, values: Floats | Rows, probabilities: Floats) -> Mask:
+    """Find the answers whose numbers agree with each other, as `answer_fault` judges one, but by column.
+
+    `values` holds each pick's position, or each score. Every number must be known to lie in its range.
+    """
+    size = probabilities.shape[1]
+    consistent: Mask = abs(probabilities.sum(axis=1) - 1) <= min(ROUNDING * size, 0.5) - _FLOAT_ERROR
+    if isinstance(question, Choice):
+        picked = probabilities[np.arange(len(values)), values.astype(np.intp)]
+        consistent &= picked >= probabilities.max(axis=1) - 2 * ROUNDING
+    else:
+        consistent &= abs(values - probabilities @ np.arange(size)) <= ROUNDING * size**2 - _FLOAT_ERROR
+    return consistent
 
 
 def probability_keys(question: Question) -> tuple[str, ...]:
@@ -133,7 +122,7 @@ def legend_of(question: Score) -> dict[str, Any]:
 
 
 def confidence_of(question: Choice | Score, probabilities: Sequence[float]) -> float:
-    """TypeSafe's published formulas, for an answer that comes without a confidence."""
+    """Work out a confidence by TypeSafe's published formulas, for an answer that comes without one."""
     size, top = len(probabilities), max(probabilities)
     if size == 1:
         return 1.0
@@ -149,7 +138,7 @@ def noul_numbers(value: float) -> Numbers:
 
 
 def numbers_from(question: Question, weights: Sequence[float]) -> Numbers:
-    """The answer that the service would give for a weight per name in `answer_names`, rounded as it rounds."""
+    """Make the answer that the service would give for a weight per name in `answer_names`, rounded as it rounds."""
     total = sum(weights)
     exact = [weight / total for weight in weights]
     if isinstance(question, Noul):
@@ -158,10 +147,14 @@ def numbers_from(question: Question, weights: Sequence[float]) -> Numbers:
         value = float(exact.index(max(exact)))
     else:
         value = round(sum(rung * probability for rung, probability in enumerate(exact)), 2)
-    return value, round(confidence_of(question, exact), 2), *(round(probability, 2) for probability in exact)
+    rounded = [round(probability, 2) for probability in exact]
+    if abs(sum(rounded) - 1) >= 0.49:  # spread over hundreds of options, two decimals would leave no distribution
+        rounded = [round(probability, 4) for probability in exact]
+    return value, round(confidence_of(question, exact), 2), *rounded
 
 
 def write_answer(question: Question, numbers: Numbers) -> dict[str, Any]:
+    """Put an answer's numbers back in the service's shape."""
     value, confidence, *rest = numbers
     if isinstance(question, Noul):
         return {"type": "noul", "noul": value}

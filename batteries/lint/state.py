@@ -15,7 +15,8 @@ from batteries.base.values import Content
 from batteries.base.words import counted
 from batteries.data.field_values import lookup
 from batteries.data.records import CONTENT, Records
-from batteries.data.request import MAX_TOKENS, MAX_TOKENS_WITH_ONE_QUESTION, NEWEST_MODEL, estimate_tokens, state_for
+from batteries.data.request import NEWEST_MODEL, state_for
+from batteries.data.token_limits import MAX_TOKENS, MAX_TOKENS_WITH_ONE_QUESTION, estimate_tokens
 from batteries.design.battery import Battery
 from batteries.design.models import is_alias
 from batteries.design.policy import Field, find
@@ -59,8 +60,8 @@ def _take_sample(battery: Battery, records: Records) -> _Sample:
             sample.problem = sample.problem or f"Record “{record.id}” cannot be asked about. {error}"
             continue
         sample.states.append(msgspec.json.decode(sent))
-        if len(sent) > sample.longest:
-            sample.longest, sample.longest_id = len(sent), record.id
+        if (size := len(sent.encode())) > sample.longest:
+            sample.longest, sample.longest_id = size, record.id
     return sample
 
 
@@ -87,14 +88,14 @@ def state_findings(battery: Battery, records: Records | None) -> Iterator[Findin
 
 
 def _sizes(battery: Battery, sample: _Sample) -> Iterator[Finding]:
-    sizes = [len(to_json(question.body)) for question in battery.questions]
+    sizes = [len(to_json(question.body).encode()) for question in battery.questions]
     whose = f"With record “{sample.longest_id}”, the" if sample.longest else "The"
-    for characters, most, what in (
+    for size, limit, what in (
         (sum(sizes), MAX_TOKENS, "request is"),
         (max(sizes), MAX_TOKENS_WITH_ONE_QUESTION, "state and the longest question are"),
     ):
-        if (tokens := estimate_tokens(sample.longest + characters)) > most:
-            message = f"{whose} {what} about {tokens:,} tokens; the service takes {most:,}."
+        if (tokens := estimate_tokens(sample.longest + size)) > limit:
+            message = f"{whose} {what} about {tokens:,} tokens; the service takes {limit:,}."
             fix = "Send fewer fields, cut long texts, or split the battery."
             yield Finding("too-large", message, fix, part="state")
             return
