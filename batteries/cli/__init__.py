@@ -3,14 +3,17 @@
 import argparse
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from batteries.base.errors import BadInput, BatteriesError
+from batteries.cli import interrupts
+from batteries.cli.layout import tell
 
-DONE, FELL_SHORT, BAD_INPUT = 0, 1, 2
+DONE, FELL_SHORT, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _COMMANDS = {
     "app": "open the designer in a browser",
@@ -31,24 +34,50 @@ _COMMANDS = {
 }
 
 
+class _Notes(logging.Handler):
+    """Tells the library's warnings like any other note."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+_NOTES = _Notes()
+
+
 def script() -> int:
-    """The `batteries` program: `main`, in a process that is set up for one short job."""
+    """Run the `batteries` program: `main`, in a process that is set up for one short job."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")
+            stream.reconfigure(encoding="utf-8", newline="\n")  # a patch or a script must gain no carriage return
     if sys.argv[1:2] != ["app"]:
         # Nothing here multiplies large matrices or makes cycles; starting threads and seeking garbage only take time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every installed package
         gc.set_threshold(100_000)
+        interrupts.watch()
     try:
         return main()
     finally:
+        interrupts.ignore()
         gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Run one command, and give its exit code."""
+    logging.getLogger("batteries").addHandler(_NOTES)
+    interrupts.report_with(None)
+    try:
+        return _run(_parse(sys.argv[1:] if arguments is None else arguments))
+    except BaseException as error:
+        if not interrupts.caused(error):
+            raise
+        tell(interrupts.report())
+        return INTERRUPTED
+    finally:
+        logging.getLogger("batteries").removeHandler(_NOTES)
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="batteries", description="Design, measure and ship batteries for Jev.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
@@ -57,19 +86,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = import_module(f"batteries.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(command=module.run)
-    options = parser.parse_args(arguments)
+    return parser.parse_args(arguments)
+
+
+def _run(options: argparse.Namespace) -> int:
     code: int = DONE
     try:
         code = options.command(options)
         sys.stdout.flush()
-    except BatteriesError as error:
-        print(f"batteries: {error}", file=sys.stderr)
-        return BAD_INPUT if isinstance(error, BadInput) else FELL_SHORT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+    except BatteriesError as error:
+        if interrupts.caused(error):
+            raise
+        tell(f"batteries: {error}")
+        return BAD_INPUT if isinstance(error, BadInput) else FELL_SHORT
     except OSError as error:
-        print(f"batteries: {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
+        tell(f"batteries: {error.filename or 'a file'}: {error.strerror}.")
         return BAD_INPUT
-    except KeyboardInterrupt:
-        return 130
     return code

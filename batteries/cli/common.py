@@ -6,18 +6,14 @@ from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.base.paths import workspace_path
+from batteries.cli.layout import tell as tell
 from batteries.design.battery import Battery
 from batteries.formats.load import file_and_name, import_battery
 from batteries.formats.saving import MARK, save
 
 
-def tell(message: object) -> None:
-    """Progress and notes go to standard error, so that standard output holds results alone."""
-    print(message, file=sys.stderr)
-
-
 def open_battery(path: Path) -> Battery:
-    """`path` may be FILE.py:NAME. What was left out or guessed is told."""
+    """Read the battery at FILE or FILE.py:NAME, and tell what was left out or guessed."""
     imported = import_battery(path)
     for note in imported.notes:
         tell(f"{path.name}: {note}")
@@ -25,7 +21,7 @@ def open_battery(path: Path) -> Battery:
 
 
 def is_among(out: Path, *places: Path | None) -> bool:
-    """Whether writing `out` would replace one of these files, under whatever name."""
+    """Tell whether writing `out` would replace one of these files, under whatever name."""
     paths = [file_and_name(place)[0] for place in places if place]
     if not out.exists():
         return out.resolve() in [path.resolve() for path in paths]
@@ -33,7 +29,7 @@ def is_among(out: Path, *places: Path | None) -> bool:
 
 
 def check_out(out: Path | None, *others: Path | None) -> None:
-    """`out` must replace none of the command's other files, and no code that a person wrote."""
+    """Refuse an `out` that would replace another of the command's files, or code that a person wrote."""
     if out is None:
         return
     if is_among(out, *others):
@@ -46,7 +42,7 @@ def check_out(out: Path | None, *others: Path | None) -> None:
 
 
 def write_out(path: Path | None, parts: Iterable[str]) -> None:
-    """To a file, or else to standard output."""
+    """Write to a file, or else to standard output."""
     if path is None:
         sys.stdout.writelines(parts)
     else:

@@ -1,17 +1,19 @@
 """`batteries workspace`: see what the workspace holds, back it up, restore it, and delete from it."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.base.words import counted
-from batteries.cli import DONE
+from batteries.cli import DONE, interrupts
 from batteries.cli.common import tell
+from batteries.cli.layout import show
 from batteries.store import backup, contents, deletion, file, record_sets, versions
 from batteries.store.workspace import Workspace
 
 _KINDS = {"records": "set of records", "battery": "battery"}
+_ERASED_LATER = "The next command on the workspace erases whatever is left of deleted text."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,18 +49,25 @@ def run(options: Namespace) -> int:
 
 
 def _show(workspace: Workspace, _: Namespace) -> None:
-    runs = contents.run_counts(workspace)
-    print(
-        f"{workspace.path}: {contents.size(workspace)}, {counted(contents.cached_answers(workspace), 'cached answer')}"
-    )
+    runs, cached = contents.run_counts(workspace), contents.cached_answers(workspace)
+    lines = [f"{workspace.path}: {contents.size(workspace)}, {counted(cached, 'cached answer')}"]
     for battery, name in versions.names(workspace).items():
-        print(f"battery  {battery}  {name} ({counted(runs.get(battery, 0), 'run')})")
+        lines.append(f"battery  {battery}  {name} ({counted(runs.get(battery, 0), 'run')})")
     for each in record_sets.listing(workspace).values():
-        print(
-            f"records  {each.id}  {each.name} ({counted(each.size, 'record')}, {counted(runs.get(each.id, 0), 'run')})"
-        )
-    for kept in backup.replaced(workspace):
-        print(f"replaced {kept}")
+        facts = f"{counted(each.size, 'record')}, {counted(runs.get(each.id, 0), 'run')}"
+        lines.append(f"records  {each.id}  {each.name} ({facts})")
+    show([*lines, *(f"replaced {kept}" for kept in backup.replaced(workspace))])
+
+
+def _if_interrupted(watched: Callable[[], object], changed: str, unchanged: str) -> None:
+    """Have an interruption reported by whether `watched` then gives what it does now."""
+    before = watched()
+    interrupts.report_with(lambda: unchanged if watched() == before else changed)
+
+
+def _identity(path: Path) -> int | None:
+    """Give a number that changes when a file is made or replaced."""
+    return path.stat().st_ino if path.exists() else None
 
 
 def _check(workspace: Workspace, _: Namespace) -> None:
@@ -68,13 +77,17 @@ def _check(workspace: Workspace, _: Namespace) -> None:
 
 
 def _back_up(workspace: Workspace, options: Namespace) -> None:
+    _if_interrupted(lambda: _identity(options.file), f"Backed up to {options.file}.", "No backup was written.")
     backup.back_up(workspace, options.file)
     tell(f"Backed up to {options.file}.")
 
 
 def _restore(workspace: Workspace, options: Namespace) -> None:
+    _if_interrupted(lambda: _identity(workspace.path), f"Restored {options.file}.", "Nothing was restored.")
     kept = backup.restore(workspace, options.file)
-    tell(f"Restored {options.file}." + f" The workspace that it replaced is kept as {kept}." * bool(kept))
+    tell(f"Restored {options.file}.")
+    if kept:
+        tell(f"The workspace that it replaced is kept as {kept}.")
 
 
 def _rename(workspace: Workspace, options: Namespace) -> None:
@@ -87,6 +100,8 @@ def _delete(workspace: Workspace, options: Namespace) -> None:
     if not options.yes:
         runs = counted(contents.run_counts(workspace).get(found, 0), "run")
         raise BadInput(f"This would delete “{options.name}” and its {runs} for good. Add --yes to do so.")
+    deleted = f"Deleted “{options.name}”. {_ERASED_LATER}"
+    _if_interrupted(lambda: found in _names(workspace, options.kind), deleted, "Nothing was deleted.")
     (deletion.delete_records if options.kind == "records" else deletion.delete_battery)(workspace, found)
     tell(f"Deleted “{options.name}”. Backups still hold it.")
     for kept in backup.replaced(workspace):
@@ -95,20 +110,25 @@ def _delete(workspace: Workspace, options: Namespace) -> None:
 
 def _clear_cache(workspace: Workspace, _: Namespace) -> None:
     size = contents.cached_answers(workspace)
+    _if_interrupted(lambda: contents.cached_answers(workspace), "The cache is empty.", "The cache is as it was.")
     deletion.clear_cache(workspace)
     tell(f"Forgot {counted(size, 'cached answer')}.")
 
 
 def _compact(workspace: Workspace, _: Namespace) -> None:
+    _if_interrupted(lambda: _identity(workspace.path), "The workspace is compacted.", f"All is kept. {_ERASED_LATER}")
     backup.compact(workspace)
     tell(f"The workspace now takes {contents.size(workspace)}.")
 
 
+def _names(workspace: Workspace, kind: str) -> Mapping[str, str]:
+    if kind == "records":
+        return {each.id: each.name for each in record_sets.listing(workspace).values()}
+    return versions.names(workspace)
+
+
 def _find(workspace: Workspace, options: Namespace) -> str:
-    names: Mapping[str, str] = versions.names(workspace)
-    if options.kind == "records":
-        names = {each.id: each.name for each in record_sets.listing(workspace).values()}
-    found = [key for key, name in names.items() if options.name in (key, name)]
+    found = [key for key, name in _names(workspace, options.kind).items() if options.name in (key, name)]
     if not found:
         raise BadInput(f"No {_KINDS[options.kind]} is called “{options.name}”. `batteries workspace` lists them.")
     if len(found) > 1:

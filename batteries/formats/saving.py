@@ -9,7 +9,7 @@ MARK = "exported by Battery Designer"
 
 
 def save(path: Path, parts: Iterable[str | bytes]) -> None:
-    """The file is replaced only once the new one is whole. Text is written as UTF-8."""
+    """Write a file, replacing the old one only once the new one is whole. Text is written as UTF-8."""
     encoded = (part.encode() if isinstance(part, str) else part for part in parts)
     if path.exists() and not path.is_file():  # a pipe or a device must be written to, not replaced
         with path.open("wb") as stream:

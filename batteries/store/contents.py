@@ -4,7 +4,7 @@ from batteries.base.errors import BadInput
 from batteries.store import file, versions
 from batteries.store.workspace import Workspace
 
-_LONGEST_NAME = 200
+_MAX_NAME = 200
 
 
 def size(workspace: Workspace) -> str:
@@ -17,7 +17,7 @@ def cached_answers(workspace: Workspace) -> int:
 
 
 def run_counts(workspace: Workspace) -> dict[str, int]:
-    """By the id of a battery or of a set of records."""
+    """Count the runs, by the id of a battery or of a set of records."""
     return dict(workspace.rows("SELECT owner, count(*) FROM runs, unnest([battery, record_set]) t(owner) GROUP BY ALL"))
 
 
@@ -31,6 +31,6 @@ def rename_battery(workspace: Workspace, battery_id: str, name: str) -> None:
 
 
 def _checked(name: str) -> str:
-    if not 0 < len(name := " ".join(name.split())) <= _LONGEST_NAME:
-        raise BadInput(f"Give a name of 1 to {_LONGEST_NAME} characters.")
+    if not 0 < len(name := " ".join(name.split())) <= _MAX_NAME:
+        raise BadInput(f"Give a name of 1 to {_MAX_NAME} characters.")
     return name

@@ -3,7 +3,8 @@
 A table's rows go with whatever its column `record_set`, `battery` or `run` names, so a new table needs no code here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from batteries.store.workspace import Workspace
 
 
 def delete_records(workspace: Workspace, set_id: str) -> None:
-    """Also its labels, runs, cached answers, certificates and experiments, and its records' lines in scripts."""
-    with workspace.writing():
+    """Delete a set with its labels, runs, cached answers, certificates, experiments and lines in scripts."""
+    with _erasing(workspace):
         others = record_sets.listing(workspace)
         if (doomed := others.pop(set_id, None)) is None:
             raise BadInput("Those records are no longer in the workspace.")
@@ -33,24 +34,22 @@ def delete_records(workspace: Workspace, set_id: str) -> None:
         workspace.execute("DELETE FROM record_sets WHERE id = ?", set_id)
         for script in _ids(workspace, "SELECT id FROM scripts WHERE id NOT IN (SELECT script FROM script_lines)"):
             _delete_script(workspace, script)
-    _erase(workspace)
 
 
 def delete_battery(workspace: Workspace, battery_id: str) -> None:
-    """Also its history, source, scripts, runs, certificates and experiments. Records and the cache stay."""
-    with workspace.writing():
+    """Delete a battery with its history, source, scripts, runs, certificates and experiments. Records stay."""
+    with _erasing(workspace):
         versions.load(workspace, battery_id)
         for script in scripts.listing(workspace, battery_id):
             _delete_script(workspace, script)
         scripts.forget_by_hand(workspace, battery_id)
         _delete_owned(workspace, "battery", battery_id)
-    _erase(workspace)
 
 
 def clear_cache(workspace: Workspace) -> None:
-    """Every endpoint's. Runs stay."""
-    workspace.execute("DELETE FROM cache")
-    _erase(workspace)
+    """Delete every endpoint's cached answers. Runs stay."""
+    with _erasing(workspace):
+        workspace.execute("DELETE FROM cache")
 
 
 def _ids(workspace: Workspace, query: str, *parameters: object) -> list[str]:
@@ -111,7 +110,12 @@ def _spellings(workspace: Workspace, record_set: RecordSet) -> set[str]:
     return found
 
 
-def _erase(workspace: Workspace) -> None:
+@contextmanager
+def _erasing(workspace: Workspace) -> Iterator[None]:
+    """Delete in one transaction, and then erase the bytes."""
+    with workspace.writing():
+        yield
+        backup.mark_deletion(workspace)
     try:
         backup.compact(workspace)
     except WorkspaceError as error:

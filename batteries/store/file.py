@@ -1,6 +1,6 @@
 """The workspace as a file: making one, checking it before anything is written, and saying what is wrong with it."""
 
-import tempfile
+import errno
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,10 +17,17 @@ Cursor = duckdb.DuckDBPyConnection
 WAIT_SECONDS = 60
 PRIVATE = 0o600
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "384MB"}
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "memory_limit": "384MB",
+    # Left alone, DuckDB writes its newest format, which the lowest version that we declare could not open.
+    "storage_compatibility_version": "v2.0.0",
+}
 
-# DuckDB tells these apart by its messages alone.
-_FULL = ("No space left", "File too large", "quota exceeded", "not enough space")
+# DuckDB tells these apart by its messages alone. The words are its own: the system's are in the user's language.
+_LOCKED = ("Could not set lock", "File is already open in")
+_FULL = ("Could not write file", "Could not fsync file", "Could not truncate file")
+_FULL_CODES = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 _DAMAGED = ("Corrupt", "checksum", "Could not read enough bytes", "Serialization Error", "replaying WAL")
 _NEWER = ("newer version of DuckDB", "version number", "storage version")
 _STORAGE_ERRORS = (
@@ -44,12 +51,12 @@ class Unusable(WorkspaceError):
 
 
 def now() -> datetime:
-    """UTC, without a zone, as the tables hold it."""
+    """Give the time as the tables hold it: UTC, without a zone."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
 def log_of(path: Path) -> Path:
-    """Where DuckDB keeps the changes that are saved but not yet in the file itself."""
+    """Name the file in which DuckDB keeps the changes that are saved but not yet in the file itself."""
     return path.with_name(f"{path.name}.wal")
 
 
@@ -58,12 +65,12 @@ def busy(path: Path) -> WorkspaceError:
 
 
 def fault_of(error: Exception, path: Path) -> WorkspaceError | None:
-    """A fault of the disk or the file, as a sentence. None for any other, such as one in a query."""
+    """Explain a fault of the disk or the file. None for any other, such as one in a query."""
     # Errors that pass through Arrow come as OSError, and a failed checksum as DuckDB's base class.
     if type(error) is not duckdb.Error and not isinstance(error, (*_STORAGE_ERRORS, OSError)):
         return None
     text = str(error)
-    if any(sign in text for sign in _FULL):
+    if any(sign in text for sign in _FULL) or getattr(error, "errno", None) in _FULL_CODES:
         return DiskFull(
             f"There is no room on the disk for {path}, so the last change may not be saved. "
             "All that was saved before is intact. Free some space and try again."
@@ -81,6 +88,7 @@ def fault_of(error: Exception, path: Path) -> WorkspaceError | None:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Raise a fault of the disk or the file as a WorkspaceError."""
     try:
         yield
     except Exception as error:
@@ -100,14 +108,14 @@ def _newer(path: Path) -> Unusable:
 
 
 def connect(path: Path, *, read_only: bool = False) -> Cursor:
-    """Waits for its turn, since DuckDB locks other processes out."""
+    """Open a database file, waiting while another process holds it."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
             # Without the prefix, DuckDB would open a CSV or SQLite file as well. It must not lead to the spill folder.
             return duckdb.connect(f"duckdb:{path}", read_only, _SETTINGS | {"temp_directory": f"{path}.tmp"})
         except duckdb.IOException as error:
-            if not any(sign in str(error) for sign in ("Could not set lock", "File is already open in")):
+            if not any(sign in str(error) for sign in _LOCKED):
                 raise
             if time.monotonic() > deadline:
                 raise busy(path) from None
@@ -120,7 +128,7 @@ def tables(connection: Cursor) -> list[str]:
 
 
 def check(path: Path, *, whole: bool) -> None:
-    """Raises Unusable, and writes nothing. `whole` reads every value, which tests each block's checksum."""
+    """Raise Unusable unless the file is a sound workspace. `whole` reads every value, and so every checksum."""
     with explained(path), connect(path, read_only=True) as connection:
         _pending(connection, path)
         for table in tables(connection) if whole else ():
@@ -128,7 +136,7 @@ def check(path: Path, *, whole: bool) -> None:
 
 
 def _pending(connection: Cursor, path: Path) -> list[Path]:
-    """The migrations that a workspace has yet to have."""
+    """List the migrations that a workspace has yet to have."""
     scripts = {script.stem: script for script in sorted(_MIGRATIONS.glob("*.sql"))}
     try:
         applied = {name for (name,) in connection.execute("SELECT name FROM migrations").fetchall()}
@@ -142,6 +150,7 @@ def _pending(connection: Cursor, path: Path) -> list[Path]:
 
 
 def migrate(connection: Cursor, path: Path) -> None:
+    """Bring a workspace up to this release."""
     _apply(connection, _pending(connection, path))
 
 
@@ -166,27 +175,8 @@ def abandon(connection: Cursor) -> None:
     connection.close()
 
 
-@contextmanager
-def draft_for(path: Path) -> Iterator[Path]:
-    """Where to build a file that `place` then moves to `path`. Whatever is left there is removed."""
-    with explained(path), tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-        yield Path(folder) / "draft.duckdb"
-
-
-def place(draft: Path, path: Path) -> None:
-    draft.chmod(PRIVATE)
-    log_of(path).unlink(missing_ok=True)  # it would be replayed into the wrong file
-    draft.replace(path)
-
-
-def build_empty(draft: Path) -> None:
-    with connect(draft) as connection:
-        set_up(connection)
-        connection.execute("CHECKPOINT")  # closing would do it too, but would hide a failure
-
-
 def keep_private(path: Path) -> None:
-    """DuckDB makes its log afresh, readable by all, so this follows every write."""
+    """Keep other users out. DuckDB makes its log afresh, readable by all, so this follows every write."""
     for each in (path, log_of(path)):
         with suppress(OSError):  # there is no log just now, or the file system has no owners
             each.chmod(PRIVATE)

@@ -1,6 +1,7 @@
 """Opening the workspace file, and sharing it between threads and processes."""
 
 import atexit
+import logging
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,8 +14,8 @@ import filelock
 import pyarrow as pa
 
 from batteries.base.paths import workspace_path
-from batteries.store import file
-from batteries.store.file import Cursor, Unusable, WorkspaceError
+from batteries.store import drafts, file
+from batteries.store.file import Cursor, DiskFull, Unusable, WorkspaceError
 from batteries.store.file import now as now
 
 # DuckDB locks other processes out, so an idle file is let go as soon as one waits for it. Otherwise it stays open a
@@ -23,9 +24,11 @@ _LINGER_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 # A larger file would hold up every start. Damage in it is found when that part is read.
 _MAX_BYTES_CHECKED = 100_000_000
 
+_log = logging.getLogger(__name__)
+
 
 class Workspace:
-    """Use `Workspace.at`: a process needs a single one for each file."""
+    """The DuckDB file, opened on demand. Get it from `Workspace.at`: a process needs a single one for each file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -39,6 +42,7 @@ class Workspace:
         self._sound: int | None = None
         self._fault: WorkspaceError | None = None
         self._was_unusable = False
+        self._tidied = False
         atexit.register(self.release)
 
     @staticmethod
@@ -47,7 +51,7 @@ class Workspace:
 
     @contextmanager
     def reading(self) -> Iterator[Cursor]:
-        """This thread's own cursor; a shared one returns other threads' rows. Nested uses share it."""
+        """Give this thread a cursor, which nested uses share. One cursor for all would return other threads' rows."""
         if (cursor := getattr(self._thread, "cursor", None)) is not None:
             yield cursor
             return
@@ -74,7 +78,7 @@ class Workspace:
 
     @contextmanager
     def writing(self) -> Iterator[Cursor]:
-        """One transaction. Nested uses join it."""
+        """Run one transaction. Nested uses join it."""
         with self._writer, self.reading() as cursor:
             if getattr(self._thread, "writing", False):
                 yield cursor
@@ -94,7 +98,7 @@ class Workspace:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """The file is closed, and no other thread or process can open it, so it can be replaced."""
+        """Close the file and keep other threads and processes out, so that it can be replaced."""
         with self._guard:
             if not self._guard.wait_for(lambda: not self._users, file.WAIT_SECONDS):
                 raise WorkspaceError("The workspace is in use. Try again in a moment.")
@@ -108,7 +112,7 @@ class Workspace:
 
     @contextmanager
     def batches(self, query: str, *parameters: object) -> Iterator[pa.RecordBatchReader]:
-        """A large result as Arrow batches. Read them all before making another query."""
+        """Stream a large result as Arrow batches. Read them all before making another query."""
         with self.reading() as cursor:
             yield cursor.sql(query, params=parameters).to_arrow_reader(100_000)
 
@@ -118,7 +122,7 @@ class Workspace:
 
     @contextmanager
     def table(self, name: str, columns: Mapping[str, Any]) -> Iterator[None]:
-        """Columns that this thread's queries can read as a table."""
+        """Let this thread's queries read some columns as a table."""
         with self.reading() as cursor:
             cursor.register(name, pa.table(dict(columns)))
             yield
@@ -159,7 +163,7 @@ class Workspace:
                     self.release()
 
     def _awaited(self) -> bool:
-        """A process that wants the file holds the turn until it has it."""
+        """Tell whether another process wants the file. It holds the turn until it has it."""
         try:
             with filelock.FileLock(f"{self.path}.lock", timeout=0):
                 return False
@@ -171,7 +175,7 @@ class Workspace:
 
     @contextmanager
     def _noting_faults(self) -> Iterator[None]:
-        """After a fault of the disk or the file, DuckDB serves nothing more until it is opened again."""
+        """Remember a fault of the disk or the file, after which DuckDB serves nothing until it is opened again."""
         try:
             yield
         except Exception as error:
@@ -184,7 +188,7 @@ class Workspace:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Held while the file is opened or replaced. DuckDB's own lock stays with a file that is moved away."""
+        """Lock while the file is opened or replaced. DuckDB's own lock stays with a file that is moved away."""
         try:
             with file.explained(self.path):
                 self.make_folder()
@@ -198,9 +202,9 @@ class Workspace:
     def _connect(self) -> Cursor:
         with self._turn():
             if not self.path.exists():
-                with file.draft_for(self.path) as draft:
-                    file.build_empty(draft)
-                    file.place(draft, self.path)
+                with drafts.draft_for(self.path) as draft:
+                    drafts.build_empty(draft)
+                    drafts.place(draft, self.path)
             elif (found := self.path.stat()).st_ino != self._sound:
                 file.check(self.path, whole=self._was_unusable or found.st_size <= _MAX_BYTES_CHECKED)
             connection = file.connect(self.path)
@@ -209,9 +213,24 @@ class Workspace:
             except BaseException:
                 file.abandon(connection)
                 raise
+            if not self._tidied:
+                self._tidied = True
+                connection = self._tidy(connection)
             self._sound, self._was_unusable = self.path.stat().st_ino, False
             file.keep_private(self.path)
             return connection
+
+    def _tidy(self, connection: Cursor) -> Cursor:
+        """Finish what a program that was stopped left undone. Gives the connection to go on with."""
+        drafts.clear_abandoned(self.path)
+        if not connection.execute("SELECT 1 FROM preferences WHERE name = ?", [drafts.UNERASED]).fetchall():
+            return connection
+        connection.close()
+        try:
+            drafts.rewrite(self.path)
+        except DiskFull:
+            _log.warning("Deleted text is still in %s. Erasing it needs room on the disk for one copy.", self.path)
+        return file.connect(self.path)
 
 
 @cache

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from batteries.base.errors import BadInput
-from batteries.store import backup, file
+from batteries.store import backup, drafts
 from batteries.store.file import Unusable
 from ui import session
 from ui.text import plain, problem
@@ -22,7 +22,7 @@ def back_up() -> None:
     workspace = session.workspace()
     if not st.button("Make a backup", icon=":material/save:", help="One file with everything but your keys."):
         return
-    with st.spinner("Copying…"), file.draft_for(workspace.path) as draft:
+    with st.spinner("Copying…"), drafts.draft_for(workspace.path) as draft:
         backup.back_up(workspace, draft)
         name, data = f"battery-designer-{date.today()}.duckdb", draft.read_bytes()
     st.download_button("Download the backup", data, name, type="primary", icon=":material/download:", on_click="ignore")
@@ -40,7 +40,7 @@ def restore(busy: bool = False) -> None:
 
 def _restore(upload: UploadedFile) -> None:
     workspace = session.workspace()
-    with file.draft_for(workspace.path) as draft:
+    with drafts.draft_for(workspace.path) as draft:
         draft.write_bytes(upload.getbuffer())
         try:
             backup.restore(workspace, draft)
