@@ -23,7 +23,6 @@ from batteries.store import (
     contents,
     experiments,
     file,
-    label_edits,
     record_sets,
     runs,
     scripts,
@@ -31,6 +30,7 @@ from batteries.store import (
     truncations,
     versions,
 )
+from batteries.workflows import labelling
 from tests.support.stored import dump
 
 RELEASES = sorted(Path(__file__).with_name("workspaces").iterdir())
@@ -69,7 +69,7 @@ def test_it_opens_whole(old, workspace, how):
     [experiment] = [key for key, kept in experiments.listing(workspace).items() if kept.name == "quokka experiment"]
     assert experiments.load(workspace, experiment).size == 60
     assert [reply.verdict for reply in experiments.replies(workspace, experiment)] == ["approve"]
-    assert label_edits.undo(workspace, record_set.id) == [0]
+    assert labelling.undo(workspace, record_set.id) == [0]
 
 
 @pytest.mark.parametrize("old", [folder for folder in RELEASES if (folder / "expected.json").exists()], indirect=True)

@@ -21,7 +21,6 @@ from batteries.store import (
     certificates,
     experiments,
     file,
-    label_edits,
     record_sets,
     runs,
     scripts,
@@ -29,6 +28,7 @@ from batteries.store import (
     versions,
 )
 from batteries.store.cache import Cache
+from batteries.workflows import labelling
 from tests.support.builders import answer, compare, decision, policy
 
 TEAM = Choice(key="team", options=[Option(name="post"), Option(name="billing")])
@@ -75,7 +75,7 @@ def fill(workspace, saved, mark, size=60):
         runs.add_replies(workspace, run_id, replies)
         cache.add("jev-1.14.0", {keys_of(reply.request)[0]: reply.answers["team"] for reply in replies})
         cache.note_version("jev-latest", "jev-1.14.0")
-        label_edits.write(workspace, saved, record_set.id, [label_edits.Edit(0, LATE, 1)], "picked")
+        labelling.label(workspace, saved, record_set.id, [labelling.Edit(0, LATE.id, "true")], "picked")
         certificates.record(workspace, study, attempt, saved.id)
         experiments.save(workspace, experiment, saved, record_set.id, run_id)
         experiments.add_reply(workspace, experiment, verdict)
@@ -95,8 +95,8 @@ def filled(workspace, name="Parcels", mark="quokka"):
 
 
 def dump(workspace):
-    """Every table's rows. The generation differs from copy to copy on purpose."""
+    """Every table's rows. Two preferences are about the file, and differ from copy to copy."""
     with workspace.reading() as cursor:
         found = {table: cursor.execute(f"SELECT * FROM {table}").fetchall() for table in file.tables(cursor)}
-    found["preferences"] = sorted(row for row in found["preferences"] if row[0] != "generation")
+    found["preferences"] = sorted(row for row in found["preferences"] if row[0] not in ("generation", "unerased"))
     return found
