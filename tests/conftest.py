@@ -8,6 +8,8 @@ from batteries.cli import main
 from batteries.store.workspace import Workspace
 from tests.support.standin import StandIn
 
+NO_SHARED = "../shared is absent"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
@@ -41,7 +43,7 @@ def shared():
     """Reference data that the project may read but not contain."""
     folder = Path(__file__).parents[2] / "shared"
     if not folder.is_dir():
-        pytest.skip("../shared is absent")
+        pytest.skip(NO_SHARED)
     return folder
 
 
@@ -60,3 +62,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a missing tool fails its tests. Only the reference data may be absent, and the summary then says so."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and NO_SHARED not in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", f"CI may skip no test. {report.longrepr[2]}"
+    return report
