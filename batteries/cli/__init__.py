@@ -65,7 +65,7 @@ def script() -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit code."""
     logging.getLogger("batteries").addHandler(_NOTES)
-    interrupts.report_with(None)
+    interrupts.report_with(lambda: "Nothing was done.")
     try:
         return _run(_parse(sys.argv[1:] if arguments is None else arguments))
     except BaseException as error:
@@ -90,6 +90,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _run(options: argparse.Namespace) -> int:
+    interrupts.report_with(None)
     code: int = DONE
     try:
         code = options.command(options)

@@ -41,6 +41,12 @@ def report_with(outcome: Callable[[], str] | None) -> None:
     _outcome = outcome
 
 
+def report_change(watched: Callable[[], object], changed: str, unchanged: str) -> None:
+    """Have an interruption reported by whether `watched` then gives what it does now."""
+    before = watched()
+    report_with(lambda: unchanged if watched() == before else changed)
+
+
 def report() -> str:
     """Put the interruption in one line."""
     if _pressed:

@@ -1,7 +1,7 @@
 """`batteries workspace`: see what the workspace holds, back it up, restore it, and delete from it."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from batteries.base.errors import BadInput
@@ -44,6 +44,7 @@ def run(options: Namespace) -> int:
     workspace = Workspace.at()
     if options.action is not _restore and not workspace.path.exists():
         raise BadInput(f"There is no workspace at {workspace.path}. The app makes one when it starts.")
+    interrupts.report_with(None if options.action is _rename else lambda: "Nothing was changed.")
     options.action(workspace, options)
     return DONE
 
@@ -59,12 +60,6 @@ def _show(workspace: Workspace, _: Namespace) -> None:
     show([*lines, *(f"replaced {kept}" for kept in backup.replaced(workspace))])
 
 
-def _if_interrupted(watched: Callable[[], object], changed: str, unchanged: str) -> None:
-    """Have an interruption reported by whether `watched` then gives what it does now."""
-    before = watched()
-    interrupts.report_with(lambda: unchanged if watched() == before else changed)
-
-
 def _identity(path: Path) -> int | None:
     """Give a number that changes when a file is made or replaced."""
     return path.stat().st_ino if path.exists() else None
@@ -77,13 +72,13 @@ def _check(workspace: Workspace, _: Namespace) -> None:
 
 
 def _back_up(workspace: Workspace, options: Namespace) -> None:
-    _if_interrupted(lambda: _identity(options.file), f"Backed up to {options.file}.", "No backup was written.")
+    interrupts.report_change(lambda: _identity(options.file), f"Backed up to {options.file}.", "No backup was written.")
     backup.back_up(workspace, options.file)
     tell(f"Backed up to {options.file}.")
 
 
 def _restore(workspace: Workspace, options: Namespace) -> None:
-    _if_interrupted(lambda: _identity(workspace.path), f"Restored {options.file}.", "Nothing was restored.")
+    interrupts.report_change(lambda: _identity(workspace.path), f"Restored {options.file}.", "Nothing was restored.")
     kept = backup.restore(workspace, options.file)
     tell(f"Restored {options.file}.")
     if kept:
@@ -101,7 +96,7 @@ def _delete(workspace: Workspace, options: Namespace) -> None:
         runs = counted(contents.run_counts(workspace).get(found, 0), "run")
         raise BadInput(f"This would delete “{options.name}” and its {runs} for good. Add --yes to do so.")
     deleted = f"Deleted “{options.name}”. {_ERASED_LATER}"
-    _if_interrupted(lambda: found in _names(workspace, options.kind), deleted, "Nothing was deleted.")
+    interrupts.report_change(lambda: found in _names(workspace, options.kind), deleted, "Nothing was deleted.")
     (deletion.delete_records if options.kind == "records" else deletion.delete_battery)(workspace, found)
     tell(f"Deleted “{options.name}”. Backups still hold it.")
     for kept in backup.replaced(workspace):
@@ -110,13 +105,17 @@ def _delete(workspace: Workspace, options: Namespace) -> None:
 
 def _clear_cache(workspace: Workspace, _: Namespace) -> None:
     size = contents.cached_answers(workspace)
-    _if_interrupted(lambda: contents.cached_answers(workspace), "The cache is empty.", "The cache is as it was.")
+    interrupts.report_change(
+        lambda: contents.cached_answers(workspace), "The cache is empty.", "The cache is as it was."
+    )
     deletion.clear_cache(workspace)
     tell(f"Forgot {counted(size, 'cached answer')}.")
 
 
 def _compact(workspace: Workspace, _: Namespace) -> None:
-    _if_interrupted(lambda: _identity(workspace.path), "The workspace is compacted.", f"All is kept. {_ERASED_LATER}")
+    interrupts.report_change(
+        lambda: _identity(workspace.path), "The workspace is compacted.", f"All is kept. {_ERASED_LATER}"
+    )
     backup.compact(workspace)
     tell(f"The workspace now takes {contents.size(workspace)}.")
 
