@@ -9,6 +9,7 @@ from batteries.base.words import counted, p_value
 from batteries.design.edits import set_thresholds
 from batteries.engine.describe import number_words
 from batteries.store import certificates
+from batteries.workflows.standing import cost_of_edit
 from ui import fields, session
 from ui.text import plain
 
@@ -68,3 +69,11 @@ def card(certificate: Certificate) -> None:
 
 def use(label: str, setting: Mapping[str, float], summary: str) -> None:
     fields.action(label, summary, lambda battery: set_thresholds(battery, setting), key=f"use:{summary}")
+
+
+def warn_before_edit() -> None:
+    """Say what a change of wording or rules would cost. It draws nothing if that is nothing."""
+    now = session.current()
+    records = now.records
+    if records is not None and (warning := cost_of_edit(now.battery, records)):
+        st.caption(f":orange[:material/lock_open:] {plain(warning)}")
