@@ -1,5 +1,6 @@
 """The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
 
+import logging
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
@@ -20,14 +21,31 @@ from batteries.workflows.study import whole_study
 if TYPE_CHECKING:
     from batteries.workflows.certify import Tuned
 
+_log = logging.getLogger(__name__)
+
 # Each function imports what it alone needs: httpx, DuckDB and SciPy take longer to load than most jobs to do.
 
 
 def load_records(path: Path | str, battery: Battery | None = None, **options: Any) -> Records:
-    """`options` are those of `batteries records`, such as `state_columns=("subject", "body")`."""
-    from batteries.formats import records
+    """Read a file of records. What was guessed or left out is logged as a warning.
 
-    return records.load_records(path, battery, records.ReadOptions(**options))
+    Args:
+        path: A table (CSV, Excel, Parquet), JSON, JSON Lines or plain text.
+        battery: The battery that will be asked. It tells which columns are its fields and which are labels.
+        **options: Those of `batteries records`, such as `state_columns=("subject", "body")`.
+
+    Returns:
+        The records, with their labels.
+
+    Raises:
+        BadInput: The file cannot be read, or could be read in more than one way.
+    """
+    from batteries.workflows import records
+
+    read = records.read_file(path, battery, records.ReadOptions(**options))
+    for note in read.notes:
+        _log.warning(note)
+    return read.records
 
 
 def run(

@@ -9,7 +9,8 @@ from itertools import takewhile
 
 from batteries.backends.base import RunStopped
 from batteries.base.words import dollars
-from batteries.data.request import DOLLARS_PER_TOKEN, MAX_TOKENS, OVERHEAD_TOKENS
+from batteries.data.request import DOLLARS_PER_TOKEN
+from batteries.data.token_limits import MAX_TOKENS, OVERHEAD_TOKENS
 
 CONCURRENCY = 32
 MAX_CONCURRENCY = 256
