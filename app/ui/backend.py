@@ -9,17 +9,16 @@ import streamlit as st
 
 from batteries.backends import entailment, hub
 from batteries.backends.base import Backend
-from batteries.backends.cached import Cached
 from batteries.backends.endpoint import Endpoint, environment_url
 from batteries.backends.local import Local
-from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK, Budget
+from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK
 from batteries.backends.scripted import Script, Scripted
 from batteries.base.errors import BatteriesError
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.store import scripts
-from batteries.store.cache import Cache
 from batteries.store.versions import Saved
-from ui import record_view, session
+from batteries.workflows.live import live_backend
+from ui import session
 
 DEFAULT_CAP = 5.0
 
@@ -115,22 +114,24 @@ def _scripted(_: _Use) -> Backend:
 
 
 def _live(use: _Use) -> Backend:
-    from batteries.backends.live import Live  # httpx is imported only by those who go live
-
-    budget = Budget(spending_cap(), use.spent_tokens)
-    live = Live(chosen_endpoint(), concurrency(), PATIENT if use.patient else QUICK, budget)
     record_set = session.current().record_set
-    cache = Cache(session.workspace(), live.place, record_set.id if record_set else None)
-    return Cached(live, cache) if use.cached else live
+    return live_backend(
+        chosen_endpoint(),
+        concurrency=concurrency(),
+        patience=PATIENT if use.patient else QUICK,
+        max_cost=spending_cap(),
+        spent_tokens=use.spent_tokens,
+        cache=use.cached,
+        record_set=record_set.id if record_set else None,
+    )
 
 
-def _local(use: _Use) -> Backend:
+def _local(_: _Use) -> Backend:
     bar = st.empty()
     with st.spinner("Loading the local model…"):
         model = entailment.load(local_model(), lambda done, total: bar.progress(done / total, hub.words(done, total)))
     bar.empty()
-    # A run's cuts are stored with it. A trial's are not, so they are told at once.
-    return Local(model) if use.patient else Local(model, lambda _, cut: record_view.warn_of(cut))
+    return Local(model)
 
 
 BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live, LOCAL: _local}

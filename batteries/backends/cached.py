@@ -4,16 +4,15 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain
 from threading import Event
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from batteries.data.answers import Numbers, Reply
+from batteries.backends.base import Backend
+from batteries.data.answers import Numbers, Reply, Source
 from batteries.data.request import Request
 from batteries.design.models import is_alias
-
-if TYPE_CHECKING:
-    from batteries.backends.live import Live
 
 
 class AnswerCache(Protocol):
@@ -36,7 +35,7 @@ class AnswerCache(Protocol):
 
 
 def keys_of(request: Request) -> tuple[int, ...]:
-    """A key for each question. Integers take a tenth of the room of text keys."""
+    """Give a key for each question of a request. Integers take a tenth of the room of text keys."""
     state = int.from_bytes(hashlib.sha256(request.state.encode()).digest()[:8])
     return tuple([state ^ int(question.fingerprint, 16) for question in request.questions])
 
@@ -51,7 +50,7 @@ class Need:
     wasted_tokens: int = 0
 
     def missing(self, known: Container[int]) -> Request | None:
-        """The request for the questions that have no answer yet."""
+        """Make the request for the questions that have no answer yet."""
         request = self.requests[0]
         lacking = {
             key: question for key, question in zip(self.keys, request.questions, strict=True) if key not in known
@@ -61,7 +60,7 @@ class Need:
         return replace(request, questions=tuple(lacking.values())) if lacking else None
 
     def replies(self, reply: Reply, known: Mapping[int, Numbers]) -> Iterator[Reply]:
-        """The first carries the exchange and its cost. The others cost nothing."""
+        """Give each request its reply. The first carries the exchange and its cost, and the others cost nothing."""
         for request in self.requests:
             pairs = () if reply.error else zip(request.questions, self.keys, strict=True)
             answers = {question.id: known[key] for question, key in pairs}
@@ -70,10 +69,11 @@ class Need:
                 reply.input_tokens += self.wasted_tokens
                 yield reply
             else:
-                yield Reply(request, reply.source, answers, error=reply.error)
+                yield Reply(request, reply.source, answers, error=reply.error, truncation=reply.truncation)
 
 
 def needs_of(requests: Sequence[Request]) -> list[Need]:
+    """Group the requests that have the same state and questions."""
     needs: dict[tuple[int, ...], Need] = {}
     for request in requests:
         keys = keys_of(request)
@@ -81,20 +81,43 @@ def needs_of(requests: Sequence[Request]) -> list[Need]:
     return list(needs.values())
 
 
+_is_alias = lru_cache(maxsize=16)(is_alias)
+
+
+def is_cacheable(reply: Reply) -> bool:
+    """Tell whether a reply's answers can serve other runs.
+
+    A name without a version gives no way to notice when the model behind it changes, and the cache cannot say that an
+    answer rests on a part of the text.
+    """
+    return not reply.truncation and not _is_alias(reply.source.model)
+
+
 def look_up(cache: AnswerCache, version: str, needs: Sequence[Need]) -> dict[int, Numbers]:
+    """Find a version's cached answers. A name without a version may have stood for any model, so it has none."""
+    if is_alias(version):
+        return {}
     return cache.find(version, chain.from_iterable(need.keys for need in needs))
 
 
 class Cached:
-    """The requests of one call must all name the same model."""
+    """Answers from the cache where it can, and asks another backend for the rest.
+
+    The requests of one call must all name the same model.
+
+    Args:
+        source_of: Gives the source of a cached answer from its model's name.
+        on_move: Gets a sentence whenever an alias is found to have moved.
+    """
 
     def __init__(
         self,
-        backend: "Live",
+        backend: Backend,
         cache: AnswerCache,
+        source_of: Callable[[str], Source] = Source,
         on_move: Callable[[str], None] | None = None,
     ) -> None:
-        """`on_move` gets a sentence whenever an alias is found to have moved."""
+        self._source_of = source_of
         self._on_move = on_move
         self.name, self.place = backend.name, backend.place
         self._backend = backend
@@ -104,7 +127,8 @@ class Cached:
 
     def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
         name, needs = requests[0].model, needs_of(requests)
-        if name not in self._versions and self._cache.version_of(name) == name and self._cache.size(name):
+        unseen_version = name not in self._versions and not is_alias(name)
+        if unseen_version and self._cache.version_of(name) == name and self._cache.size(name):
             self._versions[name] = name  # a version's own name cannot move
         if name not in self._versions and self._cache.size():
             needs = yield from self._scout(name, needs, stop)
@@ -138,7 +162,7 @@ class Cached:
                 asked[id(request)] = need
                 requests.append(request)
             else:
-                ready += need.replies(Reply(need.requests[0], self._backend.endpoint.source(version)), known)
+                ready += need.replies(Reply(need.requests[0], self._source_of(version)), known)
         if ready:
             yield ready
         outdated = []
@@ -149,15 +173,17 @@ class Cached:
                 self._note(name, model)
                 given = zip(keys_of(reply.request), reply.request.questions, strict=True) if reply.answers else ()
                 answers = {key: reply.answers[question.id] for key, question in given}
-                held = {key: known[key] for key in need.keys if key in known} if model == version else {}
-                fresh[model] |= {key: numbers for key, numbers in answers.items() if key not in held}
-                answers |= held
+                cached = {key: known[key] for key in need.keys if key in known} if model == version else {}
+                if answers and is_cacheable(reply):
+                    fresh[model] |= {key: numbers for key, numbers in answers.items() if key not in cached}
+                answers |= cached
                 if reply.error or all(key in answers for key in need.keys):
                     ready += need.replies(reply, answers)
                 else:  # the alias has moved, and one record must not mix two versions' answers
                     need.wasted_tokens += reply.input_tokens
                     outdated.append(need)
-            self._keep(fresh)
+            for model, answers in fresh.items():
+                self._cache.add(model, answers)
             yield ready
         if outdated and not stop.is_set():
             yield from self._complete(name, outdated, {}, "", stop)
@@ -168,9 +194,3 @@ class Cached:
                 self._on_move(f"{name} has moved from {before} to {version}, whose answers are cached apart.")
             self._versions[name] = version
             self._cache.note_version(name, version)
-
-    def _keep(self, fresh: Mapping[str, Mapping[int, Numbers]]) -> None:
-        for model, answers in fresh.items():
-            # A server that only echoes an alias gives no way to notice when it moves.
-            if answers and model and not is_alias(model):
-                self._cache.add(model, answers)

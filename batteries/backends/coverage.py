@@ -6,6 +6,7 @@ import msgspec
 
 from batteries.backends.runner import replies_for, sample_rows
 from batteries.backends.scripted import Script, Scripted
+from batteries.data.counts import Result
 from batteries.data.records import Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
@@ -22,6 +23,7 @@ class Coverage:
 
 
 def coverage(battery: Battery, records: Records, backend: Scripted) -> Coverage:
+    """Foretell a scripted run from a sample of the records."""
     rows, scale = sample_rows(battery, records)
     replies = [reply for batch in replies_for(battery, records, backend, rows) for reply in batch]
     stale = {question for reply in replies for question in reply.stale}
@@ -33,17 +35,17 @@ def coverage(battery: Battery, records: Records, backend: Scripted) -> Coverage:
         if question.id not in reply.answers and question.id not in reply.stale
     }
     reasons = []
-    if empty := next((reply for reply in replies if not (reply.answers or reply.stale or reply.error)), None):
+    if empty := next((reply for reply in replies if reply.result is Result.UNANSWERED), None):
         reasons.append(_why_unanswered(empty.request, backend.scripts[-1]))
     for ids, reason in (
         (stale, "Its answers are to other wording, and so stale, for"),
         (lacking, "It lacks answers to"),
     ):
         if keys := [question.key for question in battery.questions if question.id in ids]:
-            reasons.append(f"{reason} {', '.join(keys[:8])}{', …' * (len(keys) > 8)}.")
+            reasons.append(f"{reason} {', '.join([*keys[:8], '…'] if keys[8:] else keys)}.")
     if failed := next((reply for reply in replies if reply.error), None):
         reasons.append(f"Some records fail, such as {failed.request.record_id}: {failed.error}")
-    whole = sum(len(reply.answers) == len(reply.request.questions) for reply in replies)
+    whole = sum(reply.result is Result.ANSWERED for reply in replies)
     return Coverage(round(whole * scale), round(sum(bool(r.answers) for r in replies) * scale), reasons, scale > 1)
 
 
@@ -62,5 +64,5 @@ def _shape(state: object) -> str:
     if state == {}:
         return "no fields"
     if isinstance(state, dict):
-        return f"the field{'s' * (len(state) != 1)} {', '.join(f'“{name}”' for name in state)}"
+        return f"the field{'' if len(state) == 1 else 's'} {', '.join(f'“{name}”' for name in state)}"
     return "plain text" if isinstance(state, str) else "a list"

@@ -1,19 +1,18 @@
 """Turns records into requests, and hands them to a backend."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from threading import Event
-from typing import TypeGuard
+from typing import Protocol
 
 import numpy as np
 
-from batteries.backends.base import Backend
-from batteries.backends.scripted import Scripted
+from batteries.backends.base import Backend, ReplyColumns
+from batteries.backends.progress import Progress
+from batteries.base.arrays import Rows
 from batteries.base.jsontext import to_json
-from batteries.base.words import duration
-from batteries.data.answers import Reply, Run, Source
+from batteries.data.answers import Reply, Run, RunBuilder, Source
 from batteries.data.records import Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
@@ -21,40 +20,58 @@ from batteries.engine.pattern import Chain, chain_of
 from batteries.engine.requests import main_requests
 from batteries.formats.recording import stage_of
 
-#: A backend gets requests for this many answers at a time, which bounds the memory that a run needs.
+#: A backend gets requests for this many answers, or this much state, at a time, which bounds a run's memory.
 CHUNK_ANSWERS = 200_000
+CHUNK_CHARACTERS = 20_000_000
 #: Records that go through a chain's stages together. None of them is done before all are.
 _CHAINED_RECORDS = 100
 _SAMPLED_ANSWERS = 80_000
+_SAMPLED_CHARACTERS = 20_000_000
+
+
+class Sink(Protocol):
+    """Where a run's replies are kept: a `RunBuilder` in memory, or a run in the workspace."""
+
+    def add_replies(self, replies: Sequence[Reply]) -> None: ...
+
+    def add_columns(self, part: Run, rows: Rows) -> None: ...
 
 
 def ask(
     battery: Battery, records: Records, backend: Backend, on_progress: Callable[[int, int], object] | None = None
 ) -> Run:
-    """A run in memory. `on_progress` is called in this thread, with the records done and their total."""
-    if replays(backend, battery):
-        return backend.replay(battery, records)
-
-    def replies() -> Iterator[Reply]:
-        done = 0
-        for batch in replies_for(battery, records, backend):
-            yield from batch
-            done += len(batch)
-            if on_progress:
-                on_progress(done, len(records))
-
-    return Run.of(battery, records, replies())
+    """Make a run in memory. `on_progress` is called in this thread, with the records done and their total."""
+    builder = RunBuilder(battery)
+    for progress in fill(builder, battery, records, backend, Progress(len(records))):
+        if on_progress:
+            on_progress(progress.done, progress.total)
+    return builder.build(records)
 
 
-def replays(backend: Backend, battery: Battery) -> TypeGuard[Scripted]:
-    """Whether the answers can be had by column, which is many times faster than a reply for each record."""
-    return isinstance(backend, Scripted) and chain_of(battery) is None
+def fill(
+    sink: Sink,
+    battery: Battery,
+    records: Records,
+    backend: Backend,
+    progress: Progress,
+    rows: Iterable[int] | None = None,
+    stop: Event | None = None,
+) -> Iterator[Progress]:
+    """Put the replies for some rows, by default all, in `sink`. `progress` is updated and yielded after each batch."""
+    for batch in filter(None, replies_for(battery, records, backend, rows, stop)):
+        if isinstance(batch, ReplyColumns):
+            sink.add_columns(batch.run, batch.rows)
+            progress.add(batch.run.counts)
+        else:
+            sink.add_replies(batch)
+            progress.add_replies(batch)
+        yield progress
 
 
 def replies_for(
     battery: Battery, records: Records, backend: Backend, rows: Iterable[int] | None = None, stop: Event | None = None
-) -> Iterator[list[Reply]]:
-    """Replies in batches, as they arrive."""
+) -> Iterator[Sequence[Reply]]:
+    """Give a reply for each record, in batches as they arrive."""
     stop, requests = stop or Event(), main_requests(battery, records, rows)
     if (chain := chain_of(battery)) is None:
         yield from _send(requests, backend, stop)
@@ -66,7 +83,7 @@ def replies_for(
 def _chained(
     chain: Chain, battery: Battery, records: Records, mains: list[Request], backend: Backend, stop: Event
 ) -> list[Reply]:
-    """One reply for each record that got through all its stages, so that a record is stored and resumed whole."""
+    """Give one reply for each record that got through all its stages, so that a record is stored and resumed whole."""
     replies = {main.row: [Reply(main, Source(backend.name))] for main in mains}
     for batch in _send((main for main in mains if main.questions or main.problem), backend, stop):
         replies.update({reply.request.row: [reply] for reply in batch})
@@ -106,7 +123,7 @@ def _joined(chain: Chain, replies: list[Reply]) -> Reply:
     return joined
 
 
-def _send(requests: Iterable[Request], backend: Backend, stop: Event) -> Iterator[list[Reply]]:
+def _send(requests: Iterable[Request], backend: Backend, stop: Event) -> Iterator[Sequence[Reply]]:
     for chunk in _chunks(requests):
         if stop.is_set():
             return
@@ -119,58 +136,21 @@ def _send(requests: Iterable[Request], backend: Backend, stop: Event) -> Iterato
 
 
 def _chunks(requests: Iterable[Request]) -> Iterator[list[Request]]:
-    chunk, answers = [], 0
+    chunk, answers, characters = [], 0, 0
     for request in requests:
         chunk.append(request)
         answers += len(request.questions)
-        if answers >= CHUNK_ANSWERS:
+        characters += len(request.state)
+        if answers >= CHUNK_ANSWERS or characters >= CHUNK_CHARACTERS:
             yield chunk
-            chunk, answers = [], 0
+            chunk, answers, characters = [], 0, 0
     yield chunk
 
 
 def sample_rows(battery: Battery, records: Records) -> tuple[list[int], float]:
-    """Rows from which a run can be foretold quickly, and how many records each stands for."""
-    size = min(len(records), max(_SAMPLED_ANSWERS // len(battery.questions), 1))
+    """Choose rows from which a run can be foretold quickly, and say how many records each stands for."""
+    some = records.states[:: len(records) // 100 + 1]
+    by_text = _SAMPLED_CHARACTERS * len(some) // max(sum(map(len, some)), 1)
+    size = min(len(records), max(min(_SAMPLED_ANSWERS // len(battery.questions), by_text), 1))
     rows = np.sort(np.random.default_rng(0).choice(len(records), size, replace=False))
     return rows.tolist(), len(records) / max(size, 1)
-
-
-@dataclass
-class Progress:
-    """How far a run has got. Only replies that are already saved are added."""
-
-    total: int
-    done: int = 0
-    failed: int = 0
-    input_tokens: int = 0
-    #: Of those added here, the records with every answer.
-    whole: int = 0
-    _started: float = field(default_factory=time.monotonic)
-    _added: int = 0
-    _sent: int = 0
-
-    def add(self, replies: list[Reply]) -> None:
-        self.done += len(replies)
-        self.failed += sum(reply.error is not None for reply in replies)
-        self.input_tokens += sum(reply.input_tokens for reply in replies)
-        self.whole += sum(len(r.answers) == len(r.request.questions) and not r.error for r in replies)
-        self._added += len(replies)
-        self._sent += sum(reply.seconds is not None for reply in replies)
-
-    def add_replayed(self, run: Run) -> None:
-        self.done += len(run)
-        self.failed += len(run.errors)
-        self.whole += int(np.all([column.answered for column in run.columns.values()], axis=0).sum())
-        self._added += len(run)
-
-    def __str__(self) -> str:
-        parts = [f"{self.done:,} of {self.total:,} records", *[f"{self.failed:,} failed"] * bool(self.failed)]
-        # Answers from the cache come all at once, and say nothing about how fast the rest will.
-        rate = (self._sent or self._added) / max(time.monotonic() - self._started, 1e-3)
-        if rate and self.done < self.total:
-            parts += [
-                f"{rate:,.{0 if rate >= 10 else 1}f} a second",
-                f"{duration((self.total - self.done) / rate)} left",
-            ]
-        return " · ".join(parts)

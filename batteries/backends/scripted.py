@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from batteries.backends.base import ReplyColumns
 from batteries.base.arrays import Rows
 from batteries.base.jsontext import to_json
 from batteries.data.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
@@ -18,39 +19,36 @@ from batteries.data.records import Records
 from batteries.data.request import MAIN_STAGE, Request
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
-from batteries.engine.requests import main_requests
-from batteries.formats.load import reading
-from batteries.formats.recording import Line, LineReader, Stage, parse_lines, read_batches, reply_of
-from batteries.formats.recording.lines import Stamps
-from batteries.formats.recording.stamps import remembered
+from batteries.formats.recording import Line, LineReader, Stage, Ties, parse_lines, read_batches
 from batteries.formats.text import json_lines
 
 
 def _hashes(states: Iterable[int], ids: Iterable[str]) -> Rows:
-    """Of each record's state, and of that with its id. Their 64 bits stand in for text that is not kept."""
+    """Hash each record's state, alone and with its id. The 64 bits stand in for text that is not kept."""
     alone = np.fromiter(states, np.intp)
     return np.array([alone, alone * 3 + np.fromiter(map(hash, ids), np.intp)])
 
 
 def _asking(questions: Sequence[Question]) -> Battery:
-    """It names no fields, so an answer about any state counts."""
+    """Make a battery of some questions. It names no fields, so an answer about any state counts."""
     return Battery(name="Script", questions=tuple(questions))
 
 
 class _Recorded:
     """A script's answers to some questions, with a row for each line."""
 
-    def __init__(self, battery: Battery, lines: Iterable[str], stamps: Stamps) -> None:
+    def __init__(self, battery: Battery, lines: Iterable[str], ties: Ties) -> None:
         builder = RunBuilder(battery)
-        batches = read_batches(battery, lines, builder, stamps)
+        batches = read_batches(battery, lines, builder, ties)
         hashes = np.hstack([_hashes(map(hash, records.states), records.ids) for records in batches])
         self.run = builder.build(Records([""] * hashes.shape[1]))
         #: A line that has further stages has a source even without answers of its own.
         self.answered = np.any([column.answered for column in self.run.columns.values()], axis=0)
+        self.failed = np.isin(np.arange(len(self.run)), list(self.run.errors))
         self._indexes = [np.unique(each, return_index=True) for each in hashes]
 
     def find(self, hashes: Rows) -> Rows:
-        """The first line with each record's state and id, or else the first with its state, or else -1."""
+        """Find the first line with each record's state and id, or else the first with its state, or else -1."""
         lines = np.full(hashes.shape[1], -1)
         for wanted, (known, first) in zip(hashes, self._indexes, strict=True):
             places = np.searchsorted(known, wanted) % len(known)
@@ -61,17 +59,17 @@ class _Recorded:
 class Script:
     """A recording, looked up by exact state. Only its numbers are held: its text is read again when that is needed."""
 
-    def __init__(self, lines: Iterable[str], stamps: Stamps | None = None) -> None:
+    def __init__(self, lines: Iterable[str], ties: Ties | None = None) -> None:
         self.lines = list(lines) if isinstance(lines, Iterator) else lines
-        #: It gains a stamp for each question that it fits for the first time.
-        self.stamps = {} if stamps is None else stamps
+        #: It gains a tie for each question that it fits for the first time.
+        self.ties = ties or Ties()
         self._last: tuple[object, _Recorded] | None = None
 
     def read(self, questions: Sequence[Question]) -> _Recorded:
-        """Raises BadInput if it is no recording."""
+        """Read the answers to some questions. Raises BadInput if this is no recording."""
         wording, last = [(question.id, question.key, question.fingerprint) for question in questions], self._last
         if last is None or last[0] != wording:
-            last = self._last = wording, _Recorded(_asking(questions), self.lines, self.stamps)
+            last = self._last = wording, _Recorded(_asking(questions), self.lines, self.ties)
         return last[1]
 
     def parsed(self) -> Iterator[Line]:
@@ -90,7 +88,7 @@ class Script:
         return bool(request.questions and self.read(request.questions).find(hashes)[0] >= 0)
 
     def find_stage(self, request: Request) -> Line | None:
-        """Of those with the request's exact state, one that asked the same questions, or else any."""
+        """Find a stage with the request's exact state, preferring one that asked the same questions."""
         found = self._stages.get((request.stage, request.state), [])
         asked = request.body()["questions"] if len(found) > 1 else None
         return next((stage.line() for stage in sorted(found, key=lambda stage: stage.questions != asked)), None)
@@ -115,16 +113,11 @@ class FileLines:
 
 
 def load_script(battery: Battery, path: Path | str) -> Script:
-    path = Path(path)
-    with reading(path), remembered(battery, path) as stamps:
-        lines = FileLines(lambda: path.open("rb"))
-        script = Script(lines if path.is_file() else iter(lines), stamps)  # a pipe can be read only once
-        script.read(battery.questions)
-    return script
+    return Script(FileLines(lambda: Path(path).open("rb")))
 
 
 class Scripted:
-    """Of several scripts, the first that has a record answers it."""
+    """Replays scripts. The first that has a record answers it."""
 
     name = SCRIPTED
 
@@ -132,27 +125,19 @@ class Scripted:
         self.place = place
         self.scripts = scripts
 
-    def replay(self, battery: Battery, records: Records) -> Run:
-        """A whole run at once, by column, for a battery that makes one request for each record."""
-        return self._replay(battery, records, main_requests(battery, records))
-
-    def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[list[Reply]]:
+    def answer(self, requests: Sequence[Request], stop: Event) -> Iterator[Sequence[Reply]]:
         for (stage, questions), group in groupby(requests, attrgetter("stage", "questions")):
             alike = list(group)
             if stage == MAIN_STAGE:
-                run = self._replay(_asking(questions), Records([request.record_id for request in alike]), alike)
-                yield [reply_of(run, row, request) for row, request in enumerate(alike)]
+                yield ReplyColumns(alike, self._replay(_asking(questions), alike))
             else:
                 reader = LineReader(questions)
                 yield [self._stage_reply(request, reader) for request in alike]
 
-    def _replay(self, battery: Battery, records: Records, requests: Iterable[Request]) -> Run:
-        size, errors, states = len(records), {}, []
-        for row, request in enumerate(requests):
-            states.append(hash(request.state))
-            if request.problem:
-                errors[row] = request.problem
-        hashes, wanted = _hashes(states, records.ids), ~np.isin(np.arange(size), list(errors))
+    def _replay(self, battery: Battery, requests: Sequence[Request]) -> Run:
+        """Look all the requests up at once, and give a row for each."""
+        size, records, errors = len(requests), Records([request.record_id for request in requests]), dict[int, str]()
+        hashes, wanted = _hashes(map(hash, map(attrgetter("state"), requests)), records.ids), np.ones(size, bool)
         columns = {q.id: Column(q, np.full((size, width(q)), np.nan), np.zeros(size, bool)) for q in battery.questions}
         codes, sources = np.full(size, -1, np.int16), dict[Source, int]()
         for recorded in (script.read(battery.questions) for script in self.scripts):
@@ -165,7 +150,7 @@ class Scripted:
             given = np.where(recorded.answered[lines], run.source_codes[lines], -1)
             for code in dict.fromkeys(given[given >= 0].tolist()):
                 codes[rows[given == code]] = sources.setdefault(_replayed(run.sources[code]), len(sources))
-            failed = np.isin(lines, list(run.errors))
+            failed = recorded.failed[lines]
             errors |= dict(zip(rows[failed].tolist(), map(run.errors.__getitem__, lines[failed].tolist()), strict=True))
         return Run(battery, records, columns, tuple(sources), codes, errors)
 

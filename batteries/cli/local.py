@@ -4,15 +4,10 @@ import sys
 from argparse import _ActionsContainer
 
 from batteries.backends import entailment, hub
-from batteries.backends.base import Backend, truncation_notice
-from batteries.backends.local import Cut, Local
+from batteries.backends.base import Backend
+from batteries.backends.local import Local
 from batteries.cli.common import tell
-from batteries.data.records import Records
 
-#: By row.
-Cuts = dict[int, Cut]
-
-_CUTS_SHOWN = 10
 _BAR = 30
 
 
@@ -26,8 +21,8 @@ def add_argument(group: _ActionsContainer) -> None:
     )
 
 
-def backend(name: str, cuts: Cuts) -> Backend:
-    """`cuts` is filled as it answers."""
+def backend(name: str) -> Backend:
+    """Load a local model, with a progress bar if it must be downloaded."""
     drawn = -1
 
     def draw(done: int, total: int) -> None:
@@ -38,11 +33,4 @@ def backend(name: str, cuts: Cuts) -> Backend:
 
     model = entailment.load(name.strip() or hub.DEFAULT_MODEL, draw)
     tell(f"Asking the local model {model.label}. It is not Jev, and its thresholds do not carry over.")
-    return Local(model, lambda request, cut: cuts.setdefault(request.row, cut))
-
-
-def tell_cuts(cuts: Cuts, records: Records) -> None:
-    if cuts:
-        tell(truncation_notice(len(cuts)))
-    for row in sorted(cuts)[:_CUTS_SHOWN]:
-        tell(f"Record {records.ids[row]}: {cuts[row]}")
+    return Local(model)

@@ -1,33 +1,34 @@
 """`batteries run`: ask a battery about records, and write a recording."""
 
 import os
-import signal
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from threading import Event
 
-from batteries.backends.base import Backend, RunStopped
+from batteries.backends.base import RunStopped, truncation_notice
 from batteries.backends.coverage import coverage
-from batteries.backends.endpoint import Endpoint, environment_url
-from batteries.backends.pacing import CONCURRENCY, PATIENT, Budget
-from batteries.backends.runner import Progress, replays, replies_for
-from batteries.backends.scripted import Scripted, load_script
+from batteries.backends.endpoint import environment_url
+from batteries.backends.pacing import CONCURRENCY, PATIENT
+from batteries.backends.scripted import Scripted
 from batteries.base.errors import BadInput
-from batteries.base.words import counted, dollars
+from batteries.base.words import counted, dollars, listed
 from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.cli.records import add_reading_arguments, open_records
-from batteries.data.answers import LIVE, Reply, Run
+from batteries.data.answers import rows_by_cause
 from batteries.data.field_values import as_number
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN, model_for
 from batteries.design.battery import Battery
 from batteries.formats.recording import write_recording
+from batteries.workflows.live import live_backend
+from batteries.workflows.pinning import model_warning
+from batteries.workflows.recordings import load_script
+from batteries.workflows.run import Ended, journal_for, run_through, save_recording
 
-_FAILURES_SHOWN = 10
+#: How many causes of failure, and how many truncated records, are named.
+_MAX_NAMED = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,130 +39,126 @@ def add_arguments(parser: ArgumentParser) -> None:
     backends.add_argument("--script", type=Path, metavar="RECORDING", help="replay these answers, and send nothing")
     local.add_argument(backends)
     backends.add_argument("--estimate", action="store_true", help="print what a live run would cost, and send nothing")
+    parser.add_argument(
+        "--same-wording",
+        action="store_true",
+        help="take a script without fingerprints to answer the present wording, whatever it was first read for",
+    )
     add = parser.add_argument_group(
         "live runs", "They read TYPESAFE_API_KEY, TYPESAFE_BASE_URL and TYPESAFE_DEFAULT_MODEL."
     ).add_argument
     add("--concurrency", type=int, default=CONCURRENCY, metavar="N", help="most requests in flight (%(default)s)")
-    add("--max-cost", type=_positive, metavar="DOLLARS", help="stop before spending more than this")
-    add("--timeout", type=_positive, default=PATIENT.timeout, metavar="SECONDS", help="for a first try (%(default)s)")
+    add("--max-cost", type=positive, metavar="DOLLARS", help="stop before spending more than this")
+    add("--timeout", type=positive, default=PATIENT.timeout, metavar="SECONDS", help="for a first try (%(default)s)")
     add("--no-cache", action="store_true", help="ask everything afresh, and keep nothing in the workspace")
     add_reading_arguments(parser)
 
 
-def _positive(text: str) -> float:
+def positive(text: str) -> float:
+    """Parse an option that must be a number above 0."""
     if (number := as_number(text)) is None or number <= 0:
         raise ArgumentTypeError("give a number above 0")
     return number
 
 
 def run(options: Namespace) -> int:
+    if options.same_wording and not options.script:
+        raise BadInput("--same-wording goes with --script.")
     battery = open_battery(options.battery)
     records = open_records(options.records, battery, options)
     if options.estimate:
         print(_estimate(options, battery, records))
         return DONE
     _check_out(options)
-    cuts: local.Cuts = {}
-    if options.local is not None:
-        backend = local.backend(options.local, cuts)
+    script = None
+    if options.script:
+        script = Scripted(load_script(battery, options.script, same_wording=options.same_wording))
+        ended = run_through(battery, records, script)
+    elif options.local is not None:
+        ended = run_through(battery, records, local.backend(options.local), None, lambda done: tell(f"Done {done}"))
     else:
-        backend = Scripted(load_script(battery, options.script)) if options.script else _live(options, battery, records)
-    saving = backend.name == LIVE and not options.no_cache
-    progress, stop = Progress(len(records)), Event()
-
-    def replies() -> Iterator[Reply]:
-        try:
-            for batch in filter(None, replies_for(battery, records, backend, stop=stop)):
-                yield from batch
-                progress.add(batch)
-                if not options.script:
-                    tell(f"{'Saved' if saving else 'Done'} {progress}")
-        except RunStopped as error:
-            tell(f"Stopped: {error}")
-
-    if replays(backend, battery):
-        progress.add_replayed(answered := backend.replay(battery, records))
-    else:
-        with _stopping_on_interrupt(stop):
-            answered = Run.of(battery, records, replies())
-    local.tell_cuts(cuts, records)
-    if unfinished := progress.done < len(records):
-        kept = saving and progress.done
-        tell(
-            f"{counted(len(records) - progress.done, 'record')} not asked."
-            + " Run the command again to resume." * bool(kept)
-        )
-    # A recording that is already there is worth more than the start of a new one.
-    if not unfinished or (answered.sources and not (options.out and options.out.is_file())):
-        write_out(options.out, write_recording(answered))
-    else:
-        tell("No recording was written.")
-    if stop.is_set():
-        raise KeyboardInterrupt
-    return FELL_SHORT if unfinished else _summarise(answered, progress, backend)
+        ended = _ask_live(options, battery, records)
+    if isinstance(ended.stopped, RunStopped):
+        tell(f"Stopped: {ended.stopped}")
+    _write(ended, options.out)
+    _summarise(ended)
+    if script and ended.finished and ended.progress.counts.answered + ended.progress.failed < len(records):
+        tell(" ".join(["The script falls short.", *coverage(battery, records, script).reasons]))
+    if isinstance(ended.stopped, KeyboardInterrupt):
+        raise ended.stopped
+    return DONE if ended.whole else FELL_SHORT
 
 
 def _check_out(options: Namespace) -> None:
-    """Find out before anything is paid for."""
+    """Refuse an --out that cannot be written, before anything is paid for."""
     out: Path | None = options.out
     if out is None:
         return
-    if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
+    # A file is replaced by a draft from its own folder. A pipe or a device is written in place.
+    needed = [out] if out.exists() else []
+    if out.is_file() or not out.exists():
+        needed.append(out.resolve().parent)
+    if out.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
         raise BadInput(f"--out: {out} cannot be written.")
     check_out(out, options.battery, options.records, options.script)
 
 
-def _live(options: Namespace, battery: Battery, records: Records) -> Backend:
-    # Imported here, so that a scripted run loads neither httpx nor DuckDB.
-    from batteries.backends.cached import Cached
-    from batteries.backends.live import Live
-    from batteries.store.cache import Cache
-    from batteries.store.workspace import Workspace
-
-    patience = replace(PATIENT, timeout=options.timeout)
-    live = Live(Endpoint.at(), options.concurrency, patience, Budget(options.max_cost))
-    tell(f"Asking {model_for(battery)} at {live.place}: {_estimate(options, battery, records)}")
-    return live if options.no_cache else Cached(live, Cache(Workspace.at(), live.place), on_move=tell)
+def _ask_live(options: Namespace, battery: Battery, records: Records) -> Ended:
+    backend = live_backend(
+        concurrency=options.concurrency,
+        patience=replace(PATIENT, timeout=options.timeout),
+        max_cost=options.max_cost,
+        cache=not options.no_cache,
+        on_move=tell,
+    )
+    tell(f"Asking {model_for(battery)} at {backend.place}: {_estimate(options, battery, records)}")
+    journal = journal_for(backend.place, cache=not options.no_cache, out=options.out)
+    return run_through(
+        battery, records, backend, journal, lambda done: tell(f"{'Saved' if journal else 'Done'} {done}")
+    )
 
 
 def _estimate(options: Namespace, battery: Battery, records: Records) -> str:
+    # Imported here, so that a scripted run does not load DuckDB.
     from batteries.store.cache import Cache
     from batteries.store.workspace import Workspace
     from batteries.workflows.estimate import estimate
 
-    return str(estimate(battery, records, None if options.no_cache else Cache(Workspace.at(), environment_url())))
+    place = environment_url()
+    cache = None if options.no_cache else Cache(Workspace.at(), place)
+    return str(estimate(battery, records, cache, journal_for(place, cache=not options.no_cache, out=options.out)))
 
 
-@contextmanager
-def _stopping_on_interrupt(stop: Event) -> Iterator[None]:
-    """The first Ctrl-C waits for the answers that are on their way. The second does not."""
-
-    def interrupted(*_: object) -> None:
-        stop.set()
-        signal.signal(signal.SIGINT, before)
-
-    before = signal.signal(signal.SIGINT, interrupted)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+def _write(ended: Ended, out: Path | None) -> None:
+    if out is None and (ended.finished or ended.run.sources):
+        write_out(None, write_recording(ended.run))
+        sys.stdout.flush()  # the journal must outlast a failure to write
+        ended.close_journal()
+    elif out is None or (written := save_recording(ended, out)) != out:
+        kept = f"{out} is left as it was, since this run fell short. " if out and out.is_file() else ""
+        tell(kept + (f"Its answers are in {written}." if out and written else "No recording was written."))
 
 
-def _summarise(answered: Run, progress: Progress, backend: Backend) -> int:
-    for row in sorted(answered.errors)[:_FAILURES_SHOWN]:
-        tell(f"Record {answered.records.ids[row]} failed: {answered.errors[row]}")
-    whole = progress.whole
-    short = len(answered) - whole - len(answered.errors)
-    parts = [f"{whole:,} of {counted(len(answered), 'record')} answered ({answered.origin})"]
-    parts += [f"{len(answered.errors):,} failed"] * bool(answered.errors)
-    parts += [f"{short:,} unanswered in whole or in part"] * bool(short)
-    if backend.name == LIVE:
+def _summarise(ended: Ended) -> None:
+    answers, progress, ids = ended.run, ended.progress, ended.run.records.ids
+    causes = rows_by_cause(answers.errors)
+    for rows in list(causes.values())[:_MAX_NAMED]:
+        alike = f" So did {len(rows) - 1:,} more{listed([ids[row] for row in rows[1:7]])}." if rows[1:] else ""
+        tell(f"Record {ids[rows[0]]} failed: {answers.errors[rows[0]]}{alike}")
+    if len(causes) > _MAX_NAMED:
+        tell(f"In all there were {len(causes):,} causes.")
+    if progress.truncations:
+        tell(truncation_notice(len(progress.truncations)))
+    for row in sorted(progress.truncations)[:_MAX_NAMED]:
+        tell(f"Record {ids[row]}: {progress.truncations[row]}")
+    parts = [f"{progress.counts.answered:,} of {counted(progress.total, 'record')} answered ({answers.origin})"]
+    parts += progress.counts.shortfalls()
+    if not ended.finished:
+        parts.append(f"{progress.total - progress.done:,} not asked")
+    if progress.input_tokens or ended.journal:
         parts.append(f"{progress.input_tokens:,} input tokens, {dollars(progress.input_tokens * DOLLARS_PER_TOKEN)}")
     tell(f"{'; '.join(parts)}.")
-    if short and isinstance(backend, Scripted):
-        tell(" ".join(["The script falls short.", *coverage(answered.battery, answered.records, backend).reasons]))
-    if len({source.model for source in answered.sources}) > 1:
-        tell("More than one model answered, so these answers should not be measured together.")
-    elif backend.name == LIVE and answered.measured_model not in (None, model_for(answered.battery)):
-        tell(f"Name {answered.measured_model} as the battery's model to keep shipping what you measured.")
-    return DONE if whole == len(answered) else FELL_SHORT
+    if not ended.finished and ended.journal and progress.done:
+        tell("Run the command again to resume.")
+    if ended.finished and (warning := model_warning(answers.battery, answers.sources)):
+        tell(warning)

@@ -1,6 +1,7 @@
 """Answers: one reply as it arrives, and a run of them as columns."""
 
 import math
+import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import numpy as np
 
 from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.memo import Memoized
+from batteries.data.counts import Counts, Result
 from batteries.data.records import Records
 from batteries.data.request import Request
 from batteries.design.battery import Battery
@@ -29,6 +31,8 @@ CAVEATS = {
     LOCAL: "A local model gave the answers. It is not Jev, so its figures and thresholds do not carry over.",
     BY_HAND: "Some answers were set by hand, and say nothing about the model.",
 }
+
+_REQUEST_ID = re.compile(r"; request id [^;]*\.$")
 
 
 class Source(NamedTuple):
@@ -55,13 +59,32 @@ def caveats(sources: Iterable[Source]) -> list[str]:
     ]
 
 
+def models_of(sources: Iterable[Source]) -> set[str]:
+    """Name the models that answered, apart from a local stand-in."""
+    return {source.model for source in sources if source.model and source.backend != LOCAL}
+
+
+def measured_model(battery: Battery, sources: Iterable[Source]) -> str | None:
+    """Name the model to pin: the one that gave all the answers, if it is known that it can be asked for."""
+    model, *others = models_of(sources) or [""]
+    return model if not others and (model == battery.model or is_jev_release(model)) else None
+
+
+def rows_by_cause(errors: Mapping[int, str]) -> dict[str, list[int]]:
+    """Group failed rows by their error without its request id, the commonest cause first."""
+    groups: dict[str, list[int]] = {}
+    for row in sorted(errors):
+        groups.setdefault(_REQUEST_ID.sub(".", errors[row]), []).append(row)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
 @dataclass(slots=True)
 class Reply:
     """What became of one request. A failed reply has an error and no answers."""
 
     request: Request
     source: Source
-    #: By question id.
+    #: Each question's answer, by its id.
     answers: dict[str, Numbers] = field(default_factory=dict)
     #: The ids of questions for which a script holds only an answer to other wording.
     stale: tuple[str, ...] = ()
@@ -77,8 +100,19 @@ class Reply:
     #: A sentence on what the model left unread, if the request was too long for it.
     truncation: str | None = None
 
+    @property
+    def result(self) -> Result:
+        if self.error is not None:
+            return Result.FAILED
+        if self.stale:
+            return Result.STALE
+        if len(self.answers) == len(self.request.questions):
+            return Result.ANSWERED
+        return Result.PARTLY_ANSWERED if self.answers or self.stages else Result.UNANSWERED
+
 
 def width(question: Question) -> int:
+    """Count the `Numbers` in an answer to a question."""
     return 2 if isinstance(question, Noul) else 2 + len(question.options)
 
 
@@ -149,14 +183,14 @@ class Run:
     #: The version that was asked.
     battery: Battery
     records: Records
-    #: By question id.
+    #: Each question's answers, by its id.
     columns: Mapping[str, Column]
     sources: tuple[Source, ...]
     #: Per record, an index into `sources`, or -1 if it has no answers.
     source_codes: Codes
     #: Why records failed, by row.
     errors: Mapping[int, str]
-    #: By row, as in `Reply`.
+    #: The further requests of the records that have any, by row, as in `Reply`.
     stages: Mapping[int, str] = field(default_factory=dict)
     #: For the run of one level: the run that it was drawn from, and each row's record there.
     whole: tuple["Run", Rows] | None = None
@@ -164,8 +198,7 @@ class Run:
     @classmethod
     def of(cls, battery: Battery, records: Records, replies: Iterable[Reply]) -> "Run":
         builder = RunBuilder(battery)
-        for reply in replies:
-            builder.add(reply.request.row, reply.source, reply.answers, reply.stale, reply.error, reply.stages)
+        builder.add_replies(replies)
         return builder.build(records)
 
     def __len__(self) -> int:
@@ -177,7 +210,7 @@ class Run:
         return self.whole is not None and bool((np.diff(self.whole[1]) == 0).any())
 
     def current(self, battery: Battery) -> dict[str, Column]:
-        """A column for each question of another version. Answers to other wording are stale, never reused."""
+        """Give a column for each question of another version. Answers to other wording are stale, never reused."""
         same_state = (battery.fields or self.records.fields) == (self.battery.fields or self.records.fields)
         by_wording = {column.question.fingerprint: column for column in self.columns.values()}
         columns = {}
@@ -191,6 +224,22 @@ class Run:
                 columns[question.id] = Column.empty(question, len(self), own.answered | own.stale if own else None)
         return columns
 
+    def results(self) -> Codes:
+        """Give each record's `Result`. Answers in further stages are taken to be whole."""
+        columns = self.columns.values()
+        whole = np.all([column.answered for column in columns], axis=0)
+        whole[list(self.stages)] = True
+        results = np.full(len(self), Result.UNANSWERED, np.int16)
+        results[self.source_codes >= 0] = Result.PARTLY_ANSWERED
+        results[whole] = Result.ANSWERED
+        results[np.any([column.stale for column in columns], axis=0)] = Result.STALE
+        results[list(self.errors)] = Result.FAILED
+        return results
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.of(self.results())
+
     def source(self, row: int) -> Source | None:
         return self.sources[self.source_codes[row]] if self.source_codes[row] >= 0 else None
 
@@ -202,13 +251,12 @@ class Run:
     @property
     def models(self) -> set[str]:
         """The names of the models that answered, apart from a local stand-in."""
-        return {source.model for source in self.sources if source.model and source.backend != LOCAL}
+        return models_of(self.sources)
 
     @property
     def measured_model(self) -> str | None:
         """The model to pin: the one that gave all the answers, if its name is known to be one that can be asked for."""
-        model, *others = self.models or [""]
-        return model if not others and (model == self.battery.model or is_jev_release(model)) else None
+        return measured_model(self.battery, self.sources)
 
     @property
     def endpoint(self) -> str | None:
@@ -260,10 +308,27 @@ class RunBuilder:
             for question, buffer, missing in self._buffers:
                 buffer.extend(answers.get(question, missing))
 
+    def add_replies(self, replies: Iterable[Reply]) -> None:
+        for reply in replies:
+            self.add(reply.request.row, reply.source, reply.answers, reply.stale, reply.error, reply.stages)
+
     def add_many(self, rows: Rows, source: Source, matrices: Sequence[Floats]) -> None:
-        """Rows that answer every question, with a matrix for each."""
+        """Add rows that have one source, with a matrix for each question."""
+        code = self._sources.setdefault(source, len(self._sources))
+        self._extend(rows, np.full(len(rows), code), matrices)
+
+    def add_columns(self, part: Run, rows: Rows) -> None:
+        """Add a run of some of the records. `rows` says where each of them is in the whole."""
+        codes = np.array([*(self._sources.setdefault(source, len(self._sources)) for source in part.sources), -1])
+        self._extend(rows, codes[part.source_codes], [part.columns[question].matrix for question in self._stale])
+        for question, stale in self._stale.items():
+            stale.extend(rows[part.columns[question].stale].tolist())
+        self._errors |= {int(rows[row]): error for row, error in part.errors.items()}
+        self._stages |= {int(rows[row]): stages for row, stages in part.stages.items()}
+
+    def _extend(self, rows: Rows, codes: Rows, matrices: Sequence[Floats]) -> None:
         self._rows.frombytes(rows.astype(np.int64).tobytes())
-        self._codes.extend(array("h", [self._sources.setdefault(source, len(self._sources))]) * len(rows))
+        self._codes.frombytes(codes.astype(np.int16).tobytes())
         for (_, buffer, _), matrix in zip(self._buffers, matrices, strict=True):
             buffer.frombytes(matrix.tobytes())
 

@@ -12,7 +12,6 @@ from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
-from batteries.formats.recording.stamps import remembered
 from batteries.formats.text import MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
 
 MAX_BYTES = 20_000_000
@@ -31,7 +30,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[Imported]:
-    """Every battery in a file. `name` is its name, with or without an extension; `rules` go with a Siftline recipe."""
+    """Read every battery in a file called `name`, with or without an extension. `rules` go with a Siftline recipe."""
     if len(data) > MAX_BYTES:
         raise BadInput(f"A battery file may have up to {MAX_BYTES:,} bytes. Is this a file of records?")
     data, suffix = unfenced(data), Path(name).suffix.lower()
@@ -76,13 +75,13 @@ def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
 
 
 def file_and_name(place: Path | str) -> tuple[Path, str]:
-    """The parts of FILE.py:NAME. Any other place is a file alone."""
+    """Split FILE.py:NAME. Any other place is a file alone."""
     named = re.fullmatch(r"(.*\.py):([^/\\]+)", str(place))
     return (Path(named[1]), named[2]) if named and not Path(place).exists() else (Path(place), "")
 
 
 def import_battery(place: Path | str) -> Imported:
-    """The battery at FILE, or at FILE.py:NAME. A Siftline recipe gets the rules that lie beside it."""
+    """Read the battery at FILE, or at FILE.py:NAME. A Siftline recipe gets the rules that lie beside it."""
     path, wanted = file_and_name(place)
     with reading(path):
         data = _bytes(path)
@@ -115,6 +114,7 @@ def load_battery(path: Path | str) -> Battery:
 
 
 def load_run(battery: Battery, path: Path | str) -> Run:
+    """Read a recording with no memory of its wording, as suits one that has fingerprints."""
     path = Path(path)
-    with reading(path), remembered(battery, path) as stamps, path.open("rb", buffering=2**18) as stream:
-        return read_recording(battery, undecoded_lines(stream), stamps)
+    with reading(path), path.open("rb", buffering=2**18) as stream:
+        return read_recording(battery, undecoded_lines(stream))

@@ -23,7 +23,7 @@ class Cache:
         return int(self.workspace.rows(query, self.place, model)[0][0])
 
     def version_of(self, name: str) -> str:
-        """The version that answered when this name was last asked for."""
+        """Give the version that answered when this name was last asked for."""
         found = self.workspace.rows("SELECT version FROM model_versions WHERE place = ? AND name = ?", self.place, name)
         return found[0][0] if found else name
 
@@ -31,7 +31,7 @@ class Cache:
         self.workspace.execute("INSERT OR REPLACE INTO model_versions VALUES (?, ?, ?)", self.place, name, version)
 
     def find(self, model: str, keys: Iterable[int]) -> dict[int, Numbers]:
-        """If two runs at once both paid for an answer, the first stands."""
+        """Give the stored answers with these keys. If two runs at once both paid for one, the first stands."""
         query = (
             "SELECT key, numbers FROM cache WHERE place = ? AND model = ? AND key IN (SELECT key FROM wanted) "
             "ORDER BY rowid DESC"
@@ -47,4 +47,7 @@ class Cache:
         self.workspace.append("cache", columns, record_set=self.record_set, place=self.place, model=model)
 
     def clear(self) -> None:
-        self.workspace.execute("DELETE FROM cache WHERE place = ?", self.place)
+        """Forget the endpoint's answers, with those that are kept to resume a run."""
+        with self.workspace.writing():
+            for table in ("cache", "journal"):
+                self.workspace.execute(f"DELETE FROM {table} WHERE place = ?", self.place)

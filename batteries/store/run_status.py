@@ -5,62 +5,73 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries.base.arrays import Rows
-from batteries.data.answers import LIVE
-from batteries.store import runs
+from batteries.data.answers import LIVE, Source
+from batteries.data.counts import Counts, Result
 from batteries.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Status:
-    #: Records that have a reply, and those of them that were answered, failed or needed no request.
-    done: int
-    answered: int
-    failed: int
+    #: What became of the records that have a reply.
+    counts: Counts
+    #: Answered records that needed no request.
     from_cache: int
     input_tokens: int
     output_tokens: int
     #: The median and the 95th percentile of the requests' seconds.
     latency: list[float] | None
-    models: list[str]
+    sources: list[Source]
+
+    @property
+    def answered(self) -> int:
+        return self.counts.answered
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({source.model for source in self.sources if source.model})
 
 
 def status(workspace: Workspace, run_id: str) -> Status:
-    query = """
-        SELECT count(*), count(*) FILTER (answered),
-            count(DISTINCT row) FILTER (error NOT NULL),
-            count(*) FILTER (answered AND backend = $2 AND seconds IS NULL AND input_tokens = 0),
-            coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0), quantile_cont(seconds, [0.5, 0.95]),
-            coalesce(list_sort(list(DISTINCT model) FILTER (answered AND model != '')), [])
+    """Sum up a run without reading its answers."""
+    usage = """
+        SELECT count(*) FILTER (answered AND backend = $2 AND seconds IS NULL AND input_tokens = 0),
+            coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0), quantile_cont(seconds, [0.5, 0.95])
         FROM replies WHERE run = $1
     """
-    return Status(*workspace.rows(query, run_id, LIVE)[0])
+    groups = "SELECT result, answered, backend, model, endpoint, count(*) FROM replies WHERE run = ? GROUP BY ALL"
+    counts, sources = [0] * len(Result), set()
+    for result, answered, *source, count in workspace.rows(groups, run_id):
+        counts[result] += count
+        if answered:
+            sources.add(Source(*source))
+    [(from_cache, input_tokens, output_tokens, latency)] = workspace.rows(usage, run_id, LIVE)
+    return Status(Counts(*counts), from_cache, input_tokens, output_tokens, latency, sorted(sources))
 
 
-def failures(workspace: Workspace, run_id: str, page: slice) -> dict[int, str]:
-    """Causes by row."""
-    query = "SELECT row, error FROM replies WHERE run = ? AND error NOT NULL ORDER BY row LIMIT ? OFFSET ?"
-    return dict(workspace.rows(query, run_id, page.stop - page.start, page.start))
+def failures(workspace: Workspace, run_id: str) -> dict[int, str]:
+    """Give each failed record's error, by row."""
+    return dict(workspace.rows("SELECT row, error FROM replies WHERE run = ? AND error NOT NULL ORDER BY row", run_id))
 
 
-def rows_left(workspace: Workspace, run_id: str, size: int) -> Rows:
+def rows_left(workspace: Workspace, run_id: str, size: int, *, retry: bool = False) -> Rows:
+    """Give the rows that have no reply, and with `retry` those that failed too."""
     left = np.ones(size, bool)
-    with workspace.batches("SELECT row FROM replies WHERE run = ?", run_id) as batches:
+    query = "SELECT row FROM replies WHERE run = ? AND (error IS NULL OR NOT ?)"
+    with workspace.batches(query, run_id, retry) as batches:
         for batch in batches:
             left[batch["row"].to_numpy()] = False
     return np.flatnonzero(left)
 
 
-def forget_failures(workspace: Workspace, run_id: str) -> None:
-    """Failed records count as not yet asked."""
-    failed = "run = $1 AND row IN (SELECT row FROM replies WHERE run = $1 AND error NOT NULL)"
-    with workspace.writing():
-        workspace.execute(f"DELETE FROM answers WHERE {failed}", run_id)
-        workspace.execute(f"DELETE FROM replies WHERE {failed}", run_id)
-        runs.revise(workspace, run_id)
+def delete_failures(workspace: Workspace, run_id: str, rows: Rows) -> None:
+    """Delete the failed replies among some rows, to make room for the replies to a retry."""
+    with workspace.writing(), workspace.table("retried", {"row": rows}):
+        workspace.execute("DELETE FROM replies WHERE run = ? AND error NOT NULL AND row IN (FROM retried)", run_id)
+        workspace.execute("DELETE FROM answers WHERE run = ? AND row IN (FROM retried)", run_id)
 
 
 def claim(workspace: Workspace, run_id: str, job: str) -> None:
-    """The last job to claim a run is its only writer, even if another process is still working on it."""
+    """Make a job the run's only writer, even if another process is still working on it."""
     workspace.execute("UPDATE runs SET job = ?, stopped = NULL WHERE id = ?", job, run_id)
 
 

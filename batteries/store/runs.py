@@ -13,6 +13,7 @@ from batteries.base.jsontext import to_json
 from batteries.data.answers import Column, Reply, Run, Source, width
 from batteries.data.records import Records
 from batteries.design.questions import Question
+from batteries.engine.pattern import chain_of
 from batteries.formats.recording import Stage, parse_stages
 from batteries.store import versions
 from batteries.store.versions import Saved
@@ -48,7 +49,7 @@ class Exchange:
 
 
 def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
-    """By id, newest first."""
+    """Give a battery's runs by id, newest first."""
     query = (
         "SELECT id, battery, version, record_set, backend, revision, started_at, place, stopped FROM runs "
         "WHERE battery = ? ORDER BY started_at DESC"
@@ -57,6 +58,7 @@ def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
 
 
 def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, place: str | None = None) -> str:
+    """Store a run that has no replies yet, and give its id."""
     run_id = new_id()
     workspace.execute(
         "INSERT INTO runs (id, battery, version, record_set, backend, revision, started_at, place) "
@@ -67,7 +69,7 @@ def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, pla
 
 
 def delete(workspace: Workspace, run_id: str) -> None:
-    """Its answers stay in the cache."""
+    """Delete a run. Its answers stay in the cache."""
     with workspace.writing():
         for table, column in (("answers", "run"), ("replies", "run"), ("runs", "id")):
             workspace.execute(f"DELETE FROM {table} WHERE {column} = ?", run_id)
@@ -81,6 +83,7 @@ def add_replies(workspace: Workspace, run_id: str, replies: Sequence[Reply]) -> 
         "model": [reply.source.model for reply in replies],
         "endpoint": [reply.source.endpoint for reply in replies],
         "answered": [bool(reply.answers or reply.stages) for reply in replies],
+        "result": [int(reply.result) for reply in replies],
     } | {
         name: [getattr(reply, name) for reply in replies]
         for name in ("error", "input_tokens", "output_tokens", "seconds", "request_id", "body", "stages", "truncation")
@@ -122,14 +125,15 @@ def add_columns(workspace: Workspace, run_id: str, run: Run, rows: Rows) -> None
             for part in Source._fields
         },
         "answered": run.source_codes >= 0,
+        "result": run.results(),
         "error": errors,
         "stages": stages,
     }
     with workspace.writing():
         workspace.append("replies", replies, run=run_id)
         for question, column in run.columns.items():
-            held = np.flatnonzero(column.answered | column.stale)
-            for batch in np.split(held, range(_BATCH, len(held), _BATCH)):
+            present = np.flatnonzero(column.answered | column.stale)
+            for batch in np.split(present, range(_BATCH, len(present), _BATCH)):
                 flat, stale = pa.array(column.matrix[batch].ravel()), pa.array(column.stale[batch])
                 numbers = pa.FixedSizeListArray.from_arrays(flat, width(column.question), mask=stale)
                 workspace.append("answers", {"row": rows[batch], "numbers": numbers}, run=run_id, question=question)
@@ -142,6 +146,7 @@ def revise(workspace: Workspace, run_id: str) -> None:
 
 
 def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
+    """Read a stored run as columns."""
     with workspace.reading():
         battery = versions.load(workspace, info.battery, info.version).battery
         columns = {q.id: _column(workspace, info.id, q, len(records)) for q in battery.questions}
@@ -157,12 +162,12 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
             codes[rows.values.to_numpy()] = code
         query = "SELECT row, error FROM replies WHERE run = ? AND error IS NOT NULL ORDER BY row"
         errors = dict(workspace.rows(query, info.id))
-        stages = _stages(workspace, info) if battery.pattern else {}
+        stages = _stages(workspace, info) if chain_of(battery) else {}
     return Run(battery, records, columns, tuple(sources), codes, errors, stages)
 
 
 def _stages(workspace: Workspace, info: RunInfo) -> dict[int, str]:
-    """A run's own, then the other requests that earlier runs made of the same model.
+    """Give each row's further requests: the run's own, then others that earlier runs made of the same model.
 
     What a stage asks can depend on a threshold. With those, moving the threshold back finds its answers again.
     """

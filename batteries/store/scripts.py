@@ -10,7 +10,7 @@ import numpy as np
 from batteries.backends.scripted import Script
 from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
-from batteries.formats.recording import parse_line
+from batteries.formats.recording import Ties, parse_line
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 
@@ -32,16 +32,16 @@ class _Lines:
 
 
 def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
-    """Names by id, newest first."""
+    """Give the names of a battery's scripts by id, newest first."""
     return dict(workspace.rows("SELECT id, name FROM scripts WHERE battery = ? ORDER BY saved_at DESC", battery_id))
 
 
 def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_set: str | None = None) -> str:
-    """The lines hold records' text, and are deleted with `record_set`."""
-    script.read(saved.battery.questions)  # which checks it and stamps it
+    """Store a script, and give its id. It holds records' text, so it goes with `record_set` unless another uses it."""
+    script.read(saved.battery.questions)  # which checks it, and ties it to the wording that it fits
     script_id, lines, start = new_id(), filter(str.strip, script.lines), 0
     with workspace.writing():
-        row = script_id, saved.id, name, to_json(script.stamps), now()
+        row = script_id, saved.id, name, to_json(script.ties.by_key()), now()
         workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)
         while batch := list(islice(lines, _BATCH)):
             columns = {"row": start + np.arange(len(batch)), "line": batch}
@@ -66,12 +66,12 @@ def delete(workspace: Workspace, script_id: str) -> None:
 
 
 def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
-    """Questions that the script fits for the first time are stamped now."""
-    [(stamps,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
-    script = Script(_Lines(workspace, script_id), json.loads(stamps))
+    """Read a stored script. It is tied to the questions that it fits for the first time."""
+    [(stored,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
+    script = Script(_Lines(workspace, script_id), Ties(lambda: json.loads(stored)))
     script.read(saved.battery.questions)
-    if to_json(script.stamps) != stamps:
-        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(script.stamps), script_id)
+    if to_json(script.ties.by_key()) != stored:
+        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(script.ties.by_key()), script_id)
     return script
 
 

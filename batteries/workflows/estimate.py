@@ -1,22 +1,23 @@
 """What a live run would send and cost, before it starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from batteries.backends.cached import look_up, needs_of
+from batteries.backends.cached import AnswerCache, look_up, needs_of
+from batteries.backends.journal import Journal, split
 from batteries.backends.runner import sample_rows
 from batteries.base.words import counted, dollars
 from batteries.data.records import Records
-from batteries.data.request import DOLLARS_PER_TOKEN, model_for
+from batteries.data.request import DOLLARS_PER_TOKEN, Request, model_for
 from batteries.design.battery import Battery
 from batteries.engine.requests import requests_for
-from batteries.store.cache import Cache
 
 
 @dataclass(frozen=True)
 class Estimate:
     requests: int
     tokens: int
-    #: Answers wanted, and those of them that are in the cache or repeat another record's.
+    #: Answers wanted, and those of them that are in the cache or the journal, or repeat another record's.
     answers: int
     cached: int
     repeated: int
@@ -30,26 +31,32 @@ class Estimate:
 
     @property
     def savings(self) -> str:
-        repeated = f", and {self.repeated:,} more repeat another record’s" * bool(self.repeated)
-        return (
-            f"The cache covers {'about ' * self.sampled}{self.cached:,} of {counted(self.answers, 'answer')}{repeated}."
-        )
+        about = "about " if self.sampled else ""
+        repeated = f", and {self.repeated:,} more repeat another record’s" if self.repeated else ""
+        return f"The cache covers {about}{self.cached:,} of {counted(self.answers, 'answer')}{repeated}."
 
     def __str__(self) -> str:
         bill = f"about {self.tokens:,} tokens and {dollars(self.cost)}"
         return f"{counted(self.requests, 'request')}, {bill}. {self.savings}"
 
 
-def estimate(battery: Battery, records: Records, cache: Cache | None) -> Estimate:
-    """It takes an alias to mean what it last did. If it has moved, the run finds out and asks everything."""
+def estimate(battery: Battery, records: Records, cache: AnswerCache | None, journal: Journal | None = None) -> Estimate:
+    """Foretell a live run from a sample of the records.
+
+    An alias is taken to mean what it last did. If it has moved, the run finds out and asks everything.
+    """
     rows, scale = sample_rows(battery, records)
     wanted = list(requests_for(battery, records, rows))
     sendable = [request for request in wanted if not request.problem]
-    answers, cached, asked = sum(len(request.questions) for request in sendable), 0, sendable
+    answers, cached = sum(len(request.questions) for request in sendable), 0
+    asked: Sequence[Request] = sendable
+    if journal:
+        resumed, asked = split(journal, sendable)
+        cached += sum(len(reply.answers) for reply in resumed)
     if cache:
-        needs = needs_of(sendable)
+        needs = needs_of(asked)
         known = look_up(cache, cache.version_of(model_for(battery)), needs)
-        cached = sum(sum(key in known for key in need.keys) * len(need.requests) for need in needs)
+        cached += sum(sum(key in known for key in need.keys) * len(need.requests) for need in needs)
         asked = [request for need in needs if (request := need.missing(known))]
     parts = [part for request in asked for part in request.parts()]
     repeated = answers - cached - sum(len(request.questions) for request in asked)

@@ -1,31 +1,79 @@
 """Runs that go on in the background and are saved as they go. They belong to the workspace, not to a browser tab."""
 
 import atexit
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from threading import Event, Lock, Thread
 
+import numpy as np
+
 from batteries.backends.base import Backend, RunStopped
-from batteries.backends.runner import CHUNK_ANSWERS, Progress, replays, replies_for
-from batteries.backends.scripted import Scripted
+from batteries.backends.journal import Journaled
+from batteries.backends.progress import Progress
+from batteries.backends.runner import fill
 from batteries.base.arrays import Rows
 from batteries.base.errors import BatteriesError
 from batteries.base.ids import new_id
-from batteries.data.answers import LOCAL
+from batteries.data.answers import LIVE, Reply, Run
+from batteries.data.counts import Result
 from batteries.data.records import Records
-from batteries.design.battery import Battery
 from batteries.store import run_status, runs, versions
+from batteries.store.journal import StoredJournal
 from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+from batteries.workflows.pinning import version_to_pin
 
 CANCELLED = "It was cancelled."
 
 
-class Job:
-    """Answers the records of a stored run that have no reply yet. Reading its state does not touch the workspace."""
+@dataclass(frozen=True)
+class _StoredRun:
+    """Saves a job's replies. A record's failure stays until a retry brings an answer or another failure."""
 
-    def __init__(self, workspace: Workspace, info: RunInfo, records: Records, backend: Backend) -> None:
+    workspace: Workspace
+    run_id: str
+    job_id: str
+    #: The rows that had failed, and are asked again.
+    retried: frozenset[int]
+
+    def add_replies(self, replies: Sequence[Reply]) -> None:
+        if self.retried:
+            replies = [reply for reply in replies if self._is_news(reply.request.row, reply.result)]
+        if replies:
+            with self._replacing(np.array([reply.request.row for reply in replies])):
+                runs.add_replies(self.workspace, self.run_id, replies)
+
+    def add_columns(self, part: Run, rows: Rows) -> None:
+        if self.retried:
+            news = np.flatnonzero(list(map(self._is_news, rows.tolist(), part.results().tolist())))
+            part, rows = part.take(news), rows[news]
+        with self._replacing(rows):
+            runs.add_columns(self.workspace, self.run_id, part, rows)
+
+    def _is_news(self, row: int, result: int) -> bool:
+        return result != Result.UNANSWERED or row not in self.retried
+
+    @contextmanager
+    def _replacing(self, rows: Rows) -> Iterator[None]:
+        with self.workspace.writing():
+            if not run_status.is_claimed(self.workspace, self.run_id, self.job_id):
+                raise BatteriesError("The run was deleted, or resumed by another program.")
+            if self.retried:
+                run_status.delete_failures(self.workspace, self.run_id, rows)
+            yield
+
+
+class Job:
+    """Answers the records of a stored run that have no reply yet, and with `retry` those that failed.
+
+    Reading its state does not touch the workspace.
+    """
+
+    def __init__(
+        self, workspace: Workspace, info: RunInfo, records: Records, backend: Backend, *, retry: bool = False
+    ) -> None:
         self.info = info
         #: Why it stopped short, and the model that it pinned in the battery.
         self.stopped: str | None = None
@@ -33,8 +81,9 @@ class Job:
         self._workspace, self._id, self._stop = workspace, new_id(), Event()
         run_status.claim(workspace, info.id, self._id)
         status = run_status.status(workspace, info.id)
-        self.progress = Progress(len(records), status.done, status.failed, status.input_tokens)
-        self._thread = Thread(target=self._work, args=(records, backend), daemon=True)
+        counts = replace(status.counts, failed=0) if retry else status.counts
+        self.progress = Progress(len(records), counts, status.input_tokens)
+        self._thread = Thread(target=self._work, args=(records, backend, retry), daemon=True)
         self._thread.start()
 
     @property
@@ -48,60 +97,46 @@ class Job:
         self._thread.join(seconds)
         return self
 
-    def _work(self, records: Records, backend: Backend) -> None:
-        workspace, info = self._workspace, self.info
+    def _work(self, records: Records, backend: Backend, retry: bool) -> None:
         self.stopped = "It was interrupted."  # stands if the error is one that nobody foresaw
         try:
-            battery = versions.load(workspace, info.battery, info.version).battery
-            rows = run_status.rows_left(workspace, info.id, len(records))
-            try:
-                if replays(backend, battery):
-                    self._replay(battery, records, backend, rows)
-                else:
-                    self._ask(battery, records, backend, rows)
-                self.stopped = CANCELLED if self.progress.done < len(records) else None
-            except RunStopped as error:
-                self.stopped = str(error)
-            self._finish()
+            journal = StoredJournal(self._workspace, backend.place, self.info.record_set)
+            self.stopped = self._ask(records, Journaled(backend, journal) if backend.name == LIVE else backend, retry)
+            self._finish(journal)
         except BatteriesError as error:
             self.stopped = str(error)
 
-    def _ask(self, battery: Battery, records: Records, backend: Backend, rows: Rows) -> None:
-        for batch in filter(None, replies_for(battery, records, backend, map(int, rows), self._stop)):
-            with self._saving():
-                runs.add_replies(self._workspace, self.info.id, batch)
-            self.progress.add(batch)
+    def _ask(self, records: Records, backend: Backend, retry: bool) -> str | None:
+        """Ask about the records that are left, and give the reason if that stops short."""
+        workspace, info = self._workspace, self.info
+        battery = versions.load(workspace, info.battery, info.version).battery
+        rows = run_status.rows_left(workspace, info.id, len(records), retry=retry)
+        retried = frozenset(run_status.failures(workspace, info.id) if retry else ())
+        sink = _StoredRun(workspace, info.id, self._id, retried)
+        try:
+            for _ in fill(sink, battery, records, backend, self.progress, map(int, rows), self._stop):
+                pass
+        except RunStopped as error:
+            return str(error)
+        return CANCELLED if self.progress.done < len(records) else None
 
-    def _replay(self, battery: Battery, records: Records, backend: Scripted, rows: Rows) -> None:
-        size = CHUNK_ANSWERS // len(battery.questions)
-        for start in range(0, len(rows), size):
-            if self._stop.is_set():
-                return
-            part = backend.replay(battery, records.take(chosen := rows[start : start + size]))
-            with self._saving():
-                runs.add_columns(self._workspace, self.info.id, part, chosen)
-            self.progress.add_replayed(part)
-
-    @contextmanager
-    def _saving(self) -> Iterator[None]:
-        with self._workspace.writing():
-            if not run_status.is_claimed(self._workspace, self.info.id, self._id):
-                raise BatteriesError("The run was deleted, or resumed by another program.")
-            yield
-
-    def _finish(self) -> None:
+    def _finish(self, journal: StoredJournal) -> None:
         workspace, run_id = self._workspace, self.info.id
         with workspace.writing():
-            if not self.progress.done:
+            status = run_status.status(workspace, run_id)
+            self.progress.counts = status.counts  # with the failures that a retry left standing
+            if not status.counts.total:
                 runs.delete(workspace, run_id)  # an empty run would only hide the results of the one before
             elif self.stopped:
                 run_status.note_stop(workspace, run_id, self.stopped)
-            elif self.info.backend != LOCAL:
-                models, head = run_status.status(workspace, run_id).models, versions.load(workspace, self.info.battery)
-                if len(models) == 1 and head.battery.model is None:
-                    change = f"Pinned the model to {models[0]}, which answered a run"
-                    versions.save(workspace, head, head.battery.replace(model=models[0]), change)
-                    self.pinned = models[0]
+            else:
+                journal.close(failures=status.counts.failed > 0)
+                head = versions.load(workspace, self.info.battery)
+                # A name that the user gave, even an alias, is theirs to change.
+                if head.battery.model is None and (version := version_to_pin(head.battery, status.sources)):
+                    change = f"Pinned the model to {version}, which answered a run"
+                    versions.save(workspace, head, head.battery.replace(model=version), change)
+                    self.pinned = version
 
 
 _lock = Lock()
@@ -109,11 +144,12 @@ _latest: dict[tuple[Workspace, str], Job] = {}
 
 
 def latest(workspace: Workspace, battery_id: str) -> Job | None:
-    """The battery's last job in this process. A battery has one at a time."""
+    """Give the battery's last job in this process. A battery has one at a time."""
     return _latest.get((workspace, battery_id))
 
 
 def start(workspace: Workspace, saved: Saved, record_set: str, records: Records, backend: Backend) -> Job:
+    """Store a new run of a battery's version on a set of records, and begin to answer it."""
     with _lock:
         _refuse_if_busy(workspace, saved.id)
         run_id = runs.start(workspace, saved, record_set, backend.name, backend.place)
@@ -128,9 +164,7 @@ def resume(workspace: Workspace, info: RunInfo, records: Records, backend: Backe
         raise BatteriesError(f"This run began as {info.backend}, with {where}. Choose that again, or start a new run.")
     with _lock:
         _refuse_if_busy(workspace, info.battery)
-        if retry:
-            run_status.forget_failures(workspace, info.id)
-        job = _latest[workspace, info.battery] = Job(workspace, info, records, backend)
+        job = _latest[workspace, info.battery] = Job(workspace, info, records, backend, retry=retry)
     return job
 
 

@@ -7,20 +7,7 @@ from batteries.data.answers import Run
 from batteries.design.battery import Battery
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study
-from batteries.formats import load
-
-
-def load_run(battery: Battery, path: Path | str) -> Run:
-    """Read a recording as a run of a battery.
-
-    Args:
-        battery: The battery whose questions the recording answers. Answers to other wording are stale.
-        path: A recording, with a record and its answers on each line.
-
-    Returns:
-        The run, for `report`, `tune` and `export`.
-    """
-    return load.load_run(battery, path)
+from batteries.workflows.recordings import load_run as load_run
 
 
 def whole_study(battery: Battery, answers: Run | Path) -> Study:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from batteries.backends.scripted import load_script
 from batteries.formats.load import load_battery
 from batteries.store import adding, scripts
 from batteries.store.workspace import Workspace
+from batteries.workflows.recordings import load_script
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, peak_megabytes, visit
 from tests.benchmarks.report import measure

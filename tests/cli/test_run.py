@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -8,7 +7,7 @@ from batteries.engine.study import Study
 from batteries.formats.load import load_run
 from batteries.store import record_sets, runs, versions
 from tests.support.builders import triage_battery
-from tests.support.running import BATTERY, LATE, only_for, write_inputs
+from tests.support.running import BATTERY, only_for, write_inputs
 from tests.support.standin import Response
 
 
@@ -23,7 +22,6 @@ def test_real_answers_route_as_the_real_plugin_routed_them(cli, standin, shared,
     script = ["--script", folder / "recording.jsonl"] * (backend == "scripted")
     code, stdout, _ = cli("run", folder / "questions.json", folder / "records.csv", "--out", out, *script)
     assert (code, stdout, len(standin.bodies)) == (0, "", 200 * (backend == "live"))
-    assert (tmp_path / "workspace.duckdb").exists() == (backend == "live")
     battery = triage_battery(shared)
     study = Study.of(battery, load_run(battery, out))
     assert study.run.origin == f"{backend} · jev-1.13.0"
@@ -59,25 +57,6 @@ def test_records_that_a_script_lacks_fall_short(cli, standin, tmp_path):
     code, _, said = cli(*write_inputs(tmp_path, 3), "--script", script)
     assert code == 1 and "1 unanswered" in said and "such as p2" in said
     assert ["answers" in line for line in written(tmp_path)] == [True, True, False]
-
-
-def test_a_script_from_elsewhere_is_tied_to_the_wording_that_it_first_fitted(cli, tmp_path, caplog):
-    script = tmp_path / "log.jsonl"
-    script.write_text(json.dumps({"state": {"text": "parcel 0"}, "answers": {"late": {"type": "noul", "noul": 1}}}))
-
-    def replay(question):
-        return cli(*write_inputs(tmp_path, 1, BATTERY.replace(questions=[question])), "--script", script)
-
-    reworded = LATE.replace(instructions="Is it early?")
-    assert replay(LATE)[0] == replay(LATE.replace(key="overdue"))[0] == 0
-    code, _, said = replay(reworded)
-    assert code == 1 and "stale" in said and "answers" not in written(tmp_path)[0]
-    Path(caplog.messages[-1].partition("delete ")[2]).unlink()
-    assert replay(reworded)[0] == 0 and not (tmp_path / "workspace.duckdb").exists()
-    assert cli("report", tmp_path / "battery.json", script)[0] == 0
-    replay(LATE)
-    code, shown, _ = cli("report", tmp_path / "battery.json", script)
-    assert code == 1 and "Stale: 1 record" in shown
 
 
 def test_bad_input_is_refused_before_anything_is_sent(cli, standin, tmp_path, monkeypatch):

@@ -43,4 +43,4 @@ def write_inputs(folder, size, battery=BATTERY):
 
 
 def cached(backend, workspace, record_set=None, **options):
-    return Cached(backend, Cache(workspace, backend.place, record_set), **options)
+    return Cached(backend, Cache(workspace, backend.place, record_set), backend.endpoint.source, **options)

@@ -3,6 +3,7 @@ import logging
 
 import pytest
 
+from batteries.backends import runner
 from batteries.backends.coverage import coverage
 from batteries.backends.runner import ask, replies_for
 from batteries.backends.scripted import Script, Scripted
@@ -26,7 +27,12 @@ def start(workspace, size, battery=BATTERY, backend=None, **options):
 def test_a_run_is_stored_with_its_usage_and_pins_the_model(standin, workspace):
     job = start(workspace, 20, BATTERY.replace(model=None)).wait()
     status = run_status.status(workspace, job.info.id)
-    assert (status.answered, status.failed, status.from_cache, status.models) == (20, 0, 0, ["jev-1.14.0"])
+    assert (status.counts.answered, status.counts.failed, status.from_cache, status.models) == (
+        20,
+        0,
+        0,
+        ["jev-1.14.0"],
+    )
     assert status.input_tokens == job.progress.input_tokens > 20 * 270 and status.latency[0] > 0
     assert versions.load(workspace, job.info.battery).battery.model == job.pinned == "jev-1.14.0"
     assert json.loads(runs.exchange(workspace, job.info.id, 3).body)["model"] == "jev-1.14.0"
@@ -53,7 +59,7 @@ def test_cancel_and_resume_ask_each_record_once(standin, workspace):
 def test_retrying_asks_for_the_failed_records_alone(standin, workspace):
     standin.fault = only_for("parcel 4", Response(400, {"detail": "No"}))
     job = start(workspace, 10).wait()
-    assert list(run_status.failures(workspace, job.info.id, slice(0, 50))) == [4]
+    assert list(run_status.failures(workspace, job.info.id)) == [4]
     standin.fault = None
     assert jobs.resume(workspace, job.info, parcels(10), live(), retry=True).wait().progress.failed == 0
     assert len(standin.bodies) == 11 and run_status.status(workspace, job.info.id).answered == 10
@@ -120,7 +126,7 @@ def test_the_newest_answers_set_by_hand_win(workspace):
 
 
 def test_a_replay_is_the_same_by_column_by_request_and_stored_in_parts(workspace, monkeypatch):
-    monkeypatch.setattr(jobs, "CHUNK_ANSWERS", 6)
+    monkeypatch.setattr(runner, "CHUNK_ANSWERS", 6)
     lines = [line(n, f"parcel {n}", n / 10, model=f"jev-{n % 2}") for n in (6, 0, 3)]
     lines += [line(1, "parcel 1", 7), line(4, "parcel 4", 1, fingerprints={"late": "other"})]
     backend, records = Scripted(Script(lines)), parcels(7)

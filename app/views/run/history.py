@@ -7,8 +7,8 @@ from functools import partial
 
 import streamlit as st
 
-from batteries.base.words import counted, dollars
-from batteries.data.answers import LIVE
+from batteries.base.words import counted, dollars, listed
+from batteries.data.answers import LIVE, rows_by_cause
 from batteries.data.labels import match_labels, with_plain_labels
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN
@@ -24,7 +24,7 @@ from ui.text import plain, when
 from views.run.launch import begin
 
 _RUNS_SHOWN = 8
-_FAILURES_SHOWN = 10
+_CAUSES_SHOWN = 10
 
 
 def draw() -> None:
@@ -66,13 +66,13 @@ def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None)
 
 def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]:
     status = _status(info)
-    counts = {"answered": status.answered, "failed": status.failed}
-    counts |= {"unanswered": status.done - status.answered - status.failed, "not asked": size - status.done}
+    left = size - status.counts.total
+    counts = f"{status.counts}, {left:,} not asked" if left else str(status.counts)
     paid = info.backend == LIVE and info.place is not None and not active  # a running one's figures are above
     return {
         "Started": f"{'●' if chosen else '○'} {when(info.started_at)}",
         "Answers from": " · ".join([info.backend, *status.models]),
-        "Records": "running" if active else ", ".join(f"{n:,} {what}" for what, n in counts.items() if n),
+        "Records": "running" if active else counts,
         "From cache": f"{status.from_cache:,}" if paid else "",
         "Tokens in, out": f"{status.input_tokens:,} / {status.output_tokens:,}" if paid else "",
         "Cost": dollars(status.input_tokens * DOLLARS_PER_TOKEN) if paid else "",
@@ -96,12 +96,14 @@ def _changes_of_model(info: RunInfo, every: list[RunInfo]) -> None:
 
 def _actions(info: RunInfo, records: Records) -> None:
     workspace, status = session.workspace(), _status(info)
-    left, resumable = len(records) - status.done, info.place is not None
+    left, resumable = len(records) - status.counts.total, info.place is not None
     if left:
         st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
     with st.container(horizontal=True):
         resume = left and resumable and st.button(f"Resume for {counted(left, 'record')}", type="primary")
-        retry = status.failed and resumable and st.button(f"Retry {counted(status.failed, 'failed record')}")
+        retry = (
+            status.counts.failed and resumable and st.button(f"Retry {counted(status.counts.failed, 'failed record')}")
+        )
         name = re.sub(r"\W+", "-", session.current().battery.name).strip("-").lower()
         st.download_button(
             "Download as a recording",
@@ -122,15 +124,25 @@ def _actions(info: RunInfo, records: Records) -> None:
 
 
 def _failures(info: RunInfo, records: Records) -> None:
-    if not (failed := _status(info).failed):
+    if not (failed := _status(info).counts.failed):
         return
-    st.subheader(counted(failed, "failed record"), anchor=False)
+    errors, causes = _cached_failures(info.id, info.revision)
+    st.subheader(f"{counted(failed, 'failed record')}, for {counted(len(causes), 'cause')}", anchor=False)
     table = st.container()
-    causes = run_status.failures(session.workspace(), info.id, page_of(failed, _FAILURES_SHOWN, "failures"))
     # Unlike a data frame, a table wraps a long cause. It reads its cells as Markdown.
-    cells = [(records.ids[row], cause, gist(records, row, 60)) for row, cause in causes.items()]
-    rows = [dict(zip(("Id", "Cause", "Record"), map(plain, row), strict=True)) for row in cells]
+    cells = [
+        (f"{len(rows):,}{listed([records.ids[row] for row in rows[:6]])}", errors[rows[0]], gist(records, rows[0], 60))
+        for rows in causes[page_of(len(causes), _CAUSES_SHOWN, "failures")]
+    ]
+    rows = [dict(zip(("Records", "Cause", "The first of them"), map(plain, row), strict=True)) for row in cells]
     table.table(rows, hide_index=True, border="horizontal", alt="Failed records and their causes")
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _cached_failures(run_id: str, revision: int) -> tuple[dict[int, str], list[list[int]]]:
+    """Give a run's errors by row, and its failed rows in a group for each cause."""
+    errors = run_status.failures(session.workspace(), run_id)
+    return errors, list(rows_by_cause(errors).values())
 
 
 def _recording(info: RunInfo, records: Records) -> io.BytesIO:

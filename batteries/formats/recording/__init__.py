@@ -1,7 +1,12 @@
-"""Recordings: a record and its answers on each line. Scripts, run output and production logs all take this form."""
+"""Recordings: a record and its answers on each line. Scripts, run output and production logs all take this form.
+
+run = read_recording(battery, lines)
+lines = write_recording(run)
+"""
 
 from batteries.formats.recording.lines import FORMAT, Line, LineReader, Stage, parse_line, parse_lines, parse_stages
 from batteries.formats.recording.reading import read_batches, read_recording
+from batteries.formats.recording.ties import Ties
 from batteries.formats.recording.writing import replies_of, reply_of, stage_of, write_recording
 
 __all__ = [
@@ -9,6 +14,7 @@ __all__ = [
     "Line",
     "LineReader",
     "Stage",
+    "Ties",
     "parse_line",
     "parse_lines",
     "parse_stages",

@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 
 from batteries.base.arrays import Floats, Mask
 from batteries.data.answers import width
-from batteries.data.wire import NOISE, ROUNDING, legend_of, probability_keys
+from batteries.data.wire import consistent_rows, legend_of, probability_keys
 from batteries.design.questions import Choice, Noul, Question
 from batteries.formats.recording.lines import FORMAT, Line, Plan
 
@@ -29,7 +29,7 @@ Nothing = Annotated[int, Meta(gt=0, lt=0)]
 
 
 class FastPath:
-    """Lines that have answers under the same of a plan's keys."""
+    """Reads lines that have answers under the same of a plan's keys."""
 
     def __init__(self, questions: Sequence[Question], plan: Plan, keys: Collection[str]) -> None:
         self._questions = questions
@@ -50,11 +50,11 @@ class FastPath:
         self._decoder = Decoder(defstruct("FastPath", narrowed, bases=(Line,), gc=False))
 
     def decode(self, texts: list[str | bytes]) -> list[Any]:
-        """Raises msgspec.DecodeError if any has other answers."""
+        """Decode lines. Raises msgspec.DecodeError if any has other answers."""
         return list(map(self._decoder.decode, texts))
 
     def matrices(self, answers: list[Any]) -> tuple[list[Floats], Mask]:
-        """From some lines' `answers`: each question's rows of numbers, and the rows in which all are sound."""
+        """Turn some lines' `answers` into each question's rows of numbers, and find the rows where all are sound."""
         checked = [
             _matrix(question, list(map(self._getters[self.current[question.id]], answers)))
             if question.id in self.current
@@ -65,7 +65,10 @@ class FastPath:
 
 
 def object_type(types: Mapping[str, Any], *, closed: bool = False) -> Any:
-    """Keys are users' names, so the attributes go by number. Those of type Nothing come last, and must be absent."""
+    """Make the struct for a JSON object with these keys. Those of type Nothing come last, and must be absent.
+
+    Keys are users' names, so the attributes go by number.
+    """
     if any(re.search(r'["\\\x00-\x1f]', key) for key in types):
         return Nothing  # msgspec cannot name a field by a key that JSON escapes
     fields = [(f"_{n}", kind, None if kind is Nothing else NODEFAULT) for n, kind in enumerate(types.values())]
@@ -93,14 +96,13 @@ def _matrix(question: Question, answers: list[Any]) -> tuple[Floats, Mask]:
     options = len(question.options)
     flat = chain.from_iterable(map(astuple, map(attrgetter("probabilities"), answers)))
     probabilities = np.fromiter(flat, float, size * options).reshape(size, options)
-    total = probabilities.sum(axis=1)
-    sound = (total > 0) & (abs(total - 1) <= ROUNDING * options + NOISE)
     if isinstance(question, Choice):
         positions = {name: position for position, name in enumerate(question.names)}
         value = np.fromiter([positions[answer.choice] for answer in answers], np.intp, size)
-        sound &= probabilities[np.arange(size), value] >= probabilities.max(axis=1) - 2 * ROUNDING - NOISE
+        sound = consistent_rows(question, value, probabilities)
     else:
         value, legends = np.fromiter(map(attrgetter("score"), answers), float, size), (legend_of(question), None)
+        sound = consistent_rows(question, value, probabilities)
         sound &= np.array([answer.legend in legends for answer in answers], bool)
     confidence = np.fromiter(map(attrgetter("confidence"), answers), float, size)
     return np.column_stack([value, confidence, probabilities]), sound

@@ -13,12 +13,11 @@ from batteries.data.answers import RECORDED, Numbers, Source
 from batteries.data.records import Record
 from batteries.data.wire import AnswerReader, BadAnswer, OtherWording, decode
 from batteries.design.questions import Question
+from batteries.formats.recording.ties import Ties
 
 FORMAT = 1
 NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."
 
-#: By key, the fingerprint of the wording that lines without fingerprints are taken to answer.
-Stamps = dict[str, str]
 #: For each question: its id, the key to look under, and no reader if that key was worded otherwise.
 Plan = tuple[tuple[str, str, AnswerReader | None], ...]
 
@@ -35,9 +34,9 @@ class Stage(msgspec.Struct, gc=False):
     endpoint: str | None = None
 
     def line(self) -> "Line":
-        stamps = {key: fingerprint(body) for key, body in self.questions.items()}
+        fingerprints = {key: fingerprint(body) for key, body in self.questions.items()}
         origin: dict[str, Any] = {"backend": self.backend, "model": self.model, "endpoint": self.endpoint}
-        return Line(self.state, fingerprints=stamps, answers=self.answers, **origin)
+        return Line(self.state, fingerprints=fingerprints, answers=self.answers, **origin)
 
 
 class Line(msgspec.Struct, gc=False):
@@ -50,7 +49,7 @@ class Line(msgspec.Struct, gc=False):
     backend: str | None = None
     model: str | None = None
     endpoint: str | None = None
-    #: By question key. Only recordings that we wrote have them.
+    #: The wording that was asked, by question key. Only recordings that we wrote have them.
     fingerprints: dict[str, str] | None = None
     answers: dict[str, msgspec.Raw] | None = None
     error: Any = None
@@ -78,7 +77,7 @@ def parse_stages(text: str | None) -> list[Stage]:
 
 
 def parse_lines(texts: Iterable[str | bytes], start: int = 1) -> Iterator[tuple[int, str, Line]]:
-    """Each line that is not blank, with its number and its text."""
+    """Parse each line that is not blank, with its number and its text."""
     number = 0
     try:
         for number, given in enumerate(texts, start):
@@ -102,26 +101,28 @@ def parse_lines(texts: Iterable[str | bytes], start: int = 1) -> Iterator[tuple[
 class LineReader:
     """Finds a line's answers to some questions, telling answers to other wording from current ones.
 
-    A key with neither a fingerprint nor a stamp is matched by its options and legend alone. If it fits, it is added to
-    `stamps`, so that a later rewording makes its answers stale.
+    A key with neither a fingerprint nor a tie is matched by its options and legend alone. If it fits, it is tied to
+    that wording, so that a later rewording makes its answers stale.
     """
 
-    def __init__(self, questions: Sequence[Question], stamps: Stamps | None = None) -> None:
+    def __init__(self, questions: Sequence[Question], ties: Ties | None = None) -> None:
         self._readers = [(question, AnswerReader(question, check_legend=True)) for question in questions]
         self._plan = lru_cache(maxsize=64)(self._make_plan)
-        self._stamps = {} if stamps is None else stamps
-        self._untried = {} if stamps is None else {q.key: q for q in questions if q.key not in stamps}
+        self._ties, self._untried = ties, {question.key: question for question in questions}
 
     def plan(self, line: Line) -> Plan:
-        if self._untried and line.answers and not line.fingerprints:
-            for question in [self._untried.pop(key) for key in line.answers if key in self._untried]:
-                _, stale, _ = LineReader([question]).read(line)
-                if not stale:
-                    self._stamps[question.key] = question.fingerprint
-        return self._plan(tuple((line.fingerprints or self._stamps).items()))
+        """Say under which key a line answers each question, and whether in its present wording."""
+        if line.fingerprints or not line.answers or self._ties is None:
+            return self._plan(tuple((line.fingerprints or {}).items()))
+        tied = self._ties.by_key()
+        for key in [key for key in self._untried if key in line.answers]:
+            question = self._untried.pop(key)
+            if key not in tied and not LineReader([question]).read(line)[1]:
+                tied[key] = question.fingerprint
+        return self._plan(tuple(tied.items()))
 
-    def _make_plan(self, stamped: tuple[tuple[str, str], ...]) -> Plan:
-        by_key, by_fingerprint = dict(stamped), {fingerprint: key for key, fingerprint in stamped}
+    def _make_plan(self, wording: tuple[tuple[str, str], ...]) -> Plan:
+        by_key, by_fingerprint = dict(wording), {fingerprint: key for key, fingerprint in wording}
         plan: list[tuple[str, str, AnswerReader | None]] = []
         for question, reader in self._readers:
             if by_key.get(question.key) == question.fingerprint:
@@ -135,7 +136,7 @@ class LineReader:
         return tuple(plan)
 
     def read(self, line: Line) -> tuple[dict[str, Numbers], tuple[str, ...], str | None]:
-        """The answers by question id, the ids of stale questions, and the error if the record failed."""
+        """Give the answers by question id, the ids of stale questions, and the error if the record failed."""
         if not line.answers:
             return {}, (), as_text(line.error) if line.error else None
         answers: dict[str, Numbers] = {}

@@ -18,7 +18,8 @@ from batteries.data.answers import Run, RunBuilder
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.formats.recording.fast_path import OBJECTS, FastPath
-from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, Stamps, parse_lines
+from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, parse_lines
+from batteries.formats.recording.ties import Ties
 
 #: Lines that are read at a time: few enough to stay in the processor's cache.
 _BATCH = 512
@@ -26,9 +27,10 @@ _OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
 _ENCODER = msgspec.json.Encoder()
 
 
-def read_recording(battery: Battery, texts: Iterable[str | bytes], stamps: Stamps | None = None) -> Run:
+def read_recording(battery: Battery, texts: Iterable[str | bytes], ties: Ties | None = None) -> Run:
+    """Read a recording's lines as a run. Without `ties`, lines that have no fingerprints answer whatever they fit."""
     builder, records, fields = RunBuilder(battery), Records(), dict[str, None]()
-    for batch in read_batches(battery, texts, builder, stamps):
+    for batch in read_batches(battery, texts, builder, ties):
         for column in ("ids", "states", *OBJECTS):
             getattr(records, column).extend(getattr(batch, column))
         fields |= dict.fromkeys(batch.fields)
@@ -36,10 +38,10 @@ def read_recording(battery: Battery, texts: Iterable[str | bytes], stamps: Stamp
 
 
 def read_batches(
-    battery: Battery, texts: Iterable[str | bytes], builder: RunBuilder, stamps: Stamps | None
+    battery: Battery, texts: Iterable[str | bytes], builder: RunBuilder, ties: Ties | None
 ) -> Iterator[Records]:
-    """The records, some at a time. Their answers go to `builder`."""
-    reader, texts, start = _BatchReader(battery, builder, stamps), iter(texts), 1
+    """Give the records, some at a time. Their answers go to `builder`."""
+    reader, texts, start = _BatchReader(battery, builder, ties), iter(texts), 1
     try:
         while batch := list(islice(texts, _BATCH)):
             yield reader.read(batch, start)
@@ -51,27 +53,27 @@ def read_batches(
 
 
 class _BatchReader:
-    """Takes the usual lines by column, which leaves Python little to do for each, and the others one by one."""
+    """Takes lines that are alike by column, which leaves Python little to do for each, and the others one by one."""
 
-    def __init__(self, battery: Battery, builder: RunBuilder, stamps: Stamps | None) -> None:
+    def __init__(self, battery: Battery, builder: RunBuilder, ties: Ties | None) -> None:
         self.rows = 0
         self._sent, self._builder = set(battery.fields), builder
-        self._reader, self._compact = LineReader(battery.questions, stamps), _Compact()
+        self._reader, self._compact = LineReader(battery.questions, ties), _Compact()
         self._fast_path = lru_cache(maxsize=16)(lambda plan, keys: FastPath(battery.questions, plan, keys))
 
     def read(self, texts: list[str | bytes], start: int) -> Records:
-        """`start` is the number of the first line. The first one with answers shows what is usual."""
+        """Read a batch whose first line has the number `start`. The first with answers shows what to expect."""
         example = next((line for _, _, line in parse_lines(texts, start) if line.answers), Line(""))
-        usual = self._fast_path(self._reader.plan(example), frozenset(example.answers or ()))
+        fast_path = self._fast_path(self._reader.plan(example), frozenset(example.answers or ()))
         try:
-            lines = usual.decode(texts)
+            lines = fast_path.decode(texts)
             records = self._records(lines, range(start, start + len(texts)))
         except (msgspec.DecodeError, RecursionError):
             parsed = list(parse_lines(texts, start))
             records = self._records([line for _, _, line in parsed], [number for number, _, _ in parsed])
             others = [(offset, line) for offset, (_, _, line) in enumerate(parsed)]
         else:
-            taken = self._add_usual(usual, lines)
+            taken = self._add_alike(fast_path, lines)
             left = np.delete(np.arange(len(lines)), taken).tolist()
             others = [(offset, line) for offset in left for _, _, line in parse_lines([texts[offset]], start + offset)]
         for offset, line in others:
@@ -79,9 +81,9 @@ class _BatchReader:
         self.rows += len(records)
         return records
 
-    def _add_usual(self, usual: FastPath, lines: list[Any]) -> Rows:
-        """The offsets of the lines that it could take: answered, sound, and of one source and wording."""
-        if not usual.current:
+    def _add_alike(self, fast_path: FastPath, lines: list[Any]) -> Rows:
+        """Add the lines that the fast path can take, and give their offsets: those that are sound and alike."""
+        if not fast_path.current:
             return np.zeros(0, np.intp)
         first, sent = next(line for line in lines if line.answers), self._sent
         backend, model, endpoint, fingerprints = first.backend, first.model, first.endpoint, first.fingerprints
@@ -96,12 +98,12 @@ class _BatchReader:
             and line.fingerprints == fingerprints
             and (not sent or (type(line.state) is dict and line.state.keys() == sent))
         ]
-        matrices, sound = usual.matrices([lines[offset].answers for offset in offsets])
+        matrices, sound = fast_path.matrices([lines[offset].answers for offset in offsets])
         taken, source = np.array(offsets, np.intp)[sound], first.source
         if len(taken):
             self._builder.add_many(taken + self.rows, source, [each[sound] for each in matrices])
-        for row in (taken + self.rows).tolist() if usual.stale else ():
-            self._builder.add(row, source, {}, usual.stale, None)
+        for row in (taken + self.rows).tolist() if fast_path.stale else ():
+            self._builder.add(row, source, {}, fast_path.stale, None)
         return taken
 
     def _add_one(self, row: int, line: Line) -> None:

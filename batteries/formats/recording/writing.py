@@ -25,7 +25,10 @@ _encode = msgspec.json.Encoder().encode
 
 
 def write_recording(run: Run) -> Iterator[str]:
-    """A line holds the state as sent. Fields that were not sent move to `meta`, where rules still find them."""
+    """Write a run as a recording's lines.
+
+    A line holds the state as sent. Fields that were not sent move to `meta`, where rules still find them.
+    """
     records, sources, requests = run.records, [*run.sources, _NO_SOURCE], main_requests(run.battery, run.records)
     for start in range(0, len(run), _BATCH):
         sent = [request.state for request in islice(requests, _BATCH)]
@@ -54,7 +57,7 @@ def write_recording(run: Run) -> Iterator[str]:
 
 
 def _answers(question: Question, matrix: Floats) -> Iterator[Any]:
-    """`write_answer` gives the shape, when it is handed a whole column in place of each number."""
+    """Give each row's answer. `write_answer` gives the shape when it is handed a column in place of each number."""
     value, *rest = numbers = [iter(column) for column in np.nan_to_num(matrix).T.tolist()]
     if not isinstance(question, Choice):
         return _spread(write_answer(question, tuple(numbers)))
@@ -63,14 +66,14 @@ def _answers(question: Question, matrix: Floats) -> Iterator[Any]:
 
 
 def _spread(shape: object) -> Iterator[Any]:
-    """A value for each row of the columns in `shape`."""
+    """Give a value for each row of the columns in `shape`."""
     if isinstance(shape, dict) and any(isinstance(part, Iterator) for part in shape.values()):
         return _objects({name: _spread(part) for name, part in shape.items()})
     return shape if isinstance(shape, Iterator) else repeat(Raw(_encode(shape)))
 
 
 def _objects(columns: Mapping[str, Iterable[Any]]) -> Iterator[Any]:
-    """One for each row. A struct is made several times faster than a dictionary."""
+    """Make an object for each row. A struct is made several times faster than a dictionary."""
     if (struct := _struct(*columns)) is not Nothing:
         return map(struct, *columns.values())
     rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=False))
@@ -99,7 +102,7 @@ def _meta(meta: str, state: str, sent: str) -> str:
 
 
 def stage_of(request: Request, answers: Mapping[str, Numbers], source: Source | None) -> dict[str, Any]:
-    """A request and its answers as a `Stage` is written."""
+    """Put a request and its answers in the shape of a `Stage`."""
     body = request.body()
     return {
         "stage": request.stage,
@@ -113,7 +116,7 @@ def stage_of(request: Request, answers: Mapping[str, Numbers], source: Source | 
 
 
 def reply_of(run: Run, row: int, request: Request) -> Reply:
-    """One row of a run's columns as a reply again."""
+    """Turn one row of a run's columns back into a reply."""
     answers = {question: numbers for question, column in run.columns.items() if (numbers := column.numbers(row))}
     stale = tuple(question for question, column in run.columns.items() if column.stale[row])
     source = run.source(row) or _NO_SOURCE
