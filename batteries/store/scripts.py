@@ -11,9 +11,12 @@ from batteries.backends.scripted import Script
 from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.formats.recording import Ties, parse_line
+from batteries.formats.recording.ties import without_stale
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 
+#: With a battery's id, it names the script of that battery's answers that were set by hand.
+HAND_PREFIX = "hand:"
 _BATCH = 10_000
 
 
@@ -75,9 +78,22 @@ def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
     return script
 
 
+def tie_to_present_wording(workspace: Workspace, saved: Saved, script_id: str) -> None:
+    """Take a script without fingerprints to answer the battery as it is worded in this version."""
+    with workspace.writing():
+        [(stored,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
+        kept = without_stale(json.loads(stored), saved.battery.questions)
+        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(kept), script_id)
+
+
+def hand_lines(workspace: Workspace, battery_id: str) -> dict[str, str]:
+    """Give the newest line of answers set by hand for each state, whichever record they were set for."""
+    return {to_json(parse_line(line).state): line for line in _Lines(workspace, _hand_script(battery_id))}
+
+
 def by_hand(workspace: Workspace, battery_id: str) -> Script | None:
-    """The newest answers for each state, whichever record they were set for."""
-    lines = {to_json(parse_line(line).state): line for line in _Lines(workspace, _hand_script(battery_id))}
+    """Give the answers that were set by hand as a script, if there are any."""
+    lines = hand_lines(workspace, battery_id)
     return Script(list(lines.values())) if lines else None
 
 
@@ -88,9 +104,14 @@ def add_by_hand(workspace: Workspace, battery_id: str, line: str, record_set: st
     workspace.execute(statement, _hand_script(battery_id), line, record_set)
 
 
-def forget_by_hand(workspace: Workspace, battery_id: str) -> None:
-    delete(workspace, _hand_script(battery_id))
+def forget_by_hand(workspace: Workspace, battery_id: str, state: str | None = None) -> None:
+    """Delete the answers that were set by hand for one state, given as JSON, or else for all."""
+    script_id = _hand_script(battery_id)
+    with workspace.writing():
+        for row, line in workspace.rows("SELECT row, line FROM script_lines WHERE script = ?", script_id):
+            if state in (None, to_json(parse_line(line).state)):
+                workspace.execute("DELETE FROM script_lines WHERE script = ? AND row = ?", script_id, row)
 
 
 def _hand_script(battery_id: str) -> str:
-    return f"hand:{battery_id}"
+    return HAND_PREFIX + battery_id

@@ -120,7 +120,7 @@ def choice(pick, **probabilities):
         (choice("z", a=0.1, z=0.9), "unknown option “z”"),
         (choice("a"), "no probabilities"),
         (choice("a", a=0, b=0), "sum to 0.00"),
-        (choice("b", a=0.9, b=0.1), "another option is more probable"),
+        (choice("b", a=0.9, b=0.1), "not the most probable option"),
     ],
 )
 def test_a_bad_answer_fails_its_record_and_none_of_it_is_cached(asked, standin, bad, cause):

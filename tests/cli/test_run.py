@@ -7,7 +7,7 @@ from batteries.engine.study import Study
 from batteries.formats.load import load_run
 from batteries.store import record_sets, runs, versions
 from tests.support.builders import triage_battery
-from tests.support.running import BATTERY, only_for, write_inputs
+from tests.support.running import only_for, write_inputs
 from tests.support.standin import Response
 
 
