@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from batteries.base.errors import BatteriesError
 from batteries.store.file import Unusable
 from batteries.workflows.samples import install_first_sample
-from ui import fields, focus, guard, session, sidebar
+from ui import frame, guard, session, sidebar
 from ui.text import problem
 from views.workspace import copies
 
@@ -40,14 +39,15 @@ def main() -> None:
         return
     try:
         session.begin()
-        fields.commit_pending()
         if not session.current().batteries:
             install_first_sample(session.workspace())
             session.refresh()
         page = st.navigation(pages(session.current().battery.pattern is not None), expanded=True)
-        sidebar.draw()
-        page.run()
-        focus.keep()
+        if session.enter_page(page.url_path):
+            st.rerun()  # the pages were listed for another battery
+        with frame.around_page():
+            sidebar.draw()
+            page.run()
     except Unusable as error:
         st.navigation(pages(False), position="hidden")
         copies.rescue(error)
@@ -55,7 +55,7 @@ def main() -> None:
         problem(error)
 
 
-def pages(has_pattern: bool) -> dict[str, list[StreamlitPage]]:
+def pages(has_pattern: bool) -> dict[str, list[st.Page]]:
     return {
         section: [
             st.Page(

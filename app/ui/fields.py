@@ -4,36 +4,97 @@ import operator
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.errors import BatteriesError
 from batteries.base.ids import fingerprint
 from batteries.design.battery import Battery
-from batteries.store.versions import EditConflict
-from ui import session
+from batteries.design.merge import EditConflict
+from batteries.workflows import editing
+from ui import buttons, inputs, notices, session, tab
 from ui.text import plain, problem, shortened
 
 Setter = Callable[[Battery, Any], Battery]
+Same = Callable[[Any, Any], bool]
 
 
 @dataclass
-class _Bound:
-    battery: str
-    summary: str
-    setter: Setter
-    #: The battery's value when the field was last drawn, and the last of the user's values that was dealt with.
-    shown: Any
-    handled: Any
+class _Entry:
+    """What the user last put in a field, and what became of it."""
+
+    value: Any
     error: str | None = None
     conflict: bool = False
+    #: The battery's value when this one was refused. If that changes, the refusal is out of date.
+    instead_of: Any = None
 
 
-def _bound() -> dict[str, _Bound]:
-    found: dict[str, _Bound] = st.session_state.setdefault("_bound", {})
-    return found
+@dataclass
+class _Entries:
+    by_key: dict[str, _Entry] = dataclass_field(default_factory=dict)
+
+
+class _Field:
+    """One of the battery's values, as it is drawn in this rerun."""
+
+    def __init__(self, label: str, value: Any, setter: Setter, key: str, summary: str, same: Same) -> None:
+        self.editor, self.entries = session.editor(), tab.own(_Entries).by_key
+        self.label, self.value, self.setter = label, value, setter
+        self.key = f"{key}:{self.editor.battery_id}"
+        self.summary = summary or f"Changed {label[:1].lower()}{label[1:]}"
+        entry = self.entries.get(self.key)
+        if entry and not entry.conflict:
+            out_of_date = entry.instead_of != value if entry.error else not same(entry.value, value)
+            if out_of_date:
+                del self.entries[self.key]
+
+    @property
+    def shown(self) -> Any:
+        """The user's own spelling of the value, or their refused one, or else the battery's."""
+        return self.entries[self.key].value if self.key in self.entries else self.value
+
+    def save(self, typed: Any, *, conflict: bool = False) -> None:
+        """Save what the user entered. Once there is a conflict, nothing is saved until they choose."""
+        last = self.entries.get(self.key)
+        saved = last.instead_of if last and last.error else last.value if last else self.value
+        entry = self.entries[self.key] = _Entry(typed, conflict=conflict or bool(last and last.conflict))
+        if not entry.conflict:
+            try:
+                self.editor.apply(self.summary, lambda battery: self.setter(battery, typed))
+            except EditConflict:
+                entry.conflict = True
+            except BatteriesError as error:
+                entry.error, entry.instead_of = str(error), saved
+            session.refresh()
+        notices.withdraw(self.key)
+        if entry.conflict or entry.error:  # for the bar, in case the field is not drawn again
+            reason = entry.error or "Another tab has changed or deleted what it was for."
+            notices.refuse(f"{self.label}: “{_brief(typed)}” is not saved. {reason}", self.key)
+
+    def explain(self, notes: DeltaGenerator | None, names: Mapping[Any, str]) -> None:
+        """Say why the field's value is not saved, if it is not."""
+        notices.withdraw(self.key)
+        entry = self.entries.get(self.key)
+        with notes or nullcontext():
+            if entry and entry.conflict:
+                theirs = [names.get(each, each) for each in (self.value if type(self.value) is list else [self.value])]
+                st.warning(plain(f"Another tab changed this to “{_brief(theirs)}”. Yours is not saved."))
+                with st.container(horizontal=True):
+                    buttons.button("Keep mine", self._keep_mine, key=f"mine:{self.key}", about=self.value)
+                    buttons.button("Take theirs", lambda: self.entries.pop(self.key), key=f"theirs:{self.key}")
+            elif entry and entry.error:
+                problem(f"{entry.error} This edit is not saved.")
+
+    def _keep_mine(self) -> None:
+        self.save(self.entries.pop(self.key).value)
+
+
+def _brief(value: Any) -> str:
+    return shortened(", ".join(map(str, value)) if isinstance(value, list) else str(value))
 
 
 def field(
@@ -45,86 +106,58 @@ def field(
     key: str,
     summary: str = "",
     notes: DeltaGenerator | None = None,
-    same: Callable[[Any, Any], bool] = operator.eq,
+    same: Same = operator.eq,
+    names: Mapping[Any, str] | None = None,
     **options: Any,
 ) -> None:
-    """Draw `widget` on one of the battery's values. Where there are ids, `key` is made from them.
+    """Draw a Streamlit widget on one of the battery's values. `key` is made from ids, never from names or positions.
 
     `summary` is for the history, messages go in `notes`, and `same` tells whether two spellings are one value.
     """
-    battery = session.current().saved.id
-    key, summary = f"{key}:{battery}", summary or f"Changed {label[:1].lower()}{label[1:]}"
-    bound = _bound().get(key)
-    # Writing to the widget would undo whatever the user has typed since, so only a change from elsewhere does.
-    if bound and key in st.session_state and (bound.conflict or same(bound.shown, value)):
-        bound.setter, bound.summary, bound.shown = setter, summary, value
-    else:
-        st.session_state[key] = value
-        bound = _bound()[key] = _Bound(battery, summary, setter, value, value)
-    widget(label, key=key, on_change=commit_pending, persist_state="session", **options)
-    with notes or nullcontext():
-        if bound.conflict:
-            st.warning(plain(f"Another tab changed this to “{shortened(str(value))}”. Yours is not saved."))
-            with st.container(horizontal=True):
-                st.button("Keep mine", key=f"mine:{key}", on_click=_commit, args=(bound, bound.handled))
-                st.button("Take theirs", key=f"theirs:{key}", on_click=_bound().__delitem__, args=(key,))
-        elif bound.error:
-            problem(f"{bound.error} This edit is not saved.")
-
-
-def select(label: str, names: Mapping[Any, str], value: Any, setter: Setter, *, key: str, **options: Any) -> None:
-    """A field that picks one of `names`, or several if `value` is a list."""
+    drawn = _Field(label, value, setter, key, summary, same)
     # The browser reports a choice by its text, so a renamed or different option makes this another widget.
-    key = f"{key}:{fingerprint(list(names.values()))}"
+    name = f"{drawn.key}:{fingerprint(list(names.values()))}" if names else drawn.key
+    widget(label, **inputs.bind(name, drawn.shown, drawn.save), **options)
+    drawn.explain(notes, names or {})
+
+
+def text(label: str, value: str, setter: Setter, *, multiline: bool = False, **options: Any) -> None:
+    """Draw a field for text."""
+    field(st.text_area if multiline else st.text_input, label, value, setter, **options)
+
+
+def select(label: str, names: Mapping[Any, str], value: Any, setter: Setter, **options: Any) -> None:
+    """Draw a field that picks one of `names`, or several if `value` is a list."""
     widget: Any = st.multiselect if isinstance(value, list) else st.selectbox
-    field(widget, label, value, setter, key=key, options=names, format_func=lambda o: names.get(o, o), **options)
+    field(widget, label, value, setter, names=names, options=names, format_func=lambda o: names.get(o, o), **options)
 
 
 def commit_pending() -> None:
-    """Save every field that has changed. Streamlit drops the callbacks of a rerun that the next edit interrupts."""
-    for key, bound in list(_bound().items()):
-        if key in st.session_state and st.session_state[key] != bound.handled:
-            _commit(bound, st.session_state[key])
+    inputs.catch_up()
 
 
-def _commit(bound: _Bound, typed: Any) -> None:
-    def untouched(battery: Battery) -> bool:
-        try:
-            return battery in (bound.setter(battery, bound.shown), bound.setter(battery, typed))
-        except BadInput:
-            return False
+def edit(summary: str, change: session.Change, place: str = notices.BAR, *, undo: bool = False) -> bool:
+    """Make an edit from a button or a component. Returns whether it was saved; if not, `place` says why.
 
-    bound.error, bound.conflict = None, False
-    try:
-        session.save_edit(bound.battery, bound.summary, lambda battery: bound.setter(battery, typed), untouched)
-        bound.shown = typed
-    except EditConflict:
-        bound.conflict = True
-    except BatteriesError as error:
-        bound.error = str(error)
-    bound.handled = typed
+    With `undo`, which every deletion takes, the summary appears beside an Undo button.
+    """
+    inputs.catch_up()
+    with notices.refusing(place):
+        saved = session.editor().apply(summary, change)
+        session.refresh()
+        if undo:
+            notices.offer_undo(summary, lambda: editing.undo(session.workspace(), saved))
+        return True
+    return False
 
 
-def edit(summary: str, change: session.Change, place: str = "page") -> bool:
-    """An edit from a button or a component. If it is refused, `refusal(place)` shows why."""
-    commit_pending()
-    try:
-        session.save_edit(st.session_state["_battery"], summary, change)
-    except BatteriesError as error:
-        st.session_state[f"_refusal:{place}"] = str(error)
-        return False
-    return True
+def action(
+    label: str, summary: str, change: session.Change, *, place: str = notices.BAR, undo: bool = False, **options: Any
+) -> None:
+    """Draw a button that makes an edit. `options` are those of `buttons.button`."""
+    options.setdefault("about", summary)
+    buttons.button(label, lambda: edit(summary, change, place, undo=undo), place=place, **options)
 
 
-def action(label: str, summary: str, change: session.Change, *, key: str, place: str = "page", **options: Any) -> None:
-    """A button that makes an edit."""
-
-    def clicked() -> None:
-        edit(summary, change, place)
-
-    st.button(label, key=key, on_click=clicked, **options)
-
-
-def refusal(place: str = "page") -> None:
-    if message := st.session_state.pop(f"_refusal:{place}", None):
-        problem(message)
+def refusal(place: str = notices.BAR) -> None:
+    notices.show(place)

@@ -1,5 +1,6 @@
 """The frame of a page: its question, what it needs before it can answer, and the next step."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -12,7 +13,7 @@ from batteries.data.records import Records
 from batteries.design.policy import Decision
 from batteries.engine.pattern import chain_of, levels_of
 from batteries.engine.study import Study
-from ui import fields, focus, pick, sealing, session, truncations
+from ui import focus, pick, sealing, session, truncations
 from ui.text import plain
 
 
@@ -24,13 +25,17 @@ def start(title: str, question: str) -> DeltaGenerator:
         st.caption(question)
         focus.start_at_title(title)
         corner = st.container(width="content")
-    with st.container():  # always there, so that a message does not shift the page's other elements
-        fields.refusal()
     return corner
 
 
 def next_step(view: str, label: str) -> None:
     st.page_link(f"views/{view}/page.py", label=label, icon=":material/arrow_forward:")
+
+
+def open_question(question_id: str, option_names: Sequence[str] = ()) -> NoReturn:
+    """Go to a question's editor, with the cursor in its wording or in the docstring of the first of these options."""
+    address = {"question": question_id, "edit": list(option_names) or [""]}
+    st.switch_page("views/questions/page.py", query_params=address)
 
 
 def empty(message: str, view: str, label: str) -> NoReturn:

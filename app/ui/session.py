@@ -1,6 +1,7 @@
-"""What this tab is working on: a battery, a set of records and a run."""
+"""What this tab is working on: a battery, a set of records and a run. They are its own, and its address names them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import streamlit as st
@@ -10,13 +11,14 @@ from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.engine.pattern import level_of
 from batteries.engine.study import Study
-from batteries.store import adding, record_sets, runs, versions
+from batteries.store import record_sets, runs, versions
 from batteries.store.backup import GENERATION
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
-from batteries.store.versions import EditConflict, Saved
+from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
-from ui import data
+from batteries.workflows import adding, editing
+from ui import data, notices, tab
 
 Change = Callable[[Battery], Battery]
 
@@ -33,7 +35,7 @@ class Current:
         self.level = level
 
     def deciding(self, decision_id: str) -> "Current":
-        """The same view, at the level where a decision is made."""
+        """Return the same view, at the level where a decision is made."""
         try:
             level = level_of(self.battery, decision_id)
         except BadInput:  # a rule that breaks the pattern must stay within reach, to be mended
@@ -47,11 +49,12 @@ class Current:
 
     @cached_property
     def saved(self) -> Saved:
-        wanted = st.session_state.get("_battery") or workspace().preference("battery")
-        saved = versions.load(workspace(), wanted if wanted in self.batteries else next(iter(self.batteries)))
-        st.session_state["_battery"] = saved.id
-        _seen()[saved.id] = saved.version
-        return saved
+        state = tab.own(_State)
+        if state.battery not in self.batteries:
+            last_used = workspace().preference("battery")
+            state.battery = last_used if last_used in self.batteries else next(iter(self.batteries))
+        assert state.battery
+        return versions.load(workspace(), state.battery)
 
     @property
     def battery(self) -> Battery:
@@ -63,7 +66,7 @@ class Current:
 
     @cached_property
     def record_set(self) -> RecordSet | None:
-        return self.record_sets.get(workspace().preference(f"records:{self.saved.id}") or "")
+        return self.record_sets.get(self._resolve("records", self.record_sets))
 
     @property
     def records(self) -> Records | None:
@@ -72,34 +75,52 @@ class Current:
     @cached_property
     def runs(self) -> dict[str, RunInfo]:
         """This battery's runs on the chosen records, newest first."""
-        chosen = self.record_set.id if self.record_set else None
-        return {
-            run: info for run, info in runs.listing(workspace(), self.saved.id).items() if info.record_set == chosen
-        }
+        set_id = self.record_set.id if self.record_set else None
+        every = runs.listing(workspace(), self.saved.id)
+        return {run: info for run, info in every.items() if info.record_set == set_id}
 
     @cached_property
     def run_info(self) -> RunInfo | None:
-        chosen = workspace().preference(f"run:{self.saved.id}")
-        return self.runs.get(chosen or "") or next(iter(self.runs.values()), None)
+        return self.runs.get(self._resolve("run", self.runs, next(iter(self.runs), "")))
+
+    def _resolve(self, what: str, available: Collection[str], default: str = "") -> str:
+        """Return the tab's own choice. One that has none takes what was used last, and then keeps to that."""
+        choices, key = tab.own(_State).choices, (what, self.saved.id)
+        if choices.get(key) not in available:
+            last_used = workspace().preference(f"{what}:{self.saved.id}") or ""
+            choices[key] = last_used if last_used in available else default
+        return choices[key]
 
     @cached_property
     def study(self) -> Study | None:
-        """With sealed labels hidden."""
+        """The chosen run as a study, with sealed labels hidden."""
         if not (self.run_info and self.record_set):
             return None
         return data.study(self.saved, self.run_info, self.record_set, self.level)
 
     @cached_property
     def whole_study(self) -> Study | None:
-        """With sealed labels too. Whoever shows a figure made from them calls `sealing.mark_seen`."""
+        """The study with its sealed labels. Whoever shows a figure made from them calls `sealing.mark_seen`."""
         if not (self.run_info and self.record_set):
             return None
         return data.whole_study(self.saved, self.run_info, self.record_set, self.level)
 
 
+@dataclass
+class _State:
+    battery: str | None = None
+    #: The ids of the chosen records, run, question and so on, by what they are and their battery's id.
+    choices: dict[tuple[str, str], str] = field(default_factory=dict)
+    page: str | None = None
+    level: str | None = None
+    current: Current | None = None
+    editor: editing.Editor | None = None
+
+
 def current() -> Current:
-    found: Current = st.session_state.setdefault("_current", Current(st.session_state.get("_level")))
-    return found
+    state = tab.own(_State)
+    state.current = state.current or Current(state.level)
+    return state.current
 
 
 def begin() -> None:
@@ -109,6 +130,9 @@ def begin() -> None:
     if _cached_generation(_present=generation) != generation:
         st.cache_resource.clear()
         _cached_generation(_present=generation)
+    battery = tab.own(_State).battery
+    if battery and battery not in current().batteries:
+        notices.say("The battery that this tab showed has been deleted.")
 
 
 @st.cache_resource(show_spinner=False)
@@ -118,47 +142,103 @@ def _cached_generation(_present: str | None) -> str | None:
 
 def refresh() -> None:
     """Forget what this rerun has read, after a change to the workspace."""
-    st.session_state.pop("_current", None)
+    tab.own(_State).current = None
 
 
 def set_level(level: str | None) -> None:
-    """For the rest of this page."""
-    if st.session_state.get("_level") != level:
-        st.session_state["_level"] = level
+    """Choose the level of the studies for the rest of this page."""
+    state = tab.own(_State)
+    if state.level != level:
+        state.level = level
         refresh()
 
 
-def _seen() -> dict[str, int]:
-    """The version of each battery that this tab last showed."""
-    seen: dict[str, int] = st.session_state.setdefault("_seen", {})
-    return seen
+def mark_seen() -> None:
+    """Note that the page is about to show the newest version, which later edits are then edits of."""
+    tab.own(_State).editor = editing.Editor(workspace(), current().saved)
 
 
-def save_edit(
-    battery_id: str, summary: str, change: Change, untouched: Callable[[Battery], bool] | None = None
-) -> None:
-    """Save a new version. After another tab's edit, only if `untouched` finds that it did not concern this one."""
-    seen = _seen()
-    head = versions.load(workspace(), battery_id)
-    if head.version != seen.get(battery_id, head.version) and not (untouched and untouched(head.battery)):
-        raise EditConflict("The battery was changed in another tab. This is its newest version; try again.")
-    saved = versions.save(workspace(), head, change(head.battery), summary)
-    if seen.get(battery_id) == head.version:
-        seen[battery_id] = saved.version
+def editor(battery_id: str | None = None) -> editing.Editor:
+    """Return the editor of the version that this tab last showed."""
+    state = tab.own(_State)
+    battery_id = battery_id or state.battery or current().saved.id
+    if state.editor and state.editor.battery_id == battery_id:
+        return state.editor
+    return editing.Editor(workspace(), versions.load(workspace(), battery_id))
+
+
+def save_edit(battery_id: str, summary: str, change: Change) -> None:
+    """Save an edit of the version that this tab last showed. Raises EditConflict if another tab's is in its way."""
+    editor(battery_id).apply(summary, change)
     refresh()
+
+
+def chosen(what: str) -> str | None:
+    """Return the id of the question, decision or level that this tab looks at."""
+    return tab.own(_State).choices.get((what, current().saved.id))
+
+
+def choose(what: str, item: str) -> None:
+    tab.own(_State).choices[what, current().saved.id] = item
 
 
 def choose_battery(battery_id: str) -> None:
     workspace().prefer("battery", battery_id)
-    st.session_state["_battery"] = battery_id
+    tab.own(_State).battery = battery_id
     refresh()
 
 
 def choose_records(record_set: str) -> None:
     adding.use_records(workspace(), current().saved, record_set)
+    choose("records", record_set)
     refresh()
 
 
 def choose_run(run_id: str) -> None:
     workspace().prefer(f"run:{current().saved.id}", run_id)
+    choose("run", run_id)
     refresh()
+
+
+def enter_page(page: str) -> bool:
+    """Take up what the address names, on arriving at a page. Returns whether that is another battery.
+
+    While the tab stays on a page its address is only written: a late input would bring an old one with it.
+    """
+    state, before = tab.own(_State), current().saved.id
+    if state.page != page:
+        _follow(st.query_params.to_dict())
+        state.page = page
+    return current().saved.id != before
+
+
+def _follow(address: Mapping[str, str]) -> None:
+    battery, record_set, run = map(address.get, ("battery", "records", "run"))
+    if battery:
+        if battery not in current().batteries:
+            notices.refuse("The battery that this address names is not in the workspace. Another is shown.")
+            return
+        choose_battery(battery)
+    if record_set in current().record_sets:
+        choose_records(record_set)
+    elif record_set:
+        notices.refuse("The records that this address names are not in the workspace.")
+    if run in current().runs:
+        choose_run(run)
+    if question := address.get("question"):
+        choose("question", question)
+
+
+def write_address() -> None:
+    """Name the tab's battery, records, run and question in its address."""
+    now = current()
+    wanted = {
+        "battery": now.saved.id,
+        "records": now.record_set.id if now.record_set else None,
+        "run": now.run_info.id if now.run_info else None,
+        "question": chosen("question"),
+    }
+    present = st.query_params.to_dict()
+    address = {name: value for name, value in (present | wanted).items() if value}
+    if address != present:
+        st.query_params.from_dict(address)

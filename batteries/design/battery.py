@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -45,9 +45,16 @@ class Battery(Value):
     model: str | None = None
     #: The state's fields, in the order sent. With none declared, each record's state is sent as it is.
     fields: tuple[str, ...] = ()
+    #: Whether the state is one bare text, as imported code may send it. Declaring fields ends that.
+    text_state: bool = Field(default=False, exclude_if=lambda text_state: not text_state)
     questions: tuple[Question, ...]
     policy: Policy = Field(default_factory=Policy)  # an instance would build its schema at import
     pattern: Origin | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fields_replace_text(cls, data: Any) -> Any:
+        return data | {"text_state": False} if isinstance(data, dict) and data.get("fields") else data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -160,7 +167,8 @@ class Battery(Value):
     @cached_property
     def wording_fingerprint(self) -> str:
         """Changes when the model would see something else: a question or the state's fields."""
-        return fingerprint([self.fields, sorted(question.fingerprint for question in self.questions)])
+        state = "text" if self.text_state else self.fields
+        return fingerprint([state, sorted(question.fingerprint for question in self.questions)])
 
     @cached_property
     def rules_fingerprint(self) -> str:

@@ -212,6 +212,14 @@ class Policy(Value):
     def decision(self, decision_id: str) -> Decision:
         return {decision.id: decision for decision in self.decisions}[decision_id]
 
+    def behind(self, decision: Decision) -> tuple[Decision, ...]:
+        """Return the decisions that this one reads, directly or through others, and then itself, in policy order."""
+        needed = {decision.id}
+        for each in reversed(self.decisions):  # a decision reads only earlier ones
+            if each.id in needed:
+                needed.update(earlier.decision for earlier in find(Earlier, each.conditions))
+        return tuple(each for each in self.decisions if each.id in needed)
+
     def thresholds_of(self, decision: Decision) -> list[str]:
         """The thresholds that can change a decision: its own, then those of the decisions that it reads."""
         names = [threshold.name for threshold in find(ThresholdRef, decision.conditions)]

@@ -41,9 +41,8 @@ def from_document(document: Any, name: str = "battery") -> Battery:
         return Battery.parse({"name": name, "questions": questions_from(document)})
     state = document.get("state")
     fields = tuple(state) if isinstance(state, dict) else ()
-    return Battery.parse(
-        {"name": name, "model": document.get("model"), "fields": fields, "questions": questions_from(inner)}
-    )
+    described = {"name": name, "model": document.get("model"), "fields": fields, "text_state": isinstance(state, str)}
+    return Battery.parse(described | {"questions": questions_from(inner)})
 
 
 def questions_from(bodies: dict[str, Any]) -> tuple[Question, ...]:

@@ -9,13 +9,10 @@ from batteries.base.errors import BatteriesError
 from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.design.battery import Battery
+from batteries.design.merge import EditConflict as EditConflict
 from batteries.formats.battery_json import from_document, to_document
 from batteries.store import bindings
 from batteries.store.workspace import Workspace, now
-
-
-class EditConflict(BatteriesError):
-    """The battery was changed elsewhere since it was read."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from streamlit.testing.v1 import AppTest
 
 from batteries.base import hosting
 from batteries.base.paths import shipped
-from batteries.store import backup, label_edits
+from batteries.store import backup
+from batteries.workflows import labelling
 from tests.support.stored import LATE, filled
 
 SECRET = "a record's text, and sk-a-key"
@@ -111,7 +112,7 @@ def test_a_restore_from_elsewhere_empties_the_apps_caches(opened, workspace, tmp
 
     saved, record_set = filled(workspace)
     backup.back_up(workspace, tmp_path / "copy")
-    label_edits.write(workspace, saved, record_set.id, [label_edits.Edit(1, LATE, 1)], "picked")
+    labelling.label(workspace, saved, record_set.id, [labelling.Edit(1, LATE.id, "true")], "picked")
     app = opened("results")
     assert "late" in data.records(record_set)[1].expect
     backup.restore(workspace, tmp_path / "copy")

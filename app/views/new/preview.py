@@ -28,7 +28,7 @@ def draw(imported: Imported, key: str) -> Battery:
 
 def _questions(battery: Battery) -> None:
     questions = battery.questions
-    state = ", ".join(battery.fields) or "each record as it is"
+    state = ", ".join(battery.fields) or ("one text" if battery.text_state else "each record as it is")
     st.markdown(f"**{counted(len(questions), 'question')}**")
     with st.container(height=320 if len(questions) > _SHOWN_WHOLE else "content", border=False):
         st.markdown("\n".join(map(_line, questions)))

@@ -10,7 +10,7 @@ from batteries.base.ids import new_id
 from batteries.design import edits
 from batteries.design.battery import Battery
 from batteries.design.questions import Noul, Question
-from ui import fields, focus, pick, session
+from ui import fields, focus, page, pick, session
 from ui.findings import Findings
 from ui.wording import content_field, is_structured
 from views.questions import options
@@ -40,12 +40,16 @@ def _add(question: Question, summary: str, after: str | None = None) -> None:
 
 
 def open_on(question: Question, option_names: Sequence[str]) -> None:
-    """Go to the editor, with the cursor in the question or else in the docstring of the first of these options."""
-    pick.show("question", question.id)
-    focus.send_to(".st-key-editor textarea")
-    if not isinstance(question, Noul):
-        options.narrow_to(question, option_names)
-    st.switch_page("views/questions/page.py")
+    page.open_question(question.id, option_names)
+
+
+def _follow_address(question: Question) -> None:
+    """Put the cursor where `page.open_question` asked for it."""
+    if wanted := st.query_params.get_all("edit"):
+        focus.send_to(".st-key-editor textarea")
+        if not isinstance(question, Noul):
+            options.narrow_to(question, [name for name in wanted if name in question.names])
+        del st.query_params["edit"]
 
 
 def draw(question: Question, findings: Findings) -> None:
@@ -55,6 +59,7 @@ def draw(question: Question, findings: Findings) -> None:
     def about(name: str) -> dict[str, Any]:
         return {"key": f"{name}:{question.id}", "summary": f"Edited {question.key}"}
 
+    _follow_address(question)
     _toolbar(question)
     names, notes = st.columns(2), st.container()
     with names[0]:
