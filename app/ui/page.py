@@ -24,8 +24,7 @@ def start(title: str, question: str) -> DeltaGenerator:
         st.title(title, anchor=False, width="content")
         st.caption(question)
         focus.start_at_title(title)
-        corner = st.container(width="content")
-    return corner
+        return st.container(width="content")
 
 
 def next_step(view: str, label: str) -> None:

@@ -40,7 +40,7 @@ def _merge(base: Any, mine: Any, theirs: Any) -> Any:
     versions = base, mine, theirs
     if isinstance(base, _DIVISIBLE) and type(base) is type(mine) is type(theirs):
         names = list(type(base).model_fields)
-        if isinstance(base, Threshold) and base.reference != theirs.reference:
+        if isinstance(base, Threshold) and isinstance(theirs, Threshold) and base.reference != theirs.reference:
             names.remove("reference")  # any edit of a rule resets it, so two that do are not at odds
         return theirs.replace(**{name: _merge(*(getattr(each, name) for each in versions)) for name in names})
     if all(isinstance(each, tuple) and all(hasattr(item, "id") for item in each) for each in versions):

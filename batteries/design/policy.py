@@ -212,16 +212,19 @@ class Policy(Value):
     def decision(self, decision_id: str) -> Decision:
         return {decision.id: decision for decision in self.decisions}[decision_id]
 
-    def behind(self, decision: Decision) -> tuple[Decision, ...]:
-        """Return the decisions that this one reads, directly or through others, and then itself, in policy order."""
-        needed = {decision.id}
+    def behind(self, *decisions: Decision, reasons: bool = False) -> tuple[Decision, ...]:
+        """Return these decisions and those that they read, directly or through others, in the policy's order.
+
+        With `reasons`, a decision that is only quoted in a reason counts as read.
+        """
+        needed = {decision.id for decision in decisions}
         for each in reversed(self.decisions):  # a decision reads only earlier ones
             if each.id in needed:
-                needed.update(earlier.decision for earlier in find(Earlier, each.conditions))
+                needed.update(earlier.decision for earlier in find(Earlier, each if reasons else each.conditions))
         return tuple(each for each in self.decisions if each.id in needed)
 
     def thresholds_of(self, decision: Decision) -> list[str]:
-        """The thresholds that can change a decision: its own, then those of the decisions that it reads."""
+        """List the thresholds that can change a decision: its own, then those of the decisions that it reads."""
         names = [threshold.name for threshold in find(ThresholdRef, decision.conditions)]
         for earlier in dict.fromkeys(find(Earlier, decision.conditions)):
             names += self.thresholds_of(self.decision(earlier.decision))
