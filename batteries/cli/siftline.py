@@ -10,15 +10,14 @@ from batteries.cli.layout import aligned, show
 from batteries.cli.records import add_reading_arguments, reading_options
 from batteries.data.field_values import as_number
 from batteries.design.battery import Battery
-from batteries.engine.sealing import visible
-from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import reading
 from batteries.formats.recording import write_recording
-from batteries.formats.records import read_file
 from batteries.formats.siftline import accuracies, lowest_words, read_decisions, read_recipe
 from batteries.formats.siftline.decisions import RecipeName
 from batteries.formats.text import json_lines, parse_json
+from batteries.workflows.records import read_file
+from batteries.workflows.study import open_study
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +65,7 @@ def run(options: Namespace) -> int:
     if options.battery_out:
         write_out(options.battery_out, [write_json(battery)])
 
-    study = visible(Study.of(battery, joined.run))
+    study = open_study(battery, joined.run)
     found = accuracies(study)
     lowest = min((each.share for each in found), default=None)
     [tally] = study.tallies.values()
