@@ -1,37 +1,36 @@
 """Sealed labels in the app: saying that there are some, and unsealing them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import streamlit as st
 
 from batteries.base.arrays import Rows
 from batteries.base.words import counted
 from batteries.data import provenance
-from batteries.store import seals
+from batteries.design.battery import Battery
+from batteries.store import versions
+from batteries.store.workspace import Workspace
+from batteries.workflows import labelling
 from ui import session
 
 
 def mark_seen(rows: Rows) -> None:
     """Unseal the records behind rows of the page's study."""
     now = session.current()
-    whole = now.study.run.whole if now.level and now.study is not None else None
-    _unseal(np.unique(whole[1][rows]) if whole else rows)
-
-
-def _unseal(rows: Rows) -> None:
-    """Their labels can certify the present wording and rules, but no later ones."""
-    now = session.current()
-    if now.record_set:
-        seals.see(session.workspace(), now.record_set.id, rows, provenance.design(now.battery))
-        session.refresh()
+    assert now.study is not None and now.record_set
+    labelling.unseal(session.workspace(), now.battery, now.record_set.id, now.study.record_rows(rows))
+    session.refresh()
 
 
 def notice() -> None:
-    """How many labels are sealed, and the way to unseal them. It draws nothing if there is nothing to say."""
+    """Say how many records' labels are sealed, and offer to unseal them, or to seal them again."""
     now = session.current()
     records = now.records
     if records is None or now.record_set is None:
         return
-    if size := int(np.count_nonzero(hidden := provenance.sealed(records))):
+    shown = now.saved.id, now.record_set.id
+    if size := int(np.count_nonzero(provenance.sealed(records))):
         with st.popover(f"Labels of {counted(size, 'record')} sealed", icon=":material/lock:", type="tertiary"):
             st.markdown(
                 "These records count in outcomes, but **not as right or wrong**.\n\n"
@@ -42,19 +41,26 @@ def notice() -> None:
                 width=380,
             )
             st.button(
-                "Unseal", icon=":material/lock_open:", key="unseal", on_click=lambda: _unseal(np.flatnonzero(hidden))
+                "Unseal",
+                icon=":material/lock_open:",
+                key=f"unseal:{now.record_set.id}",
+                on_click=_apply,
+                args=(labelling.unseal, *shown),
             )
-    elif not now.runs and seals.can_seal_again(session.workspace(), now.record_set.id, provenance.design(now.battery)):
+    elif not now.runs and labelling.can_seal_again(session.workspace(), now.battery, now.record_set.id):
         st.button(
             "Seal again",
             icon=":material/lock:",
             type="tertiary",
             help="These records have not been run yet, so their labels can still be a fair test.",
-            on_click=_seal_again,
-            args=(now.record_set.id,),
+            key=f"seal:{now.record_set.id}",
+            on_click=_apply,
+            args=(labelling.seal_again, *shown),
         )
 
 
-def _seal_again(record_set: str) -> None:
-    seals.seal_again(session.workspace(), record_set, provenance.design(session.current().battery))
+def _apply(change: Callable[[Workspace, Battery, str], None], battery_id: str, record_set: str) -> None:
+    # Labels are seen under the newest design, even if another tab has made it since the button was drawn.
+    workspace = session.workspace()
+    change(workspace, versions.load(workspace, battery_id).battery, record_set)
     session.refresh()

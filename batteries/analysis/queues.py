@@ -2,32 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from batteries.base.arrays import Mask, Rows
 from batteries.data import provenance
+from batteries.data.label_rows import LabelRows
 from batteries.data.labels import Labels
 from batteries.data.records import Records
 from batteries.data.split import MIN_TO_SEAL, Hashes, held_out
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
-from batteries.design.subjects import Subject
-from batteries.engine.study import Study
+from batteries.design.subjects import Subject, member_ids
+from batteries.engine.pattern import Level
+from batteries.engine.study import ANSWERS, Study
 
 _NUDGES = (0.1, 0.05, 0.02)
 
 
 @lru_cache(maxsize=2)
 def random_order(size: int) -> Rows:
-    """One fixed shuffle of all the records, so that those labelled so far are always a random sample."""
+    """Shuffle the records, the same way every time, so that those labelled so far are always a random sample."""
     # Unlike default_rng, RandomState promises the same shuffle in every version of NumPy.
     return np.random.RandomState(0).permutation(size).astype(np.intp)
 
 
 def informative_order(study: Study, asked: Sequence[Subject], families: Hashes) -> Rows:
-    """Answered records, those nearest to coming out otherwise first. The sealed half is left to the random queue."""
+    """Order the answered rows, those nearest to coming out otherwise first. The sealed half is left out.
+
+    `families` has one for each whole record.
+    """
+    basis = [subject.id for subject in asked], study.battery.policy.values
+    order = study.memo(ANSWERS).latest(_closest_first, lambda: _closest_first(study, asked), basis)
+    reserved = held_out(families) & (len(families) >= MIN_TO_SEAL)
+    return order[~(provenance.sealed(study.run.records)[order] | reserved[study.record_rows(order)])]
+
+
+def _closest_first(study: Study, asked: Sequence[Subject]) -> Rows:
     decisions = [subject for subject in asked if isinstance(subject, Decision)] or study.battery.policy.decisions
     distance = np.full(len(study), np.nan)
     for column in (study.columns[subject.id] for subject in asked if not isinstance(subject, Decision)):
@@ -42,21 +54,60 @@ def informative_order(study: Study, asked: Sequence[Subject], families: Hashes) 
                 for decision in decisions:
                     flipped = moved[decision.id].outcome != study.routed[decision.id].outcome
                     distance[flipped] = np.minimum(distance[flipped], nudge / 2)
-    kept_back = provenance.sealed(study.run.records) | (held_out(families) & (len(study) >= MIN_TO_SEAL))
-    rows = np.flatnonzero(~np.isnan(distance) & ~kept_back)
+    rows = np.flatnonzero(~np.isnan(distance))
     return rows[np.argsort(distance[rows], kind="stable")]
 
 
-def lacking(records: Records, labels: Labels, subject: Subject, *, at_random: bool) -> Mask:
-    """Records that a queue still asks about.
+@dataclass(frozen=True, eq=False)
+class Queue:
+    """What is still to be asked of a person, about some subjects at one level."""
 
-    The random queue asks again where a label was picked. Passing over those records would leave the doubtful ones out
-    of its sample.
-    """
-    missing: Mask = labels.codes[subject.id] < 0
-    if at_random and (binding := labels.bindings.get(subject.id)):
-        return missing | provenance.chosen_as(records, "picked", binding.column)
-    return missing
+    level: Level
+    rows: LabelRows
+    asked: Sequence[Subject]
+    at_random: bool
+
+    @cached_property
+    def sealed(self) -> Mask:
+        """The rows whose labels are hidden."""
+        return provenance.sealed(self.rows.records)[self.rows.record_rows]
+
+    @cached_property
+    def lacking(self) -> dict[str, Mask]:
+        """The rows that have no label, by subject.
+
+        The random queue asks again where a label was picked. Passing over those rows would leave the doubtful ones out
+        of its sample.
+        """
+        missing = {subject.id: self.rows.labels.codes[subject.id] < 0 for subject in self.asked}
+        if self.at_random:
+            return {subject.id: missing[subject.id] | self.rows.picked(subject) for subject in self.asked}
+        return missing
+
+    @cached_property
+    def wanted(self) -> dict[str, Mask]:
+        """What is lacking, less what a row's other labels have made pointless, such as another tool's arguments."""
+        irrelevant = self.level.irrelevant(self.rows.labels)
+        return {s: mask & ~irrelevant[s] if s in irrelevant else mask for s, mask in self.lacking.items()}
+
+    @cached_property
+    def rules_out(self) -> dict[str, dict[str, list[str]]]:
+        """The subjects that each label makes pointless, by the ids of its subject and member."""
+        labels = [(s.id, code, member) for s in self.asked for code, member in enumerate(member_ids(s))]
+        # The level is asked about made-up rows, each with just one of these labels.
+        codes = {subject: np.full(len(labels), -1, np.int16) for subject in self.rows.labels.codes}
+        for row, (subject, code, _) in enumerate(labels):
+            codes[subject][row] = code
+        found: dict[str, dict[str, list[str]]] = {}
+        for pointless, mask in self.level.irrelevant(Labels(codes, {})).items():
+            for subject, _, member in map(labels.__getitem__, np.flatnonzero(mask).tolist()):
+                found.setdefault(subject, {}).setdefault(member, []).append(pointless)
+        return found
+
+    def waiting(self, order: Rows) -> Rows:
+        """Keep, of some rows in order, those for which a label is wanted."""
+        pending: Mask = np.logical_or.reduce(list(self.wanted.values()))
+        return order[pending[order]]
 
 
 @dataclass(frozen=True)
@@ -76,6 +127,7 @@ class Progress:
 
     @classmethod
     def of(cls, battery: Battery, records: Records) -> "Progress":
+        """Count a set's labelled records."""
         labelled, now = provenance.labelled(records), provenance.design(battery)
         picked = labelled & provenance.chosen_as(records, "picked")
         drawn = labelled & ~picked & provenance.chosen_as(records, "random")

@@ -3,9 +3,9 @@
 The format is described in docs/labels.md.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import to_json
 from batteries.data.records import Records, encode
+from batteries.data.split import MIN_TO_SEAL, Hashes, held_out
 from batteries.design.battery import Battery
 
 #: A label came with its record, was drawn by the random queue, or was added because of what the record is.
@@ -24,72 +25,94 @@ EARLIER = "earlier"
 
 
 class Provenance(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What is known of one record's labels."""
+
     #: None for a record that says nothing about it.
     sealed: bool | None = None
     #: The `design` under which the record's labels were first open to view, or EARLIER.
     seen: str | None = None
-    #: By label column. Those left out were given.
+    #: By `label_key`. Those left out were given.
     chosen: dict[str, Chosen] = {}
-
-    def opened(self, under: str) -> "Provenance":
-        return Provenance(False, self.seen or under, self.chosen)
+    #: Whether the random queue left the record out, because no setting in question would have automated it.
+    passed_over: bool = False
+    #: The column, if its picked labels were drawn at random within one slice of that.
+    within: str | None = msgspec.field(default=None, name="drawn_within")
 
     def spent(self, under: str) -> bool:
-        """Whether the labels were seen before the wording and rules became what they are."""
+        """Tell whether the labels were seen before the wording and rules became what they are."""
         return self.seen not in (None, under)
 
-    def over(self, text: str) -> str:
-        """As JSON in place of `text`, keeping any keys of it that are not ours."""
-        others = {key: value for key, value in msgspec.json.decode(text).items() if key not in self.__struct_fields__}
-        return to_json(msgspec.to_builtins(self) | others)
+    def how_chosen(self, column: str, item: str | None = None) -> Chosen | None:
+        """Say how a label was chosen. An item's goes by its column's, unless it has an entry of its own."""
+        return self.chosen.get(label_key(column, item), self.chosen.get(column))
+
+    def as_json(self, own_keys: Mapping[str, Any] | None = None) -> str:
+        """Write it as a record carries it, beside any keys of the user's own."""
+        return to_json({**msgspec.to_builtins(self), **(own_keys or {})})
 
 
-def parse(text: str) -> Provenance:
-    return msgspec.json.decode(text, type=Provenance)
+_OUR_KEYS = {field.encode_name for field in msgspec.structs.fields(Provenance)}
+
+
+def label_key(column: str, item: str | None) -> str:
+    """Give the key in `Provenance.chosen` of a record's label, or of one item's label within it."""
+    return column if item is None else f"{column}/{item}"
+
+
+def own_keys(text: str) -> dict[str, Any]:
+    """Give the keys of a record's provenance that are the user's own."""
+    return {key: value for key, value in msgspec.json.decode(text).items() if key not in _OUR_KEYS}
 
 
 def design(battery: Battery) -> str:
-    """Changes with the wording or the rules: all that a user can fit to labels, apart from thresholds."""
+    """Fingerprint the wording and the rules: all that a user can fit to labels, apart from thresholds."""
     return fingerprint([battery.wording_fingerprint, battery.rules_fingerprint])
 
 
 @dataclass(frozen=True, eq=False)
-class _Column:
+class ProvenanceColumn:
+    """The distinct provenances of some records, as JSON and as values, and each record's index into them."""
+
+    texts: list[str]
     distinct: list[Provenance]
     codes: Rows
 
 
-def _column(records: Records) -> _Column:
-    return records.memo().latest(_Column, lambda: _decoded(records))
+def column_of(records: Records) -> ProvenanceColumn:
+    """Decode the records' provenance, once for each distinct one."""
+    return records.memo().latest(ProvenanceColumn, lambda: _decoded(records))
 
 
-def _decoded(records: Records) -> _Column:
+def _decoded(records: Records) -> ProvenanceColumn:
     texts, codes = encode(records.provenance)
     distinct = []
     for text in texts:
         try:
-            distinct.append(parse(text))
+            distinct.append(msgspec.json.decode(text, type=Provenance))
         except msgspec.ValidationError as error:
             name = records.ids[records.provenance.index(text)]
             raise BadInput(f"The provenance of record “{name}” cannot be read: {error}.") from None
-    return _Column(distinct, codes)
+    return ProvenanceColumn(texts, distinct, codes)
 
 
 def where(records: Records, test: Callable[[Provenance], object]) -> Mask:
-    column = _column(records)
+    """Find the records whose provenance passes a test."""
+    column = column_of(records)
     return np.array([bool(test(each)) for each in column.distinct], bool)[column.codes]
 
 
 def has_provenance(records: Records) -> bool:
-    return any(each != Provenance() for each in _column(records).distinct)
+    """Tell whether any record says something about its labels."""
+    return any(each != Provenance() for each in column_of(records).distinct)
 
 
 def sealed(records: Records) -> Mask:
+    """Find the records whose labels are hidden."""
     return where(records, lambda each: each.sealed)
 
 
 def labelled(records: Records) -> Mask:
-    """Records with any label, sealed or not."""
+    """Find the records with any label, sealed or not."""
     found = np.zeros(len(records), bool)
     for column in records.labels.values():
         found |= column.codes >= 0
@@ -97,5 +120,13 @@ def labelled(records: Records) -> Mask:
 
 
 def chosen_as(records: Records, how: Chosen, column: str | None = None) -> Mask:
-    """Records whose label in one column, or in any, was drawn at random or was picked."""
+    """Find the records whose label in one column, or in any, was chosen in some way."""
     return where(records, lambda each: each.chosen.get(column) == how if column else how in each.chosen.values())
+
+
+def first_seals(records: Records, families: Hashes) -> tuple[Mask, Mask]:
+    """Find the labelled records that have no provenance yet, and those of them that are sealed on being saved."""
+    has_label = labelled(records)
+    fresh = has_label & where(records, lambda each: each.sealed is None and not (each.seen or each.chosen))
+    in_view = families[has_label & ~fresh & ~sealed(records)]
+    return fresh, fresh & held_out(families) & ~np.isin(families, in_view) & (has_label.sum() >= MIN_TO_SEAL)

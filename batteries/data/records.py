@@ -13,13 +13,15 @@ import numpy as np
 from batteries.base.arrays import Floats, Rows
 from batteries.base.jsontext import to_json
 from batteries.base.memo import Memoized, derived
-from batteries.data.field_values import is_blank, lookup
+from batteries.data.field_values import is_blank, lookup, loose_key
 
 #: The scope of what is derived from ids, states and meta, which no change of labels affects.
 CONTENT = "content"
 
 
 class Record(msgspec.Struct, omit_defaults=True):
+    """One thing to be judged, with its labels."""
+
     id: str
     #: Text, an object or an array. It alone reaches the model.
     state: Any
@@ -42,7 +44,7 @@ class Coded:
         return np.array([*map(convert, self.values), None], dtype=np.float64)[self.codes]
 
     def at(self, rows: Rows | Sequence[int]) -> list[Any]:
-        """The values of some rows, with None where there is none."""
+        """Give the values of some rows, with None where there is none."""
         return [self.values[code] if code >= 0 else None for code in self.codes[np.asarray(rows, np.intp)].tolist()]
 
     @property
@@ -51,16 +53,18 @@ class Coded:
 
 
 def encode(texts: Sequence[str]) -> tuple[list[str], Rows]:
+    """Give the distinct texts in order of appearance, and each text's index into them."""
     distinct = {text: code for code, text in enumerate(dict.fromkeys(texts))}
     return list(distinct), np.fromiter(map(distinct.__getitem__, texts), np.intp, len(texts))
 
 
 @dataclass(frozen=True, eq=False)
 class Records(Memoized):
-    """Every column but `ids` holds compact JSON, which is a tenth the size of the objects it stands for."""
+    """A set of records as columns. All but `ids` hold compact JSON, a tenth the size of the objects it stands for."""
 
     ids: list[str] = field(default_factory=list)
-    states: list[str] = field(default_factory=list)
+    #: It may make each state only when that is read, so avoid listing it whole.
+    states: Sequence[str] = field(default_factory=list)
     expect: list[str] = field(default_factory=list)
     meta: list[str] = field(default_factory=list)
     provenance: list[str] = field(default_factory=list)
@@ -69,20 +73,20 @@ class Records(Memoized):
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "Records":
-        built = cls()
+        built, states = cls(), []
         fields: dict[str, Any] = {}
         for record in records:
             built.ids.append(record.id)
-            built.states.append(to_json(record.state))
+            states.append(to_json(record.state))
             built.expect.append(intern(to_json(record.expect)) if record.expect else "{}")
             built.meta.append(to_json(record.meta) if record.meta else "{}")
             built.provenance.append(intern(to_json(record.provenance)) if record.provenance else "{}")
             if isinstance(record.state, dict):
                 fields.update(record.state)
-        return replace(built, fields=tuple(fields))
+        return replace(built, states=states, fields=tuple(fields))
 
     @property
-    def _json_columns(self) -> tuple[list[str], ...]:
+    def _json_columns(self) -> tuple[Sequence[str], ...]:
         return self.states, self.expect, self.meta, self.provenance
 
     def __len__(self) -> int:
@@ -95,7 +99,7 @@ class Records(Memoized):
         return map(self.__getitem__, range(len(self)))
 
     def lines(self) -> Iterator[str]:
-        """Each record as a line of JSON."""
+        """Write each record as a line of JSON."""
         for name, state, *rest in zip(self.ids, *self._json_columns, strict=True):
             parts = zip(("expect", "meta", "provenance"), rest, strict=True)
             more = "".join([f',"{key}":{part}' for key, part in parts if part != "{}"])
@@ -112,7 +116,7 @@ class Records(Memoized):
 
     @derived(CONTENT)
     def shared_fields(self) -> tuple[str, ...]:
-        """`fields` if every state has them all, so that a battery can declare them; otherwise none."""
+        """The fields that a battery can declare: `fields` if every state has them all, and otherwise none."""
         size = len(self.fields)
         states = map(msgspec.json.decode, self.states)
         return self.fields if all(isinstance(state, dict) and len(state) == size for state in states) else ()
@@ -130,13 +134,26 @@ class Records(Memoized):
     def _paths(self) -> dict[str, Coded]:
         return {}
 
+    def search(self, text: str) -> Rows:
+        """Find the records whose id or state holds some text, whatever its case."""
+        wanted = text.strip().casefold()
+
+        def scan() -> Rows:
+            pairs, escaped = zip(self.ids, self.states, strict=True), to_json(wanted)[1:-1]  # states are JSON
+            return np.flatnonzero([wanted in name.casefold() or escaped in state.casefold() for name, state in pairs])
+
+        return self.memo(CONTENT).latest("search", scan, wanted) if wanted else np.arange(len(self))
+
     def column(self, path: str) -> Coded:
-        """A field of each record's meta or else its state. Dots lead into nested objects."""
+        """Read a field of each record's meta or else its state. Dots lead into nested objects."""
         if path not in self._paths:
-            root = path.partition(".")[0]
-            in_state = path in self.fields or root in self.fields
-            if root == path and path in self.meta_columns and not in_state:
-                return self.meta_columns[path]
+            wanted = {loose_key(path), loose_key(path.partition(".")[0])}
+            in_state = any(loose_key(name) in wanted for name in self.fields)
+            in_meta = [name for name in self.meta_columns if loose_key(name) in wanted]
+            if not in_state and not in_meta:
+                return Coded([], np.full(len(self), -1, np.intp))
+            if not in_state and len(in_meta) == 1 and "." not in path:
+                return self.meta_columns[in_meta[0]]
             states = self.states if in_state else ["{}"] * len(self)
             self._paths[path] = _coded(
                 lookup(path, msgspec.json.decode(meta), msgspec.json.decode(state))

@@ -35,6 +35,7 @@ class Truth:
     misread: Mask
 
     def wrong(self, routed: Routed) -> Mask:
+        """Find the automated records that can be judged, and are wrong."""
         wrong: Mask = routed.automated & self.scorable & ((routed.outcome != self.right) | self.misread)
         return wrong
 
@@ -58,6 +59,7 @@ class Tally:
 
     @classmethod
     def of(cls, routed: Routed, truth: Truth) -> "Tally":
+        """Count a decision's outcomes and mistakes."""
         decision = routed.decision
         *rules, not_applicable, undecided = count(routed.rule, len(decision.rules) + 3).tolist()
         by_outcome = count(routed.outcome, len(outcome_names(decision))).tolist()
@@ -74,13 +76,13 @@ class Tally:
 
 
 def count(codes: Codes, size: int) -> Rows:
-    """How often each code occurs, with -2 and -1 counted in the last two places."""
+    """Count how often each code occurs, with -2 and -1 in the last two places."""
     return np.roll(np.bincount(codes + 2, minlength=size), -2)
 
 
 @dataclass(frozen=True, eq=False)
 class Study(Memoized):
-    """What every chart, report and search starts from. `battery` may be newer than the run."""
+    """A run judged by its labels, from which every chart and report starts. `battery` may be newer than the run."""
 
     battery: Battery
     run: Run
@@ -88,12 +90,14 @@ class Study(Memoized):
 
     @classmethod
     def of(cls, battery: Battery, run: Run) -> "Study":
+        """Match a run's labels to a battery by their spelling alone."""
         return cls(battery, run, labels_of(battery, run.records))
 
     def __len__(self) -> int:
         return len(self.run)
 
     def take(self, rows: Rows) -> "Study":
+        """Narrow the study to some rows."""
         return Study(self.battery, self.run.take(rows), self.labels.take(rows))
 
     def level(self, name: str | None = None) -> "Study":
@@ -139,10 +143,12 @@ class Study(Memoized):
 
     @property
     def stale(self) -> list[Question]:
+        """The questions that have answers to other wording."""
         return [column.question for column in self.columns.values() if column.stale.any()]
 
     @derived(ANSWERS)
     def inputs(self) -> Inputs:
+        """What the rules read."""
         inputs = Inputs(self.battery, self.run.records, self.columns)
         for decision in self.battery.policy.decisions:
             # Code cannot act on an answer that it does not have, even if no rule reads it.
@@ -152,19 +158,26 @@ class Study(Memoized):
         return inputs
 
     def route(self, thresholds: Thresholds | None = None, *, until: str | None = None) -> dict[str, Routed]:
+        """Make the decisions, up to the one with the id `until`, with some thresholds at other values."""
         return self.inputs.route({**self.battery.policy.values, **(thresholds or {})}, until=until)
 
     @cached_property
     def routed(self) -> Mapping[str, Routed]:
-        """By decision id, at the battery's own thresholds."""
-        return self.route()
+        """Each decision's outcomes at the battery's own thresholds, by its id."""
+        return self.memo(ANSWERS).latest("routed", self.route, self.battery.policy.values)
 
     @cached_property
     def tallies(self) -> Mapping[str, Tally]:
-        return {decision: Tally.of(routed, self.truth[decision]) for decision, routed in self.routed.items()}
+        """Each decision's counts at the battery's own thresholds, by its id."""
+
+        def tally() -> dict[str, Tally]:
+            return {decision: Tally.of(routed, self.truth[decision]) for decision, routed in self.routed.items()}
+
+        return self.memo(EVIDENCE).latest("tallies", tally, self.battery.policy.values)
 
     @derived(EVIDENCE)
     def truth(self) -> Mapping[str, Truth]:
+        """What each decision should have done, by its id."""
         policy = self.battery.policy
         read = {answer.question for answer in find(Answer, policy)}
         certain = {q: _certain(self.battery.by_id[q], self.labels.codes[q]) for q in read}
@@ -185,7 +198,7 @@ class Study(Memoized):
 
 
 def _certain(question: Question, labels: Codes) -> Column:
-    """The answers of a model that is always right and never in doubt."""
+    """Make the answers of a model that is always right and never in doubt."""
     size = 2 if isinstance(question, Noul) else len(question.options)
     table: Floats = np.column_stack(
         [np.arange(size), np.ones(size), *([] if isinstance(question, Noul) else [np.eye(size)])]

@@ -13,13 +13,20 @@ _INSERT = "INSERT INTO label_bindings (battery, record_set, bindings) VALUES (?,
 
 
 def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Binding]:
+    """Read what a set's labels mean for a battery."""
     query = "SELECT bindings FROM label_bindings WHERE battery = ? AND record_set = ?"
     found = workspace.rows(query, battery_id, record_set)
     return _parse(found[0][0]) if found else {}
 
 
 def save(workspace: Workspace, battery_id: str, record_set: str, bindings: Bindings) -> None:
+    """Replace what a set's labels mean for a battery."""
     workspace.execute(f"{_INSERT} DO UPDATE SET bindings = excluded.bindings", battery_id, record_set, dump(bindings))
+
+
+def batteries_of(workspace: Workspace, record_set: str) -> list[str]:
+    """List the ids of the batteries that use a set."""
+    return [name for (name,) in workspace.rows("SELECT battery FROM label_bindings WHERE record_set = ?", record_set)]
 
 
 def attach(workspace: Workspace, battery_id: str, battery: Battery, record_set: str) -> None:
@@ -43,7 +50,7 @@ def refresh(workspace: Workspace, battery_id: str, battery: Battery) -> None:
 
 
 def _follow_design(workspace: Workspace, battery_id: str, now: str) -> None:
-    """Labels that were in view when the wording or rules changed can no longer certify anything."""
+    """Spend the labels that were in view when the wording or rules changed, so that they certify nothing."""
     changed = "battery = $1 AND design IS DISTINCT FROM $2"
     for (before,) in workspace.rows(f"SELECT DISTINCT design FROM label_bindings WHERE {changed}", battery_id, now):
         if before:
@@ -52,6 +59,7 @@ def _follow_design(workspace: Workspace, battery_id: str, now: str) -> None:
 
 
 def dump(bindings: Bindings) -> str:
+    """Write bindings as JSON."""
     return to_json({subject: binding.model_dump() for subject, binding in bindings.items()})
 
 

@@ -1,43 +1,278 @@
-"""Labelling records, taking labels back, and unsealing them."""
+"""Labelling records, taking labels back, and unsealing them.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Each edit has an id, by which it is undone:
 
+    edit = label(workspace, saved, record_set.id, [Edit(7, "team", "billing")], "random")
+    undo(workspace, record_set.id, edit)
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import msgspec
 import numpy as np
 
-from batteries.base.arrays import Rows
-from batteries.data.provenance import design
+from batteries.analysis.queues import random_order
+from batteries.base.arrays import Mask, Rows
+from batteries.base.errors import BadInput
+from batteries.base.ids import new_id, unused_name
+from batteries.base.jsontext import to_json
+from batteries.data.field_values import is_blank
+from batteries.data.label_rows import LabelRows
+from batteries.data.labels import Binding, Bindings, bind, plain_label
+from batteries.data.provenance import EARLIER, Chosen, Provenance, design, label_key
+from batteries.data.records import Record, Records
+from batteries.data.split import MIN_TO_SEAL, Split, held_out
 from batteries.design.battery import Battery
-from batteries.design.subjects import member_ids, subjects
-from batteries.store import label_edits, record_sets, seals
+from batteries.design.subjects import Subject, member_ids, member_names, subject_name
+from batteries.engine.pattern import labels_of, levels_of
+from batteries.store import bindings, label_edits, record_sets, seals, versions
+from batteries.store.label_edits import Replaced, StoredRecord
+from batteries.store.record_sets import RecordSet
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 
+#: How the records came to be labelled: drawn by the random queue with the model's answer hidden, or in any other way.
+How = Literal["random", "picked"]
+
 
 class Edit(NamedTuple):
-    """One label, named by ids."""
+    """One label to set or remove. It is named by ids, so it means the same after a rename or a move."""
 
+    #: The record's row in its set.
     row: int
+    #: A question or a decision, at any level.
     subject: str
+    #: One of the subject's `member_ids`, or None to remove the label.
     member: str | None
+    #: Which of the record's rows it is for, at a level that has a row for each item.
+    position: int = 0
 
 
-def label(workspace: Workspace, saved: Saved, record_set: str, edits: Sequence[Edit], how: label_edits.How) -> None:
-    """Save labels as one step."""
-    by_id = {subject.id: subject for subject in subjects(saved.battery)}
-    coded = [
-        label_edits.Edit(row, by_id[subject], None if member is None else member_ids(by_id[subject]).index(member))
-        for row, subject, member in edits
-    ]
-    label_edits.write(workspace, saved, record_set, coded, how)
+def label(
+    workspace: Workspace,
+    saved: Saved,
+    record_set: str,
+    edits: Sequence[Edit],
+    how: How,
+    *,
+    edit_id: str | None = None,
+    within: str | None = None,
+    skipped: Mask | None = None,
+) -> str:
+    """Save labels as one edit, and give its id for `undo`. An edit whose id is known is not made again.
+
+    A corrected label keeps its place in the sample, and its seal. `within` is the column, if picked labels were drawn
+    at random from one slice of it. `skipped` has the records that the random queue was leaving out.
+    """
+    edit_id = edit_id or new_id()
+    with workspace.writing():
+        if edits and not label_edits.was_made(workspace, record_set, edit_id):
+            writer = _Writer(workspace, saved, _listed(workspace, record_set), how, edit_id)
+            for edit in {edit._replace(member=None): edit for edit in edits}.values():
+                writer.write(edit, within)
+            writer.finish()
+            if how == "random" and skipped is not None:
+                order = random_order(len(skipped))
+                reached = order[: np.flatnonzero(np.isin(order, [edit.row for edit in edits])).max()]
+                seals.pass_over(workspace, record_set, reached[skipped[reached]])
+    return edit_id
 
 
-def undo(workspace: Workspace, record_set: str) -> list[int]:
-    """Take back the last step, and give its records' rows."""
-    return label_edits.undo(workspace, record_set)
+def undo(workspace: Workspace, record_set: str, edit_id: str | None = None) -> list[int]:
+    """Take back an edit, by default the last that stands, and give the rows whose labels that changed.
+
+    Later edits stay, even of the same label. What has been seen stays seen. A second call does nothing more.
+    """
+    with workspace.writing():
+        edit_id = edit_id or next((edit.id for edit in label_edits.latest(workspace, record_set, 1)), "")
+        to_restore = label_edits.withdraw(workspace, record_set, edit_id)
+        if to_restore:
+            revision = seals.next_revision(workspace, record_set)
+            for replaced in to_restore:
+                _restore(workspace, record_set, replaced, revision)
+    return sorted({replaced.row for replaced in to_restore})
 
 
 def unseal(workspace: Workspace, battery: Battery, record_set: str, rows: Rows | None = None) -> None:
-    """Bring the labels of some records, or of all, into view."""
-    chosen = np.arange(record_sets.listing(workspace)[record_set].size) if rows is None else rows
+    """Bring the labels of some records, or of all, into view. They can certify this design, but no later one."""
+    chosen = np.arange(_listed(workspace, record_set).size) if rows is None else rows
     seals.see(workspace, record_set, chosen, design(battery))
+
+
+def unseal_copies(workspace: Workspace, battery: Battery, records: Records) -> None:
+    """Unseal, in every set, the copies of some records whose labels have been used outside the workspace."""
+    with workspace.writing():
+        for record_set, rows in seals.rows_of_twins(workspace, Split.of(records).twins).items():
+            unseal(workspace, battery, record_set, rows)
+
+
+def can_seal_again(workspace: Workspace, battery: Battery, record_set: str) -> bool:
+    """Tell whether unsealed labels can still be a fair test, which they are until they may have met an answer."""
+    labelled, resealable = seals.count_resealable(workspace, record_set, design(battery))
+    return labelled >= MIN_TO_SEAL and resealable > 0 and not seals.has_been_run(workspace, record_set)
+
+
+def seal_again(workspace: Workspace, battery: Battery, record_set: str) -> None:
+    """Seal the held-out half again, if `can_seal_again`."""
+    with workspace.writing():
+        if can_seal_again(workspace, battery, record_set):
+            seals.reseal(workspace, record_set, design(battery))
+
+
+def _listed(workspace: Workspace, record_set: str) -> RecordSet:
+    if (found := record_sets.listing(workspace).get(record_set)) is None:
+        raise BadInput("Those records are no longer in the workspace.")
+    return found
+
+
+class _Writer:
+    """Writes the labels of one edit, within one transaction."""
+
+    def __init__(self, workspace: Workspace, saved: Saved, record_set: RecordSet, how: How, edit_id: str) -> None:
+        self._workspace, self._saved, self._set, self._how, self._edit_id = workspace, saved, record_set, how, edit_id
+        self._design = design(saved.battery)
+        self._revision = seals.next_revision(workspace, record_set.id)
+        self._values = record_sets.label_values(workspace, record_set.id)
+        self._values_changed = False
+        self._bindings = bind(saved.battery, self._values, bindings.load(workspace, saved.id, record_set.id))
+        self._in_view: list[int] = []
+
+    def write(self, edit: Edit, within: str | None) -> None:
+        """Set or remove one label, and log what it replaces."""
+        stored = label_edits.read(self._workspace, self._set.id, edit.row)
+        record, before = stored.record, stored.provenance
+        rows, subject = _rows_with(self._saved.battery, record, self._set.fields, self._bindings, edit)
+        column, item = self._column(subject), rows.item(edit.position)
+        new = self._spelling(rows, subject, edit)
+
+        is_first = not record.expect and not before.seen
+        if item is not None:
+            record.expect[column] = rows.by_item(edit.position, subject, record.expect.get(column))
+        old, key = _swap(record.expect, column, item, new), label_key(column, item)
+        replaced = Replaced(
+            edit.row, column, item, None if old is None else to_json(old), before.chosen.get(key), before.sealed
+        )
+        label_edits.log(self._workspace, self._set.id, self._edit_id, self._revision, replaced)
+
+        # One label may stand for several, as a whole call does, so a blank column alone does not make this one new.
+        is_new = is_blank(old) and rows.labels.codes[subject.id][edit.position] < 0
+        redrawn = self._how == "random" and before.how_chosen(column, item)
+        chosen = None if new is None else self._how if is_new or redrawn else before.chosen.get(key)
+        seal = self._first_seal(stored) if is_first and new is not None else before
+        if is_new and new is not None:
+            # A record is a sample of its slice only if every one of its picked labels is.
+            is_alone = "picked" not in before.chosen.values()
+            within = within if is_alone or within == before.within else None
+        else:
+            within = before.within
+        sealed = seal.sealed and bool(record.expect)
+        after = Provenance(sealed, seal.seen, _with_chosen(before, key, chosen), within=within)
+        label_edits.put(self._workspace, self._set.id, edit.row, record, after, self._revision)
+        if not after.sealed:
+            self._in_view.append(edit.row)
+
+    def finish(self) -> None:
+        """Save what the new labels mean, and mark those that are not sealed as seen."""
+        workspace, record_set = self._workspace, self._set.id
+        bindings.save(workspace, self._saved.id, record_set, self._bindings)
+        if self._values_changed:
+            record_sets.save_label_values(workspace, record_set, self._values)
+            for battery_id in bindings.batteries_of(workspace, record_set):
+                bindings.refresh(workspace, battery_id, versions.load(workspace, battery_id).battery)
+        if self._in_view:
+            seals.see(workspace, record_set, np.array(self._in_view), self._design)
+
+    def _column(self, subject: Subject) -> str:
+        """Find the column of a subject's labels, or start one."""
+        if subject.id not in self._bindings:
+            taken = {*self._values, *(binding.column for binding in self._bindings.values())}
+            self._bindings[subject.id] = Binding(column=unused_name(subject_name(subject), taken))
+        return self._bindings[subject.id].column
+
+    def _spelling(self, rows: LabelRows, subject: Subject, edit: Edit) -> Any:
+        """Give the label as it is stored. Its meaning is bound at once, so that it follows later renames and moves."""
+        if edit.member is None:
+            return None
+        own_options = rows.options(edit.position, subject)
+        if edit.member not in (member_ids(subject) if own_options is None else own_options):
+            raise BadInput(f"That option of “{subject_name(subject)}” has been deleted.")
+        if own_options is not None:
+            return own_options[edit.member].label
+        binding = self._bindings[subject.id]
+        values = self._values.setdefault(binding.column, [])
+        in_use = set(map(to_json, values))
+        typed = _free_spelling(subject, edit.member, binding, in_use)
+        if to_json(typed) not in in_use:
+            values.append(typed)
+            self._values_changed = True
+        self._bindings[subject.id] = binding.replace(meanings={**binding.meanings, to_json(typed): edit.member})
+        return typed
+
+    def _first_seal(self, stored: StoredRecord) -> Provenance:
+        """Decide whether a record's first label is sealed, and if not, whether it can still certify."""
+        if seen := seals.seen_among_kin(self._workspace, self._set.id, stored.twin, stored.family):
+            return Provenance(False, self._design if seen == {self._design} else EARLIER)
+        is_held_out = self._set.size >= MIN_TO_SEAL and held_out(np.array([stored.family], np.uint64))[0]
+        if self._how == "random" and is_held_out:
+            return Provenance(True)
+        # Once the doubtful records of the open half are used up, the rest of it is no longer a random sample.
+        spent = seals.has_spent_picks(self._workspace, self._set.id, self._design)
+        return Provenance(False, EARLIER if spent else self._design)
+
+
+def _rows_with(
+    battery: Battery, record: Record, fields: Sequence[str], known: Bindings, edit: Edit
+) -> tuple[LabelRows, Subject]:
+    """Give one record's rows at the level where an edit's subject is labelled, and the subject as it is there."""
+    records = replace(Records.of([record]), fields=tuple(fields))
+    labels = labels_of(battery, records, known)
+    for level in levels_of(battery):
+        rows = level.label_rows(records, labels)
+        subject = next((each for each in rows.subjects if each.id == edit.subject), None)
+        if subject is not None and edit.position < len(rows):
+            return rows, subject
+    raise BadInput("What that label is for is no longer in the battery.")
+
+
+def _free_spelling(subject: Subject, member: str, binding: Binding, in_use: Collection[str]) -> Any:
+    """Spell a label plainly, unless that already means something else, as after two options have swapped names."""
+    code = member_ids(subject).index(member)
+    plain = plain_label(subject, code)
+    if binding.meanings.get(to_json(plain), None if to_json(plain) in in_use else member) == member:
+        return plain
+    return {"name": member_names(subject)[code], "id": member}
+
+
+def _swap(expect: dict[str, Any], column: str, item: str | None, typed: Any) -> Any:
+    """Put a label in its place, or remove it if it is None, and give the one that was there."""
+    if item is not None:
+        by_item = expect.get(column)
+        by_item = by_item if isinstance(by_item, dict) else {}
+        old = _swap(by_item, item, None, typed)
+        _swap(expect, column, None, by_item or None)
+        return old
+    old = expect.get(column)
+    if typed is None:
+        expect.pop(column, None)
+    else:
+        expect[column] = typed
+    return old
+
+
+def _with_chosen(known: Provenance, key: str, how: Chosen | None) -> dict[str, Chosen]:
+    if how is None:
+        return {other: chosen for other, chosen in known.chosen.items() if other != key}
+    return known.chosen | {key: how}
+
+
+def _restore(workspace: Workspace, record_set: str, replaced: Replaced, revision: int) -> None:
+    record, now, _, _ = label_edits.read(workspace, record_set, replaced.row)
+    _swap(record.expect, replaced.column, replaced.item, msgspec.json.decode(replaced.label or "null"))
+    chosen = _with_chosen(now, label_key(replaced.column, replaced.item), replaced.chosen)
+    sealed: bool | None = False
+    if not now.seen:
+        sealed = (now.sealed or replaced.sealed) if record.expect else None
+    restored = Provenance(sealed, now.seen, chosen, within=now.within if "picked" in chosen.values() else None)
+    label_edits.put(workspace, record_set, replaced.row, record, restored, revision)

@@ -1,12 +1,24 @@
+import pytest
 from playwright.sync_api import expect
 
 from batteries.analysis import queues
 from batteries.data import provenance
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
-from batteries.design.questions import Choice, Noul, Option
-from batteries.store import bindings, record_sets, versions
+from batteries.design.questions import Choice, Noul, Option, Score
+from batteries.store import adding, record_sets
 from batteries.workflows.samples import FIRST_SAMPLE, install_sample
+
+MAIL = Battery(
+    name="Mail",
+    questions=[
+        Noul(key="spam", instructions="Is it spam?"),
+        Choice(key="team", options=[Option(name=name) for name in "abcd"]),
+        Score(key="stars", options=[Option(name=name) for name in ("low", "fair", "high")]),
+        Choice(key="topic", options=[Option(name=f"topic_{n:02}") for n in range(77)]),
+    ],
+)
+FIRST, SECOND, THIRD = queues.random_order(30)[:3].tolist()
 
 
 def stored(workspace):
@@ -16,51 +28,106 @@ def stored(workspace):
     return records
 
 
-def test_labelling_from_the_keyboard_and_in_the_table(app, workspace):
-    topic = Choice(key="topic", options=[Option(name=f"topic_{n:02}") for n in range(77)])
-    battery = Battery(name="Mail", questions=[Noul(key="spam", instructions="Is it spam?"), topic])
-    saved = versions.create(workspace, battery)
-    texts = [f"![x](http://127.0.0.1:9/{n}) <b>mail</b>" for n in range(30)]
-    record_set = record_sets.save(workspace, "Mail", Records.of(Record(f"m{n}", t) for n, t in enumerate(texts)))
-    bindings.attach(workspace, saved.id, battery, record_set.id)
-    workspace.prefer(f"records:{saved.id}", record_set.id)
+def labels(workspace):
+    return {row: record.expect for row, record in enumerate(stored(workspace)) if record.expect}
+
+
+def shows(page, row, subject):
+    expect(page.locator(f'.labeller .card[data-record="m{row}"][data-subject="{subject}"]')).to_be_visible()
+
+
+def saved(page):
+    expect(page.locator('.labeller[aria-busy="false"]')).to_be_visible()
+
+
+@pytest.fixture
+def mail(workspace):
+    texts = [f"![x](http://127.0.0.1:9/{n}) <img src=//127.0.0.1:9/{n}>" for n in range(30)]
+    adding.add(workspace, MAIL, "Created", "Mail", Records.of(Record(f"m{n}", t) for n, t in enumerate(texts)))
     workspace.release()
-    first, second = queues.random_order(30)[:2]
 
+
+def test_keys_typed_ahead_of_the_server_are_all_stored_where_they_were_meant(app, workspace, mail):
     page = app.open("labels")
-    app.sees(texts[first])
-    expect(app.main.get_by_role("button", name="true")).to_be_visible()
-    page.keyboard.press("y")
-    expect(app.main.get_by_role("combobox", name="Label", exact=True)).to_be_focused()
-    page.keyboard.type("topic_41")
-    expect(page.get_by_role("option").first).to_have_text("topic_41")
-    page.keyboard.press("Enter")
-    app.sees(texts[second])
-    assert stored(workspace)[first].expect == {"spam": True, "topic": "topic_41"}
-    app.sees("1 drawn at random")
+    shows(page, FIRST, "spam")
+    app.sees(f"<img src=//127.0.0.1:9/{FIRST}>")
+    with workspace.reading():  # the app cannot have the file meanwhile, so it answers nothing
+        page.keyboard.type("n43", delay=200)
+        page.keyboard.type("topic_41\n\ny12")
+        page.keyboard.press("Control+z")
+        page.keyboard.type("141\n")
+        shows(page, THIRD, "spam")
+        page.get_by_role("button", name="true").dblclick()
+        shows(page, THIRD, "team")
+        page.once("dialog", lambda dialog: dialog.accept())
+        page.reload()
+    workspace.release()
+    saved(page)
+    shows(page, THIRD, "team")
+    assert labels(workspace) == {
+        FIRST: {"spam": False, "team": "d", "stars": "high", "topic": "topic_41"},
+        SECOND: {"spam": True, "team": "a", "stars": "low", "topic": "topic_41"},
+        THIRD: {"spam": True},
+    }
+    app.sees("3 drawn at random")
 
-    app.open("labels")
-    expect(app.main.get_by_role("button", name="Undo")).to_be_enabled()  # a shortcut works once its button has loaded
-    page.keyboard.press("Control+z")
-    app.sees(texts[first])
-    assert stored(workspace)[first].expect == {"spam": True}
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+    shows(page, SECOND, "topic")
+    page.keyboard.press("Control+Enter")
+    shows(page, THIRD, "spam")
+    app.click("Bring them back")
+    shows(page, SECOND, "topic")
+    saved(page)
+    assert labels(workspace).keys() == {FIRST, SECOND} and "topic" not in labels(workspace)[SECOND]
+
+
+def test_each_tab_undoes_its_own_labels_and_typing_is_undone_where_it_was_typed(app, workspace, mail):
+    one, two = app.open("labels"), app.context.new_page()
+    shows(one, FIRST, "spam")
+    one.keyboard.press("y")
+    saved(one)
+    two.goto(one.url)
+    shows(two, FIRST, "team")
+    expect(two.get_by_role("button", name="Undo")).to_be_disabled()
+    two.keyboard.press("2")
+    saved(two)
 
     app.main.get_by_text("All records", exact=True).click()
-    app.settle()
-    grid = app.main.get_by_test_id("stDataFrame")
-    grid.click(position={"x": 200, "y": 60})
-    for key in ("ArrowRight", "Enter"):
-        page.wait_for_timeout(300)
-        page.keyboard.press(key)
-    page.get_by_role("option", name="false").click()
-    app.sees("1 picked")
-    assert stored(workspace)[0].expect == {"spam": False}
+    find = one.get_by_placeholder("Find an id or text")
+    find.press_sequentially("m1")
+    find.press("Control+z")
+    expect(find).not_to_have_value("m1")
+    one.get_by_label("team of m0", exact=True).select_option("c")
+    one.get_by_label("team of m0", exact=True).press("ArrowDown")
+    one.keyboard.press("d")
+    saved(one)
+    assert labels(workspace) == {FIRST: {"spam": True, "team": "b"}, 0: {"team": "c"}, 1: {"team": "d"}}
+    for _ in range(4):
+        one.keyboard.press("Control+z")
+    saved(one)
+    assert labels(workspace) == {FIRST: {"team": "b"}}
+
+    app.click("Earlier edits")
+    app.click(f"Undo team of m{FIRST}")
+    expect(one.get_by_label(f"team of m{FIRST}", exact=True)).to_have_value("")
+    assert labels(workspace) == {}
 
 
-def test_unsealing_is_one_click_from_the_figures(app, workspace):
+def test_a_sealed_label_is_neither_shown_nor_offered_until_it_is_unsealed(app, workspace):
     install_sample(workspace, FIRST_SAMPLE)
-    sealed = provenance.sealed(stored(workspace)).sum()
-    app.open("results")
+    before = stored(workspace)
+    sealed, row = provenance.sealed(before).sum(), int(provenance.sealed(before).argmax())
+    page = app.open("labels")
+    app.main.get_by_text("All records", exact=True).click()
+    cell = page.locator(".sheet tbody tr").nth(row).locator("select").first
+    expect(cell).to_have_value("🔒 sealed")
+    assert "🔒 sealed" not in cell.locator("option:enabled").all_inner_texts()
+    cell.select_option(index=2)
+    saved(page)
+    expect(cell).to_have_value("🔒 sealed")
+
+    app.go("Results")
     app.click(f"Labels of {sealed} records sealed")
     app.click("Unseal")
     expect(app.main.get_by_text("records sealed")).to_have_count(0)

@@ -6,16 +6,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from batteries.analysis import queues
-from batteries.data import provenance
 from batteries.data.labels import match_labels
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.questions import Noul
-from batteries.store import bindings, label_edits, record_sets, seals, versions
+from batteries.store import bindings, record_sets, versions
 from batteries.store.workspace import Workspace
+from batteries.workflows import labelling
 
 
 @contextmanager
@@ -43,14 +41,14 @@ def main():
             records = record_sets.load(workspace, record_set)
         for row in range(2, 14, 3):
             with timed("write one label"):
-                label_edits.write(workspace, saved, record_set.id, [label_edits.Edit(row, spam, 1)], "random")
+                labelling.label(workspace, saved, record_set.id, [labelling.Edit(row, spam.id, "true")], "random")
             with timed("  catch up, match and count"):
                 records = record_sets.catch_up(workspace, record_set.id, records, record_set.revision)
                 record_set = record_sets.listing(workspace)[record_set.id]
                 match_labels(battery, records)
                 queues.Progress.of(battery, records)
         with timed("unseal"):
-            seals.see(workspace, record_set.id, np.flatnonzero(provenance.sealed(records)), provenance.design(battery))
+            labelling.unseal(workspace, battery, record_set.id)
         with timed("reword"):
             versions.save(workspace, saved, battery.replace(questions=[spam.replace(instructions="Junk?")]), "Reword")
         workspace.release()

@@ -1,61 +1,68 @@
 """Labels: say what the right answers are, one record at a time or in a table."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-from batteries.analysis.queues import Progress
+from batteries.analysis import queues
+from batteries.analysis.queues import Progress, Queue
+from batteries.base.arrays import Mask, Rows
 from batteries.base.words import counted
+from batteries.data.label_rows import LabelRows
 from batteries.data.records import Records
-from batteries.design.subjects import Subject, subject_name, subjects
-from batteries.engine.pattern import chain_of, levels_of
-from ui import page, sealing, session
-from views.labels import single, table
-from views.labels.labelling_queue import ALL, INFORMATIVE, RANDOM, LabellingQueue
+from batteries.design.subjects import Subject, subject_name
+from batteries.engine.pattern import level_named
+from batteries.engine.study import Study
+from batteries.store import label_edits
+from batteries.workflows import labelling
+from ui import data, label_goal, label_outbox, page, record_list, sealing, session
+from ui.text import plain, shortened
+from views.labels.labeller import Labeller
 
+RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
 QUEUES = {
     RANDOM: "Drawn at random, with the model's answer hidden. A certificate can rest on these labels.",
     INFORMATIVE: "The closest calls first. These labels help to find mistakes, but never enter a certificate.",
     ALL: "Correct any label; a sealed one is replaced unseen. A label added here counts as picked, not as random.",
 }
-SINGLE, TABLE = "One at a time", "Table"
+CARDS, TABLE = "One at a time", "Table"
+_ROWS_A_PAGE, _SUBJECTS_A_PAGE, _MAX_EDITS_LISTED = 25, 5, 10
 
 
 def progress(records: Records) -> None:
+    """Say how many records are labelled, and how."""
     done = Progress.of(session.current().battery, records)
     kinds = {"came labelled": done.given, "drawn at random": done.random, "picked": done.picked}
     parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.markdown(f"**{done.labelled:,} of {counted(done.size, 'record')} labelled**", width="content")
-        if parts:
-            st.caption(
-                " · ".join([*parts, f"{done.fair:,} can certify"]),
-                help="A certificate rests on labels that were not picked, and were not in view when the wording or "
-                "rules last changed.",
-                width="content",
-            )
-        sealing.notice()
+    st.markdown(f"**{done.labelled:,} of {counted(done.size, 'record')} labelled**", width="content")
+    if parts:
+        st.caption(
+            " · ".join([*parts, f"{done.fair:,} can certify"]),
+            help="A certificate rests on labels that were not picked, and were not in view when the wording or "
+            "rules last changed.",
+            width="content",
+        )
+    sealing.notice()
 
 
-def choose_subjects() -> list[Subject]:
-    now = session.current()
-    # What is asked of items is labelled by a list in the record, which one answer here would overwrite.
-    later = {q.id for asked in chain.stages.values() for q in asked} if (chain := chain_of(now.battery)) else set()
-    battery = levels_of(now.battery)[0].battery
-    if later >= battery.by_id.keys():
-        page.empty("The labels of items and picks come with the records.", "records", "Add labelled records")
-    every = {subject.id: subject for subject in subjects(battery)}
+def choose_subjects(rows: LabelRows, level: str) -> Sequence[Subject]:
+    """Ask what to label. By default it is every question."""
+    every = {subject.id: subject for subject in rows.subjects}
     chosen = st.multiselect(
         "What to label",
         every,
         format_func=lambda subject: subject_name(every[subject]),
         placeholder="Every question; or choose questions and decisions",
-        key=f"label_subjects:{now.saved.id}",
+        key=f"label_subjects:{session.current().saved.id}:{level}",
         persist_state="session",
         label_visibility="collapsed",
     )
-    return [every[subject] for subject in chosen if subject in every] or list(battery.questions)
+    questions = session.current().battery.by_id
+    return [every[name] for name in chosen if name in every] or [s for s in rows.subjects if s.id in questions]
 
 
 def switch(label: str, options: list[str]) -> str:
+    """Ask for one of a few options."""
     chosen = st.segmented_control(
         label,
         options,
@@ -68,25 +75,105 @@ def switch(label: str, options: list[str]) -> str:
     return chosen or options[0]
 
 
+def answered_study() -> Study:
+    """Give the level's study, or say that it has to be run first."""
+    study = session.current().study
+    if study is None or not any(column.answered.any() for column in study.columns.values()):
+        page.empty("This queue needs answers to the present wording. The random queue does not.", "run", "Run it")
+    page.origin(study.run)
+    return study
+
+
+def waiting(labeller: Labeller, skipped: Mask | None) -> Rows:
+    """Give the queue's rows that still lack a label, in its order, less those of any `skipped` records."""
+    queue, study = labeller.queue, labeller.study
+    if study is None:
+        order = queues.random_order(len(queue.rows.records))
+        return queue.waiting(queue.rows.rows_of(order if skipped is None else order[~skipped[order]]))
+    with st.container(), st.spinner("Finding the doubtful records…"):
+        return queue.waiting(queues.informative_order(study, queue.asked, data.families(labeller.record_set)))
+
+
+def queue_table(labeller: Labeller, rows: Rows) -> None:
+    """Draw the head of the queue. Its rows stay until they are replaced, so that none leaves from under the cursor."""
+    key = f"_label_rows:{labeller.identity()}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Replace finished rows", icon=":material/refresh:", on_click=st.session_state.pop, args=(key, None))
+        asked = page_of_subjects(labeller.queue.asked)
+    shown = st.session_state[key] = st.session_state.get(key) or rows[:_ROWS_A_PAGE].tolist()
+    labeller.sheet(shown, asked, count=len(rows), to_go=True)
+
+
+def whole_table(labeller: Labeller) -> None:
+    """Draw every row, or those that a search finds, a page at a time."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text = st.text_input("Find", placeholder="Find an id or text", label_visibility="collapsed", width=240)
+        earlier_edits(labeller)
+        asked = page_of_subjects(labeller.queue.asked)
+    rows = labeller.queue.rows.rows_of(labeller.queue.rows.records.search(text))
+    table = st.container()
+    shown = rows[record_list.page_of(len(rows), _ROWS_A_PAGE, "labels")]
+    with table:
+        labeller.sheet(shown.tolist(), asked, count=len(rows), to_go=False)
+
+
+def page_of_subjects(asked: Sequence[Subject]) -> Sequence[Subject]:
+    """Give as many subjects as fit across the table, with a pager for the rest."""
+    if len(asked) > _SUBJECTS_A_PAGE:
+        st.caption("More to label:", width="content")
+    return asked[record_list.page_of(len(asked), _SUBJECTS_A_PAGE, "label subjects")]
+
+
+def earlier_edits(labeller: Labeller) -> None:
+    """List the last edits from any tab or day, each with its own Undo. Labels may be sealed, so none is shown."""
+
+    def undo(edit_id: str) -> None:
+        labelling.undo(session.workspace(), labeller.record_set, edit_id)
+        session.refresh()
+
+    edits = label_edits.latest(session.workspace(), labeller.record_set, _MAX_EDITS_LISTED)
+    with st.popover("Earlier edits", icon=":material/history:", disabled=not edits):
+        for edit in edits:
+            first = shortened(labeller.queue.rows.records.ids[edit.rows[0]], 40)
+            which = first if len(edit.rows) == 1 else counted(len(edit.rows), "record")
+            words = plain(f"Undo {shortened(', '.join(sorted(edit.labels)), 60)} of {which}")
+            st.button(words, key=f"undo label:{edit.id}", type="tertiary", on_click=undo, args=(edit.id,))
+
+
 def main() -> None:
     page.start("Labels", "What is the right answer for each record?")
-    records, now = page.need_records(), session.current()
+    label_outbox.receive("labels page")
+    records = page.need_records()
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        page.choose_level()
+        progress(records)
+    now = session.current()
     assert now.record_set
-    progress(records)
+    level, labels = level_named(now.battery, now.level), data.labels(now.saved, now.record_set)
+    rows = level.label_rows(records, labels)
     with st.container(horizontal=True, vertical_alignment="center"):
-        queue = switch("Queue", list(QUEUES))
-        layout = switch("Layout", [SINGLE, TABLE]) if queue != ALL else TABLE
-        asked = choose_subjects()
-    st.caption(QUEUES[queue])
-    study = now.study if queue == INFORMATIVE else None
-    if queue == INFORMATIVE:
-        if study is None or not any(column.answered.any() for column in study.columns.values()):
-            page.empty("This queue needs answers to the present wording. The random queue does not.", "run", "Run it")
-        page.origin(study.run)
-    desk = LabellingQueue(now.saved, now.record_set, records, queue, asked, study)
-    (single if layout == SINGLE else table).draw(desk)
-    if unmatched := len(desk.labels.unmatched):
-        page.next_step("records", f"Give a meaning to {counted(unmatched, 'label')} that nothing matches")
+        name = switch("Queue", list(QUEUES))
+        layout = TABLE if name == ALL else switch("Layout", [CARDS, TABLE])
+        asked = choose_subjects(rows, level.name)
+    st.caption(QUEUES[name])
+    study, skipped, within = None, None, None
+    with st.container():  # always there, so that what comes and goes in it does not shift the labeller
+        if name == INFORMATIVE:
+            study = answered_study()
+        elif name == RANDOM:
+            narrowing = label_goal.draw()
+            skipped, within = narrowing.skipped, narrowing.within
+            label_outbox.set_skipped(now.saved.id, now.record_set.id, None if within else skipped)
+    queue = Queue(level, rows, asked, at_random=name == RANDOM and not within)
+    labeller = Labeller(now.saved.id, now.record_set.id, name, queue, study, within)
+    if name == ALL:
+        whole_table(labeller)
+    elif layout == TABLE:
+        queue_table(labeller, waiting(labeller, skipped))
+    else:
+        labeller.cards(waiting(labeller, skipped))
+    if unmatched := len(labels.unmatched):
+        page.next_step("records", f"See the {counted(unmatched, 'label')} that nothing matches")
     if now.run_info:
         page.next_step("mistakes", "See where it is wrong")
     else:

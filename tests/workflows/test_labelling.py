@@ -1,5 +1,6 @@
 """Sealing, provenance, queues and label edits, through the workspace."""
 
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -7,20 +8,22 @@ import pytest
 
 from batteries.analysis import queues
 from batteries.base.errors import BadInput
+from batteries.base.jsontext import to_json
 from batteries.base.paths import shipped
 from batteries.data import provenance
-from batteries.data.labels import match_labels
 from batteries.data.records import Record, Records
 from batteries.data.split import Split, held_out
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Score
-from batteries.design.subjects import member_names
+from batteries.design.subjects import member_ids, member_names
+from batteries.engine.pattern import labels_of, level_named
 from batteries.engine.sealing import eligible, visible
 from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
 from batteries.formats.recording import read_recording, write_recording
-from batteries.store import bindings, label_edits, record_sets, runs, seals, versions
-from batteries.store.label_edits import Edit
+from batteries.store import bindings, label_edits, record_sets, runs, versions
+from batteries.workflows import labelling
+from batteries.workflows.labelling import Edit
 from tests.support.builders import answer, compare, decision, policy, run_of, triage_study
 
 SPAM = Noul(key="spam", instructions="Is it spam?")
@@ -52,7 +55,7 @@ class Bench:
     def study(self):
         battery, records = self.saved.battery, self.records
         known = bindings.load(self.workspace, self.saved.id, self.id)
-        return Study(battery, replace(self.run, records=records), match_labels(battery, records, known))
+        return Study(battery, replace(self.run, records=records), labels_of(battery, records, known))
 
     @property
     def sealed(self):
@@ -66,6 +69,12 @@ class Bench:
     def eligible(self):
         return eligible(self.study, self.saved.battery.policy.decisions[0])
 
+    def queue(self, asked, level=None):
+        battery, records = self.saved.battery, self.records
+        labels = labels_of(battery, records, bindings.load(self.workspace, self.saved.id, self.id))
+        found = level_named(battery, level)
+        return queues.Queue(found, found.label_rows(records, labels), asked, at_random=True)
+
     def edit(self, **changes):
         self.saved = versions.save(self.workspace, self.saved, self.saved.battery.replace(**changes), "Edit")
 
@@ -73,10 +82,15 @@ class Bench:
         self.edit(questions=[SPAM.replace(instructions=text), TEAM, STARS])
 
     def unseal(self):
-        seals.see(self.workspace, self.id, np.flatnonzero(self.sealed), provenance.design(self.saved.battery))
+        labelling.unseal(self.workspace, self.saved.battery, self.id)
 
     def label(self, rows, how, code=0, subject=SPAM):
-        label_edits.write(self.workspace, self.saved, self.id, [Edit(int(row), subject, code) for row in rows], how)
+        member = None if code is None else member_ids(subject)[code]
+        edits = [Edit(int(row), subject.id, member) for row in rows]
+        return labelling.label(self.workspace, self.saved, self.id, edits, how)
+
+    def undo(self, edit=None):
+        return labelling.undo(self.workspace, self.id, edit)
 
 
 def test_sealed_records_count_in_outcomes_but_are_not_scored(workspace, shared):
@@ -167,14 +181,14 @@ def test_bad_provenance_names_its_record():
 
 
 def test_labels_can_be_sealed_again_only_before_a_run(workspace):
-    bench, design = Bench(workspace, mail()), provenance.design(BATTERY)
+    bench = Bench(workspace, mail())
     before = bench.sealed
     bench.unseal()
-    seals.seal_again(workspace, bench.id, design)
+    labelling.seal_again(workspace, BATTERY, bench.id)
     assert (bench.sealed == before).all()
     bench.unseal()
     runs.save(workspace, bench.saved, bench.id, bench.run)
-    seals.seal_again(workspace, bench.id, design)
+    labelling.seal_again(workspace, BATTERY, bench.id)
     assert not bench.sealed.any()
 
 
@@ -196,7 +210,7 @@ def test_random_labels_are_sealed_by_the_split_and_picked_ones_never_certify(wor
     assert set(np.flatnonzero(bench.eligible)) == set(order[:12])
     assert queues.Progress.of(BATTERY, bench.records) == queues.Progress(200, 0, 12, 4, 12)
     # The random queue does not pass over the picked records.
-    assert queues.lacking(bench.records, bench.study.labels, SPAM, at_random=True)[order[12:]].all()
+    assert bench.queue([SPAM]).lacking[SPAM.id][order[12:]].all()
     bench.label(order[12:14], "random")
     assert set(np.flatnonzero(bench.eligible)) == set(order[:14])
 
@@ -232,13 +246,13 @@ def test_undo_goes_back_step_by_step_but_forgets_nothing_seen(workspace):
     bench.label([row, 1], "picked", None)
     bench.label([row], "random", 1, TEAM)
     assert bench.records[row].expect == {"team": "b"}
-    assert label_edits.undo(workspace, bench.id) == [row]
-    assert sorted(label_edits.undo(workspace, bench.id)) == sorted([row, 1])
+    assert bench.undo() == [row]
+    assert sorted(bench.undo()) == sorted([row, 1])
     assert list(bench.records) == list(original)
-    assert not label_edits.can_undo(workspace, bench.id)
+    assert not label_edits.latest(workspace, bench.id, 1)
     bench.label([row], "picked", 1)
     bench.unseal()
-    label_edits.undo(workspace, bench.id)
+    bench.undo()
     assert not bench.sealed.any()
 
 
@@ -246,7 +260,7 @@ def test_a_written_label_keeps_its_meaning(workspace):
     bench = Bench(workspace, mail(10, labelled=False))
     bench.label([0], "random", 0, TEAM)
     bench.label([0], "random", 1, STARS)
-    swapped = TEAM.replace(key="desk", options=[Option(id="a", name="b"), Option(id="b", name="a")])
+    swapped = TEAM.replace(key="group", options=[Option(id="a", name="b"), Option(id="b", name="a")])
     longer = STARS.replace(options=[Option(name="0"), *STARS.options])
     newcomer = Noul(id="new", key="team", instructions="Is it for a team?")
     bench.edit(questions=[SPAM, swapped, longer, newcomer])
@@ -280,3 +294,93 @@ def test_correcting_one_argument_of_a_labelled_call_does_not_make_it_picked(work
     assert not provenance.chosen_as(bench.records, "picked")[0]
     bench.label([0], "picked", subject=unasked)
     assert provenance.chosen_as(bench.records, "picked")[0]
+
+
+def test_any_edit_can_be_undone_as_if_it_had_never_been_made(workspace):
+    bench, draw = Bench(workspace, mail(2)), random.Random(3)
+    original, standing = [record.expect for record in bench.records], {}
+    for _ in range(30):
+        if standing and draw.random() < 0.4:
+            bench.undo(edit := draw.choice(list(standing)))
+            del standing[edit]
+        else:
+            row, subject, code = draw.randrange(2), draw.choice([SPAM, TEAM]), draw.choice([0, 1, None])
+            typed = None if code is None else bool(code) if subject is SPAM else "ab"[code]
+            standing[bench.label([row], "picked", code, subject)] = row, subject.key, typed
+        wanted = [dict(expect) for expect in original]
+        for row, key, typed in standing.values():
+            wanted[row][key] = typed
+        wanted = [{key: typed for key, typed in expect.items() if typed is not None} for expect in wanted]
+        assert [record.expect for record in bench.records] == wanted
+
+
+def test_an_edit_or_an_undo_that_is_asked_for_twice_happens_once(workspace):
+    bench = Bench(workspace, mail(2, labelled=False))
+    bench.label([0], "random", 0, TEAM)
+    for _ in range(2):
+        labelling.label(workspace, bench.saved, bench.id, [Edit(0, "team", "b")], "random", edit_id="key-press")
+    assert [bench.undo("key-press"), bench.undo("key-press")] == [[0], []]
+    labelling.label(workspace, bench.saved, bench.id, [Edit(0, "team", "b")], "random", edit_id="key-press")
+    assert bench.records[0].expect == {"team": "a"}
+
+
+@pytest.mark.parametrize("edit", [Edit(0, "team", "gone"), Edit(0, "gone", "a"), Edit(9, "team", "a")])
+def test_a_label_for_something_that_is_gone_is_refused_whole(workspace, edit):
+    bench = Bench(workspace, mail(2, labelled=False))
+    with pytest.raises(BadInput, match=r"deleted|no longer"):
+        labelling.label(workspace, bench.saved, bench.id, [Edit(1, "team", "a"), edit], "random")
+    assert bench.records.expect == ["{}", "{}"]
+
+
+@pytest.mark.parametrize("own", [{"crm": {"seen": "x"}}, {"crm": {"sealed": True, "how": "picked"}}])
+def test_keys_of_the_users_own_have_no_bearing_on_what_certifies(workspace, own):
+    run = mail()
+    bench = Bench(workspace, replace(run, records=replace(run.records, provenance=[to_json(own)] * 200)))
+    bench.reword()
+    assert (bench.eligible == bench.held_out).all() and (bench.sealed == bench.held_out).all()
+    bench.undo(bench.label([0], "picked", 1, TEAM))
+    assert all(record.provenance["crm"] == own["crm"] for record in bench.records)
+
+
+def test_a_copy_of_the_records_knows_which_labels_were_picked(workspace):
+    first = Bench(workspace, mail(labelled=False))
+    first.label(range(5), "picked")
+    assert np.flatnonzero(provenance.chosen_as(Bench(workspace, mail()).records, "picked")).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_random_label_marks_the_skipped_records_that_the_queue_has_passed(workspace):
+    bench, order = Bench(workspace, mail(labelled=False)), queues.random_order(200)
+    skipped = np.isin(np.arange(200), order[[0, 1, 3, 9]])
+    bench.label([order[1]], "random")
+    labelling.label(workspace, bench.saved, bench.id, [Edit(int(order[4]), "spam", "true")], "random", skipped=skipped)
+    for records in (bench.records, Bench(workspace, mail(labelled=False)).records):
+        assert set(np.flatnonzero(provenance.where(records, lambda each: each.passed_over))) == set(order[[0, 3]])
+
+
+def test_a_record_is_a_sample_of_its_slice_only_if_all_its_picked_labels_are(workspace):
+    bench = Bench(workspace, mail(4, labelled=False))
+    bench.label([0], "picked", subject=TEAM)
+    labelling.label(
+        workspace, bench.saved, bench.id, [Edit(n, "spam", "true") for n in range(3)], "picked", within="to"
+    )
+    bench.label([1], "picked", subject=TEAM)
+    bench.label([2], "picked", 0)
+    assert provenance.where(bench.records, lambda each: each.within == "to").tolist() == [False, False, True, False]
+
+
+def test_labels_used_outside_the_workspace_are_unsealed_in_it(workspace):
+    bench = Bench(workspace, mail())
+    before = bench.sealed
+    labelling.unseal_copies(workspace, BATTERY, mail().records.take(range(100)))
+    assert not bench.sealed[:100].any() and (bench.sealed == before)[100:].all()
+
+
+def test_labelling_a_tool_rules_out_the_arguments_of_the_others(workspace):
+    battery = load_battery(shipped("sample_data") / "dispatch/battery.json")
+    bench = Bench(workspace, load_run(battery, shipped("sample_data") / "dispatch/recording.jsonl"))
+    queue, tool = bench.queue(battery.questions), battery.questions[0]
+    pointless = queue.level.irrelevant(queue.rows.labels)
+    for row in range(20):
+        members = {q.id: member_ids(q)[c] for q in battery.questions if (c := queue.rows.labels.codes[q.id][row]) >= 0}
+        ruled_out = {q for s, member in members.items() for q in queue.rules_out.get(s, {}).get(member, [])}
+        assert tool.id in members and ruled_out == {q for q, mask in pointless.items() if mask[row]} != set()

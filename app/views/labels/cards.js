@@ -1,0 +1,193 @@
+// One record at a time. Each key saves one label and moves on.
+class Cards extends Labeller {
+  constructor(root, data, setStateValue) {
+    super(root, data);
+    // The first row is on screen. Those that have left it are kept by their number, for Undo to bring back.
+    Object.assign(this, { deck: [], finished: new Map(), skipped: new Set() });
+    this.sendSkipped = () => setStateValue("skipped", [...this.skipped]);
+    this.skipButton = button({}, () => this.skip(), "Skip", keycap(`${MODIFIER}↵`));
+    this.undoButton.after(this.skipButton);
+    this.skipNote = element("p", { className: "skipped" });
+    this.box.append(this.skipNote);
+  }
+
+  // The questions that a row still needs, less those that its other labels rule out.
+  questions(row) {
+    const { subjects, rules_out } = this.data;
+    const ruledOut = subjects.flatMap(({ id }) => rules_out[id]?.[row.cells[id]?.label] ?? []);
+    return subjects.filter(({ id }) => row.cells[id]?.ask && !ruledOut.includes(id));
+  }
+
+  question(row) {
+    return this.questions(row)[0];
+  }
+
+  // The row on screen stays, whatever the server says, so that it cannot change between a look and a key.
+  take(rows) {
+    const waiting = rows.filter((row) => this.question(row) && !this.skipped.has(row.row));
+    const unsaved = new Set(outbox.recent.map(({ shows }) => shows.row));
+    let kept = this.deck.filter((row, place) => (place === 0 || unsaved.has(row.row)) && this.question(row));
+    if (this.awaited && this.awaited.number <= this.data.receipt) {
+      kept = waiting.filter(({ row }) => row === this.awaited.shows.row);
+      this.awaited = null;
+    }
+    this.deck = [...kept, ...waiting.filter(({ row }) => !kept.some((each) => each.row === row))];
+    this.beyond = Math.max(this.data.count - rows.length, 0);
+  }
+
+  choose(row, subject, member) {
+    this.awaited = null;
+    this.label(row, subject, member);
+  }
+
+  undone(action) {
+    const row = this.show([...this.deck, ...this.finished.values()], action.shows);
+    // After a reload the row is not here, and comes up once the server has sent it.
+    this.awaited = row ? null : action;
+    if (!row) return;
+    if (this.skipped.delete(row.row)) this.sendSkipped();
+    this.deck = [row, ...this.deck.filter((each) => each !== row)];
+  }
+
+  skip() {
+    const row = this.deck.shift();
+    if (!row) return;
+    this.finished.set(row.row, row);
+    this.skipped.add(row.row);
+    this.sendSkipped();
+    this.changed(`Skipped ${row.id}`);
+  }
+
+  bringBack() {
+    const rows = [...this.skipped].map((row) => this.finished.get(row));
+    this.deck = [...rows, ...this.deck];
+    this.skipped.clear();
+    this.sendSkipped();
+    this.draw();
+  }
+
+  action(key, target) {
+    const [row] = this.deck, subject = row && this.question(row);
+    if (key === "mod+enter") return () => this.skip();
+    if (!subject) return null;
+    if (this.search) return this.search.action(key, target);
+    const option = optionsOf(row, subject).find((each) => each.key === key);
+    return option && (() => this.choose(row, subject, option.id));
+  }
+
+  draw() {
+    while (this.deck.length && !this.question(this.deck[0])) this.finished.set(this.deck[0].row, this.deck.shift());
+    const [row] = this.deck, subject = row && this.question(row);
+    this.drawBar();
+    this.drawSkipped();
+    this.skipButton.disabled = !row;
+    this.count.textContent = `${counted(this.deck.length + this.beyond, this.data.noun)} to go`;
+    // Left alone while it shows the same, so that it keeps what has been typed and how far it is scrolled.
+    const showing = JSON.stringify(row ? [row, subject] : [this.beyond > 0, this.skipped.size > 0]);
+    if (showing === this.showing) return;
+    this.showing = showing;
+    this.search = null;
+    if (!row) return this.body.replaceChildren(this.ending());
+    if (this.record?.row !== row) this.record = Object.assign(this.recordPanel(row), { row });
+    const panel = this.questionPanel(row, subject);
+    if (this.record.isConnected) this.record.nextSibling.replaceWith(panel);
+    else this.body.replaceChildren(element("div", { className: "card" }, this.record, panel));
+    Object.assign(panel.parentNode.dataset, { record: row.id, subject: subject.name });
+    if (!document.activeElement.matches("input, textarea")) this.search?.input.focus({ preventScroll: true });
+  }
+
+  ending() {
+    if (this.beyond) return element("p", { className: "ending" }, `Fetching more ${this.data.noun}s…`);
+    if (this.skipped.size) return "";
+    const words = `Every ${this.data.noun} in this queue has these labels. To correct one, choose “All records”.`;
+    return element("p", { className: "ending done" }, words);
+  }
+
+  drawSkipped() {
+    const size = this.skipped.size;
+    if (this.skipNote.size === size) return;
+    const why = this.data.how === "random" ? " A sample without its hard cases makes the model look better than it is." : "";
+    const back = button({ className: "link" }, () => this.bringBack(), "Bring them back");
+    Object.assign(this.skipNote, { size, hidden: !size }).replaceChildren(`${counted(size, this.data.noun)} skipped.${why} `, back);
+  }
+
+  recordPanel(row) {
+    const fields = row.fields.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]);
+    return element("section", { className: "record" }, element("small", {}, row.id), element("dl", { tabIndex: 0 }, ...fields));
+  }
+
+  questionPanel(row, subject) {
+    const options = optionsOf(row, subject), { answer } = row.cells[subject.id];
+    const choose = (option) => this.choose(row, subject, option.id);
+    if (!options[0].key) this.search = new OptionSearch(options, choose);
+    return element("section", { className: "question" },
+      this.steps(row, subject),
+      element("h3", {}, subject.name),
+      subject.prompt && element("p", { className: "prompt" }, subject.prompt),
+      answer && element("p", { className: "answer" }, `${subject.answered_by} ${answer}`),
+      this.search?.box ?? element("div", { className: "options" }, ...options.map((option) =>
+        button({ ariaKeyShortcuts: option.key }, () => choose(option), keycap(option.key.toUpperCase()), ...described(option)))));
+  }
+
+  // What this row has so far, and what is still to come.
+  steps(row, current) {
+    const needed = this.questions(row);
+    const steps = this.data.subjects.flatMap((subject) => {
+      const { label = null, sealed } = row.cells[subject.id] ?? {};
+      const given = sealed ? SEALED : label !== null && nameOf(row, subject, label);
+      if (given) return element("li", { className: "given" }, `${subject.name}: `, element("b", {}, given));
+      const ariaCurrent = subject === current ? "step" : null;
+      return needed.includes(subject) ? element("li", { ariaCurrent }, subject.name) : [];
+    });
+    if (steps.length < 2) return null;
+    const first = Math.max(steps.findIndex((step) => step.ariaCurrent) - 3, 0), more = steps.length - first - 7;
+    return element("ol", { className: "steps" }, ...steps.slice(first, first + 7), more > 0 && element("li", {}, `${more} more`));
+  }
+}
+
+const described = ({ name, meaning }) => [element("b", {}, name), element("span", {}, meaning)];
+
+// For more options than there are digits: type part of a name, and press Enter.
+class OptionSearch {
+  constructor(options, choose) {
+    Object.assign(this, { options, choose });
+    this.list = element("div", { id: "matches", className: "options matches", role: "listbox", ariaLabel: "Options" });
+    const placeholder = "Type part of an option, then press Enter";
+    this.input = element("input", { role: "combobox", ariaLabel: "Label", ariaExpanded: "true", placeholder, spellcheck: false });
+    this.input.setAttribute("aria-controls", "matches");
+    this.input.oninput = () => this.filter();
+    this.box = element("div", {}, this.input, this.list);
+    this.filter();
+  }
+
+  filter() {
+    const loose = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
+    const typed = loose(this.input.value), words = typed.split(" ");
+    const rank = (name) => (name === typed ? 0 : name.startsWith(typed) ? 1 : 2);
+    this.matches = this.options
+      .filter(({ name }) => words.every((word) => loose(name).includes(word)))
+      .sort((a, b) => rank(loose(a.name)) - rank(loose(b.name)));
+    this.list.replaceChildren(...this.matches.map((option, place) =>
+      button({ id: `match-${place}`, role: "option", tabIndex: -1 }, () => this.choose(option), ...described(option))));
+    if (!this.matches.length) this.list.append(element("small", {}, "No option matches."));
+    // With nothing typed, a second Enter must not label the next record with the first option.
+    this.mark(typed ? 0 : -1);
+  }
+
+  mark(place) {
+    this.marked = Math.min(place, this.matches.length - 1);
+    [...this.list.children].forEach((line, each) => (line.ariaSelected = String(each === this.marked)));
+    this.input.setAttribute("aria-activedescendant", `match-${this.marked}`);
+    this.list.children[this.marked]?.scrollIntoView({ block: "nearest" });
+  }
+
+  action(key, target) {
+    if (target !== this.input) {
+      if (key.length === 1 && key !== " ") this.input.focus(); // the letter then goes into it
+      return null;
+    }
+    if (key === "arrowdown") return () => this.mark(this.marked + 1);
+    if (key === "arrowup") return () => this.mark(Math.max(this.marked - 1, 0));
+    return key === "enter" && this.marked >= 0 && (() => this.choose(this.matches[this.marked]));
+  }
+}
