@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from batteries.analysis import report as reports
-from batteries.backends import runner
-from batteries.backends.base import Backend
 from batteries.backends.pacing import CONCURRENCY
-from batteries.backends.scripted import Scripted, load_script
 from batteries.data.answers import Run
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.formats.recording import write_recording
 from batteries.formats.saving import save
-from batteries.workflows.study import whole_study
+from batteries.workflows.study import open_study, whole_study
 
 if TYPE_CHECKING:
     from batteries.workflows.certify import Tuned
@@ -57,31 +54,50 @@ def run(
     max_cost: float | None = None,
     cache: bool = True,
 ) -> Run:
-    """Replay `script`, or else ask the endpoint that the environment names."""
-    backend: Backend
-    if script is not None:
-        backend = Scripted(load_script(battery, script))
-    else:
-        from batteries.backends.cached import Cached
-        from batteries.backends.endpoint import Endpoint
-        from batteries.backends.live import Live
-        from batteries.backends.pacing import PATIENT, Budget
-        from batteries.store.cache import Cache
-        from batteries.store.workspace import Workspace
+    """Ask a battery about records.
 
-        live = Live(Endpoint.at(), concurrency, PATIENT, Budget(max_cost))
-        backend = Cached(live, Cache(Workspace.at(), live.place)) if cache else live
-    return runner.ask(battery, records, backend)
+    Args:
+        battery: The questions to ask.
+        records: What to ask them about.
+        script: A recording to replay. Without one, the endpoint that the environment names is asked.
+        concurrency: The most requests in flight.
+        max_cost: The spending cap, in dollars.
+        cache: Whether to ask only for what the workspace's cache lacks. It also lets a stopped run be resumed.
+
+    Returns:
+        The run. Its `errors` has the cause for each row that failed.
+
+    Raises:
+        BatteriesError: The run was stopped, as by a refused key or the cap. The error's `answers` is the run so far,
+            and the same call asks only for the rest.
+    """
+    from batteries.workflows.run import run
+
+    return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache)
 
 
 def save_run(answers: Run, path: Path | str) -> None:
-    """As a recording, which `load_run` and the command line read."""
+    """Write a run as a recording, which `load_run` and the command line read.
+
+    Args:
+        answers: The run.
+        path: The file. It is replaced only once the new one is whole.
+    """
     save(Path(path), write_recording(answers))
 
 
 def report(battery: Battery, answers: Run, level: str | None = None) -> reports.Report:
-    """Of a battery that has levels, such as "Items", the first unless one is named."""
-    return reports.report(whole_study(battery, answers).level(level))
+    """Measure a battery against the labels in a run's records.
+
+    Args:
+        battery: The wording, rules and thresholds to measure. Answers to other wording are left out as stale.
+        answers: The run.
+        level: For a battery with several levels, the name of one, such as "Items". By default, the first.
+
+    Returns:
+        The figures, with the fields of `batteries report --json`.
+    """
+    return reports.report(open_study(battery, answers, level))
 
 
 def tune(

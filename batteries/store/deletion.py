@@ -3,19 +3,13 @@
 A table's rows go with whatever its column `record_set`, `battery` or `run` names, so a new table needs no code here.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-
-import numpy as np
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
-from batteries.base.jsontext import to_json
-from batteries.engine.requests import main_requests
-from batteries.formats.recording import parse_line
-from batteries.store import backup, certificates, record_sets, scripts, versions
+from batteries.store import backup, certificates, record_sets, script_lines, scripts, versions
 from batteries.store.file import WorkspaceError
-from batteries.store.record_sets import RecordSet
 from batteries.store.workspace import Workspace
 
 
@@ -25,7 +19,7 @@ def delete_records(workspace: Workspace, set_id: str) -> None:
         others = record_sets.listing(workspace)
         if (doomed := others.pop(set_id, None)) is None:
             raise BadInput("Those records are no longer in the workspace.")
-        _delete_script_lines(workspace, doomed, others.values())
+        script_lines.release(workspace, doomed, others.values())
         if (known_by := _known_by(workspace, set_id)) not in {_known_by(workspace, other) for other in others}:
             # An attempt on a set's items goes by another fingerprint, but its battery may have had no other set.
             only_user = "SELECT battery FROM label_bindings GROUP BY battery HAVING list(record_set) = [?]"
@@ -49,7 +43,8 @@ def delete_battery(workspace: Workspace, battery_id: str) -> None:
 def clear_cache(workspace: Workspace) -> None:
     """Delete every endpoint's cached answers. Runs stay."""
     with _erasing(workspace):
-        workspace.execute("DELETE FROM cache")
+        for table in ("cache", "journal"):
+            workspace.execute(f"DELETE FROM {table}")
 
 
 def _ids(workspace: Workspace, query: str, *parameters: object) -> list[str]:
@@ -80,34 +75,6 @@ def _known_by(workspace: Workspace, set_id: str) -> str:
     """What attempts at a certificate call a set."""
     query = "SELECT state FROM records WHERE record_set = ? AND row < ? ORDER BY row"
     return fingerprint(_ids(workspace, query, set_id, certificates.FIRST_RECORDS))
-
-
-def _delete_script_lines(workspace: Workspace, doomed: RecordSet, others: Iterable[RecordSet]) -> None:
-    """Lines that were loaded for another set, or for none, but hold a state that only this set has."""
-    rows, states = list[int](), list[str]()
-    query = "SELECT rowid, line FROM script_lines WHERE record_set IS DISTINCT FROM ?"
-    with workspace.batches(query, doomed.id) as batches:
-        for batch in batches:
-            rows += batch["rowid"].to_pylist()
-            states += [to_json(parse_line(line).state) for line in batch["line"].to_pylist()]
-    only_here = _spellings(workspace, doomed).intersection(states) if rows else set()
-    for other in others:
-        if only_here:
-            only_here -= _spellings(workspace, other)
-    found = np.array([row for row, state in zip(rows, states, strict=True) if state in only_here], np.int64)
-    with workspace.table("doomed", {"line": found}):
-        workspace.execute("DELETE FROM script_lines WHERE rowid IN (SELECT line FROM doomed)")
-
-
-def _spellings(workspace: Workspace, record_set: RecordSet) -> set[str]:
-    """The set's states as stored, and as any version of any battery sends them."""
-    records = record_sets.load(workspace, record_set)
-    found = set(records.states)
-    query = "SELECT DISTINCT ON (json_extract(body, '$.fields')) battery, version FROM battery_versions"
-    for battery_id, version in workspace.rows(query):
-        battery = versions.load(workspace, battery_id, version).battery
-        found.update(request.state for request in main_requests(battery, records))
-    return found
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from tests.support.stored import battery_called, dump, fill, filled, records_mar
 
 # Tables that say nothing about any set of records.
 ABOUT_NO_SET = {"migrations", "model_versions", "battery_versions", "battery_sources", "threshold_settings"}
+ABOUT_NO_SET |= {"recording_ties"}
 
 
 def bytes_of(workspace):
@@ -35,7 +36,7 @@ def test_another_set_keeps_everything(workspace):
     before = dump(workspace)
     deletion.delete_records(workspace, fill(workspace, saved, "quokka").id)
     after = dump(workspace)
-    for table in before.keys() - {"preferences", "threshold_settings"}:
+    for table in before.keys() - {"preferences", "threshold_settings", "recording_ties"}:
         assert after[table] == before[table], table
 
 
@@ -43,7 +44,10 @@ def test_a_copy_of_the_set_keeps_the_scripts_and_attempts_that_serve_it(workspac
     saved, doomed = filled(workspace)
     record_sets.save(workspace, "Copy", records_marked("quokka"))
     deletion.delete_records(workspace, doomed.id)
-    assert list(scripts.listing(workspace, saved.id).values()) == ["quokka script, loaded before the set"]
+    assert list(scripts.listing(workspace, saved.id).values()) == [
+        "quokka script, loaded before the set",
+        "quokka script",
+    ]
     assert len(dump(workspace)["attempts"]) == 1
 
 
@@ -51,7 +55,13 @@ def test_a_deleted_battery_leaves_its_records_and_the_cache(workspace):
     saved, _ = filled(workspace, name="Numbat")
     deletion.delete_battery(workspace, saved.id)
     left = {table for table, rows in dump(workspace).items() if rows}
-    assert left == {"migrations", "model_versions", "record_sets", "records", "label_edits", "cache"}
+    assert left - {"migrations", "model_versions", "recording_ties"} == {
+        "record_sets",
+        "records",
+        "label_edits",
+        "cache",
+        "journal",
+    }
     assert b"Numbat" not in bytes_of(workspace) and saved.id.encode() not in bytes_of(workspace)
 
 

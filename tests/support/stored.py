@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.certify import certify
 from batteries.backends.cached import keys_of
+from batteries.backends.journal import Entry
 from batteries.backends.scripted import Script
 from batteries.data.answers import LIVE, Reply, Run, Source
 from batteries.data.records import Record, Records
@@ -25,9 +26,11 @@ from batteries.store import (
     runs,
     scripts,
     sources,
+    ties,
     versions,
 )
 from batteries.store.cache import Cache
+from batteries.store.journal import StoredJournal
 from batteries.workflows import labelling
 from tests.support.builders import answer, compare, decision, policy
 
@@ -74,6 +77,8 @@ def fill(workspace, saved, mark, size=60):
         run_id = runs.start(workspace, saved, record_set.id, LIVE, cache.place)
         runs.add_replies(workspace, run_id, replies)
         cache.add("jev-1.14.0", {keys_of(reply.request)[0]: reply.answers["team"] for reply in replies})
+        StoredJournal(workspace, cache.place, record_set.id).add({1: Entry(Source(LIVE, "alias"), [(0.5, 0.0)], None)})
+        ties.save(workspace, "0123abcd", {"late": LATE.fingerprint})
         cache.note_version("jev-latest", "jev-1.14.0")
         labelling.label(workspace, saved, record_set.id, [labelling.Edit(0, LATE.id, "true")], "picked")
         certificates.record(workspace, study, attempt, saved.id)

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
+from batteries.base.names import distinct_names
 from batteries.base.words import counted
 from batteries.store import contents, deletion
 from batteries.store.workspace import Workspace
 from ui import session
 from ui.record_list import page_of
-from ui.sidebar import distinct
 from ui.text import plain, when
-from views.workspace.actions import act, round_key
+from views.workspace import actions
 
 _SHOWN = 8
 
@@ -44,42 +45,42 @@ def draw(busy: bool) -> None:
 
     def use(owner: str) -> str:
         chosen = owner in (now.saved.id, now.record_set and now.record_set.id)
-        return counted(runs.get(owner, 0), "run") + " · chosen now" * chosen
+        count = counted(runs.get(owner, 0), "run")
+        return f"{count} · chosen now" if chosen else count
 
     sets = [
         (each.id, each.name, f"{counted(each.size, 'record')} · added {when(each.saved_at)} · {use(each.id)}")
         for each in now.record_sets.values()
     ]
     _list(_RECORDS, sets, busy)
-    # Named as in the sidebar, so that the wrong one of two namesakes is not deleted.
-    _list(_BATTERIES, [(battery, name, use(battery)) for battery, name in distinct(now.batteries).items()], busy)
+    _list(_BATTERIES, [(battery, name, use(battery)) for battery, name in now.batteries.items()], busy)
     if len(now.batteries) == 1:
         st.caption("If you delete the last battery, the sample takes its place.")
 
 
 def _list(kind: _Kind, entries: list[tuple[str, str, str]], busy: bool) -> None:
     st.subheader(kind.title, anchor=False)
-    with st.container(border=True, key=f"held-{kind.title.lower()}"):
+    with st.container(border=True, key=f"stored-{kind.title.lower()}"):
         if not entries:
             st.caption("None yet. Add some on the Records page.")
             return
-        rows = st.container()
-        for key, name, facts in entries[page_of(len(entries), _SHOWN, f"held:{kind.title}")]:
+        # Named as in the sidebar, so that the wrong one of two namesakes is not deleted.
+        rows, titles = st.container(), distinct_names({key: name for key, name, _ in entries})
+        for key, name, facts in entries[page_of(len(entries), _SHOWN, f"stored:{kind.title}")]:
             with rows.container(horizontal=True, vertical_alignment="center"):
                 with st.container(gap=None):
-                    st.markdown(plain(name))
+                    st.markdown(plain(titles[key]))
                     st.caption(facts)
-                _actions(kind, key, name, busy)
+                _actions(kind, key, name, titles[key], busy)
 
 
-def _actions(kind: _Kind, key: str, name: str, busy: bool) -> None:
-    workspace, widget = session.workspace(), f"{key}:{round_key()}"
-    with st.popover("Rename", key=f"rename:{widget}"), st.form(f"name:{widget}", border=False):
-        typed = st.text_input("New name", name)
-        if st.form_submit_button("Save the name"):
-            act("Renaming…", lambda: kind.rename(workspace, key, typed), f"Renamed “{name}”.")
-    with st.popover("Delete", key=f"delete:{widget}", disabled=busy):
-        st.markdown(plain(f"Delete “{name}”? This cannot be undone."))
+def _actions(kind: _Kind, key: str, name: str, title: str, busy: bool) -> None:
+    workspace = session.workspace()
+    with st.popover("Rename", key=actions.fresh(f"rename:{key}")), st.form(actions.fresh(f"name:{key}"), border=False):
+        rename = partial(kind.rename, workspace, key, st.text_input("New name", name))
+        actions.button("Save the name", "Renaming…", rename, f"Renamed “{title}”.", key=f"renamed:{key}", form=True)
+    with st.popover("Delete", key=actions.fresh(f"delete:{key}"), disabled=busy):
+        st.markdown(plain(f"Delete “{title}”? This cannot be undone."))
         st.caption(kind.consequence)
-        if st.button("Delete for good", key=f"sure:{widget}", type="primary", disabled=busy):
-            act("Deleting…", lambda: kind.delete(workspace, key), f"Deleted “{name}”. Earlier backups still hold it.")
+        delete, done = partial(kind.delete, workspace, key), f"Deleted “{title}”. Earlier backups still hold it."
+        actions.button("Delete for good", "Deleting…", delete, done, key=f"sure:{key}", type="primary", disabled=busy)
