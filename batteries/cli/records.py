@@ -10,8 +10,8 @@ from batteries.cli.common import check_out, open_battery, tell, write_out
 from batteries.data.records import Records
 from batteries.data.spellings import Numbering
 from batteries.design.battery import Battery
-from batteries.formats.records import ReadOptions, read_file
-from batteries.formats.records.options import Layout
+from batteries.formats.records.options import DecimalMark, LabelsInState, Layout
+from batteries.workflows.records import ReadOptions, read_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_reading_arguments(parser: ArgumentParser) -> None:
+    """Add the options of every command that reads records."""
     add = parser.add_argument_group(
         "reading records", "A column is given by its name, or its number from 1."
     ).add_argument
@@ -42,9 +43,12 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     add("--header", action="store_const", const=True, help="the table has a header")
     add("--no-header", action="store_const", const=False, dest="header", help="the first row is a record")
     add("--footer", type=int, metavar="ROWS", help="how many of the last rows are not records")
-    add("--layout", choices=get_args(Layout), help="a record for each line or paragraph, JSON, or the cells' separator")
+    add("--layout", choices=get_args(Layout), help="how plain text is divided, JSON, or the cells' separator")
+    add("--separator-line", metavar="TEXT", help="a line that stands between records, as in --separator-line=---")
+    add("--decimal-mark", choices=get_args(DecimalMark), help="for numbers such as 1,250 and 1.250")
+    add("--labels-in-state", choices=get_args(LabelsInState), help="for a part of the state that gives labels away")
     add("--sheet", metavar="NAME", help="default: the longest")
-    add("--encoding", metavar="NAME", help="for text that is not Unicode, such as cp1252 for a Western CSV from Excel")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: Unicode, or else detected)")
 
 
 def _names(text: str) -> list[str]:
@@ -66,8 +70,12 @@ def _parts(pattern: str, text: str, form: str) -> tuple[str, ...]:
 
 
 def reading_options(options: Namespace) -> ReadOptions:
+    """Collect the options that `add_reading_arguments` added."""
     return ReadOptions(
         layout=options.layout,
+        separator_line=options.separator_line,
+        decimal_mark=options.decimal_mark,
+        labels_in_state=options.labels_in_state,
         header=options.header,
         footer=options.footer,
         sheet=options.sheet,

@@ -23,6 +23,7 @@ from batteries.design.subjects import Subject, subject_name, subjects
 
 
 def labelled_by(battery: Battery, bindings: Bindings, column: str) -> list[Subject]:
+    """List the questions and decisions that a column labels."""
     return [each for each in subjects(battery) if each.id in bindings and bindings[each.id].column == column]
 
 
@@ -40,7 +41,7 @@ def set_subjects(battery: Battery, records: Records, known: Bindings, column: st
 
 
 def set_meaning(known: Bindings, subject: Subject, typed: Any, member: str) -> Bindings:
-    """An empty `member` says that the label means nothing."""
+    """Say which option or outcome a typed label means. An empty `member` says that it means nothing."""
     binding = known[subject.id]
     return {**known, subject.id: binding.replace(meanings={**binding.meanings, to_json(typed): member})}
 
@@ -61,19 +62,20 @@ def set_numbering(
 
 
 def can_make_choice(column: Coded) -> bool:
+    """Tell whether a column's labels would make a Choice with an allowed number of options."""
     if len(column.values) > 4 * Choice.most or any(isinstance(value, list | dict) for value in column.values):
         return False
     return 2 <= len(_options(column)) <= Choice.most
 
 
 def _options(column: Coded) -> dict[str, Option]:
-    """By loose spelling, so that `Billing` and `billing ` are one option. The first spelling names it."""
+    """Make options by loose spelling, so that `Billing` and `billing ` are one. The first spelling names it."""
     names = {loose(as_text(value)): as_text(value).strip() for value in reversed(column.values)}
     return {key: Option(id=new_id(), name=names[key]) for key in sorted(names)}
 
 
 def choice_from(battery: Battery, name: str, column: Coded) -> tuple[Choice, Binding]:
-    """A question with an option for each label, and the binding of the column to it."""
+    """Make a question with an option for each label, and the binding of the column to it."""
     options = _options(column)
     key = free_name(battery, re.sub(r"\W+", "_", name).strip("_").lower() or "label")
     instructions = f"Which {loose(name)} fits the record best?"
@@ -83,14 +85,14 @@ def choice_from(battery: Battery, name: str, column: Coded) -> tuple[Choice, Bin
 
 
 def add_built(battery: Battery, choice: Choice) -> Battery:
-    """It takes the place of a lone placeholder, which would otherwise be asked, paid for and shipped."""
+    """Add a Choice. It replaces a lone placeholder, which would otherwise be asked, paid for and shipped."""
     first, added = battery.questions[0], add_question(battery, choice)
     unused = len(battery.questions) == 1 and is_placeholder(first) and not any(find(Answer, battery.policy))
     return delete_question(added, first.id) if unused else added
 
 
 def meta_as_labels(records: Records, name: str) -> Records:
-    """The same records, with one column moved from their meta to their labels."""
+    """Move one column of the records from their meta to their labels."""
     expect, meta = [], []
     for labels_text, meta_text in zip(records.expect, records.meta, strict=True):
         labels, rest = msgspec.json.decode(labels_text), msgspec.json.decode(meta_text)

@@ -234,11 +234,11 @@ def _value_quoted(value: object) -> str:
     return f"“{text}”" if len(text) <= 40 else f"“{text[:40]}…”"
 
 
-def wrong_words(wrong: int, scored: int, automated: int) -> str:
+def wrong_words(wrong: int, scored: int, automated: int, noun: str = "record") -> str:
     """The headline of a decision: counts first, and no rate where nothing could be judged."""
     if not automated:
-        return "No record is automated."
+        return f"No {noun} is automated."
     if not scored:
-        return f"None of the {automated:,} automated records has the labels to judge it by."
-    judged = "automated records" if scored == automated else "automated records that can be judged"
+        return f"None of the {automated:,} automated {noun}s has the labels to judge it by."
+    judged = f"automated {noun}s" if scored == automated else f"automated {noun}s that can be judged"
     return f"{wrong:,} of {scored:,} {judged} {'is' if wrong == 1 else 'are'} wrong ({wrong / scored:.1%})."

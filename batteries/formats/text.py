@@ -16,26 +16,26 @@ _FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n(?:.*\n)?)[ \t]*```\s*", re.DOTAL
 
 
 def unfenced(data: bytes) -> bytes:
-    """Without the Markdown fence that comes along from a chat or a page. Lines keep their numbers."""
+    """Remove the Markdown fence that comes along from a chat or a page. Lines keep their numbers."""
     found = _FENCED.fullmatch(data)
     return found[1] + found[2] if found and b"\n```" not in found[2] else data
 
 
 def json_lines(stream: BinaryIO) -> io.TextIOWrapper:
-    """The lines of a file of any size, read as they are needed."""
+    """Decode the lines of a file of any size, as they are needed."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]))
 
 
 def undecoded_lines(stream: BinaryIO) -> Iterable[str] | Iterable[bytes]:
-    """`json_lines`, as bytes where msgspec can read those as they are, which saves a tenth of a report's time."""
+    """Give a file's lines, as bytes if msgspec can read them so, which saves a tenth of a report's time."""
     lines = json_lines(stream)
     raw: Any = lines.buffer
     return cast(BinaryIO, lines.detach()) if lines.encoding == "utf-8" and b"\n" in raw.peek() else lines
 
 
 def parse_json(data: str | bytes) -> Any:
-    """A small document that a person may have edited. A repeated key would silently lose one of its values."""
+    """Parse a small document that a person may have edited. A repeated key is refused, since a value would be lost."""
     try:
         document = json.loads(
             data, object_pairs_hook=_object, parse_constant=_not_a_number, parse_float=_float, parse_int=_int
@@ -53,6 +53,7 @@ def parse_json(data: str | bytes) -> Any:
 
 
 def too_deep(value: Any) -> bool:
+    """Tell whether a list or object is nested more than MAX_DEPTH levels deep."""
     level = [value]
     for _ in range(MAX_DEPTH):
         inner = (each.values() if isinstance(each, dict) else each for each in level)

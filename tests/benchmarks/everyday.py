@@ -16,8 +16,8 @@ from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option
 from batteries.formats.exports import save_battery
-from batteries.store import adding
 from batteries.store.workspace import Workspace
+from batteries.workflows import adding
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, seconds_after_click, visit
 from tests.benchmarks.report import measure
@@ -107,7 +107,7 @@ def start_up(browser, folder):
 
 def in_the_app(browser, folder):
     workspace = Workspace.at(folder / "workspace.duckdb")
-    adding.add(workspace, large_battery(), "Created", "Long", long_records())
+    adding.add_battery(workspace, large_battery(), "Created", "Long", long_records())
     workspace.release()
     with opened(browser, folder) as app:
         page = app.open("run")

@@ -11,8 +11,9 @@ from playwright.sync_api import sync_playwright
 
 from batteries.formats.load import load_battery, load_run
 from batteries.review.files import MAX_PAGE_RECORDS
-from batteries.store import adding, runs
+from batteries.store import runs
 from batteries.store.workspace import Workspace
+from batteries.workflows import adding
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, peak_megabytes
 from tests.benchmarks.report import measure
@@ -56,7 +57,7 @@ def commands(folder, size):
 def fill_workspace(folder, size):
     path, first, second, _ = recordings(folder, size)
     battery, workspace = load_battery(path), Workspace.at(folder / "workspace.duckdb")
-    saved, record_set = adding.add(workspace, battery, "Created", "Benchmark", load_run(battery, first))
+    saved, record_set = adding.add_battery(workspace, battery, "Created", "Benchmark", load_run(battery, first))
     runs.save(workspace, saved, record_set.id, load_run(battery, second))
     workspace.release()
 

@@ -1,28 +1,27 @@
 """Pasting or uploading records, and the preview that comes before saving them."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
-from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.words import counted
-from batteries.data.records import Records
-from batteries.design.battery import Battery
-from batteries.engine.requests import requests_for
-from batteries.formats.recording import read_recording
-from batteries.formats.records import ReadOptions
-from batteries.formats.records.binary import is_parquet
-from batteries.formats.records.build import Arranged, from_lines, from_table
 from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import RecordLines
 from batteries.formats.records.options import MAX_BYTES
-from batteries.formats.records.roles import ID, LABEL, META, NOULS, STATE, Role, Roles, suggest_roles
-from batteries.formats.records.source import Source, lines_of
+from batteries.formats.records.parquet import is_parquet
+from batteries.formats.records.roles import ID, INSIDE, LABEL, META, NOULS, STATE, Role, Roles, suggest_roles
+from batteries.formats.records.source import Source
 from batteries.formats.records.table import Table, quoted
-from batteries.store import record_sets, runs
-from batteries.store.adding import use_records
-from ui import session
+from batteries.store.versions import Saved
+from batteries.workflows import adding
+from batteries.workflows.recordings import upload_wording
+from batteries.workflows.records import Preview, preview
+from ui import buttons, inputs, notices, session
 from ui.record_list import page_of
 from ui.text import plain, problem, shortened
 from views.records import draft as drafts
@@ -30,10 +29,11 @@ from views.records import grid, reading
 from views.records.draft import Draft
 
 _ROLES_A_PAGE = 18
+_PLACE = "records"
 
 
 def draw() -> bool:
-    """Whether there is something to preview."""
+    """Draw the boxes for new records and their preview. Returns whether there is a preview."""
     draft = drafts.current()  # before the box is drawn, since a draft that was saved empties it
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_area(
@@ -55,126 +55,149 @@ def draw() -> bool:
     if draft is None:
         return False
     with st.container(border=True):
-        _preview(draft, session.current().battery)
+        _preview(draft, session.current().saved)
     return True
 
 
-def _preview(draft: Draft, battery: Battery) -> None:
+def _preview(draft: Draft, saved: Saved) -> None:
     heading = st.container(horizontal=True, vertical_alignment="bottom")
     title = heading.container(width="stretch", gap=None)
     if draft.name:
         title.caption(plain(draft.name))
+    source, found, take_fields = None, None, False
     try:
-        source = reading.source(draft, battery, heading)
-        found = None if source is None else _read(draft, source, battery)
+        with reading.asking(draft):
+            source = reading.source(draft, saved.battery)
+            found, take_fields = _read(draft, source, saved)
     except BadInput as error:
         problem(error)
-        found = None
+    with heading, suppress(BadInput):  # a broken workbook has been refused above
+        reading.controls(draft, record_lines=isinstance(source, RecordLines))
     if found is None:
         title.subheader("Preview", anchor=False)
-        st.button("Discard", on_click=drafts.discard)
+        buttons.button("Discard", drafts.discard, key="records-discard", about=draft.id)
         return
-    records, notes, refit = found
-    title.subheader(f"Preview of {counted(len(records), 'record')}", anchor=False)
+    title.subheader(f"Preview of {counted(len(found.rows), 'record')}", anchor=False)
     with st.container():
-        if notes:
-            st.caption(plain(" ".join(notes)))
-    grid.draw(records, key=f"preview:{draft.id}", lines=5)
-    answered = isinstance(source, RecordLines) and source.answered and not is_parquet(draft.data)
-    _saving(draft, refit, answered)
+        if found.notes:
+            st.caption(plain(" ".join(found.notes)))
+    grid.draw(found.rows, key=f"preview:{draft.id}", lines=5)
+    _saving(draft, saved, found, take_fields)
 
 
-def _read(draft: Draft, source: Source, battery: Battery) -> tuple[Records | Arranged, list[str], bool]:
-    """The records, the notes on them, and whether the battery is to take their fields."""
-    if isinstance(source, RecordLines):
-        read = draft.step("read", source, lambda: from_lines(source, battery, ReadOptions()))
-        misfit = next(requests_for(battery, read.records, [0])).problem is not None
-        return read.records, read.notes, _refit(draft, battery, misfit)
-    suggested = draft.step("roles", source, lambda: suggest_roles(source, battery))
-    roles = _roles(draft, source, suggested, battery)
-    sent = sum(role == STATE for role in roles.values())
-    refit = _refit(draft, battery, sent not in (0, len(battery.fields)))
-    fitted = battery.replace(fields=()) if refit else battery
-    arranged = draft.step("read", (source, refit, *roles.items()), lambda: from_table(source, roles, fitted))
-    return arranged, arranged.notes, refit
+def _read(draft: Draft, source: Source, saved: Saved) -> tuple[Preview, bool]:
+    """Draw the choices of roles and fields. Returns the preview, and whether the battery is to take its fields."""
+    roles = _roles(draft, source, saved) if isinstance(source, Table) else {}
+    take_fields = _takes_fields(draft, source, roles, saved)
+    battery = saved.battery.replace(fields=()) if take_fields else saved.battery
+    options = reading.options(draft)
+    key = source, options, take_fields, battery.design_json, *roles.items()
+    return draft.step("preview", key, lambda: preview(source, roles, battery, options)), take_fields
 
 
-def _refit(draft: Draft, battery: Battery, misfit: bool) -> bool:
+def _takes_fields(draft: Draft, source: Source, roles: Roles, saved: Saved) -> bool:
+    battery = saved.battery
     if not battery.fields:
-        return True
-    return misfit and st.checkbox(
-        plain(f"The battery sends {quoted(battery.fields)}. Change it to send the state of these records instead."),
-        key=f"records:refit:{draft.id}",
-        persist_state="session",
-        help="Answers that the battery already has become stale.",
+        return not battery.text_state
+    if not adding.has_other_fields(battery, source, roles):
+        return False
+    return _checkbox(
+        draft,
+        f"fields:{saved.id}",
+        f"The battery sends {quoted(battery.fields)}. Change it to send the state of these records instead.",
+        adding.has_made_up_field(session.workspace(), saved),
+        "Answers that the battery already has become stale.",
     )
 
 
-def _roles(draft: Draft, table: Table, suggested: Roles, battery: Battery) -> Roles:
-    """A select box for each column."""
-    choices = {"State: sent": STATE, "Id": ID, "Meta: not sent": META}
-    choices |= {f"Label for {name}": Role("label", name) for name in ColumnHints(battery).subjects}
-    choices |= {"Label, no question yet": LABEL, "List of Nouls that hold": NOULS}
-    words = {role: text for text, role in choices.items()}
-    roles = {name: draft.roles[name] if draft.roles.get(name) in words else role for name, role in suggested.items()}
+def _checkbox(draft: Draft, name: str, label: str, default: bool, explanation: str | None = None) -> bool:
+    ticked = draft.ticks.get(name, default)
+    bound = inputs.bind(f"records:{name}:{draft.id}", ticked, lambda value: draft.ticks.update({name: value}))
+    st.checkbox(plain(label), help=explanation, **bound)
+    return ticked
 
-    def chose(column: str, key: str) -> None:
-        draft.roles[column] = choices[st.session_state[key]]
+
+def _roles(draft: Draft, table: Table, saved: Saved) -> Roles:
+    """Draw a select box for each column, and return the roles."""
+    choices = {"State: sent": STATE, "Id": ID, "Meta: not sent": META}
+    choices |= {f"Label for {name}": Role("label", name) for name in ColumnHints(saved.battery).subjects}
+    choices |= {"Label, no question yet": LABEL, "List of Nouls that hold": NOULS, "Stays in its object": INSIDE}
+    words = {role: text for text, role in choices.items()}
+    chosen = {name: role for name, role in draft.roles.items() if name in table.columns and role in words}
+    key = table, saved.battery.design_json, *chosen.items()
+    roles = draft.step("roles", key, lambda: suggest_roles(table, saved.battery, chosen))
+
+    def chose(column: str, text: str) -> None:
+        draft.roles[column] = choices[text]
+        draft.forget_question("labels_in_state")
 
     boxes = st.container(horizontal=True)
     for column in list(roles)[page_of(len(roles), _ROLES_A_PAGE, f"roles:{draft.id}")]:
-        key = f"records:role:{draft.id}:{column}"
-        st.session_state[key] = words[roles[column]]
         first = next((value for value in table.columns[column] if value), "")
         boxes.selectbox(
             plain(shortened(column, 24)),
-            choices,
-            key=key,
-            on_change=chose,
-            args=(column, key),
+            [text for text, role in choices.items() if role != INSIDE or column in table.nested],
             help=plain(f"For example: {shortened(str(first))}"),
             width=max(150, 52 + 7 * min(len(words[roles[column]]), 30)),
+            **inputs.bind(f"records:role:{draft.id}:{column}", words[roles[column]], partial(chose, column)),
         )
     return roles
 
 
-def _saving(draft: Draft, refit: bool, answered: bool) -> None:
+def _recording(draft: Draft, saved: Saved) -> adding.Recording | None:
+    """Draw the choices about a recording's answers. Returns it if they are to be kept."""
+    if not _checkbox(draft, "keep", "Keep its answers as a run", True):
+        return None
+    recording = adding.Recording(draft.data, reading.options(draft).encoding)
+    wording = draft.step(
+        "wording",
+        (saved.id, saved.version),
+        lambda: upload_wording(session.workspace(), saved, recording.data, recording.lines()),
+    )
+    if wording.stale and _checkbox(
+        draft, f"wording:{saved.id}:{saved.version}", "It answers the present wording", False
+    ):
+        return replace(recording, same_wording=True)
+    if wording.stale:
+        st.warning(plain(" ".join(wording.notes)))
+    elif wording.notes:
+        st.caption(plain(" ".join(wording.notes)))
+    return recording
+
+
+def _saving(draft: Draft, saved: Saved, found: Preview, take_fields: bool) -> None:
+    with st.container(gap="xsmall"):
+        recording = _recording(draft, saved) if found.answered and not is_parquet(draft.data) else None
     taken = [each.name for each in session.current().record_sets.values()]
     default = unused_name(PurePath(draft.name).stem or "Pasted records", taken)
-    name, keep = f"records:name:{draft.id}", f"records:keep:{draft.id}"
 
-    def save() -> None:
-        called, with_run = st.session_state.get(name, "").strip() or default, answered and st.session_state[keep]
-        try:
-            with st.spinner("Saving the records…"), draft.saving:
-                if not draft.saved:
-                    _save(draft, called, refit, with_run)
-        except BatteriesError as error:
-            st.session_state["_records_refusal"] = str(error)
+    def save(name: str) -> None:
+        with st.spinner("Saving the records…"):
+            draft.release_source()
+            added = draft.addition.save(
+                session.workspace(), saved, name, found, take_fields=take_fields, recording=recording
+            )
+            # No part of the page is drawn in between, so nothing can cut this short.
+            session.choose_records(added.record_set.id)
+            if added.run_id:
+                session.choose_run(added.run_id)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Name", placeholder=default, key=name, persist_state="session", width=280, max_chars=100)
-        st.button("Save records", type="primary", on_click=save)
-        st.button("Discard", on_click=drafts.discard)
-        if answered:
-            st.checkbox("Keep its answers as a run", True, key=keep, persist_state="session")
-    if refusal := st.session_state.pop("_records_refusal", None):
-        problem(refusal)
-
-
-def _save(draft: Draft, name: str, refit: bool, with_run: bool) -> None:
-    workspace, saved, records = session.workspace(), session.current().saved, draft.take_records()
-    battery = saved.battery.replace(fields=records.shared_fields) if refit else saved.battery
-    run = read_recording(battery, lines_of(draft.data, reading.options(draft).encoding)) if with_run else None
-    # The edit comes first: labels that are in view when the battery changes can no longer certify it.
-    if refit:
-        session.save_edit(saved.id, "Took the records' fields", lambda head: head.replace(fields=battery.fields))
-        saved = session.current().saved
-    # Streamlit may end this run at any use of the session, so there is none until the records are stored.
-    with workspace.writing():
-        record_set = record_sets.save(workspace, name, records)
-        use_records(workspace, saved, record_set.id)
-        if run:
-            workspace.prefer(f"run:{saved.id}", runs.save(workspace, saved, record_set.id, run))
-    draft.close()
-    session.refresh()
+        name = st.text_input(
+            "Name",
+            placeholder=default,
+            key=f"records:name:{draft.id}",
+            persist_state="session",
+            width=280,
+            max_chars=100,
+        )
+        buttons.submit(
+            "Save records",
+            lambda: save(name.strip() or default),
+            key="records-save",
+            about=draft.id,
+            place=_PLACE,
+            type="primary",
+        )
+        buttons.button("Discard", drafts.discard, key="records-discard", about=draft.id)
+    notices.show(_PLACE)

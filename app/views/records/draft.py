@@ -1,6 +1,5 @@
 """What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
 
-import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -9,8 +8,8 @@ import streamlit as st
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import new_id
-from batteries.data.records import Records
 from batteries.formats.records.roles import Role
+from batteries.workflows.adding import Addition
 
 T = TypeVar("T")
 
@@ -19,6 +18,8 @@ PASTED = "records:pasted"
 
 @dataclass
 class Draft:
+    """A file or a paste, with what the user has said about it."""
+
     data: bytes
     #: The file's name. It is empty for pasted text.
     name: str
@@ -27,14 +28,14 @@ class Draft:
     #: By reading option: what the user chose, in its control's words, and the question that was asked about it.
     choices: dict[str, str] = field(default_factory=dict)
     asked: dict[str, str] = field(default_factory=dict)
+    #: The check boxes that the user has changed.
+    ticks: dict[str, bool] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
-    #: A click during a long save starts another run of the page, which has to wait for the outcome.
-    saving: threading.Lock = field(default_factory=threading.Lock)
-    saved: bool = False
+    addition: Addition = field(default_factory=Addition)
     _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
-        """One step of reading, done again only when `key` changes. A refusal is remembered too."""
+        """Do one step of reading, and again only when `key` changes. A refusal is remembered too."""
         if name not in self._steps or self._steps[name][0] != key:
             self._steps.pop(name, None)  # so that two copies of a large file are never held
             try:
@@ -47,27 +48,23 @@ class Draft:
             raise result.with_traceback(None)
         return result
 
-    def take_records(self) -> Records:
-        """Those of the preview. All else that was read is let go, to make room for storing them."""
-        if "read" in self._steps:
-            self._steps = {"taken": (None, self._steps["read"][1].records)}
-        records: Records = self._steps["taken"][1]
-        return records
+    def forget_question(self, option: str) -> None:
+        """Drop a question and its answer, which was about something that has changed."""
+        self.asked.pop(option, None)
+        self.choices.pop(option, None)
 
-    def close(self) -> None:
-        """Its records are in the workspace."""
-        self.saved = True
+    def release_source(self) -> None:
+        """Let go of what was read, to make room for storing the records."""
         self._steps.clear()
 
 
 def current() -> Draft | None:
-    """An upload, until it is saved or discarded; otherwise what is in the box."""
+    """Return the upload, until it is saved or discarded, and otherwise what is in the box."""
     draft: Draft | None = st.session_state.get("_records_draft")
-    if draft:
-        with draft.saving:
-            if draft.saved:
-                discard()
-                draft = None
+    # A click during a long save starts another run of the page, which waits here for the outcome.
+    if draft and draft.addition.outcome():
+        discard()
+        draft = None
     if draft and draft.name:
         return draft
     pasted = st.session_state.get(PASTED, "").encode(errors="replace")
@@ -76,28 +73,32 @@ def current() -> Draft | None:
     if draft is None or draft.data != pasted:
         # Correcting the text keeps the name, the roles and the choices that were given.
         draft = replace(draft, data=pasted, asked={}) if draft else Draft(pasted, "")
+        draft.forget_question("labels_in_state")
         st.session_state["_records_draft"] = draft
     return draft
 
 
 def uploader_key() -> str:
+    """Return the uploader's key. It changes with each upload, which empties the uploader."""
     return f"records:upload:{st.session_state.get('_records_uploads', 0)}"
 
 
 def take_upload() -> None:
-    """An uploader forgets its file at a page switch, so the draft takes it over."""
+    """Make the uploaded file the draft, since an uploader forgets its file at a page switch."""
     if file := st.session_state.get(uploader_key()):
         st.session_state["_records_draft"] = Draft(file.getvalue(), file.name)
         st.session_state["_records_uploads"] = st.session_state.get("_records_uploads", 0) + 1
 
 
 def prefer_paste() -> None:
+    """Let newly pasted text replace an upload."""
     draft = st.session_state.get("_records_draft")
     if draft and draft.name and st.session_state[PASTED].strip():
         del st.session_state["_records_draft"]
 
 
 def discard() -> None:
+    """Drop the draft, and empty the box if that is where it came from."""
     draft = st.session_state.pop("_records_draft", None)
     if draft and not draft.name:
         st.session_state[PASTED] = ""

@@ -20,6 +20,7 @@ _MAX_COLUMNS = 3
 
 
 def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
+    """Draw a page of records in a table that is `lines` rows high."""
     place = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(records), 'record')}. Click one to see all of it.", width="content")
@@ -43,7 +44,7 @@ def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
 
 
 def _columns(role: str, objects: Sequence[Mapping[str, Any] | None]) -> dict[str, list[str]]:
-    """None stands for sealed labels."""
+    """Make the table's columns for one role. None stands for sealed labels."""
     names = dict.fromkeys(name for each in objects for name in each or ())
     if len(names) > _MAX_COLUMNS or (not names and None in objects):
         heading = {"sent": "Sent", "label": "Labels", "meta": "Meta"}[role]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from batteries.base.ids import fingerprint, unused_name
+from batteries.base.ids import fingerprint
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.words import counted
 from batteries.data import binding_edits, provenance
@@ -19,9 +20,10 @@ from batteries.design.battery import Battery
 from batteries.design.edits import is_placeholder
 from batteries.design.questions import Noul, Score
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
-from batteries.store import bindings, record_sets
 from batteries.store.record_sets import RecordSet
-from ui import data, fields, page, pick, session
+from batteries.store.versions import Saved
+from batteries.workflows import adding
+from ui import buttons, data, fields, inputs, notices, page, pick, session
 from ui.record_list import page_of
 from ui.text import plain, shortened
 
@@ -33,24 +35,30 @@ _WIDTHS = [3, 3, 4, 2.4]
 
 @dataclass(frozen=True)
 class _Panel:
-    battery: Battery
+    saved: Saved
     records: Records
     record_set: RecordSet
     labels: Labels
 
-    def save(self, changed: Bindings) -> None:
-        bindings.save(session.workspace(), session.current().saved.id, self.record_set.id, changed)
+    @property
+    def battery(self) -> Battery:
+        return self.saved.battery
+
+    def save(self, change: Callable[[Bindings], Bindings]) -> None:
+        """Apply a change to the stored bindings, which another tab or an earlier input may have changed too."""
+        adding.change_bindings(session.workspace(), self.saved, self.record_set.id, self.records, change)
         session.refresh()
 
     def key(self, *parts: object) -> str:
-        return f"labels:{session.current().saved.id}:{self.record_set.id}:{fingerprint(parts)}"
+        return f"labels:{self.saved.id}:{self.record_set.id}:{fingerprint(parts)}"
 
 
 def draw(records: Records, record_set: RecordSet) -> None:
+    """Draw a row for each label column, with its unmatched labels."""
     saved = session.current().saved
-    panel = _Panel(saved.battery, records, record_set, data.labels(saved, record_set))
+    panel = _Panel(saved, records, record_set, data.labels(saved, record_set))
     st.subheader("Label columns", anchor=False)
-    fields.refusal("labels")
+    notices.show("labels")
     if not records.labels:
         st.caption("These records have no labels, so answers can be charted but not judged.")
         page.next_step("labels", "Label some")
@@ -79,15 +87,15 @@ def _column(panel: _Panel, column: str) -> None:
             if popover.open:
                 _meanings(panel, bound[0], coded.values)
     elif not bound and binding_edits.can_make_choice(coded):
-        action.button(
-            "Build a Choice",
-            key=panel.key("build", column),
-            type="primary" if all(map(is_placeholder, panel.battery.questions)) else "secondary",
-            on_click=_build,
-            args=(panel.records, panel.record_set, column),
-            help="Build a Choice from this column: a new question with an option for each label.",
-            width="stretch",
-        )
+        with action:
+            buttons.button(
+                "Build a Choice",
+                lambda: _build(panel, column),
+                key=panel.key("build", column),
+                type="primary" if all(map(is_placeholder, panel.battery.questions)) else "secondary",
+                help="Build a Choice from this column: a new question with an option for each label.",
+                width="stretch",
+            )
     if unmatched:
         with st.container(border=True):
             _unmatched(panel, unmatched)
@@ -96,17 +104,17 @@ def _column(panel: _Panel, column: str) -> None:
 def _picker(
     label: str, names: Mapping[str, str], value: Any, chose: Callable[[Any], None], key: str, **more: Any
 ) -> None:
-    """It shows what is stored. The browser reports a choice by its text, so other texts make another widget."""
-    key = f"{key}:{fingerprint(dict(names))}"
-    st.session_state[key] = value
+    """Draw a select box that shows what is stored."""
+    # The browser reports a choice by its text, so other texts make another widget.
+    bound = inputs.bind(f"{key}:{fingerprint(dict(names))}", value, chose)
     widget: Any = st.multiselect if isinstance(value, list) else st.selectbox
-    widget(plain(label), names, format_func=names.get, key=key, on_change=lambda: chose(st.session_state[key]), **more)
+    widget(plain(label), names, format_func=names.get, **bound, **more)
 
 
 def _subject_picker(panel: _Panel, column: str, bound: list[Subject]) -> None:
     def chose(chosen: str | list[str]) -> None:
-        ids = chosen if isinstance(chosen, list) else [chosen] * bool(chosen)
-        panel.save(binding_edits.set_subjects(panel.battery, panel.records, panel.labels.bindings, column, ids))
+        ids = [each for each in (chosen if isinstance(chosen, list) else [chosen]) if each]
+        panel.save(lambda known: binding_edits.set_subjects(panel.battery, panel.records, known, column, ids))
 
     value: str | list[str] = [subject.id for subject in bound]
     if panel.records.labels[column].holds_lists:
@@ -126,7 +134,7 @@ def _meaning_picker(panel: _Panel, subject: Subject, typed: Any, place: str, **m
         f"“{shortened(as_text(typed), 60)}” means",
         names,
         meant if meant in names else "",
-        lambda member: panel.save(binding_edits.set_meaning(panel.labels.bindings, subject, typed, member)),
+        lambda member: panel.save(lambda known: binding_edits.set_meaning(known, subject, typed, member)),
         panel.key(place, subject.id, typed),
         **more,
     )
@@ -144,14 +152,14 @@ def _meanings(panel: _Panel, subject: Subject, values: list[Any]) -> None:
 
 def _numbering_buttons(panel: _Panel, subject: Subject, values: list[Any], place: str) -> None:
     def chose(numbering: Numbering) -> None:
-        panel.save(binding_edits.set_numbering(panel.battery, panel.records, panel.labels.bindings, subject, numbering))
+        panel.save(lambda known: binding_edits.set_numbering(panel.battery, panel.records, known, subject, numbering))
 
     if isinstance(subject, Score) and any(as_number(value) is not None for value in values):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("The numbers are", width="content")
             for numbering, words in _NUMBERINGS.items():
                 if numbering != "names" or any(map(str.isdigit, "".join(subject.names))):
-                    st.button(words, key=panel.key(place, subject.id, numbering), on_click=chose, args=(numbering,))
+                    buttons.button(words, partial(chose, numbering), key=panel.key(place, subject.id, numbering))
 
 
 def _unmatched(panel: _Panel, unmatched: list[Unmatched]) -> None:
@@ -171,29 +179,27 @@ def _unmatched(panel: _Panel, unmatched: list[Unmatched]) -> None:
         with choice:
             _meaning_picker(panel, label.subject, label.typed, label.subject.id, label_visibility="collapsed")
         visible = label.rows[~sealed[label.rows]]
-        ids = [panel.records.ids[row] for row in visible[:6]] + ["…"] * (len(visible) > 6)
-        ids += [f"{hidden:,} sealed"] if (hidden := int(np.count_nonzero(sealed[label.rows]))) else []
+        ids = [panel.records.ids[row] for row in visible[:6]]
+        if len(visible) > 6:
+            ids.append("…")
+        if hidden := int(np.count_nonzero(sealed[label.rows])):
+            ids.append(f"{hidden:,} sealed")
         where.caption(plain(f"{counted(len(label.rows), 'record')}: {', '.join(ids)}"))
 
 
-def _build(records: Records, record_set: RecordSet, column: str) -> None:
-    saved = session.current().saved
-    choice, binding = binding_edits.choice_from(saved.battery, column, records.labels[column])
+def _build(panel: _Panel, column: str) -> None:
+    choice, binding = binding_edits.choice_from(panel.battery, column, panel.records.labels[column])
     if fields.edit(f"Built {choice.key} from labels", lambda b: binding_edits.add_built(b, choice), "labels"):
-        known = bindings.load(session.workspace(), saved.id, record_set.id)
-        bindings.save(session.workspace(), saved.id, record_set.id, known | {choice.id: binding})
+        panel.save(lambda known: {**known, choice.id: binding})
         pick.show("question", choice.id)
         st.session_state["_built"] = choice
 
 
 def _meta_columns(panel: _Panel) -> None:
-    """A saved set's meta never changes, so taking a column of it as labels saves a copy."""
+    """Offer to take a column of meta as labels. That saves a copy, since a saved set's meta never changes."""
 
     def take(column: str) -> None:
-        workspace, now = session.workspace(), session.current()
-        name = unused_name(f"{panel.record_set.name} by {column}", [each.name for each in now.record_sets.values()])
-        copy = record_sets.save(workspace, name, binding_edits.meta_as_labels(panel.records, column))
-        bindings.save(workspace, now.saved.id, copy.id, panel.labels.bindings)
+        copy = adding.copy_with_labels(session.workspace(), panel.saved, panel.record_set, panel.records, column)
         session.choose_records(copy.id)
 
     sample = panel.records.take(range(0, len(panel.records), len(panel.records) // 200 + 1))
@@ -202,4 +208,4 @@ def _meta_columns(panel: _Panel) -> None:
         with st.popover("Use a meta column as labels", type="tertiary"):
             column = st.selectbox("Meta column", names, key=panel.key("meta"))
             st.caption("This saves a copy of the records. Runs stay with the original.")
-            st.button("Save the copy", on_click=take, args=(column,))
+            buttons.submit("Save the copy", lambda: take(column), key="records-copy")

@@ -1,34 +1,36 @@
 """How a draft is read: a control for each reading option, and a question wherever the file leaves one open."""
 
-import re
-from collections.abc import Mapping
-from contextlib import suppress
-from itertools import filterfalse
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from batteries.base.ids import fingerprint
 from batteries.design.battery import Battery
-from batteries.formats.records import ReadOptions, binary
 from batteries.formats.records.hints import ColumnHints
-from batteries.formats.records.objects import RecordLines
-from batteries.formats.records.options import MAX_FOOTER_ROWS, Unclear
-from batteries.formats.records.source import Source, lines_of, read_source
-from ui.text import plain, shortened
+from batteries.formats.records.options import MAX_FOOTER_ROWS, ReadOptions, Unclear
+from batteries.formats.records.parquet import is_parquet
+from batteries.formats.records.source import Source, detect_encoding, read_source
+from batteries.formats.records.workbook import is_workbook, sheet_names
+from ui import inputs
+from ui.text import plain
 from views.records.draft import Draft
 
+_SEPARATOR_LINE = "A certain line between records"
 _LAYOUTS = {
     "One record a line": "lines",
-    "Blank lines between records": "paragraphs",
+    "A blank line between records": "paragraphs",
+    "Two blank lines between records": "sections",
+    _SEPARATOR_LINE: None,
+    "All one record": "whole",
     "Cells between commas": "comma",
     "Cells between semicolons": "semicolon",
     "Cells between tabs": "tab",
     "Cells between bars": "bar",
     "JSON or JSON Lines": "json",
 }
-_HEADERS = {"Has a header": True, "No header": False}
 _FOOTERS = {"No footer": 0, "The last row": 1} | {f"The last {n} rows": n for n in range(2, MAX_FOOTER_ROWS + 1)}
 _ENCODINGS = {
     "Western Europe and the Americas": "cp1252",
@@ -48,85 +50,89 @@ _ENCODINGS = {
     "MS-DOS, Latin": "cp850",
     "Unicode (UTF-16)": "utf_16_le",
 }
-#: By field of ReadOptions: the control's label and its choices.
-_CONTROLS: Mapping[str, tuple[str, Mapping[str, Any]]] = {
-    "layout": ("Read as", _LAYOUTS),
-    "header": ("Header", _HEADERS),
-    "footer": ("Footer", _FOOTERS),
-    "encoding": ("Encoding", _ENCODINGS),
+
+
+class _Control(NamedTuple):
+    label: str
+    #: The option's value for each of the control's texts.
+    choices: Mapping[str, Any]
+    width: int = 260
+
+
+#: By field of ReadOptions.
+_CONTROLS = {
+    "layout": _Control("Read as", _LAYOUTS),
+    "header": _Control("Header", {"Has a header": True, "No header": False}, 150),
+    "footer": _Control("Footer", _FOOTERS, 165),
+    "encoding": _Control("Encoding", _ENCODINGS, 200),
+    "decimal_mark": _Control("Decimal mark", {"Point: 1,250.5": "point", "Comma: 1.250,5": "comma"}),
+    "labels_in_state": _Control("Labels in the state", {"Hold back, as labels": "hold-back", "Send anyway": "send"}),
 }
 
 
 def options(draft: Draft) -> ReadOptions:
-    chosen: dict[str, Any] = {
-        name: choices.get(draft.choices.get(name, "")) for name, (_, choices) in _CONTROLS.items()
-    }
-    if not draft.name:  # the draft itself made bytes of the pasted text
-        chosen["encoding"] = "utf_8"
+    """Collect what the user has chosen."""
+    chosen: dict[str, Any] = {name: each.choices.get(draft.choices.get(name, "")) for name, each in _CONTROLS.items()}
+    if draft.choices.get("layout") == _SEPARATOR_LINE:
+        chosen["separator_line"] = draft.choices.get("line", "").strip() or "---"
     return ReadOptions(**chosen, sheet=draft.choices.get("sheet"))
 
 
-def source(draft: Draft, battery: Battery, heading: DeltaGenerator) -> Source | None:
-    """None while a question is open. The controls go in `heading`, but for those that a question has been about."""
-    hints, chosen = ColumnHints(battery), options(draft)
-    key = chosen, fingerprint([battery.fields, hints.subjects, sorted(hints.members)])
-    sheets = draft.step(
-        "sheets", None, lambda: binary.sheet_names(draft.data) if binary.is_workbook(draft.data) else []
-    )
-    found, question, place = None, None, st.container()
+def source(draft: Draft, battery: Battery) -> Source:
+    """Read the draft as far as its columns. It is read again only when something that matters to that changes."""
+    hints, chosen = ColumnHints(battery), replace(options(draft), decimal_mark=None, labels_in_state=None)
+    key = chosen, fingerprint([battery.fields, hints.subjects, sorted(hints.members), hints.form.meta_columns])
+    return draft.step("source", key, lambda: read_source(draft.data, draft.name, battery, chosen))
+
+
+@contextmanager
+def asking(draft: Draft) -> Iterator[None]:
+    """Draw here the question that ends the block, if one does, and those that have been answered."""
+    place, unanswered = st.container(), None
     try:
-        found = draft.step("source", key, lambda: read_source(draft.data, draft.name, battery, chosen))
+        yield
     except Unclear as error:
-        question = error
-        draft.asked[error.option] = str(error)
-    finally:  # after any other refusal too, which one of the controls may have caused
-        with heading:
-            _other_controls(draft, sheets, record_lines=isinstance(found, RecordLines))
+        unanswered, draft.asked[error.option] = error.option, str(error)
+    finally:  # after any other refusal too, which one of the answers may have caused
         with place:
             for name in draft.asked:
-                _question(draft, name, still_open=question is not None and question.option == name)
-    return found
+                _question(draft, name, still_open=name == unanswered)
 
 
-def _other_controls(draft: Draft, sheets: list[str], *, record_lines: bool) -> None:
-    if len(sheets) > 1:
-        _control(draft, "sheet", "Sheet", sheets, "The longest", 170)
-    if binary.is_parquet(draft.data):
+def controls(draft: Draft, *, record_lines: bool) -> None:
+    """Draw the controls that apply to this kind of file, but for those that stand beside a question."""
+    names = [] if record_lines else ["header", "footer"]
+    if is_parquet(draft.data):
         return
-    for name, width in ("layout", 220), ("header", 150), ("footer", 165):
-        if name not in draft.asked and (not sheets if name == "layout" else not record_lines):
-            _control(draft, name, _CONTROLS[name][0], list(_CONTROLS[name][1]), "Automatic", width)
+    if not is_workbook(draft.data):
+        names = ["layout", *names]
+        if draft.step("encoding", None, lambda: detect_encoding(draft.data)):
+            names.append("encoding")
+    elif len(sheets := draft.step("sheets", None, lambda: sheet_names(draft.data))) > 1:
+        _draw(draft, "sheet", _Control("Sheet", dict.fromkeys(sheets), 170), "The longest")
+    for name in names:
+        if name not in draft.asked:
+            _draw(draft, name, _CONTROLS[name], "Automatic")
 
 
 def _question(draft: Draft, name: str, *, still_open: bool) -> None:
-    """The control stays where it is once it is answered, so that another answer can be tried."""
-    label, choices = _CONTROLS[name]
+    """Draw a question beside its control, which stays once it is answered, so that another answer can be tried."""
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         with st.container(width="stretch"):
             if still_open:
                 st.warning(plain(draft.asked[name]), icon=":material/help:")
-            elif name == "encoding":
-                sample = draft.step("sample", options(draft).encoding, lambda: _beyond_ascii(draft))
-                st.info(plain(f"Check that the letters are right: “{sample}”"), icon=":material/spellcheck:")
             else:
                 st.info(plain(draft.asked[name]), icon=":material/check:")
-        _control(draft, name, label, list(choices), "Choose one", 310)
+        _draw(draft, name, _CONTROLS[name]._replace(width=300), "Choose one")
 
 
-def _beyond_ascii(draft: Draft) -> str:
-    """Where an encoding first makes a difference, which may be far below the preview's first page."""
-    line = ""
-    with suppress(UnicodeError):  # a fault further up the file has been named already
-        line = next(filterfalse(str.isascii, lines_of(draft.data, options(draft).encoding)), "")
-    first = re.search("[^\0-\x7f]", line)
-    return shortened(line[max(0, first.start() - 40) :] if first else line, 120)
+def _draw(draft: Draft, name: str, control: _Control, placeholder: str) -> None:
+    def bound(option: str, value: str | None) -> dict[str, Any]:
+        return inputs.bind(f"records:{option}:{draft.id}", value, lambda chosen: draft.choices.update({option: chosen}))
 
-
-def _control(draft: Draft, name: str, label: str, choices: list[str], placeholder: str, width: int) -> None:
-    key = f"records:{name}:{draft.id}"
-
-    def chose() -> None:
-        draft.choices[name] = st.session_state[key]
-
-    st.session_state[key] = draft.choices.get(name)
-    st.selectbox(label, choices, index=None, placeholder=placeholder, key=key, on_change=chose, width=width)
+    value = draft.choices.get(name)
+    st.selectbox(
+        control.label, control.choices, index=None, placeholder=placeholder, width=control.width, **bound(name, value)
+    )
+    if value == _SEPARATOR_LINE:
+        st.text_input("Separator line", placeholder="---", width=130, **bound("line", draft.choices.get("line", "")))

@@ -1,5 +1,6 @@
 """Records from a table whose columns have roles, or from record lines."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,24 +14,25 @@ from batteries.base.ids import repeated
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
 from batteries.base.words import counted
-from batteries.data.field_values import is_blank
+from batteries.data.field_values import is_blank, loose_key
 from batteries.data.records import Records
 from batteries.data.request import DEFAULT_FIELD
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
+from batteries.design.policy import Field, find, reading
 from batteries.formats.records.hints import ColumnHints
+from batteries.formats.records.nested import without
+from batteries.formats.records.numbers import clarify_numbers
 from batteries.formats.records.objects import TOO_DEEP, RecordLines
 from batteries.formats.records.options import ReadOptions
-from batteries.formats.records.roles import ID, NOULS, STATE, Roles, find_subject
+from batteries.formats.records.roles import ID, INSIDE, NOULS, STATE, Roles, find_subject
 from batteries.formats.records.table import Table, quoted
 from batteries.formats.text import MAX_DEPTH, too_deep
 
+Columns = dict[str, list[Any]]
 
-@dataclass(frozen=True, eq=False)
-class Read:
-    records: Records
-    #: What was skipped, changed or guessed, as sentences for the user.
-    notes: list[str]
+#: In compact JSON: a value that may be empty.
+_MAYBE_EMPTY = re.compile(r':(null|"["\s\\]|[\[{])')
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,32 +40,36 @@ class Arranged:
     """A table's columns as the parts of records. Making the records is most of the work, so a preview takes a few."""
 
     ids: list[str]
-    state: dict[str, list[Any]]
-    labels: dict[str, list[Any]]
-    meta: dict[str, list[Any]]
-    notes: list[str]
+    state: Columns
+    labels: Columns
+    meta: Columns
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, rows: range) -> Records:
-        def cut(columns: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
-            return {name: values[rows.start : rows.stop] for name, values in columns.items()}
-
-        return Arranged(self.ids[rows.start : rows.stop], cut(self.state), cut(self.labels), cut(self.meta), []).records
-
     @property
-    def records(self) -> Records:
-        states = [to_json(dict(zip(self.state, row, strict=True))) for row in zip(*self.state.values(), strict=True)]
-        labels, meta = _objects(self.labels, len(self)), _objects(self.meta, len(self))
-        return Records(self.ids, states, labels, meta, ["{}"] * len(self), tuple(self.state))
+    def fields(self) -> tuple[str, ...]:
+        return tuple(self.state)
+
+    def take(self, rows: range) -> Records:
+        """Make the records of some rows."""
+        chosen = slice(rows.start, rows.stop, rows.step)
+        state, labels, meta = (
+            {name: values[chosen] for name, values in part.items()} for part in (self.state, self.labels, self.meta)
+        )
+        states = [to_json(dict(zip(state, row, strict=True))) for row in zip(*state.values(), strict=True)]
+        size = len(states)
+        return Records(
+            self.ids[chosen], states, _objects(labels, size), _objects(meta, size), ["{}"] * size, self.fields
+        )
 
 
-def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
-    hints, notes = ColumnHints(battery), list(table.notes)
+def from_table(table: Table, roles: Roles, battery: Battery | None, options: ReadOptions, notes: list[str]) -> Arranged:
+    """Arrange a table's columns by their roles. What is skipped or guessed is added to `notes`."""
+    hints, columns = ColumnHints(battery), _taken_apart(table, roles, notes)
 
-    def having(*kinds: str) -> dict[str, list[Any]]:
-        return {name: table.columns[name] for name, role in roles.items() if role.kind in kinds}
+    def having(*kinds: str) -> Columns:
+        return {name: columns[name] for name, role in roles.items() if role.kind in kinds and name in columns}
 
     if len(having(ID.kind)) > 1:
         raise BadInput(f"Only one of {quoted(having(ID.kind))} can be the id.")
@@ -78,39 +84,41 @@ def from_table(table: Table, roles: Roles, battery: Battery | None) -> Arranged:
         if role.subject and loose(role.subject) != loose(name)
     ]
     sent = having(STATE.kind)
-    fields = _field_names(list(sent), table.named, hints.fields)
+    keys = [table.nested.get(name, (name,))[-1] for name in sent]
+    keys = list(sent) if repeated(keys) else keys
+    fields = _field_names(keys, table.named, hints.fields)
     if len(sent) > 1:
-        pairs = zip(sent, fields, strict=True)
+        pairs = zip(keys, fields, strict=True)
         notes += [f"The column “{name}” fills the field “{to}”." for name, to in pairs if loose(name) != loose(to)]
     state = dict(zip(fields, sent.values(), strict=True))
     state = {name: state[name] for name in hints.fields or state}
     given = next(iter(having(ID.kind).values()), [None] * len(table))
     ids = ["" if value is None else as_text(value).strip() for value in given]
-    meta = having("meta", NOULS.kind)
+    meta = {hints.pattern_meta(name) or name: values for name, values in having("meta", NOULS.kind).items()}
+    meta |= _clear_numbers(state, meta, table, battery, options, notes)
     empty: Iterable[int] = range(len(table))
     for values in state.values():
-        empty = [row for row in empty if is_blank(values[row])]
+        empty = [row for row in empty if _is_empty(values[row])]
     if skipped := set(empty):
-        if len(skipped) == len(table):
-            raise BadInput(f"There is nothing to send: {quoted(sent)} is empty in every row.")
-        notes.append(
-            f"Skipped {counted(len(skipped), 'row')} with nothing to send, first at record {min(skipped) + 1}."
-        )
+        _note_skipped(sorted(skipped), len(table), quoted(sent), notes)
         kept = [row not in skipped for row in range(len(table))]
         ids = list(compress(ids, kept))
         state, labels, meta = ({n: list(compress(v, kept)) for n, v in part.items()} for part in (state, labels, meta))
-    return Arranged(_unique_ids(ids, notes), state, labels, meta, notes)
+    return Arranged(_unique_ids(ids, notes), state, labels, meta)
 
 
-def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions) -> Read:
-    """Of the options about columns, those about labels apply: to the keys of `expect` and `meta`."""
+def from_lines(
+    lines: RecordLines, battery: Battery | None, options: ReadOptions, notes: list[str]
+) -> tuple[Records, list[int]]:
+    """Check record lines, and give their records and the positions of those that were skipped as empty.
+
+    Of the options about columns, those about labels apply: to the keys of `expect` and `meta`.
+    """
     records, hints = lines.records, ColumnHints(battery)
-    notes: list[str] = []
     if options.state_columns or options.id_column:
         raise BadInput(
             "These are record lines, which have their own state and id. The battery's fields say what is sent."
         )
-
     for texts in records.states, records.meta, records.expect:
         for row, text in enumerate(texts):
             if text.count("[") + text.count("{") > MAX_DEPTH and too_deep(msgspec.json.decode(text)):
@@ -122,7 +130,11 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
             raise BadInput(f"No record has “{name}” in its “expect” or “meta”.")
         return column.at(range(len(records)))
 
-    lists = [name for name, column in records.labels.items() if not hints.subject(name) and column.holds_lists]
+    lists = [
+        name
+        for name, column in records.labels.items()
+        if column.holds_lists and not hints.subject(name) and not hints.is_pattern_label(name)
+    ]
     added = {find_subject(subject, hints): values(name) for name, subject in options.labels}
     for name in options.noul_lists or (lists if hints.nouls else ()):
         added = {
@@ -132,11 +144,73 @@ def from_lines(lines: RecordLines, battery: Battery | None, options: ReadOptions
         records = replace(
             records, expect=_objects({name: values(name) for name in records.labels} | added, len(records))
         )
-    return Read(replace(records, ids=_unique_ids(records.ids, notes)), notes)
+    records = replace(records, ids=_unique_ids(records.ids, notes))
+    if skipped := _empty_states(records, hints.fields):
+        _note_skipped(skipped, len(records), "the state", notes)
+        records = records.take(sorted(set(range(len(records))) - set(skipped)))
+    return records, skipped
+
+
+def _taken_apart(table: Table, roles: Roles, notes: list[str]) -> Columns:
+    """Take each key that has a role of its own out of its objects. A key of a sent object is sent inside it."""
+    columns = dict(table.columns)
+    for name, (outer, *keys) in table.nested.items():
+        if roles[name] == INSIDE or roles[name] == roles[outer]:
+            del columns[name]
+            continue
+        columns[outer] = [without(value, keys) or None for value in columns[outer]]
+        if roles[outer] == STATE:
+            notes.append(f"“{name}” is taken out of “{outer}”, and is not sent.")
+    return columns
+
+
+def _clear_numbers(
+    state: Columns, meta: Columns, table: Table, battery: Battery | None, options: ReadOptions, notes: list[str]
+) -> Columns:
+    """Give columns for meta in which ambiguous numbers are plain ones. The state stays as typed: rules prefer meta."""
+    comparisons = [each for decision in (battery.policy.decisions if battery else ()) for each in decision.comparisons]
+    needed = {loose_key(field.path) for each in comparisons if reading(each) == "number" for field in find(Field, each)}
+    cleared = {}
+    for name, values in (state | meta).items():
+        numbers = clarify_numbers(
+            name, values, options.decimal_mark, table.decimal_mark, needed=loose_key(name) in needed
+        )
+        if numbers:
+            cleared[name] = [numbers.get(value, value) if isinstance(value, str) else value for value in values]
+            if typed := next((typed for typed, number in numbers.items() if typed != str(number)), None):
+                notes.append(f"In the column “{name}”, “{typed}” is read as {numbers[typed]}.")
+    return cleared
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
+    return is_blank(value)
+
+
+def _empty_states(records: Records, fields: Sequence[str]) -> list[int]:
+    """Find the records of which nothing would be sent."""
+
+    def is_empty(text: str) -> bool:
+        state = msgspec.json.decode(text)
+        has_fields = fields and isinstance(state, dict) and all(name in state for name in fields)
+        return _is_empty([state[name] for name in fields] if has_fields else state)
+
+    return [
+        row
+        for row, text in enumerate(records.states)
+        if (_MAYBE_EMPTY.search(text) or not text.startswith('{"')) and is_empty(text)
+    ]
+
+
+def _note_skipped(skipped: Sequence[int], size: int, sent: str, notes: list[str]) -> None:
+    if len(skipped) == size:
+        raise BadInput(f"There is nothing to send: {sent} is empty in every row.")
+    notes.append(f"Skipped {counted(len(skipped), 'row')} with nothing to send, first at record {skipped[0] + 1}.")
 
 
 def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> Sequence[str]:
-    """The field that each state column fills: the one of its name, or else the next that is left."""
+    """Name the field that each state column fills: the one of its name, or else the next that is left."""
     if not columns:
         raise BadInput("No column is the state. Choose what the model should see.")
     if not fields:
@@ -153,7 +227,7 @@ def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> 
 
 
 def _noul_labels(name: str, values: Sequence[Any], hints: ColumnHints, notes: list[str]) -> dict[str, list[Any]]:
-    """A Noul that no list names gets no labels: nothing says that anyone looked for it."""
+    """Make labels from lists of the Nouls that hold. One that no list names gets none: nobody may have looked."""
     texts = [None if is_blank(value) else as_text(value) for value in values]
     items = {text: listed(text) for text in set(texts) if text is not None}
     # Where "none" is written out, as a word or an empty list, a blank is a record that nobody labelled.
@@ -165,7 +239,7 @@ def _noul_labels(name: str, values: Sequence[Any], hints: ColumnHints, notes: li
 
 
 def _objects(columns: Mapping[str, Sequence[Any]], size: int) -> list[str]:
-    """Each row's cells as JSON, without the blank ones."""
+    """Write each row's cells as JSON, without the blank ones."""
     if not columns:
         return ["{}"] * size
     names = list(columns)
@@ -176,7 +250,7 @@ def _objects(columns: Mapping[str, Sequence[Any]], size: int) -> list[str]:
 
 
 def _unique_ids(given: Sequence[str], notes: list[str]) -> list[str]:
-    """A record without an id gets its number. No record is dropped for sharing an id."""
+    """Give a record without an id its number, and one that shares an id a suffix."""
     ids = [name or str(number) for number, name in enumerate(given, 1)]
     taken = set(ids)
     if len(taken) == len(ids):

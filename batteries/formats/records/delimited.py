@@ -1,4 +1,4 @@
-"""Text that is not JSON: cells between separators, or a record for each line or paragraph."""
+"""Text that is not JSON: cells between separators, or a record for each line or block of lines."""
 
 import csv
 import re
@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import filterfalse, groupby, islice, pairwise
-from statistics import median
+from itertools import filterfalse, islice, pairwise
 
 from batteries.base.errors import BadInput
 from batteries.base.typed import loose
 from batteries.formats.records.header import asks_the_reader, find_header
 from batteries.formats.records.hints import SAMPLE, ColumnHints, repeats
 from batteries.formats.records.options import MAX_CELL_CHARACTERS, SEPARATORS, ReadOptions, Unclear
+from batteries.formats.records.paragraphs import BLOCK_LAYOUTS, Division, divide, find_division
 from batteries.formats.records.table import Table, from_rows
 
 #: Gives the lines of a text from its start, each with its line end.
@@ -23,7 +23,6 @@ _NO_SEPARATOR = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=.\s*$")
 _MARKDOWN_RULE = re.compile(r"\|[ :]*-{3}[ :|-]*$")
 _LABEL_SHAPE = re.compile(r"[\w/&-]+( [\w/&-]+){0,2}")
-_TAG = re.compile(r"\[?(__label__\S+|[\w -]{1,60}?(?=[:\]]| - ))")
 #: Words of what a comma sets off in a sentence. However often that comes, it is no label.
 _ASIDES = re.compile(
     r"\b(hi|hello|hey|dear|good|ok|okay|well|so|also|and|but|sorry|please|thanks?|again|yes|no|however|i|me|my|you|it)\b"
@@ -37,7 +36,9 @@ class _BadQuotes(BadInput):
 
 
 def read_text(lines: Lines, hints: ColumnHints, options: ReadOptions, *, tabular: bool) -> Table:
-    """`tabular` says that the file's name promises a table, so that a single column may be quoted too."""
+    """Read text as a table. `tabular` says that the file's name promises one, so a single column may be quoted too."""
+    if options.separator_line or options.layout in BLOCK_LAYOUTS:
+        return _blocks(lines, Division(options.layout, options.separator_line), hints, options)
     top = [line[:10_000] for line in islice(lines(), SAMPLE)]
     first = next((line.strip().strip('"') for line in top if line.strip()), "")
     layout = options.layout or _separator(top, hints)
@@ -53,10 +54,15 @@ def read_text(lines: Lines, hints: ColumnHints, options: ReadOptions, *, tabular
             return from_rows(
                 _rows(lines(), _NO_SEPARATOR), hints, replace(options, header=header) if tabular else listed
             )
-    if layout == "paragraphs" or (layout is None and not tabular and _in_paragraphs(top)):
-        table = from_rows((["\n".join(block)] for block in _blocks(lines())), hints, listed)
-        return replace(table, notes=["Blank lines separate the records.", *table.notes])
+    if layout is None and not tabular and (division := find_division(top)):
+        return _blocks(lines, division, hints, listed)
     return from_rows(([line.strip()] for line in lines()), hints, listed)
+
+
+def _blocks(lines: Lines, division: Division, hints: ColumnHints, options: ReadOptions) -> Table:
+    rows = ([text] for text in divide(lines(), division))
+    table = from_rows(rows, hints, replace(options, header=bool(options.header)))
+    return replace(table, notes=[division.note, *table.notes])
 
 
 def _rows(lines: Iterable[str], separator: str, *, spaced: bool = False) -> Iterator[list[str]]:
@@ -100,14 +106,14 @@ def _cells(lines: Lines, top: list[str], separator: str, hints: ColumnHints, opt
 
 
 def _separator(top: list[str], hints: ColumnHints) -> str | None:
-    """The name of the separator that makes a table of these lines, if any does."""
+    """Name the separator that makes a table of these lines, if any does."""
     evidence = {name: _evidence(top, separator, hints) for name, separator in SEPARATORS.items()}
     best = max(evidence, key=evidence.__getitem__)
     return best if evidence[best][0] else None
 
 
 def _set_off(top: list[str], hints: ColumnHints, *, tabular: bool) -> str | None:
-    """The separator before labels that were typed as in a sentence, with a space after it."""
+    """Name the separator before labels that were typed as in a sentence, with a space after it."""
     for name, separator in SEPARATORS.items():
         for end, edge in _edges(top, separator).items():
             words = set(edge)
@@ -127,20 +133,11 @@ def _set_off(top: list[str], hints: ColumnHints, *, tabular: bool) -> str | None
                     "layout",
                     f"--layout {name}, or --layout lines",
                 )
-    tags = [match[1] for line in top if (match := _TAG.match(line))]
-    tags = [tag for tag in tags if tag.startswith("__label__") or loose(tag) in hints.members]
-    if len(tags) > max(1, sum(not line.isspace() for line in top) / 2):
-        raise Unclear(
-            f"The lines start with labels, such as “{tags[0]}”, which the model would see. Put a tab after each label, "
-            "or say that they are a part of the text.",
-            "layout",
-            "--layout lines",
-        )
     return None
 
 
 def _evidence(top: list[str], separator: str, hints: ColumnHints) -> tuple[int, float]:
-    """2 for a header with a name that we know, 1 for rows that are divided, or 0; then how even the rows are."""
+    """Rate a separator: 2 for a header that we know, 1 for rows that it divides, or 0; then how even they are."""
     rows = [row for row in csv.reader(top, delimiter=separator) if "".join(row).strip()]
     if not any(len(row) > 1 for row in rows):
         return 0, 0
@@ -150,11 +147,25 @@ def _evidence(top: list[str], separator: str, hints: ColumnHints) -> tuple[int, 
     if at is not None and len(rows[at]) > 1 and any(map(hints.names_column, rows[at])):
         return 2, evenness
     body = rows[at or 0 :]
+    if separator in ",;" and not any(line.startswith('"') for line in top) and _are_sentences(body, hints):
+        return 0, evenness
     return int(sum(_divided(row, separator) for row in body) * 2 > len(body)), evenness
 
 
+def _are_sentences(rows: list[list[str]], hints: ColumnHints) -> bool:
+    """Tell whether rows are sentences typed without a space after the comma: no column could be ids or labels."""
+
+    def is_clause(cell: str) -> bool:
+        return loose(cell) not in hints.members and (len(cell.split()) > 2 or bool(_ASIDES.search(cell.lower())))
+
+    firsts, lasts = [row[0] for row in rows], [row[-1] for row in rows if len(row) > 1]
+    runs_on = sum(cell[:1].islower() for cell in lasts) * 2 > len(lasts)
+    edges = [cells for cells in (firsts, lasts) if not repeats(cells) or _ASIDES.search(cells[0].lower())]
+    return runs_on and len(edges) == 2 and all(sum(map(is_clause, cells)) * 2 > len(cells) for cells in edges)
+
+
 def _divided(row: list[str], separator: str) -> bool:
-    """In a sentence, a space or the end follows a comma or semicolon, unless it is within a number."""
+    """Tell cells from a sentence, where a space or the end follows a comma or semicolon that is in no number."""
     if separator in "\t|":
         return len(row) > 2 or (len(row) == 2 and bool(row[0]))
     return any(after[:1].strip() and not _in_number(before, after) for before, after in pairwise(row))
@@ -165,7 +176,7 @@ def _in_number(before: str, after: str) -> bool:
 
 
 def _edges(top: list[str], separator: str) -> dict[int, list[str]]:
-    """What comes after the last separator and before the first, if nearly every line has one."""
+    """Give what comes after the last separator and before the first, if nearly every line has one."""
     lines = [line for line in top if line.strip()]
     parts = [line.split(separator) for line in lines if separator in line]
     ends = (-1, 0) if len(parts) > 0.8 * len(lines) else ()
@@ -173,15 +184,5 @@ def _edges(top: list[str], separator: str) -> dict[int, list[str]]:
 
 
 def _has_quoted_break(top: list[str]) -> bool:
-    """A spreadsheet quotes a copied cell that has a line break in it."""
+    """Tell whether a quoted cell runs over lines, as one with a line break does when copied from a spreadsheet."""
     return any(line.startswith('"') and line.count('"') % 2 for line in top)
-
-
-def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
-    return ([line.rstrip() for line in block] for blank, block in groupby(lines, str.isspace) if not blank)
-
-
-def _in_paragraphs(top: list[str]) -> bool:
-    """A few stray blank lines in a long list do not make paragraphs of it."""
-    sizes = [len(block) for block in _blocks(top)]
-    return len(sizes) > 1 and max(sizes) > 1 and median(sizes) <= min(2 * len(sizes), 30)

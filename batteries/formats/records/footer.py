@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 
 from batteries.base.words import counted
 from batteries.data.field_values import as_number
@@ -28,23 +28,25 @@ _WORDING = re.compile(
 
 
 def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
-    """How many of the last rows are plainly a footer. Raises Unclear for rows that could be either."""
+    """Count the last rows that are plainly a footer. Raises Unclear for rows that could be either."""
     rest = rows[: len(rows) - found]
     filled = [{at for at, cell in enumerate(row) if cell.strip()} for _, row in rest]
     worded = [_is_worded(row) for _, row in rest]
     steps = [after - before for (before, _), (after, _) in pairwise(rest)]
     for start in range(max(1, len(rows) - MAX_FOOTER_ROWS), len(rest)):
         counts = Counter(chain.from_iterable(filled[:start]))
-        always, usual = ({at for at, count in counts.items() if count >= least} for least in (start, start / 2))
+        always, common = ({at for at, count in counts.items() if count >= least} for least in (start, start / 2))
         sparse = all(always - cells for cells in filled[start:])
         announced = worded[start] and sum(worded[:start]) * 2 < start
-        if announced and all(worded[start:]) and all(usual - cells for cells in filled[start:]):
+        if announced and all(worded[start:]) and all(common - cells for cells in filled[start:]):
             return footer_size(rows, len(rows) - start)
         last = start == len(rest) - 1
         after_gap = steps[start - 1] > min(steps)
         cut_short = len(rest[start][1]) < min(len(row) for _, row in rest[:start])
-        # A sentence that lacks only its one label is a record.
-        bare = start >= 5 and len(always & filled[start]) * 2 + is_prose(first_cell(rest[start][1])) <= len(always)
+        # A row with a sentence in the column of texts, or with that and its id, is a record that awaits its labels.
+        cells, text = rest[start][1], _longest_column(rest[:start])
+        awaits_labels = text in filled[start] and (is_prose(cells[text]) or (text > 0 and 0 in filled[start]))
+        bare = start >= 5 and len(always & filled[start]) * 2 <= len(always) and not awaits_labels
         if (sparse and (announced or after_gap or (last and (cut_short or bare)))) or (last and announced):
             number, row = rest[start]
             raise Unclear(
@@ -57,12 +59,20 @@ def footer_size(rows: Sequence[Numbered], found: int = 0) -> int:
     return found
 
 
+def _longest_column(rows: Sequence[Numbered]) -> int:
+    columns = zip_longest(*(row for _, row in rows[-20:]), fillvalue="")
+    lengths = [sum(map(len, column)) for column in columns]
+    return lengths.index(max(lengths))
+
+
 def _is_worded(row: Sequence[str]) -> bool:
-    """It takes a number to tell “Total tickets” from “Total rubbish”, and that may be in the next cell."""
+    """Tell whether a row reads as a footer does."""
+    # It takes a number to tell “Total tickets” from “Total rubbish”, and that may be in the next cell.
     first, *rest = filter(None, map(str.strip, row))
     texts = [first, *(f"{first} {cell}" for cell in rest[:1] if as_number(cell) is not None)]
     return len(first) < 120 and any(map(_WORDING.fullmatch, texts))
 
 
 def first_cell(row: Sequence[str]) -> str:
+    """Give the first cell that is filled."""
     return next(filter(None, map(str.strip, row)))

@@ -22,7 +22,7 @@ _PROMPT = re.compile(r"(?!.*\b(I|me|my)\b)([^.!]*[?:]|(please )?(describe|explai
 
 
 def find_header(rows: Rows, hints: ColumnHints, *, certain: bool = False) -> int | None:
-    """The position of the header among rows that are not empty. Any rows above it are a title."""
+    """Find the position of the header among rows that are not empty. Any rows above it are a title."""
     top = [[cell.strip() for cell in row] for row in rows[:_MAX_TITLE_ROWS]]
     sizes = [sum(map(bool, row)) for row in top]
     for at, row in enumerate(top):
@@ -47,7 +47,7 @@ def find_header(rows: Rows, hints: ColumnHints, *, certain: bool = False) -> int
 
 
 def refuse_doubtful_start(rows: Rows, hints: ColumnHints) -> None:
-    """For a table in which no header was found: it may yet start with a title, or a header that reads like a record."""
+    """Ask about a table in which no header was found, if it may start with a title or a header that reads oddly."""
     at = _first_full(rows)
     shown = next(cell.strip()[:60] for cell in rows[0] if cell.strip())
     columns = list(_below(rows, at))
@@ -64,6 +64,7 @@ def refuse_doubtful_start(rows: Rows, hints: ColumnHints) -> None:
 
 
 def asks_the_reader(line: str) -> bool:
+    """Tell whether a line is a form's question rather than a customer's."""
     return bool(re.search(r"(?i):$|\b(your?|us|we)\b", line) and _is_prompt(line))
 
 
@@ -72,7 +73,7 @@ def _is_name(cell: str) -> bool:
 
 
 def _are_labels(values: list[str]) -> bool:
-    """Each of them recurs, so one that does not is unlikely to be a label."""
+    """Tell whether every value recurs, in which case a cell above them that does not is no label."""
     return min(Counter(values).values(), default=0) > 1
 
 
@@ -92,7 +93,7 @@ def _is_record(rows: Rows, at: int, hints: ColumnHints) -> bool:
 
 
 def _stands_out(cell: str, under: list[str], hints: ColumnHints) -> bool:
-    """A column's name, a question over answers, a few words over sentences, or a word over labels that all recur."""
+    """Tell whether a cell is a known name, a question over answers, words over sentences, or one over labels."""
     if hints.names_column(cell) and loose(cell) not in hints.nouls:
         return True
     if len(under) < 3:
@@ -107,7 +108,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _below(rows: Rows, at: int) -> Iterator[tuple[str, list[str]]]:
-    """Each cell of a row that is filled, with the filled cells under it."""
+    """Give each cell of a row that is filled, with the filled cells under it."""
     rest = [row for row in rows[at + 1 :] if row != rows[at]]
     for cell, *under in zip_longest(rows[at], *rest, fillvalue=""):
         if cell.strip():
@@ -115,13 +116,13 @@ def _below(rows: Rows, at: int) -> Iterator[tuple[str, list[str]]]:
 
 
 def _recurs(rows: Rows, at: int) -> bool:
-    """Whether a row is like those under it: a cell comes again, or does but for its digits, as ids do."""
+    """Tell whether a row is like those under it: a cell comes again, or does but for its digits, as ids do."""
     digits = str.maketrans("123456789", "000000000")
     return any(cell.translate(digits) in (each.translate(digits) for each in under) for cell, under in _below(rows, at))
 
 
 def _heads_values(rows: Rows, at: int) -> bool:
-    """Whether words stand over a column of values or ids, or are what headers have and the column has not."""
+    """Tell whether words stand over a column of values or ids, or are what headers have and the column has not."""
 
     def is_datum(cell: str) -> bool:
         return _is_value(cell) or bool(ID_SHAPE.fullmatch(cell))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
@@ -14,8 +14,9 @@ from batteries.data.records import Record, Records
 from batteries.formats.recording import Line
 from batteries.formats.records.delimited import Lines
 from batteries.formats.records.hints import ColumnHints, names_label
-from batteries.formats.records.options import ReadOptions, check_shape
-from batteries.formats.records.table import Table, chunks, from_rows, held_once, quoted, unnamed
+from batteries.formats.records.nested import nested_columns
+from batteries.formats.records.options import ReadOptions, check_cells, check_shape
+from batteries.formats.records.table import Table, chunks, from_rows, interned, quoted, unnamed
 from batteries.formats.text import MAX_DEPTH, too_deep
 
 LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
@@ -40,15 +41,20 @@ class RecordLines:
     records: Records
     #: It is a recording.
     answered: bool
+    #: What was guessed, as sentences for the user.
+    notes: list[str] = field(default_factory=list)
 
 
-def json_items(lines: Lines) -> Iterable[Any]:
-    """The items of JSON Lines, or of one document."""
+def json_items(lines: Lines, hints: ColumnHints) -> Iterable[Any]:
+    """Give the items of JSON Lines, or of one document."""
     first, *more = list(islice((line for line in lines() if line.strip()), 2)) or ["[]"]
     if more and first.rstrip()[-1] in '}]"' and not more[0].lstrip().startswith((",", "]", "}")):
         return _line_items(lines())
     documents = _documents("".join(lines()))
-    return _items(documents[0]) if len(documents) == 1 else documents
+    if len(documents) != 1:
+        return documents
+    one_record = hints.form.one_record
+    return documents if one_record and one_record(documents[0]) else _items(documents[0])
 
 
 def _line_items(lines: Iterable[str]) -> Iterator[Any]:
@@ -75,7 +81,7 @@ def _cause(error: msgspec.DecodeError) -> str:
 
 
 def _items(document: Any) -> Iterable[Any]:
-    """The records in a list, as columns, by their ids or under one key of a wrapper; or the one record."""
+    """Find the records in a list, as columns, by their ids or under one key of a wrapper; or the one record."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
@@ -99,7 +105,10 @@ def _items(document: Any) -> Iterable[Any]:
 
 
 def read_items(items: Iterable[Any], hints: ColumnHints, options: ReadOptions) -> Table | RecordLines:
+    """Read JSON values as record lines, or as a table's rows or texts, going by the first."""
     rest = iter(items)
+    if one_record := hints.form.one_record:
+        rest = (item if isinstance(item, str) or is_record_line(item) else one_record(item) or item for item in rest)
     top = list(islice(rest, 1))
     items = chain(top, rest)
     if top and isinstance(top[0], list):
@@ -108,7 +117,9 @@ def read_items(items: Iterable[Any], hints: ColumnHints, options: ReadOptions) -
     if top and isinstance(top[0], str):
         return Table({unnamed(1): list(_all(items, str, "text"))}, named=False)
     objects = _all(items, dict, "a JSON object")
-    return _record_lines(objects, hints) if top and is_record_line(top[0]) else from_batches(_by_column(objects))
+    if top and is_record_line(top[0]):
+        return _record_lines(objects, hints)
+    return from_batches(_by_column(objects), hints)
 
 
 def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
@@ -121,7 +132,7 @@ def _all(items: Iterable[Any], kind: type, noun: str) -> Iterator[Any]:
 
 
 def is_record_line(item: Any) -> bool:
-    """An address has a state too."""
+    """Tell a line of our own format from another object with a `state`, such as an address."""
     if not isinstance(item, dict) or "state" not in item:
         return False
     return (
@@ -138,7 +149,7 @@ def _record_lines(objects: Iterable[dict[str, Any]], hints: ColumnHints) -> Reco
     def record(number: int, line: dict[str, Any]) -> Record:
         nonlocal answered
         answered = answered or bool(line.get("answers"))
-        if not isinstance(line.get("state"), str | dict | list):
+        if "state" not in line or not isinstance(line["state"], str | dict | list | None):
             raise BadInput(f"Record {number} needs a “state” that is text, an object or a list.")
         expect, meta, provenance = line.get("expect") or {}, line.get("meta") or {}, line.get("provenance") or {}
         if isinstance(line.get("expect"), list):
@@ -148,7 +159,7 @@ def _record_lines(objects: Iterable[dict[str, Any]], hints: ColumnHints) -> Reco
                 raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
         if not line.keys() <= _OWN_KEYS:
             for key in (key for key in line if key not in _OWN_KEYS):
-                (expect if key in hints.subjects else meta).setdefault(key, line[key])
+                (expect if key in hints.subjects or hints.is_pattern_label(key) else meta).setdefault(key, line[key])
         return Record("" if line.get("id") is None else as_text(line["id"]), line["state"], expect, meta, provenance)
 
     records = Records.of(record(number, line) for number, line in enumerate(objects, 1))
@@ -159,10 +170,26 @@ def _by_column(objects: Iterable[dict[str, Any]]) -> Iterator[Batch]:
     for chunk in chunks(objects):
         names = dict.fromkeys(chain.from_iterable(chunk))
         check_shape(len(chunk), len(names))
-        yield len(chunk), {name: held_once([row.get(name) for row in chunk]) for name in names}
+        yield len(chunk), {name: interned([row.get(name) for row in chunk]) for name in names}
 
 
-def from_batches(batches: Iterable[Batch]) -> Table:
+def from_batches(batches: Iterable[Batch], hints: ColumnHints) -> Table:
+    """Join batches of rows into a table. The keys inside a column's objects become columns too."""
+    columns = _joined(batches)
+    for name in [name for name in columns if names_label(name) and not hints.is_pattern_label(name)]:
+        if all(value is None or isinstance(value, dict) for value in columns[name]):
+            inner = _joined(_by_column(value or {} for value in columns.pop(name)))
+            columns |= {f"label.{key}" if key in columns else key: values for key, values in inner.items()}
+    nested = {}
+    for name in [name for name in columns if not (hints.is_pattern_label(name) or hints.pattern_meta(name))]:
+        for path, values in nested_columns((name,), columns[name]):
+            if (dotted := ".".join(path)) not in columns:
+                columns[dotted], nested[dotted] = values, path
+                check_cells(len(columns) * len(values))
+    return Table(columns, nested=nested)
+
+
+def _joined(batches: Iterable[Batch]) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {}
     size = 0
     for rows, batch in batches:
@@ -176,8 +203,4 @@ def from_batches(batches: Iterable[Batch]) -> Table:
         for name, column in columns.items():
             column += batch.get(name) or [None] * rows
         size += rows
-    for name in [name for name in columns if names_label(name)]:
-        if all(value is None or isinstance(value, dict) for value in columns[name]):
-            inner = from_batches(_by_column(value or {} for value in columns.pop(name))).columns
-            columns |= {f"label.{key}" if key in columns else key: values for key, values in inner.items()}
-    return Table(columns)
+    return columns

@@ -4,12 +4,11 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
 from batteries.base.words import counted
-from batteries.data.labels import Binding, counting_notes, match_labels, with_plain_labels
+from batteries.data.labels import Binding, bind, counting_notes, typed_labels, with_plain_labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.subjects import member_ids, member_names, subject_name, subjects
 from batteries.engine.pattern import labels_of
-from batteries.formats.records.build import Read
 from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.roles import find_subject
@@ -18,16 +17,15 @@ from batteries.formats.records.table import quoted
 _MAX_NOTES = 20
 
 
-def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) -> Read:
-    """Write what the user said about labels into the records, and list the labels that still mean nothing."""
-    records = read.records
+def resolve_labels(records: Records, battery: Battery | None, options: ReadOptions) -> tuple[Records, list[str]]:
+    """Write what the user said about labels into the records, and give notes on those that still mean nothing."""
     if battery is None:
         if options.numbering or options.meanings:
             raise BadInput("Labels can only be given a meaning with a battery.")
-        return read
-    labels = match_labels(battery, records, _stated(battery, records, options), options.numbering)
-    if battery.pattern:  # with every meaning now bound, the pattern adds what only it can read
-        labels = labels_of(battery, records, labels.bindings)
+        return records, []
+    # With every meaning bound first, a pattern adds what only it can read.
+    bindings = bind(battery, typed_labels(records), _stated(battery, records, options), options.numbering)
+    labels = labels_of(battery, records, bindings)
     if ambiguous := next((label for label in labels.unmatched if label.ambiguous), None):
         raise Unclear(str(ambiguous), "numbering", "--score-numbers names, from-0 or from-1")
     notes = [
@@ -40,7 +38,7 @@ def resolve_labels(read: Read, battery: Battery | None, options: ReadOptions) ->
         notes += counting_notes(battery, records, labels.bindings)
     if options.numbering or options.meanings:
         records = with_plain_labels(battery, records, labels)
-    return Read(records, read.notes + notes)
+    return records, notes
 
 
 def _stated(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:

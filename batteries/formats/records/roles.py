@@ -12,60 +12,74 @@ from batteries.data.labels import bind
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
 from batteries.design.subjects import subject_name, subjects
+from batteries.engine.leaks import without_label_affix
 from batteries.formats.records.hints import ID_SHAPE, ColumnHints, filled, is_free_text, names_label, repeats
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.formats.records.table import Table, quoted, unnamed
 
 
 class Role(NamedTuple):
-    kind: Literal["id", "state", "label", "nouls", "meta"]
+    """What a column is for. A key of another column's objects may stay "inside" them, and shares their role."""
+
+    kind: Literal["id", "state", "label", "nouls", "meta", "inside"]
     #: The question or decision of a label. Without one, the labels are kept under the column's name.
     subject: str = ""
 
 
 ID, STATE, LABEL, NOULS, META = Role("id"), Role("state"), Role("label"), Role("nouls"), Role("meta")
+INSIDE = Role("inside")
 
 #: By column.
 Roles = Mapping[str, Role]
 
 
 def assign_roles(table: Table, battery: Battery | None, options: ReadOptions) -> dict[str, Role]:
-    """The roles that the user gave or that are certain. Raises Unclear if that leaves the state open."""
+    """Give the roles that the user named or that are certain. Raises Unclear if that leaves the state open."""
     hints = ColumnHints(battery)
     roles = _clear_roles(table, hints, options)
     if STATE not in roles.values():
-        left = [name for name in table.columns if name not in roles]
-        likely = _likely_state(table, left, hints) or ["NAME"]
+        likely = _likely_state(table, _left(table, roles), hints) or ["NAME"]
         wanted = f"The battery sends {quoted(hints.fields)}. " if hints.fields else ""
         raise Unclear(
             f"{wanted}Say which of the columns {quoted(table.columns)} the model should see, so that no label is sent.",
             "state_columns",
             f'--state-columns "{",".join(likely)}"',
         )
-    return {name: roles.get(name, META) for name in (*roles, *table.columns)}
+    return _with_nested(table, roles | dict.fromkeys(_left(table, roles), META), hints)
 
 
-def suggest_roles(table: Table, battery: Battery | None) -> dict[str, Role]:
-    """Roles for a user to look over: free text is the state, and what is named like a label is one."""
+def suggest_roles(table: Table, battery: Battery | None, chosen: Roles | None = None) -> dict[str, Role]:
+    """Give roles for a user to look over, besides those `chosen`: free text is the state, and labels go by name."""
     hints = ColumnHints(battery)
     roles = _clear_roles(table, hints, ReadOptions())
-    left = [name for name in table.columns if name not in roles]
     if STATE not in roles.values():
-        roles |= dict.fromkeys(_likely_state(table, left, hints), STATE)
-    for name in left:
-        if name not in roles and looks_like_labels(table, name):
-            roles[name] = LABEL
-    return {name: roles.get(name, META) for name in table.columns}
+        roles |= dict.fromkeys(_likely_state(table, _left(table, roles), hints), STATE)
+    roles |= {name: LABEL if looks_like_labels(table, name) else META for name in _left(table, roles)}
+    roles = _with_nested(table, {**roles, **(chosen or {})}, hints)
+    return {name: roles[name] for name in table.columns}
 
 
 def looks_like_labels(table: Table, name: str) -> bool:
+    """Tell whether a column is named as labels are or, if it has no name, repeats as they do."""
     return names_label(name) or (not table.named and repeats(filled(table.columns[name])))
 
 
 def find_subject(name: str, hints: ColumnHints) -> str:
+    """Find the question or decision that a user named."""
     if hints.battery and not hints.subject(name):
         raise BadInput(f"The battery has no question or decision “{name}”. It has {quoted(hints.subjects)}.")
     return hints.subject(name) or name
+
+
+def _left(table: Table, roles: Roles) -> list[str]:
+    """List the columns that have no role yet, leaving out the keys inside other columns."""
+    return [name for name in table.columns if name not in roles and name not in table.nested]
+
+
+def _offer(roles: dict[str, Role], name: str, role: Role | None) -> None:
+    """Give a column a role, unless another has it and only one can."""
+    if role and (role == NOULS or role not in roles.values()):
+        roles[name] = role
 
 
 def _clear_roles(table: Table, hints: ColumnHints, options: ReadOptions) -> dict[str, Role]:
@@ -76,53 +90,78 @@ def _clear_roles(table: Table, hints: ColumnHints, options: ReadOptions) -> dict
     for column, role in given:
         if roles.setdefault(table.find(column), role) != role:
             raise BadInput(f"The column “{column}” is given two roles.")
-
-    def left() -> list[str]:
-        return [name for name in table.columns if name not in roles]
-
-    def offer(name: str, role: Role | None) -> None:
-        if role and (role == NOULS or role not in roles.values()):
-            roles[name] = role
-
-    for name in sorted(left(), key=lambda name: name not in hints.subjects):
+    for name in sorted(_left(table, roles), key=lambda name: name not in hints.subjects):
         if subject := hints.subject(name):
-            offer(name, Role("label", subject))
-    fields = {loose(field) for field in hints.fields}
-    declared = [name for name in left() if loose(name) in fields]
-    if fields and len(declared) == len(fields) and not options.state_columns:
-        roles |= dict.fromkeys(declared, STATE)
-    for name in left():
+            _offer(roles, name, Role("label", subject))
+    if not options.state_columns:
+        roles |= dict.fromkeys(_declared_state(table, roles, hints), STATE)
+    headerless = not table.named and len(table.columns) > 1
+    for name in _left(table, roles):
         values = table.columns[name]
-        if loose(name) == "id" or (
-            not table.named and name == unnamed(1) and len(table.columns) > 1 and _are_ids(values)
-        ):
-            offer(name, ID)
-        elif names_label(name) or (not table.named and len(table.columns) > 1) or _holds_lists(values):
-            offer(name, _role_by_values(name, values, hints))
-    if STATE not in roles.values() and len(fields) <= 1:
-        roles |= dict.fromkeys(_only_state(table, left(), hints), STATE)
+        if hints.is_pattern_label(name):
+            roles[name] = LABEL
+        elif hints.pattern_meta(name):
+            roles[name] = META
+        elif loose(name) == "id" or (headerless and name == unnamed(1) and _are_ids(values)):
+            _offer(roles, name, ID)
+        elif _may_label(name) or headerless or _holds_lists(values):
+            _offer(roles, name, _role_by_values(name, values, hints))
+    if STATE not in roles.values() and len(hints.fields) <= 1:
+        roles |= dict.fromkeys(_only_state(table, _left(table, roles), hints), STATE)
+    return roles
+
+
+def _may_label(name: str) -> bool:
+    """Tell whether a name says that it holds labels, as `category` and `correct team` do, but not for what."""
+    return names_label(name) or without_label_affix(name) != loose(name)
+
+
+def _declared_state(table: Table, roles: Roles, hints: ColumnHints) -> list[str]:
+    """Find a column, or else a key inside one, for each of the battery's fields. Give none unless all have one."""
+    declared = []
+    for field in map(loose, hints.fields):
+        named = [name for name in _left(table, roles) if loose(name) == field]
+        named = named or [name for name, path in table.nested.items() if loose(path[-1]) == field and name not in roles]
+        if len(named) != 1:
+            return []
+        declared += named
+    return declared
+
+
+def _with_nested(table: Table, given: Roles, hints: ColumnHints) -> dict[str, Role]:
+    """Add roles for the keys inside objects. Those that look like labels are taken out of an object that is sent."""
+    roles = dict(given)
+    sent = {table.nested.get(name, (name,))[0] for name, role in roles.items() if role == STATE}
+    for name, path in table.nested.items():
+        if name not in roles and path[0] in sent:
+            key, values = path[-1], table.columns[name]
+            if subject := hints.subject(key):
+                _offer(roles, name, Role("label", subject))
+            elif _may_label(key):
+                _offer(roles, name, _role_by_values(key, values, hints))
+            if subject or any(map(names_label, path[1:])):
+                roles.setdefault(name, LABEL)
+        roles.setdefault(name, INSIDE)
     return roles
 
 
 def _only_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[str]:
-    """The one column that can be the state, if there is just one."""
+    """Find the one column that can be the state, if there is just one."""
     found = [name for name in left if filled(table.columns[name]) and not _is_row_number(name, table.columns[name])]
     if not table.named and len(found) > 1:
         found = [name for name in found if not repeats(filled(table.columns[name]))]
         if not all(is_free_text(table.columns[name]) for name in found):
             return []
-    if len(found) != 1:
-        return []
-    first = next(value for value in table.columns[found[0]] if value is not None)
-    names = [found[0], *(first if isinstance(first, dict) else ())]
-    return [] if any(names_label(name) or hints.subject(name) for name in names) else found
+    return found if len(found) == 1 and not names_label(found[0]) and not hints.subject(found[0]) else []
 
 
 def _likely_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[str]:
+    """Guess which columns are the state: free text, and those that are named as text is."""
     # An annotator's reasons give the label away as surely as the label does.
     telling = re.compile(r"\b(label|reason|rationale|explanation|answer|resolution|note)s?\b")
     left = [name for name in left if not (names_label(name) or hints.subject(name) or telling.search(loose(name)))]
     texts = [name for name in left if is_free_text(table.columns[name])]
+    texts = texts or [path[0] for name, path in table.nested.items() if is_free_text(table.columns[name])]
     named = [name for name in left if hints.names_text(name) and loose(name) != "state"]
     likely = [name for name in left if name in texts or name in named]
     if len(hints.fields) == 1 and likely:
@@ -136,7 +175,7 @@ def _are_ids(values: Sequence[Any]) -> bool:
 
 
 def _is_row_number(name: str, values: Sequence[Any]) -> bool:
-    """The index that pandas writes."""
+    """Tell whether a column is the index that pandas writes."""
     return (
         name in (unnamed(1), "Unnamed: 0", "__index_level_0__")
         and len(values) > 1
@@ -149,7 +188,7 @@ def _holds_lists(values: Sequence[Any]) -> bool:
 
 
 def _role_by_values(name: str, values: Sequence[Any], hints: ColumnHints) -> Role | None:
-    """A label's role, if the values fit just one question or decision, or name the battery's Nouls."""
+    """Give a label's role, if the values fit just one question or decision, or name the battery's Nouls."""
     texts = filled(values)
     if not hints.battery or not texts:
         return None

@@ -4,18 +4,20 @@ import io
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import PurePath
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
-from batteries.formats.records import binary
-from batteries.formats.records.delimited import read_text
-from batteries.formats.records.hints import ColumnHints
+from batteries.formats.records.delimited import Lines, read_text
+from batteries.formats.records.hints import SAMPLE, ColumnHints
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
 from batteries.formats.records.options import ReadOptions, Unclear, check_size
+from batteries.formats.records.parquet import is_parquet, read_parquet
 from batteries.formats.records.table import Table
+from batteries.formats.records.workbook import is_workbook, read_workbook
 from batteries.formats.text import unfenced
 
 Source = Table | RecordLines
@@ -24,7 +26,10 @@ _CONTROLS = re.compile("[\0-\x08]")
 
 
 def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOptions) -> Source:
-    """`name` is the file's, and is empty for pasted text. The content counts for more than the extension."""
+    """Read a file's bytes as a table or as record lines.
+
+    `name` is the file's, and is empty for pasted text. The content counts for more than the extension.
+    """
     check_size(len(data))
     suffix, hints = PurePath(name).suffix.lower(), ColumnHints(battery)
     if suffix == ".py":
@@ -32,50 +37,83 @@ def read_source(data: bytes, name: str, battery: Battery | None, options: ReadOp
     if data.startswith((b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff")):
         raise BadInput("The file is a PDF, a picture or an archive. Give a spreadsheet, Parquet or text.")
     source: Source
-    if binary.is_workbook(data):
-        source = binary.read_workbook(data, hints, options)
-    elif binary.is_parquet(data):
-        source = binary.read_parquet(data, hints)
+    if is_workbook(data):
+        source = read_workbook(data, hints, options)
+    elif is_parquet(data):
+        source = read_parquet(data, hints)
     else:
-        source = _from_text(data, suffix, hints, options)
+        source = _from_bytes(unfenced(data), suffix, hints, options)
     if isinstance(source, Table) and not len(source):
         raise BadInput("There are no records in it.")
     return source
 
 
+def detect_encoding(data: bytes) -> str | None:
+    """Name the encoding of text that is not Unicode, or give None."""
+    if data.isascii() or json.detect_encoding(data) != "utf-8":
+        return None
+    # Only these lines tell encodings apart, and among many others chardet overlooks them.
+    telling = list(islice(filterfalse(bytes.isascii, io.BytesIO(data)), SAMPLE))
+    try:
+        telling[0].decode()
+    except UnicodeDecodeError:
+        import chardet
+
+        return chardet.detect(b"".join(telling), prefer_superset=True, compat_names=False)["encoding"]
+    return None
+
+
 def lines_of(data: bytes, encoding: str | None) -> Iterable[str]:
-    """In the encoding that the user named, or else as Unicode. Nothing in a file tells other encodings apart."""
+    """Decode text line by line, in the given encoding or else as Unicode."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data))
     if text.read(1) != "\ufeff":
         text.seek(0)
     return text
 
 
-def _from_text(data: bytes, suffix: str, hints: ColumnHints, options: ReadOptions) -> Source:
-    data = unfenced(data)
-    lines = partial(lines_of, data, options.encoding)
+def _from_bytes(data: bytes, suffix: str, hints: ColumnHints, options: ReadOptions) -> Source:
+    encoding = options.encoding or detect_encoding(data)
+    lines = partial(lines_of, data, encoding)
     try:
-        start = "".join(line[:1000] for line in islice(lines(), 100))
-        if len(_CONTROLS.findall(start)) * 10 > len(start):
-            raise Unclear(
-                "The file is not a spreadsheet, Parquet or UTF-8 text.",
-                "encoding",
-                "--encoding NAME, such as utf-16-le, if it is other text",
-            )
-        is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
-        if options.layout == "json" or (options.layout is None and is_json):
-            return read_items(json_items(lines), hints, options)
-        return read_text(lines, hints, options, tabular=suffix in (".csv", ".tsv"))
+        source = _from_text(lines, suffix, hints, options)
     except RecursionError:
         raise BadInput(f"The JSON {TOO_DEEP}") from None
     except UnicodeDecodeError as error:
         before = data[: data.find(error.object) + error.start + 1]  # the error holds only the piece being decoded
         raise Unclear(
-            f"Line {len(before.splitlines()):,} is not {'in that encoding' if options.encoding else 'UTF-8 text'}. "
-            "Save the file as UTF-8 (“CSV UTF-8” in Excel), or say which encoding it has.",
+            f"Line {len(before.splitlines()):,} is not {encoding or 'UTF-8'} text. Save the file as UTF-8 "
+            "(“CSV UTF-8” in Excel), or say which encoding it has.",
             "encoding",
             "--encoding cp1252 for a CSV from Excel in Western Europe and the Americas, cp1250 in Central Europe, "
             "or cp1251 for Cyrillic",
         ) from None
     except (UnicodeError, LookupError) as error:
-        raise BadInput(f"The file cannot be read as {options.encoding}: {error}.") from None
+        raise BadInput(f"The file cannot be read as {encoding}: {error}.") from None
+    if encoding and not re.match(r"(?i)utf|ascii", encoding):
+        note = f"Read as {encoding}, so check that the letters are right: “{_beyond_ascii(lines())}”."
+        return replace(source, notes=[note, *source.notes])
+    return source
+
+
+def _from_text(lines: Lines, suffix: str, hints: ColumnHints, options: ReadOptions) -> Source:
+    start = "".join(line[:1000] for line in islice(lines(), 100))
+    if len(_CONTROLS.findall(start)) * 10 > len(start):
+        raise Unclear(
+            "The file is not a spreadsheet, Parquet or UTF-8 text.",
+            "encoding",
+            "--encoding NAME, such as utf-16-le, if it is other text",
+        )
+    automatic, tabular = options.layout is None and not options.separator_line, suffix in (".csv", ".tsv")
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
+    if options.layout == "json" or (automatic and is_json):
+        return read_items(json_items(lines, hints), hints, options)
+    if automatic and not tabular and hints.form.one_record and (cells := hints.form.one_record("".join(lines()))):
+        return Table({name: [value] for name, value in cells.items()})
+    return read_text(lines, hints, options, tabular=tabular)
+
+
+def _beyond_ascii(lines: Iterable[str]) -> str:
+    """Quote the place where the encoding first makes a difference, which may be far down the file."""
+    line = next(filterfalse(str.isascii, lines), "")
+    first = next((at for at, character in enumerate(line) if not character.isascii()), 0)
+    return line[max(0, first - 30) : first + 50].strip()

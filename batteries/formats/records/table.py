@@ -13,7 +13,8 @@ from batteries.base.words import counted
 from batteries.formats.records.footer import Numbered, first_cell, footer_size
 from batteries.formats.records.header import find_header, refuse_doubtful_start
 from batteries.formats.records.hints import SAMPLE, ColumnHints
-from batteries.formats.records.options import ReadOptions, Unclear, check_shape
+from batteries.formats.records.nested import KeyPath
+from batteries.formats.records.options import DecimalMark, ReadOptions, Unclear, check_shape
 
 T = TypeVar("T")
 
@@ -22,17 +23,23 @@ _CHUNK = 500
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A file's cells by column, before the columns have roles."""
+
     columns: dict[str, list[Any]]
     #: False if the file gave its columns no names.
     named: bool = True
     #: What was skipped or guessed, as sentences for the user.
     notes: list[str] = field(default_factory=list)
+    #: The columns that are keys inside another column's objects, with where they are.
+    nested: dict[str, KeyPath] = field(default_factory=dict)
+    #: The decimal mark of the cells that the file stored as numbers, if it can store any.
+    decimal_mark: DecimalMark | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
     def find(self, wanted: str) -> str:
-        """The column with this name or number."""
+        """Find the column with this name or number."""
         names = list(self.columns)
         spellings = {str(number): name for number, name in enumerate(names, 1)} | {loose(n): n for n in names}
         if wanted not in names and loose(wanted) not in spellings:
@@ -40,18 +47,20 @@ class Table:
         return wanted if wanted in names else spellings[loose(wanted)]
 
 
-def quoted(names: Iterable[str], most: int = 12) -> str:
-    shown = [f"“{name}”" for name in islice(names, most + 1)]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+def quoted(names: Iterable[str], limit: int = 12) -> str:
+    """List names in quotation marks, up to a limit."""
+    shown = [f"“{name}”" for name in islice(names, limit + 1)]
+    return ", ".join(shown if len(shown) <= limit else [*shown[:limit], "…"])
 
 
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    """Give the items a few hundred at a time."""
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, _CHUNK)), [])
 
 
-def held_once(values: Sequence[Any]) -> list[Any]:
-    """The same values. In a column of text, equal ones become one object."""
+def interned(values: Sequence[Any]) -> list[Any]:
+    """Make the equal values in a column of text one object, to save memory."""
     seen: dict[Any, Any] = {}
     return list(map(seen.setdefault, values, values) if set(map(type, values)) <= {str, NoneType} else values)
 
@@ -59,7 +68,10 @@ def held_once(values: Sequence[Any]) -> list[Any]:
 def from_rows(
     rows: Iterable[Sequence[str]], hints: ColumnHints, options: ReadOptions, *, ragged: bool = False
 ) -> Table:
-    """Unless rows may be `ragged`, one with more cells than the header is refused: a separator in its text split it."""
+    """Make a table of the rows between the header and the footer.
+
+    Unless rows may be `ragged`, one with more cells than the header is refused: a separator in its text split it.
+    """
     numbered = ((number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row)))
     top = list(islice(numbered, SAMPLE))
     if not top:
@@ -70,7 +82,8 @@ def from_rows(
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
     if options.header is None and at is None:
         refuse_doubtful_start(sample, hints)
-        notes += ["The first row looks like a record, not a header."] * (len(sample[0]) > 1)
+        if len(sample[0]) > 1:
+            notes.append("The first row looks like a record, not a header.")
     elif options.header is None and not any(map(hints.names_column, names)):
         notes.append(f"Read {quoted(filter(None, names), 3)} as the header.")
     width = len(names) or sorted(map(len, sample))[(len(sample) - 1) // 2]
@@ -86,23 +99,23 @@ def from_rows(
         columns += [[""] * size for _ in range(len(cells) - len(columns))]
         cells += [("",) * len(body)] * (len(columns) - len(cells))
         for column, values in zip(columns, cells, strict=True):
-            column += held_once(values)
+            column += interned(values)
         size += len(body)
     return Table(_named(names, columns, size), at is not None, notes)
 
 
 def _above_footer(rows: Iterable[Numbered], stated: int | None, notes: list[str]) -> Iterator[list[Numbered]]:
-    """The rows in chunks. The last ones are held back until the end shows whether they are a footer."""
-    held: list[Numbered] = []
+    """Give the rows in chunks. The last ones wait until the end shows whether they are a footer."""
+    pending: list[Numbered] = []
     keep = _CHUNK + (stated or 0)
     for chunk in chunks(rows):
-        held += chunk
-        yield held[:-keep]
-        del held[:-keep]
-    end = max(0, len(held) - (footer_size(held) if stated is None else stated))
-    if footer := [first_cell(row)[:60] for _, row in held[end:]]:
+        pending += chunk
+        yield pending[:-keep]
+        del pending[:-keep]
+    end = max(0, len(pending) - (footer_size(pending) if stated is None else stated))
+    if footer := [first_cell(row)[:60] for _, row in pending[end:]]:
         notes.append(f"Skipped {counted(len(footer), 'row')} of footer: {quoted(footer)}.")
-    yield held[:end]
+    yield pending[:end]
 
 
 def _named(names: Sequence[str], columns: list[list[str]], size: int) -> dict[str, list[Any]]:
@@ -115,6 +128,7 @@ def _named(names: Sequence[str], columns: list[list[str]], size: int) -> dict[st
 
 
 def unnamed(number: int) -> str:
+    """Name a column that has no heading."""
     return f"column {number}"
 
 

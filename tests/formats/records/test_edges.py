@@ -71,6 +71,12 @@ def test_records_that_await_their_labels_are_no_footer(last):
     assert texts(f"{TABLE}Lost card,\n{last},\n") == [*TEXTS, "Lost card", last]
 
 
+@pytest.mark.parametrize("text", ["Where is my parcel please", "Lost card"])
+def test_a_last_row_with_only_its_id_and_text_is_a_record(text):
+    rows = [[n, f"Order {n}", "billing", "yes"] for n in range(200)]
+    assert len(texts(delimited([["id", "text", "queue", "urgent"], *rows, [201, text, "", ""]]))) == 201
+
+
 def test_a_header_of_sentences_is_known_by_the_column_of_times_under_it():
     rows = [[f"1/{day}/2026 9:30:00", text] for day, text in enumerate(TEXTS, 1)]
     found = read(delimited([["Timestamp", "What can we help you with?"], *rows]), state_columns=("2",))

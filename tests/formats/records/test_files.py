@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -15,8 +16,8 @@ from hypothesis import strategies as st
 
 from batteries.base.errors import BadInput
 from batteries.data.records import Record
-from batteries.formats.records import ReadOptions, load_records, read_records
 from batteries.formats.records import options as limits
+from batteries.workflows.records import ReadOptions, read_file, read_records
 from tests.support.tickets import BATTERY, HEADER, ROWS
 
 CLEAN = [Record(name, {"text": text}, {"queue": queue, "urgent": urgent}) for name, text, queue, urgent in ROWS]
@@ -93,29 +94,33 @@ def test_same_as_the_clean_file(form):
     ("text", "encoding"),
     [
         ("The café charged me €5", "cp1252"),
-        ("Děkuji", "cp1250"),
+        ("Děkuji, přeji si vrátit peníze za objednávku", "cp1250"),
         ("Верните деньги за заказ, пожалуйста", "cp1251"),
-        ("Верните деньги за заказ, пожалуйста", "utf-16-le"),
         ("Proszę o zwrot pieniędzy, błąd płatności", "cp1250"),
         ("Θέλω τα χρήματά μου πίσω", "cp1253"),
         ("Siparişim nerede, lütfen yardım", "cp1254"),
-        ("返金してください", "cp932"),
-        ("请给我退款谢谢你", "gbk"),
-        ("It’s late", "mac_roman"),
+        ("注文した商品が届かないので、返金してください", "cp932"),
+        ("我的订单还没有到，请给我退款，谢谢你", "gbk"),
     ],
 )
-def test_other_encodings_are_asked_about(text, encoding):
-    lines = ["Where is it?"] * 50 * (encoding != "utf-16-le") + [text]
-    data = "\n".join(lines).encode(encoding)
+def test_another_encoding_is_read_and_named_however_late_it_shows(text, encoding):
+    lines = ["Where is it?"] * 20_000 + [text]
+    found = read("\r\n".join(lines).encode(encoding))
+    assert found.records[20_000].state == {"text": text}
+    assert re.match(r"Read as \w+, so check", found.notes[0]) and text[-5:] in found.notes[0]
+
+
+def test_an_encoding_can_be_named():
+    data = "Верните деньги за заказ, пожалуйста".encode("utf-16-le")
     with pytest.raises(BadInput, match="--encoding"):
         read(data)
-    assert texts(data, encoding=encoding) == lines
+    assert texts(data, encoding="utf-16-le") == ["Верните деньги за заказ, пожалуйста"]
 
 
 def test_the_line_that_does_not_decode_is_named_with_the_ways_out():
     with pytest.raises(BadInput, match=r"Line 5,002 is not UTF-8.*CSV UTF-8.*--encoding cp1252"):
         read(("text\n" + "Un café\n" * 5000).encode() + b"Un caf\xe9\n")
-    with pytest.raises(BadInput, match="Line 1 is not in that encoding"):
+    with pytest.raises(BadInput, match="Line 1 is not cp1252"):
         read(b"Un caf\x81\n", encoding="cp1252")
     with pytest.raises(BadInput, match="cannot be read as western"):
         read(b"Hello\n", encoding="western")
@@ -126,11 +131,9 @@ def test_the_line_that_does_not_decode_is_named_with_the_ways_out():
     [
         ("Order {n} is late, {label}", ["Late parcel", "Crash", "Privacy"], "a.csv"),
         ('"Order {n} is late", "{label}"', ["late_parcel", "crash", "privacy"], ""),
-        ("{label}: Order {n} is late", ["billing", "shipping", "billing"], "a.txt"),
-        ("__label__{label} Order {n} is late", ["late", "crash", "privacy"], "a.txt"),
     ],
 )
-def test_labels_never_stay_in_the_text_unasked(line, labels, name):
+def test_what_may_be_a_column_of_labels_is_asked_about(line, labels, name):
     lines = [line.format(n=n, label=label) for n, label in enumerate(labels)]
     with pytest.raises(BadInput, match="--layout lines"):
         read("\n".join(lines), name)
@@ -150,6 +153,8 @@ def test_labels_never_stay_in_the_text_unasked(line, labels, name):
         ["It broke; fix it", "I waited; nobody came"],
         ['"Free" is not free', "[URGENT] help me", "NA", "007"],
         ["[URGENT] the site is down"],
+        ["the app crashes,please fix", "my card is lost,please help me", "cannot log in,it says wrong password"],
+        ["the app crashes,please fix", "the site is down,please fix", "login is broken,please fix"],
     ],
 )
 def test_sentences_are_one_record_a_line(lines, name):
@@ -165,6 +170,42 @@ def test_blank_lines_separate_messages_but_a_stray_one_does_not():
     assert texts("\n\n".join(messages)) == messages
     lines = [f"Order {n} is late" for n in range(20)]
     assert texts("\n".join([*lines[:10], "", *lines[10:]])) == lines
+
+
+@pytest.mark.parametrize("blank", range(1, 5))
+def test_a_short_list_with_a_stray_blank_line(blank):
+    lines = ["My card is lost", "Where is my parcel?", "The app crashes.", "Refund please", "I cannot log in"]
+    assert texts("\n".join([*lines[:blank], "", *lines[blank:]])) == lines
+
+
+LETTERS = [
+    "Hi team,\n\nI was charged twice for my order.\n\nThanks,\nAnn",
+    "Hello,\n\nMy parcel is lost.\n\nRegards",
+]
+EMAILS = [f"From: {n}@example.com\nSubject: Help\n\n{letter}" for n, letter in enumerate(LETTERS)]
+
+
+@pytest.mark.parametrize("between", ["\n\n\n", "\n\n---\n\n", "\n=====\n"])
+@pytest.mark.parametrize("messages", [LETTERS, EMAILS, LETTERS[:1], EMAILS[:1]])
+def test_emails_stay_whole(messages, between):
+    assert texts(between.join(messages) + "\n") == messages
+
+
+@pytest.mark.parametrize("name", ["emails.txt", "emails_headers.txt"])
+def test_emails_as_they_were_reported(shared, name):
+    assert len(read_file(shared / "inputs" / name, BATTERY).records) == 2
+
+
+def test_a_rule_above_a_signature_separates_nothing():
+    assert len(texts(f"{LETTERS[0]}\n\n-----\nAcme Ltd\n\nLondon")) == 1
+
+
+def test_letters_with_nothing_between_them_are_asked_about_and_any_division_can_be_chosen():
+    with pytest.raises(BadInput, match=r"Say what separates the records.*--separator-line"):
+        read("\n\n".join(LETTERS))
+    assert texts("\n\n".join(LETTERS), layout="whole") == ["\n\n".join(LETTERS)]
+    assert texts("\nNEXT\n".join(LETTERS), separator_line="NEXT") == LETTERS
+    assert texts("a\n\nb\n\n\nc", layout="sections") == ["a\n\nb", "c"]
 
 
 def test_semicolons_with_commas_in_the_text():
@@ -215,7 +256,7 @@ def test_ids_become_unique_and_empty_rows_are_reported():
         ('text,queue\n"a, b",billing\n"open,billing\nnext,billing\n', "Line 3 opens a quoted cell"),
         ('{"text": "a"}\n{"text": NaN}\n', "Line 2 is not valid JSON.*NaN"),
         ('[\n{"text": "a"},\n]', "Line 3 is not valid JSON"),
-        ('{"state": "a"}\n{"state": null}\n', "Record 2 needs a “state”"),
+        ('{"state": "a"}\n{"state": 3}\n', "Record 2 needs a “state”"),
         ('[{"text": "a"}, 3]', "Record 2 is not a JSON object"),
         ('{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several lists"),
         ('{"state": ' + "[" * 200 + "]" * 200 + "}", "100 levels"),
@@ -241,9 +282,37 @@ def test_limits(monkeypatch, limit, form):
         read(SAVED[form])
 
 
+def test_a_stray_cell_far_from_the_table_costs_no_memory():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in HEADER, *ROWS:
+        book.active.append(row)
+    book.active["XFD1000000"], book.active["ZZ500000"].style = " ", "Good"  # as a grid, it would take 500 GB
+    book.save(stream)
+    assert list(read(stream.getvalue()).records) == CLEAN
+
+
+@pytest.mark.parametrize("wrap", [lambda texts: texts, lambda texts: pa.StructArray.from_arrays([texts], ["body"])])
+def test_parquet_that_unpacks_past_the_limit_is_refused_unread(wrap):
+    stream = io.BytesIO()
+    repeats = pa.DictionaryArray.from_arrays(pa.repeat(0, 400_000), ["word " * 6000])
+    pq.write_table(pa.table({"text": wrap(repeats)}), stream, store_schema=False)
+    with pytest.raises(BadInput, match="more than 1 GB"):
+        read(stream.getvalue())
+
+
+@pytest.mark.parametrize("empty", [None, "", " \n", [], {"body": None}])
+def test_a_record_with_nothing_to_send_is_skipped_and_counted(empty):
+    lines = [{"state": {"text": "a"}}, {"state": {"text": empty}}, {"state": empty}, {"state": {"text": 0}}]
+    for items, kept in (lines, ["1", "4"]), ([{"text": "a"}, {"text": empty}, {"text": empty}], ["1"]):
+        found = read(json.dumps(items))
+        assert found.records.ids == kept and "Skipped 2 rows" in found.notes[0]
+    lines = [{"state": {"text": "a", "plan": "pro"}}, {"state": {"text": empty, "plan": "pro"}}]
+    assert read(json.dumps(lines), battery=BATTERY.replace(fields=["text"])).records.ids == ["1"]
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(BadInput, match=r"gone\.csv: No such file"):
-        load_records(tmp_path / "gone.csv", None)
+        read_file(tmp_path / "gone.csv", None)
 
 
 @given(st.lists(st.text('ab ,;|\t"\né', min_size=1).filter(str.strip), min_size=1), st.sampled_from(",;\t|"))

@@ -10,13 +10,17 @@ from batteries.data.records import Record
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Score
 from batteries.formats.load import load_battery
-from batteries.formats.records import ReadOptions, load_records
-from batteries.formats.records.roles import ID, LABEL, META, STATE, suggest_roles
+from batteries.formats.records.roles import ID, INSIDE, LABEL, META, STATE, suggest_roles
 from batteries.formats.records.source import read_source
+from batteries.workflows.records import ReadOptions, read_file
 from tests.formats.records.test_files import read
 from tests.support.tickets import BATTERY, options, write_battery
 
 ONE_FIELD = BATTERY.replace(fields=["text"])
+
+
+def load_records(*arguments):
+    return read_file(*arguments).records
 
 
 @pytest.mark.parametrize("battery", [None, BATTERY, ONE_FIELD])
@@ -57,6 +61,40 @@ def test_the_only_column_left_fills_the_one_field():
 def test_a_headerless_column_of_options_labels_their_question():
     [first, _] = read("I was charged twice, billing\nWhere is my parcel, shipping\n").records
     assert first == Record("1", {"text": "I was charged twice"}, {"queue": "billing"})
+
+
+NESTED = json.dumps(
+    [
+        {"id": 1, "ticket": {"message": "Charged twice", "category": "billing", "by": {"plan": "pro"}}},
+        {"id": 2, "ticket": {"message": "Parcel lost", "category": "shipping", "by": {"plan": "free"}}},
+    ]
+)
+
+
+def test_a_label_inside_an_object_is_taken_out_of_it():
+    found = read(NESTED)
+    sent = {"ticket": {"message": "Charged twice", "by": {"plan": "pro"}}}
+    assert found.records[0] == Record("1", sent, {"queue": "billing"})
+    assert "“ticket.category” is taken out" in found.notes[0]
+    assert read(NESTED, battery=None).records[0] == Record("1", sent, {"ticket.category": "billing"})
+    roles = suggest_roles(read_source(NESTED.encode(), "", None, ReadOptions()), None)
+    assert list(roles.values()) == [ID, STATE, INSIDE, LABEL, INSIDE]
+
+
+def test_a_key_inside_an_object_can_be_the_state():
+    expected = Record("1", {"message": "Charged twice"}, {"queue": "billing"}, {"ticket": {"by": {"plan": "pro"}}})
+    assert read(NESTED, state_columns=("ticket.message",)).records[0] == expected
+    assert read(NESTED, battery=BATTERY.replace(fields=["message"])).records[0] == expected
+
+
+def test_keys_of_an_object_that_is_not_sent_are_not_taken_for_labels():
+    [record] = read('{"text": "Lost card", "predicted": {"queue": "billing"}}', battery=ONE_FIELD).records
+    assert (record.expect, record.meta) == ({}, {"predicted": {"queue": "billing"}})
+
+
+def test_a_column_that_is_called_correct_labels_the_question_that_it_fits():
+    [record] = read("text,correct team\nLost card,billing\n").records
+    assert record == Record("1", {"text": "Lost card"}, {"queue": "billing"})
 
 
 def test_another_systems_picks_are_not_taken_for_labels():
