@@ -16,14 +16,18 @@ from batteries.charts.style import RIGHT, WRONG
 from ui import cells, record_list
 from ui.text import plain
 
-_FIXED, _BROKEN = 2, 3
+#: The table's columns whose cells open only some of the records.
+_FIXED, _BROKEN, _CHANGED = 2, 3, 4
+_MAX_UNSCROLLED_LINES = 8
 
 
 def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True) -> None:
+    """Draw a comparison as a table whose cells open their records, under its verdict and `wording` if wanted."""
+    noun = pairing.after.noun
     changes = found.questions | found.decisions
     names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
     if wording and names:
-        st.subheader(plain(_headline(names[0], changes[names[0]])), anchor=False)
+        st.subheader(plain(_headline(names[0], changes[names[0]], noun)), anchor=False)
     if found.notes:
         st.caption(plain(" ".join(found.notes)))
     if wording:
@@ -32,39 +36,41 @@ def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True)
         return
     row, column = _table({name: changes[name] for name in names}, key) or (0, 0)
     [shift], change = shifts(pairing, only=names[row]), changes[names[row]]
-    what, chosen = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken)}.get(
-        column, ("changed", shift.changed | shift.fixed | shift.broken)
-    )
-    st.markdown(f"**{plain(shift.name)}: {what} records**")
-    automated = f" Automated: {change.automated_before or 0:,} before, {change.automated_after or 0:,} after."
-    st.caption(
-        "Click a cell above for other records." + automated * (change.automated_before is not None),
-        help=_test(change),
-    )
+    lists = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken), _CHANGED: ("changed", shift.changed)}
+    # A record can be fixed or broken with the same outcome, through an answer that the outcome acts on.
+    what, chosen = lists.get(column, ("fixed, broken or changed", shift.changed | shift.fixed | shift.broken))
+    st.markdown(f"**{plain(shift.name)}: {what} {noun}s**")
+    hint = f"Click a cell above for other {noun}s."
+    if change.automated_before is not None:
+        hint += f" Automated: {change.automated_before:,} before, {change.automated_after or 0:,} after."
+    st.caption(hint, help=_test(change))
     rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((~shift.fixed[rows], ~shift.broken[rows]))]
     record_list.draw(pairing.after, rows, key=f"compare:{key}", columns=partial(_record_columns, shift))
 
 
-def _headline(name: str, change: Change) -> str:
-    counts = f"{counted(change.fixed, 'record')} fixed and {change.broken:,} broken, of {change.judged:,} judged."
-    return f"“{name}”: {change.verdict.lower()}." + f" {counts}" * bool(change.fixed or change.broken)
+def _headline(name: str, change: Change, noun: str) -> str:
+    verdict = f"“{name}”: {change.verdict.lower()}."
+    if change.fixed or change.broken:
+        return f"{verdict} {counted(change.fixed, noun)} fixed and {change.broken:,} broken."
+    return verdict
 
 
 def differences(found: Mapping[str, Sequence[str]]) -> None:
+    """Draw the lines that went and came in each part of a battery."""
     if not found:
         st.caption("The wording and the rules are the same in both.")
         return
     lines = [line for name, part in found.items() for line in (f"In “{name}”:", *part)]
     # A line break in the wording must not start a line that reads as added or removed.
     text = "\n".join(" ⏎ ".join(line.splitlines()) for line in lines)
-    st.code(text, "diff", wrap_lines=True, height=200 if len(lines) > 8 else "content")
+    st.code(text, "diff", wrap_lines=True, height=200 if len(lines) > _MAX_UNSCROLLED_LINES else "content")
 
 
 def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
     rows, shades = [], {}
     for row, (name, change) in enumerate(changes.items()):
-        wrong = f"{change.wrong_before:,} → {change.wrong_after:,} of {change.judged:,}" if change.judged else "–"
+        wrong = " → ".join(change.mistakes()) if change.judged else "–"
         rows.append([name, wrong, change.fixed, change.broken, out_of(change.changed, change.compared), change.verdict])
         for column, colour, records in (_FIXED, RIGHT, change.fixed), (_BROKEN, WRONG, change.broken):
             if records:
@@ -88,7 +94,8 @@ def _test(change: Change) -> str | None:
 
 def _record_columns(shift: Shift, rows: Rows) -> dict[str, list[Any]]:
     def given(marked: Marked) -> list[str]:
-        return [marked.names[marked.actual[row]] + " ✗" * bool(marked.wrong[row]) for row in rows]
+        names = (marked.names[code] for code in marked.actual[rows])
+        return [f"{name} ✗" if wrong else name for name, wrong in zip(names, marked.wrong[rows], strict=True)]
 
     after = shift.after
     return {

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from batteries.analysis.differences import DESIGN, diff_lines, differences
 from batteries.analysis.metrics import crosstab, paired_p_value
-from batteries.analysis.mistakes import Marked, mark
+from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
 from batteries.base.arrays import Mask
@@ -45,9 +45,14 @@ class Shift:
 
 
 class Change(Struct, frozen=True):
+    """The counts of a `Shift`, as `batteries compare --json` gives them."""
+
     compared: int
     changed: int
     judged: int
+    #: The judged records that each run's mistakes are a share of. For a decision, those that the run automates.
+    scored_before: int
+    scored_after: int
     wrong_before: int
     wrong_after: int
     fixed: int
@@ -64,8 +69,14 @@ class Change(Struct, frozen=True):
     broken_ids: list[str]
     changed_ids: list[str]
 
+    def mistakes(self) -> tuple[str, str]:
+        """Word the mistakes before and after, each out of the records that a report would score."""
+        return f"{self.wrong_before:,} of {self.scored_before:,}", f"{self.wrong_after:,} of {self.scored_after:,}"
+
 
 class Comparison(Struct, frozen=True):
+    """Two runs, question by question and decision by decision. It is the JSON of `batteries compare`."""
+
     origin_before: str
     origin_after: str
     #: The records that both runs have.
@@ -81,11 +92,12 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(before: Study, after: Study) -> Comparison:
+    """Compare two studies on the records that they share."""
     return summarise(pair(before, after))
 
 
 def shifts(pairing: Pairing, only: str | None = None) -> Iterator[Shift]:
-    """Of every question and decision that both runs have, or of the one with that name."""
+    """Follow the records through each question and decision that both runs have, or through the one named."""
     for old, new in pair_subjects(pairing.before.battery, pairing.after.battery):
         if only in (None, subject_name(new)):
             before, after = mark(pairing.before, old), mark(pairing.after, new)
@@ -95,8 +107,12 @@ def shifts(pairing: Pairing, only: str | None = None) -> Iterator[Shift]:
 
 
 def summarise(pairing: Pairing) -> Comparison:
+    """Count what was fixed, broken and changed between two paired runs."""
     before, after = pairing.before, pairing.after
     found = {shift.name: _change(shift) for shift in shifts(pairing)}
+    notes = _notes(pairing)
+    if not found:
+        notes.append("The batteries have no question or decision in common.")
     return Comparison(
         origin_before=before.run.origin,
         origin_after=after.run.origin,
@@ -106,7 +122,7 @@ def summarise(pairing: Pairing) -> Comparison:
         differences=diff_lines(differences(before.battery, after.battery), (*DESIGN, "threshold")),
         questions={name: change for name, change in found.items() if name in after.battery.by_key},
         decisions={name: change for name, change in found.items() if name not in after.battery.by_key},
-        notes=_notes(pairing) + ["The batteries have no question or decision in common."] * (not found),
+        notes=notes,
         complete=not any(study.run.errors or study.stale for study in (before, after)),
     )
 
@@ -129,6 +145,8 @@ def _change(shift: Shift) -> Change:
         compared=int(shift.compared.sum()),
         changed=len(changed),
         judged=judged,
+        scored_before=int((scored(before) & shift.judged).sum()),
+        scored_after=int((scored(after) & shift.judged).sum()),
         wrong_before=int((before.wrong & shift.judged).sum()),
         wrong_after=int((after.wrong & shift.judged).sum()),
         fixed=len(fixed),
@@ -168,15 +186,16 @@ def _moves(shift: Shift) -> Confusion:
 
 
 def _notes(pairing: Pairing) -> list[str]:
-    notes = []
+    notes, noun = [], pairing.after.noun
     for side, study, alone in (
         ("Before", pairing.before, pairing.only_before),
         ("After", pairing.after, pairing.only_after),
     ):
-        notes += [f"{side}: left out, since the other run lacks them: {counted(alone, 'record')}."] * bool(alone)
+        if alone:
+            notes.append(f"{side}: left out, since the other run lacks them: {counted(alone, noun)}.")
         notes += [f"{side}: {note}" for note in left_out(study)]
     if pairing.relabelled:
         notes.append(
-            f"The labels differ for {counted(pairing.relabelled, 'record')}. Both runs are judged by the second's."
+            f"The labels differ for {counted(pairing.relabelled, noun)}. Both runs are judged by the second's."
         )
     return notes + sealed_note(pairing.before, pairing.after)

@@ -25,11 +25,12 @@ class Scale:
 
     @property
     def grid(self) -> Floats:
+        """Every position of the slider."""
         return np.array([float(f"{step}e{-self.digits}") for step in range(self.first, self.last + 1)])
 
 
 def scale_of(inputs: Inputs, threshold: str) -> Scale:
-    """Covers whatever the threshold is compared with, in at most a thousand steps."""
+    """Make a slider's range, which covers whatever the threshold is compared with, in at most a thousand steps."""
     comparisons = tuple(inputs.battery.policy.comparisons_with(threshold))
     ends = [0.0]
     for answer in find(Answer, comparisons):
@@ -65,12 +66,12 @@ class Curves:
         self._cells = (fired.rule % self._rules) * GROUPS + group
 
     def now(self, study: Study) -> Rows:
-        """At the battery's own thresholds."""
+        """Count the records at the battery's own thresholds."""
         counts = np.bincount(self._base + study.routed[self._decision.id].rule, minlength=len(self._cells))
         return self._table(counts[None]).reshape(-1, GROUPS)
 
     def along(self, study: Study, threshold: str, grid: Floats) -> Rows:
-        """At each value in `grid`, with the other thresholds held.
+        """Count the records at each value in `grid`, with the other thresholds fixed.
 
         A record's fate can change only where the threshold passes a number that it is compared with. So the policy is
         evaluated once per such comparison, with each record at its own crossing, rather than once per value.
@@ -95,7 +96,7 @@ class Curves:
         return table.reshape(len(by_kind), self._rules, GROUPS)
 
     def _crossings(self, study: Study, threshold: str, grid: Floats) -> list[Codes]:
-        """For each record, in rising order, the positions in `grid` at which a comparison may come out differently."""
+        """Find each record's positions in `grid`, in rising order, at which a comparison may come out differently."""
         policy, own = study.battery.policy, ThresholdRef(name=threshold)
         crossings = []
         for operand, side in {found for c in policy.comparisons_with(threshold) for found in _opposite(c, own)}:
@@ -111,6 +112,7 @@ Side = Literal["left", "right"]
 
 
 def _opposite(comparison: Compare, own: ThresholdRef) -> list[tuple[Answer | Field | ThresholdRef | Constant, Side]]:
+    """List what a threshold is compared with, each with the side of it on which the result may flip."""
     if comparison.right == own and comparison.op != "==" and isinstance(comparison.left, Answer | Field):
         return [(comparison.left, "right" if comparison.op in (">=", "<") else "left")]
     leaves: list[Answer | Field | ThresholdRef | Constant] = [*find(Answer, comparison), *find(Field, comparison)]

@@ -14,6 +14,8 @@ BINS = 20
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
+    """A histogram of one measure, stacked in three groups by the records' labels."""
+
     #: The options that the bars stand for, or else None and the top of a scale that starts at 0.
     names: tuple[str, ...] | None
     top: float
@@ -26,17 +28,19 @@ class Distribution:
     group: Codes
 
     def rows(self, bar: int) -> Rows:
-        """The records of one bar, group by group."""
+        """List the records of one bar, group by group."""
         rows = np.flatnonzero(self.bar == bar)
         return rows[np.argsort(self.group[rows], kind="stable")]
 
     def bar_name(self, bar: int) -> str:
+        """Name a bar by its option or its range."""
         if self.names:
             return self.names[bar]
         return f"{bar * self.top / BINS:.2f} to {'' if bar == BINS - 1 else 'under '}{(bar + 1) * self.top / BINS:.2f}"
 
 
 def distribution(study: Study, operand: Answer) -> Distribution:
+    """Sort the records into bars by one measure of an answer, and into groups by their labels."""
     column, labels = study.columns[operand.question], study.labels.codes[operand.question]
     values, top = study.inputs.measure(operand), 1.0
     names = study.battery.named_by(operand).names if gives_name(operand) else None
@@ -53,7 +57,7 @@ def distribution(study: Study, operand: Answer) -> Distribution:
     elif operand.option is not None:
         owner = study.battery.named_by(operand)
         position = owner.positions[operand.option]
-        name = owner.names[position] + " or higher" * (operand.measure == "at_least")
+        name = f"{owner.names[position]} or higher" if operand.measure == "at_least" else owner.names[position]
         first = labels >= position if operand.measure == "at_least" else labels == position
         groups = f"is {name}", "is not"
     else:
@@ -65,6 +69,6 @@ def distribution(study: Study, operand: Answer) -> Distribution:
 
 
 def marks(policy: Policy, operand: Answer) -> dict[str, float]:
-    """The thresholds that a measure is compared with, and their values."""
+    """Give the thresholds that a measure is compared with, and their values."""
     comparisons = [c for decision in policy.decisions for c in decision.comparisons if operand in find(Answer, c)]
     return {found.name: policy.values[found.name] for found in find(ThresholdRef, tuple(comparisons))}

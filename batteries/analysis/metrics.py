@@ -31,11 +31,12 @@ class Gate(Struct, frozen=True):
 
 
 def share(part: int, whole: int) -> float | None:
+    """Divide, or give None if there is nothing to take a share of."""
     return part / whole if whole else None
 
 
 def wilson(part: int, whole: int) -> tuple[float, float] | None:
-    """Wilson's 95% score interval for a share of independent records."""
+    """Give Wilson's 95% score interval for a share of independent records."""
     if not whole:
         return None
     middle = (part + _Z_95**2 / 2) / (whole + _Z_95**2)
@@ -44,17 +45,18 @@ def wilson(part: int, whole: int) -> tuple[float, float] | None:
 
 
 def crosstab(down: Codes, across: Codes, size: int) -> Rows:
-    """How often each pair of codes occurs. Negative codes count from the end, as they do in an index."""
+    """Count how often each pair of codes occurs. Negative codes count from the end, as they do in an index."""
     pairs = down.astype(np.intp) % size * size + across % size
     return np.bincount(pairs, minlength=size * size).reshape(size, size)
 
 
 def bin_of(probability: Floats) -> Rows:
+    """Find each probability's bin in a reliability diagram."""
     return np.searchsorted(np.arange(1, BINS) / BINS, probability)
 
 
 def reliability(probability: Floats, happened: Mask) -> list[Bin]:
-    """The bins that hold records, out of ten equal ones that are closed above. The first includes 0."""
+    """Give the bins that hold records, out of ten equal ones that are closed above. The first includes 0."""
     bins = bin_of(probability)
     sizes, predicted, observed = (np.bincount(bins, weights).tolist() for weights in (None, probability, happened))
     return [
@@ -65,20 +67,20 @@ def reliability(probability: Floats, happened: Mask) -> list[Bin]:
 
 
 def calibration_error(bins: list[Bin]) -> float | None:
-    """ECE: the mean gap between predicted and observed, with each bin weighted by its records."""
+    """Give the ECE: the mean gap between predicted and observed, with each bin weighted by its records."""
     records = sum(each.records for each in bins)
     return sum(each.records * abs(each.predicted - each.observed) for each in bins) / records if records else None
 
 
 def squared_errors(probabilities: Floats, labels: Codes) -> Floats:
-    """Each record's Brier score: summed over the options, so from 0 to 2."""
+    """Give each record's Brier score: summed over the options, so from 0 to 2."""
     of_label = probabilities[np.arange(len(labels)), labels]
     errors: Floats = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_label + 1
     return errors
 
 
 def gates(confidence: Floats, wrong: Mask) -> list[Gate]:
-    """Error against coverage, from strict to loose, at each step of 0.01 that lets more records through."""
+    """Trace error against coverage, from strict to loose, at each step of 0.01 that lets more records through."""
     steps = np.arange(101) / 100
     highest = np.searchsorted(steps, confidence, side="right") - 1
     added, mistakes = (np.bincount(found, minlength=len(steps))[::-1] for found in (highest, highest[wrong]))
@@ -87,7 +89,7 @@ def gates(confidence: Floats, wrong: Mask) -> list[Gate]:
 
 
 def paired_p_value(fixed: int, broken: int) -> float:
-    """McNemar's exact test, two-sided: the chance of so uneven a split if a change were as likely to go either way."""
+    """Run McNemar's exact test, two-sided: the chance of so uneven a split if a change could go either way alike."""
     changed, fewer = fixed + broken, min(fixed, broken)
     counts = np.arange(1, fewer + 1)
     log_ways = np.append(0.0, np.log((changed - counts + 1) / counts).cumsum())

@@ -30,7 +30,7 @@ class Marked:
 
     @cached_property
     def confidence(self) -> Floats:
-        """For a decision, that of the least confident answer that it reads."""
+        """Each record's confidence. For a decision, that of the least confident answer that it reads."""
         subject, columns = self.subject, self.study.columns
         if not isinstance(subject, Decision):
             return columns[subject.id].confidence
@@ -38,13 +38,13 @@ class Marked:
         return reduce(np.fmin, (columns[question].confidence for question in read), np.ones(len(self.study)))
 
     def worst_first(self, chosen: Mask) -> Rows:
-        """The chosen rows: wrong before right, and then from the most confident down."""
+        """Order the chosen rows: wrong before right, and then from the most confident down."""
         rows = np.flatnonzero(chosen)
         return rows[np.argsort(-self.confidence[rows] - 2 * self.wrong[rows], kind="stable")]
 
 
 def mark(study: Study, subject: Subject, within: Mask | None = None) -> Marked:
-    """`within` narrows it to a slice of the records."""
+    """Mark each record as right or wrong for one question or decision. `within` narrows that to a slice."""
     inside = np.True_ if within is None else within
     if isinstance(subject, Decision):
         routed, truth = study.routed[subject.id], study.truth[subject.id]
@@ -59,7 +59,7 @@ def mark(study: Study, subject: Subject, within: Mask | None = None) -> Marked:
 
 
 def scored(marked: Marked) -> Mask:
-    """The records that an error rate is a share of. A decision is judged on those that it automates."""
+    """Find the records that an error rate is a share of. A decision is judged on those that it automates."""
     if isinstance(marked.subject, Decision):
         return marked.judged & marked.study.routed[marked.subject.id].automated
     return marked.judged

@@ -18,7 +18,7 @@ NO_NOISE_IN_A_SCRIPT = "A script gives the same answer every time, so it cannot 
 
 
 def shuffled(battery: Battery, seed: int = 0) -> Battery:
-    """Each Choice's options in another order. A Score's rungs stay, since their order is their meaning."""
+    """Put each Choice's options in another order. A Score's rungs stay, since their order is their meaning."""
     if not any(isinstance(question, Choice) for question in battery.questions):
         raise BadInput("The battery has no Choice, so it has no options to shuffle.")
     draw = random.Random(seed)

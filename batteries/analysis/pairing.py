@@ -35,7 +35,7 @@ class Pairing:
 
 
 def pair(before: Study, after: Study) -> Pairing:
-    """Both are judged by the same labels, or a corrected label would pass for a fixed record."""
+    """Line up two studies. Both get the same labels, or a corrected label would pass for a fixed record."""
     old_rows, new_rows = pair_records(before.run.records, after.run.records)
     if not len(new_rows):
         raise BadInput("The two runs have no record in common, so there is nothing to compare.")
@@ -56,7 +56,10 @@ def pair(before: Study, after: Study) -> Pairing:
 
 
 def pair_records(before: Records, after: Records) -> tuple[Rows, Rows]:
-    """An id alone is not enough: two files may both number their lines. Only fields that both have are compared."""
+    """Find the rows of the records that two sets share, by the fields that both have.
+
+    An id alone is not enough: two files may both number their lines.
+    """
     if before.ids == after.ids and before.states == after.states:
         return np.arange(len(after)), np.arange(len(after))
     common = [name for name in after.fields if name in before.fields]
@@ -79,7 +82,7 @@ def pair_records(before: Records, after: Records) -> tuple[Rows, Rows]:
 
 
 def pair_subjects(before: Battery, after: Battery) -> list[tuple[Subject, Subject]]:
-    """The questions and decisions that both batteries have, even if renamed."""
+    """Pair the questions and decisions that both batteries have, even if renamed."""
     old, new = subjects(before), subjects(after)
     keys: list[Callable[[Subject], Hashable]] = [
         lambda subject: (type(subject), subject.id),
@@ -91,7 +94,7 @@ def pair_subjects(before: Battery, after: Battery) -> list[tuple[Subject, Subjec
 
 
 def translate(codes: Codes, source: Subject, target: Subject) -> Codes:
-    """Positions among one subject's options or outcomes as positions among another's, or -1. Negative codes stay."""
+    """Turn positions among one subject's options or outcomes into another's, or -1. Negative codes stay."""
     found = _match([*map(_keys, _member_keys(target), _member_keys(source))])
     return np.array([*found, -2, -1], np.int16)[codes]
 
@@ -106,7 +109,7 @@ def _member_keys(subject: Subject) -> list[Sequence[Hashable]]:
 
 
 def _keys(old: Iterable[Hashable], new: Iterable[Hashable]) -> Keys:
-    """None is equal to nothing."""
+    """Number two lists of keys, so that equal keys get equal numbers. None is equal to nothing."""
     seen: dict[Hashable, int] = {}
     numbers = count()
 
@@ -118,7 +121,7 @@ def _keys(old: Iterable[Hashable], new: Iterable[Hashable]) -> Keys:
 
 
 def _match(kinds: Sequence[Keys]) -> Rows:
-    """For each new position an old one, used once, or -1. Each kind of key in turn pairs what the earlier ones left."""
+    """Find each new position an old one, used once, or -1. Each kind of key pairs what the earlier ones left."""
     found = np.full(len(kinds[0][1]), -1, np.intp)
     for old, new in kinds:
         free, waiting = np.flatnonzero(~np.isin(np.arange(len(old)), found)), np.flatnonzero(found < 0)

@@ -1,7 +1,7 @@
 """Where a battery is wrong, as plain values. A figure that the labels cannot give is None, with a note saying why."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
@@ -11,17 +11,17 @@ from batteries.analysis.metrics import Bin, Gate, share, wilson
 from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.words import counted, listed
-from batteries.data.answers import Column
+from batteries.data.answers import Column, rows_by_cause
 from batteries.data.provenance import sealed
 from batteries.design.policy import Decision
 from batteries.design.questions import Noul, Question, Score
-from batteries.engine.describe import condition_words, rule_names
+from batteries.engine.describe import condition_words, rule_names, undecided_field_words
 from batteries.engine.evaluate import NOT_APPLICABLE, Routed
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study, Tally, Truth, count
 
 #: How many records a note or a list of mistakes names, and how many notes there are of one kind.
-_NAMED = 5
+_MAX_NAMED = 5
 
 #: Counts by the right name and then the actual one. Pairs that never occur are left out.
 Confusion = dict[str, dict[str, int]]
@@ -109,6 +109,7 @@ class Report(Struct, frozen=True):
 
 
 def report(study: Study) -> Report:
+    """Score every question and decision of a study, without its sealed labels."""
     study = visible(study)
     battery, (failed, stale, unanswered) = study.battery, _gaps(study)
     return Report(
@@ -122,11 +123,12 @@ def report(study: Study) -> Report:
         sealed=_size(sealed(study.run.records)),
         questions={question.key: question_report(study, question) for question in battery.questions},
         decisions={decision.name: decision_report(study, decision) for decision in battery.policy.decisions},
-        notes=left_out(study) + sealed_note(study),
+        notes=left_out(study) + undecided_notes(study) + sealed_note(study),
     )
 
 
 def question_report(study: Study, question: Question, within: Mask | None = None) -> QuestionReport:
+    """Score one question, on all the records or on those of a slice."""
     marked, column = mark(study, question, within), study.columns[question.id]
     judged = marked.judged
     labels, labelled, wrong = marked.right[judged], _size(judged), _size(marked.wrong)
@@ -158,13 +160,14 @@ def question_report(study: Study, question: Question, within: Mask | None = None
 
 
 def forecast(column: Column, labels: Codes) -> tuple[Floats, Mask]:
-    """The probability whose calibration is measured, and whether it came true."""
+    """Give the probability whose calibration is measured, and whether it came true."""
     if isinstance(column.question, Noul):
         return column.value, labels == 1
     return column.top_probability, labels == column.top
 
 
 def confusion(names: Sequence[str], table: Rows) -> Confusion:
+    """Name the cells of a cross-tabulation that are not empty."""
     cells: Confusion = {}
     for down, across in np.argwhere(table).tolist():
         cells.setdefault(names[down], {})[names[across]] = int(table[down, across])
@@ -182,8 +185,9 @@ def _options(names: Sequence[str], table: Rows) -> dict[str, OptionReport]:
 
 
 def _question_notes(marked: Marked, options: dict[str, OptionReport], stale: int) -> list[str]:
+    noun = marked.study.noun
     if not marked.given.any():
-        return ["Its answers are to other wording, so none is scored." if stale else "No record has an answer to it."]
+        return ["Its answers are to other wording, so none is scored." if stale else f"No {noun} has an answer to it."]
     if not marked.judged.any():
         return ["Its labels are missing or sealed, so nothing is scored."]
     present = {name: option for name, option in options.items() if option.labelled}
@@ -192,13 +196,13 @@ def _question_notes(marked: Marked, options: dict[str, OptionReport], stale: int
     name, weakest = min(present.items(), key=lambda item: item[1].right / item[1].labelled)
     missed, interval = weakest.labelled - weakest.right, wilson(weakest.right, weakest.labelled)
     if interval and interval[1] < 1 - _size(marked.wrong) / _size(marked.judged):
-        return [
-            f"Its accuracy hides that it misses {missed:,} of {counted(weakest.labelled, 'record')} labelled “{name}”."
-        ]
+        return [f"Its accuracy hides that it misses {missed:,} of {counted(weakest.labelled, noun)} labelled “{name}”."]
     return []
 
 
 def decision_report(study: Study, decision: Decision, within: Mask | None = None) -> DecisionReport:
+    """Score one decision, on all the records or on those of a slice."""
+    noun = study.noun
     marked, routed, truth = mark(study, decision, within), study.routed[decision.id], study.truth[decision.id]
     if within is None:
         tally = study.tallies[decision.id]
@@ -210,13 +214,13 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
     outcomes = [decision.outcome(o).name for o in (*(rule.outcome for rule in decision.rules), decision.default)]
     by_rule = (count(routed.rule[chosen], len(names)).tolist() for chosen in (scored(marked), marked.wrong))
     table = metrics.crosstab(marked.right[marked.judged], marked.actual[marked.judged], len(marked.names))
-    notes = [f"No record goes to “{name}”." for name, records in tally.outcomes.items() if not records]
+    notes = [f"No {noun} goes to “{name}”." for name, records in tally.outcomes.items() if not records]
     if len(notes) > 2:
-        notes = [f"{len(notes)} of the {len(tally.outcomes)} outcomes get no record."]
+        notes = [f"{len(notes)} of the {len(tally.outcomes)} outcomes get no {noun}."]
     if tally.undecided:
-        notes.append(f"Undecided, for lack of an answer or a field: {counted(tally.undecided, 'record')}.")
+        notes.append(f"Undecided, for lack of an answer or a field: {counted(tally.undecided, noun)}.")
     if tally.unscorable:
-        notes.append(f"Not judged, since labels are missing or sealed: {counted(tally.unscorable, 'record')}.")
+        notes.append(f"Not judged, since labels are missing or sealed: {counted(tally.unscorable, noun)}.")
     if len(decision.outcomes) > 1 and np.count_nonzero(table[:NOT_APPLICABLE].sum(axis=1)) == 1:
         only = marked.names[int(table[:NOT_APPLICABLE].sum(axis=1).argmax())]
         notes.append(f"“{only}” is the only right outcome among the labels, so the others are untested.")
@@ -239,44 +243,50 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
 
 
 def left_out(study: Study) -> list[str]:
-    """What is not scored, and which records that concerns."""
+    """Say what is not scored, and which records that concerns."""
     _, stale, unanswered = _gaps(study)
     errors, unmatched = study.run.errors, study.labels.unmatched
-    causes = Counter(errors.values())
-    notes = [
-        f"Failed: {_named(study, [row for row, error in errors.items() if error == cause])}. {cause}"
-        for cause, _ in causes.most_common(_NAMED)
-    ]
-    if len(causes) > _NAMED:
-        notes.append(f"In all, {len(errors):,} records failed, for {len(causes):,} causes.")
+    causes = rows_by_cause(errors)
+    notes = [f"Failed: {_named(study, rows)}. {cause}" for cause, rows in islice(causes.items(), _MAX_NAMED)]
+    if len(causes) > _MAX_NAMED:
+        notes.append(f"In all, {counted(len(errors), study.noun)} failed, for {len(causes):,} causes.")
     if stale.any():
         keys = ", ".join(question.key for question in study.stale)
         notes.append(f"Stale: {_named(study, np.flatnonzero(stale))}. The answers to {keys} are for other wording.")
     if unanswered.any():
         notes.append(f"Unanswered: {_named(study, np.flatnonzero(unanswered))}.")
-    notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_NAMED]]
-    if len(unmatched) > _NAMED:
+    notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_MAX_NAMED]]
+    if len(unmatched) > _MAX_NAMED:
         notes.append(f"In all, {len(unmatched):,} different labels match nothing.")
     if len({source.model for source in study.run.sources} - {""}) > 1:
         notes.append("More than one model answered, and the figures mix them.")
     return notes
 
 
+def undecided_notes(study: Study) -> list[str]:
+    """Name each field that leaves records undecided, with a value that cannot be read."""
+    if any(tally.undecided for tally in study.tallies.values()):
+        return undecided_field_words(study.battery, study.run.records)
+    return []
+
+
 def sealed_note(*studies: Study) -> list[str]:
-    """For studies of the same records."""
+    """Say how many labels are sealed in any of some studies of the same records, if any are."""
     hidden = _size(np.logical_or.reduce([sealed(study.run.records) for study in studies]))
-    return [f"Sealed: the labels of {counted(hidden, 'record')} are kept for a certificate, and not scored."] * bool(
-        hidden
-    )
+    if not hidden:
+        return []
+    return [f"Sealed: the labels of {counted(hidden, studies[0].noun)} are kept for a certificate, and not scored."]
 
 
 def _named(study: Study, rows: Rows | Sequence[int]) -> str:
-    """Such as "7 records (a, b, c, d, e, …)"."""
-    return counted(len(rows), "record") + listed([study.run.records.ids[row] for row in rows[: _NAMED + 1]], _NAMED)
+    """Count and name some records, as in "7 records (a, b, c, d, e, …)"."""
+    return counted(len(rows), study.noun) + listed(
+        [study.run.records.ids[row] for row in rows[: _MAX_NAMED + 1]], _MAX_NAMED
+    )
 
 
 def _gaps(study: Study) -> tuple[Mask, Mask, Mask]:
-    """The records that failed, have a stale answer, or have none."""
+    """Find the records that failed, have a stale answer, or have none."""
     failed, stale, answered = np.zeros((3, len(study)), bool)
     failed[list(study.run.errors)] = True
     for column in study.columns.values():
@@ -286,7 +296,7 @@ def _gaps(study: Study) -> tuple[Mask, Mask, Mask]:
 
 
 def _worst(marked: Marked) -> list[str]:
-    return [marked.study.run.records.ids[row] for row in marked.worst_first(marked.wrong)[:_NAMED]]
+    return [marked.study.run.records.ids[row] for row in marked.worst_first(marked.wrong)[:_MAX_NAMED]]
 
 
 def _size(mask: Mask) -> int:

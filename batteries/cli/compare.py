@@ -2,20 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from batteries.analysis import noise
 from batteries.analysis.comparison import Change, Comparison, summarise
-from batteries.analysis.pairing import Pairing, pair
+from batteries.analysis.pairing import Pairing
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import show
-from batteries.engine.study import Study
-from batteries.formats.load import reading
+from batteries.cli.run import positive
+from batteries.workflows.compare import pair_recordings
 from batteries.workflows.study import open_study
 
 _MAX_MOVES = 8
@@ -28,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("recording_after", type=Path, metavar="RECORDING", nargs="?")
     parser.add_argument("--repeat", type=int, metavar="N", help="instead of a second run, ask N records again, live")
     parser.add_argument("--shuffle", action="store_true", help="with --repeat, reorder each Choice's options")
+    parser.add_argument("--max-cost", type=positive, metavar="DOLLARS", help="with --repeat, spend no more than this")
     parser.add_argument(
         "--level", metavar="NAME", help="for a battery that has levels, such as items (default: its first)"
     )
@@ -36,47 +35,39 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     repeat = options.repeat is not None
-    if options.battery_after if repeat else not options.recording_after or options.shuffle:
-        raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N (with or without --shuffle).")
-    # Once paired, the runs as they were read are let go.
-    found = summarise(_repeated(options) if repeat else _paired(options))
+    if options.battery_after if repeat else not options.recording_after or options.shuffle or options.max_cost:
+        raise BadInput("Give either a second BATTERY and RECORDING, or --repeat N with any --shuffle and --max-cost.")
+    pairing, stopped = _repeated(options) if repeat else (_paired(options), None)
+    found = summarise(pairing)
     if options.json:
         print(pretty_json(found))
     else:
-        show(_lines(found))
-    if found.complete:
-        return DONE
-    tell("batteries: failed records or stale answers are left out of the comparison.")
-    return FELL_SHORT
-
-
-def _study(battery: Path, recording: Path, level: str | None) -> Study:
-    return open_study(open_battery(battery), recording, level)
+        show(_lines(found, pairing.after.noun))
+    if stopped:
+        tell(f"batteries: not all of the sample was asked. {stopped}")
+    if not found.complete:
+        tell("batteries: failed records or stale answers are left out of the comparison.")
+    return DONE if found.complete and not stopped else FELL_SHORT
 
 
 def _paired(options: Namespace) -> Pairing:
-    with reading(options.recording_after):
-        options.recording_after.stat()  # a mistyped name should not wait for the first run to be read
-    return pair(
-        _study(options.battery, options.recording, options.level),
-        _study(options.battery_after, options.recording_after, options.level),
-    )
+    before, after = open_battery(options.battery), open_battery(options.battery_after)
+    return pair_recordings(before, options.recording, after, options.recording_after, options.level)
 
 
-def _repeated(options: Namespace) -> Pairing:
-    # Only this form needs the HTTP client.
-    from batteries.backends.endpoint import Endpoint
-    from batteries.backends.live import Live
-    from batteries.backends.runner import ask
+def _repeated(options: Namespace) -> tuple[Pairing, str | None]:
+    # Only this form needs the backends.
+    from batteries.workflows.live import live_backend
+    from batteries.workflows.repeat import repeat_sample
 
-    study = _study(options.battery, options.recording, options.level)
-    if study.run.whole:
-        raise BadInput("This battery makes several requests for a record. Run it with --no-cache, and compare the two.")
-    return noise.ask_again(study, partial(ask, backend=Live(Endpoint.at())), options.repeat, shuffle=options.shuffle)
+    study = open_study(open_battery(options.battery), options.recording, options.level)
+    backend = live_backend(max_cost=options.max_cost, cache=False)
+    repeated = repeat_sample(study, backend, options.repeat, shuffle=options.shuffle)
+    return repeated.pairing, repeated.stopped
 
 
-def _lines(found: Comparison) -> Iterator[str]:
-    yield f"{counted(found.records, 'record')} in both runs"
+def _lines(found: Comparison, noun: str) -> Iterator[str]:
+    yield f"{counted(found.records, noun)} in both runs"
     yield f"Before: {found.origin_before}. After: {found.origin_after}."
     yield from found.notes
     yield ""
@@ -93,7 +84,7 @@ def _lines(found: Comparison) -> Iterator[str]:
 
 def _change(change: Change) -> Iterator[str]:
     if change.judged:
-        yield f"Wrong: {change.wrong_before:,} before and {change.wrong_after:,} after, of {change.judged:,} judged"
+        yield "Wrong: {} before and {} after".format(*change.mistakes())
     if change.automated_before is not None:
         yield f"Automated: {change.automated_before:,} before and {change.automated_after:,} after"
     if change.fixed or change.broken:

@@ -1,14 +1,14 @@
 """An experiment: a battery, its answers and labels, frozen together. The format is described in docs/sharing.md."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
-from typing import Self
+from functools import cached_property, reduce
+from typing import Literal, Self
 
 import msgspec
 import numpy as np
-from pydantic import Field, JsonValue, field_serializer, model_validator
+from pydantic import Field, JsonValue, field_serializer, field_validator, model_validator
 
 from batteries.analysis.certificate import Certificate
 from batteries.base.arrays import Codes, Floats, Mask
@@ -22,43 +22,32 @@ from batteries.data.labels import Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
-from batteries.design.policy_checks import RESERVED_OUTCOMES
 from batteries.design.questions import Noul, Question
 from batteries.design.subjects import member_names, subject_name, subjects
 from batteries.engine.evaluate import Routed
-from batteries.engine.study import Study, Tally, Truth
+from batteries.engine.pattern import Level, levels_of
+from batteries.engine.study import Study, Truth
+from batteries.review.effects import Effect, worst_first
 from batteries.review.fields import Precomputed
+from batteries.review.figures import Figures, figures_of
 from batteries.review.packing import damaged, unpack
 from batteries.review.reply import Reply
 
 #: Records times the numbers in their answers.
 MAX_NUMBERS = 400_000_000
+#: Stands for the address of a server that is not TypeSafe's, which may be private. No .invalid name resolves, so code
+#: that is exported from a colleague's experiment sends its key nowhere until the address is filled in.
+WITHHELD_ENDPOINT = "https://address-left-out.invalid"
 #: What the fingerprint leaves out.
-_LOOSE = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
+_UNCOVERED = {"frozen_on", "answered_on", "figures", "baseline", "replies", "details", "stops", "fields"}
 
 
 def check_reviewable(battery: Battery, size: int, fields: int = 0) -> None:
+    """Refuse a battery that decides nothing, or more records than an experiment holds."""
     if not battery.policy.decisions:
         raise BadInput("The battery has no rules, so there is nothing to review.")
     if size * (fields + sum(map(width, battery.questions))) > MAX_NUMBERS:
         raise BadInput(f"An experiment holds up to {MAX_NUMBERS:,} numbers. Use fewer records.")
-
-
-class Figures(Value):
-    """One decision's counts."""
-
-    #: By name. "undecided" and "not applicable" are there only if some record is.
-    outcomes: Mapping[str, int]
-    automated: int
-    scored: int
-    wrong: int
-
-    @classmethod
-    def of(cls, routed: Routed, truth: Truth) -> "Figures":
-        tally = Tally.of(routed, truth)
-        reserved = zip(reversed(RESERVED_OUTCOMES), (tally.not_applicable, tally.undecided), strict=True)
-        outcomes = tally.outcomes | {name: number for name, number in reserved if number}
-        return cls(outcomes=outcomes, automated=tally.automated, scored=tally.scored, wrong=tally.wrong)
 
 
 class Baseline(Value):
@@ -68,6 +57,11 @@ class Baseline(Value):
     battery: Battery
     #: By decision name. Empty if the experiment's answers are not enough to route by its rules.
     figures: Mapping[str, Figures] = {}
+
+
+DetailPart = Literal["state", "meta", "id"]
+#: What each is called, in the order of `Include`.
+DETAIL_PARTS: Mapping[DetailPart, str] = {"state": "text", "meta": "other columns", "id": "ids"}
 
 
 class Detail(Value):
@@ -89,7 +83,7 @@ class Include:
 
 
 @dataclass(frozen=True, eq=False)
-class Before:
+class BaselineRouting:
     """One decision under the baseline, judged by the proposal's right outcomes so that the two can be compared."""
 
     routed: Routed
@@ -98,6 +92,8 @@ class Before:
 
 
 class Experiment(Value, Memoized):
+    """A proposal with all the evidence for it, from which every figure can be worked out again."""
+
     name: str = Field(max_length=200)
     note: str = Field(default="", max_length=20_000)
     frozen_on: date
@@ -133,6 +129,12 @@ class Experiment(Value, Memoized):
             raise ValueError("The experiment has details of a record that it does not hold.")
         return self
 
+    @field_validator("sources")
+    @classmethod
+    def _without_addresses(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+        """Keep that another server answered, but not its address: no file gives one away, or brings one in."""
+        return tuple(source._replace(endpoint=WITHHELD_ENDPOINT) if source.endpoint else source for source in sources)
+
     @field_serializer("sources")
     def _written_sources(self, sources: tuple[Source, ...]) -> list[tuple[str, ...]]:
         """Leave out an empty endpoint, which is optional in the format and so must not change the fingerprint."""
@@ -140,24 +142,34 @@ class Experiment(Value, Memoized):
 
     @derived("fingerprint")
     def fingerprint(self) -> str:
-        """Covers what is proposed and its evidence. It is the same whatever is included, and against any baseline."""
+        """A digest of the proposal and its evidence. It is the same whatever is included, and against any baseline."""
         routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
         # A formatter may sort the file's keys. Only in the wording does their order matter.
-        covered = self.model_dump(mode="json", exclude=_LOOSE, exclude_defaults=True)
+        covered = self.model_dump(mode="json", exclude=_UNCOVERED, exclude_defaults=True)
         frozen = msgspec.json.encode(covered, order="sorted")
         return fingerprint([frozen, self.battery.wording_fingerprint, routes])
 
     @property
     def model(self) -> str | None:
-        """The one that shipped code should ask for."""
+        """The model that shipped code should ask for."""
         return self.study.run.measured_model or self.battery.model
 
     @property
     def included(self) -> Include:
-        first = self.details[0] if self.details else Detail(row=0)
-        return Include(first.state is not None, first.meta is not None, first.id is not None)
+        """The private parts that it has of at least one record."""
+        return Include(*(self.count_details(part) > 0 for part in DETAIL_PARTS))
+
+    def count_details(self, part: DetailPart) -> int:
+        """Count the records of which it has one private part."""
+        return sum(getattr(detail, part) is not None for detail in self.details)
+
+    @cached_property
+    def level(self) -> Level:
+        """The level that it is about, which says what one of its rows is called."""
+        return levels_of(self.battery)[0]
 
     def opaque_id(self, row: int) -> str:
+        """Name a record by its place alone, such as R042."""
         return f"R{row + 1:0{len(str(self.size))}}"
 
     def certificate(self, decision: Decision) -> Certificate | None:
@@ -165,19 +177,48 @@ class Experiment(Value, Memoized):
 
     @property
     def decisions(self) -> list[Decision]:
-        """Certified ones first, since the review is about them."""
-        return sorted(self.battery.policy.decisions, key=lambda decision: self.certificate(decision) is None)
+        """The decisions as a reviewer should meet them: those that move, worst first, then by their mistakes.
+
+        Among those that do not move, a certified one leads, since the review is about it.
+        """
+        moved = {effect.decision: position for position, effect in enumerate(self.effects)}
+
+        def rank(decision: Decision) -> tuple[int, bool, int]:
+            wrong = self.figures[decision.name].wrong
+            return moved.get(decision.name, len(moved)), self.certificate(decision) is None, -wrong
+
+        return sorted(self.battery.policy.decisions, key=rank)
+
+    @property
+    def effects(self) -> list[Effect]:
+        """What the proposal does to each decision that moves against the baseline, worst first."""
+        return worst_first(
+            Effect(name, before.figures, self.figures[name], int(before.changed.sum()))
+            for name, before in self.before.items()
+        )
+
+    def effects_of(self, thresholds: Mapping[str, float]) -> list[Effect]:
+        """Work out what other thresholds would do to each decision that moves, worst first."""
+        study = self.study
+
+        def effects() -> Iterator[Effect]:
+            for key, routed in study.route(thresholds).items():
+                name, changed = routed.decision.name, routed.outcome != study.routed[key].outcome
+                yield Effect(name, self.figures[name], Figures.of(routed, study.truth[key]), int(changed.sum()))
+
+        return study.remember(("effects", *thresholds.items()), lambda: worst_first(effects()))
 
     def only(self, include: Include) -> "Experiment":
-        """Without the other private parts. Comments on records may quote them, so they go with the text."""
+        """Leave out the other private parts. Comments on records may quote them, so they go with the text."""
         dropped = {"state": not include.text, "meta": not include.columns, "id": not include.ids}
         blank = {part: None for part, drop in dropped.items() if drop}
         left = any(getattr(detail, part) is not None for detail in self.details for part in dropped.keys() - blank)
         details = [detail.model_copy(update=blank) for detail in self.details] if left else []
         replies = self.replies if include.text else [reply.replace(comments=()) for reply in self.replies]
-        return self.beside(details=details, replies=replies)
+        return self.amended(details=details, replies=replies)
 
     def with_reply(self, reply: Reply) -> "Experiment":
+        """Attach a reply, once. One that does not fit this experiment is refused."""
         if reply.experiment != self.fingerprint:
             raise BadInput(
                 f"This is a reply to another experiment. It names the fingerprint {reply.experiment[:16]}, "
@@ -190,12 +231,25 @@ class Experiment(Value, Memoized):
         same = [each for each in self.replies if (each.reviewer, each.made_at) == (reply.reviewer, reply.made_at)]
         others = [each for each in self.replies if each not in same]
         fullest = max([reply, *same], key=lambda each: len(each.comments))
-        return self.beside(replies=sorted([*others, fullest], key=lambda each: each.made_at))
+        return self.amended(replies=sorted([*others, fullest], key=lambda each: each.made_at))
 
-    def beside(self, **changes: object) -> "Experiment":
-        """`replace`, for parts that the study does not depend on, keeping what has been computed."""
+    def merged(self, other: "Experiment") -> "Experiment":
+        """Add what another file of this experiment has: details, replies, and its baseline in place of this one's."""
+        details = {detail.row: detail for detail in other.details}
+        for own in self.details:
+            known = {part: value for part, value in own if value is not None}
+            details[own.row] = details.get(own.row, own).model_copy(update=known)
+        # The precomputed fields and their stops were worked out for one baseline.
+        base = other if other.baseline and other.baseline != self.baseline else self
+        merged = base.amended(
+            details=[details[row] for row in sorted(details)], replies=self.replies, frozen_on=self.frozen_on
+        )
+        return reduce(Experiment.with_reply, other.replies, merged)
+
+    def amended(self, **changes: object) -> "Experiment":
+        """Replace parts that the study does not depend on, keeping what has been computed."""
         scopes = ["study"]
-        if changes.keys() <= _LOOSE:
+        if changes.keys() <= _UNCOVERED:
             scopes.append("fingerprint")
         if "baseline" not in changes:
             scopes.append("before")
@@ -207,7 +261,7 @@ class Experiment(Value, Memoized):
 
     @derived("study")
     def study(self) -> Study:
-        """Made from the packed columns. Its battery reads the precomputed fields; its records hold no more."""
+        """The study of the packed columns. Its battery reads the precomputed fields, and its records hold no more."""
         battery, size = self.precomputed.battery(self.battery), self.size
         fields = {name: unpack(text, size, f"the field {name}") for name, text in self.fields.items()}
         empty = ["{}"] * size
@@ -221,11 +275,12 @@ class Experiment(Value, Memoized):
         return Study(battery, Run(battery, records, columns, self.sources, answered_by, {}), Labels(codes, {}))
 
     @derived("before")
-    def before(self) -> Mapping[str, Before]:
-        """By decision name, for those that the baseline has too."""
-        return self.under(self.baseline.battery) if self.baseline and self.baseline.figures else {}
+    def before(self) -> Mapping[str, BaselineRouting]:
+        """How the baseline routes the records, by the name of each decision that it has too."""
+        return self.routed_by(self.baseline.battery) if self.baseline and self.baseline.figures else {}
 
-    def under(self, baseline: Battery) -> dict[str, Before]:
+    def routed_by(self, baseline: Battery) -> dict[str, BaselineRouting]:
+        """Route the records by another battery's rules, for each decision that both have by name."""
         study = self.study
         working = self.precomputed.battery(baseline).replace(fields=self.battery.fields)
         earlier = {each.decision.name: each for each in Study(working, study.run, Labels({}, {})).routed.values()}
@@ -237,15 +292,15 @@ class Experiment(Value, Memoized):
                 codes = [names.index(name) if name in names else len(names) for name in decision.names]
                 table = np.array([*codes, -2, -1], np.int16)
                 figures = Figures.of(routed, Truth(table[truth.right], truth.scorable, truth.misread))
-                found[decision.name] = Before(
+                found[decision.name] = BaselineRouting(
                     routed, figures, table[study.routed[decision.id].outcome] != routed.outcome
                 )
         return found
 
     def recounted(self) -> "Experiment":
-        """With the figures that its answers and labels give."""
+        """Replace the stated figures by those that the answers and labels give."""
         baseline = self.baseline and self.baseline.replace(figures={n: b.figures for n, b in self.before.items()})
-        return self.beside(figures=figures_of(self.study), baseline=baseline)
+        return self.amended(figures=figures_of(self.study), baseline=baseline)
 
     def _column(self, question: Question) -> Column:
         what = f"the answers to “{question.key}”"
@@ -265,13 +320,9 @@ class Experiment(Value, Memoized):
 
 
 def _objects(columns: Mapping[str, Floats]) -> list[str]:
-    """Each row as JSON. Few rows differ, and each is written once."""
+    """Write each row as a JSON object. Few rows differ, and each is written once."""
     rows = np.column_stack(list(columns.values()))
     # As bytes, since no NaN equals another.
     _, firsts, codes = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
     texts = [to_json(dict(zip(columns, row, strict=True))) for row in rows[firsts].tolist()]
     return [texts[code] for code in codes.tolist()]
-
-
-def figures_of(study: Study) -> dict[str, Figures]:
-    return {routed.decision.name: Figures.of(routed, study.truth[key]) for key, routed in study.routed.items()}

@@ -24,7 +24,7 @@ Stops = Mapping[str, tuple[float, ...]]
 
 
 class Precomputed:
-    """The names depend on the batteries alone, so whoever has the experiment finds the same ones."""
+    """The fields that stand in for the records' own. Their names follow from the batteries, so no file lists them."""
 
     def __init__(self, batteries: Sequence[Battery]) -> None:
         #: By the comparison as JSON, since as values a comparison with 1 and one with true are equal.
@@ -41,7 +41,7 @@ class Precomputed:
                         taken.update(self.names[key])
 
     def battery(self, battery: Battery) -> Battery:
-        """The battery that reads the precomputed fields in place of the records' own."""
+        """Give the battery that reads the precomputed fields in place of the records' own."""
 
         def change(node: Value) -> Value:
             if not isinstance(node, Compare) or not _fields(node):
@@ -55,7 +55,7 @@ class Precomputed:
         return battery.replace(policy=rewrite(battery.policy, change)) if self.names else battery
 
     def columns(self, inputs: Inputs, stops: Stops) -> dict[str, Floats]:
-        """By name, with NaN where a record lacks the field."""
+        """Work out each precomputed field, by its name, with NaN where a record lacks the field."""
         found: dict[str, Floats] = {}
         for comparison in comparisons_of_fields(inputs.battery):
             values = [inputs.measure(field, reading(comparison)) for field in _fields(comparison)]
@@ -68,13 +68,14 @@ class Precomputed:
 
 
 def comparisons_of_fields(battery: Battery) -> list[Compare]:
+    """List the comparisons that read a record's field."""
     return [c for decision in battery.policy.decisions for c in decision.comparisons if _fields(c)]
 
 
-def stops_of(every: Sequence[Inputs]) -> dict[str, tuple[float, ...]]:
-    """The values that each threshold on a field may take: round quantiles, and those that the batteries name."""
+def stops_of(all_inputs: Sequence[Inputs]) -> dict[str, tuple[float, ...]]:
+    """Find the values that each threshold on a field may take: round quantiles, and the batteries' own."""
     stops: dict[str, set[float]] = {}
-    for inputs in every:
+    for inputs in all_inputs:
         policy = inputs.battery.policy
         for name in {each.name for each in find(ThresholdRef, tuple(comparisons_of_fields(inputs.battery)))}:
             compared = tuple(policy.comparisons_with(name))
@@ -101,7 +102,7 @@ def _is_fixed(comparison: Compare) -> bool:
 
 
 def _stand_ins(inputs: Inputs, comparison: Compare, values: Floats, stops: Stops) -> list[Floats]:
-    """`values` has a row per field. Their order among themselves is kept too."""
+    """Replace each field, a row of `values`, by numbers that compare alike, with each other too."""
     answers = list(find(Answer, comparison))
     marks = [stop for threshold in find(ThresholdRef, comparison) for stop in stops[threshold.name]]
     marks += [float(each) for constant in find(Constant, comparison) for each in np.atleast_1d(constant.value)]

@@ -10,7 +10,8 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.formats.load import reading
 from batteries.formats.text import parse_json
-from batteries.review.experiment import Experiment, Figures
+from batteries.review.experiment import Experiment
+from batteries.review.figures import Figures
 from batteries.review.reply import Reply
 
 FORMAT = 1
@@ -24,6 +25,8 @@ _SHOWN = re.compile(r'data-figure="(\d{1,6}) (automated|scored|wrong)">([^<]{0,4
 
 @dataclass(frozen=True)
 class Opened:
+    """An experiment that was read from a file and recounted."""
+
     #: With the figures that its answers give, whatever the file says.
     experiment: Experiment
     #: A sentence for each thing that the file states and its answers do not bear out.
@@ -31,30 +34,33 @@ class Opened:
 
 
 def to_document(experiment: Experiment) -> dict[str, Any]:
+    """Give the JSON document of an experiment."""
     head = {"format": FORMAT, "kind": "experiment", "fingerprint": experiment.fingerprint}
     return head | experiment.model_dump(mode="json")
 
 
 def write_experiment(experiment: Experiment) -> str:
+    """Write an experiment as the text of a JSON file."""
     text = pretty_json(to_document(experiment)) + "\n"
     _check_bytes(text.encode())  # it could not be read back
     return text
 
 
 def check_page_records(size: int) -> None:
+    """Refuse more records than a reviewer's page holds."""
     if size > MAX_PAGE_RECORDS:
         raise BadInput(f"A reviewer's page holds up to {MAX_PAGE_RECORDS:,} records. {INSTEAD_OF_A_PAGE}")
 
 
 def from_document(document: Any) -> Experiment:
-    """As it is stated, without a recount."""
+    """Read an experiment as it is stated, without a recount."""
     body = _body(document, "experiment")
     body.pop("fingerprint", None)
     return Experiment.parse(body)
 
 
 def read(data: bytes, *, for_page: bool = False) -> Opened | Reply:
-    """A reviewer's page, an experiment's JSON, or a reply. `for_page` refuses what no page can hold, uncounted."""
+    """Read a reviewer's page, an experiment's JSON or a reply. `for_page` first refuses what no page can hold."""
     _check_bytes(data)
     if not data or data.isspace():
         raise BadInput("The file is empty.")
@@ -73,9 +79,9 @@ def read(data: bytes, *, for_page: bool = False) -> Opened | Reply:
         mismatches += _misshown(counted, data.decode(errors="replace"))
     if altered := document.get("fingerprint") != counted.fingerprint:
         mismatches += ["The battery, answers, labels or note are not those that its fingerprint was made from."]
-    if (doubts := list(_doubts(counted))) or altered:
-        counted, mismatches = counted.beside(certificates=()), mismatches + doubts
-    experiment = counted.beside(replies=())
+    if (unfit := list(_unfit_certificates(counted))) or altered:
+        counted, mismatches = counted.amended(certificates=()), mismatches + unfit
+    experiment = counted.amended(replies=())
     for reply in counted.replies:
         try:
             experiment = experiment.with_reply(reply)
@@ -85,7 +91,7 @@ def read(data: bytes, *, for_page: bool = False) -> Opened | Reply:
 
 
 def is_experiment(path: Path) -> bool:
-    """Tells an experiment from a battery, which may be FILE.py:NAME."""
+    """Tell an experiment from a battery, which may be FILE.py:NAME."""
     if path.suffix.lower() in (".html", ".htm"):
         return True
     if path.suffix.lower() == ".py" or not path.is_file():
@@ -94,6 +100,7 @@ def is_experiment(path: Path) -> bool:
 
 
 def load_experiment(path: Path, *, for_page: bool = False) -> Opened:
+    """Read and recount the experiment in a JSON file or a page."""
     with reading(path):
         if isinstance(found := read(_bytes(path), for_page=for_page), Reply):
             raise BadInput("This is a reply. Give its experiment here, and the reply after --reply.")
@@ -101,6 +108,7 @@ def load_experiment(path: Path, *, for_page: bool = False) -> Opened:
 
 
 def attach_reply(experiment: Experiment, path: Path) -> Experiment:
+    """Attach the reply in a file to its experiment."""
     with reading(path):
         if not isinstance(found := read(_bytes(path)), Reply):
             raise BadInput("This is an experiment, not a reply.")
@@ -153,14 +161,15 @@ def _differing(stated: Mapping[str, Figures], counted: Mapping[str, Figures], wh
 
 
 def _misshown(experiment: Experiment, page: str) -> Iterator[str]:
-    """The page's first screen is plain HTML, which could be edited apart from the experiment."""
+    """Check the figures of the page's first screen, which is plain HTML and could be edited by itself."""
     names = {str(position): each.name for position, each in enumerate(experiment.battery.policy.decisions)}
     for position, what, shown in dict.fromkeys(_SHOWN.findall(page)):
         if position in names and shown != (found := f"{getattr(experiment.figures[names[position]], what):,}"):
             yield f"For “{names[position]}”, the page shows {shown} {what}, but its answers give {found}."
 
 
-def _doubts(experiment: Experiment) -> Iterator[str]:
+def _unfit_certificates(experiment: Experiment) -> Iterator[str]:
+    """Name each certificate that the experiment's battery, answers or labels do not bear out."""
     for certificate in experiment.certificates:
         figures, evidence = experiment.figures.get(certificate.decision), certificate.evidence
         reasons = certificate.lapsed_by(experiment.battery)

@@ -18,15 +18,15 @@ from batteries.design.questions import Choice
 from batteries.design.subjects import subjects
 from batteries.engine.evaluate import Inputs
 from batteries.engine.study import Study
-from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable, figures_of
+from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable
 from batteries.review.fields import Precomputed, comparisons_of_fields, stops_of
+from batteries.review.figures import figures_of
 from batteries.review.packing import pack
 
 #: Past either of these, only a sample of the records keeps its text, columns and id.
 MAX_DETAILED, MAX_DETAIL_BYTES = 10_000, 4_000_000
-#: Past this many bytes of answers for each record, probabilities that no rule reads are shortened.
-_ANSWER_BYTES = 200
-_SMALL = 2_000_000
+#: Past both of these, in all and for each record, probabilities that no rule reads are shortened.
+_MAX_ANSWER_BYTES, _MAX_ANSWER_BYTES_EACH = 2_000_000, 200
 
 
 def freeze(
@@ -39,9 +39,9 @@ def freeze(
     answered_on: date | None = None,
     unsealed: Rows | None = None,
 ) -> Experiment:
-    """With private details, which `Experiment.only` takes out. `certificates` must stand.
+    """Make an experiment of a study, with private details, which `Experiment.only` takes out.
 
-    Sealed labels stay out, but for those in `unsealed`, which a certificate has just tested.
+    `certificates` must stand. Sealed labels stay out, but for those in `unsealed`, which one has just tested.
     """
     battery, records = study.battery, study.run.records
     check_reviewable(battery, len(study))
@@ -56,15 +56,15 @@ def freeze(
     study = study.with_labels(study.labels.only(~hidden))
 
     # The study's own inputs may date from before a threshold moved.
-    every = [Inputs(battery, records, study.columns)]
+    all_inputs = [Inputs(battery, records, study.columns)]
     if baseline and _answers_suffice(baseline.battery, battery, records.fields):
-        every.append(Inputs(baseline.battery, records, study.run.current(baseline.battery)))
-    precomputed, stops = Precomputed([inputs.battery for inputs in every]), stops_of(every)
-    fields = {name: c for inputs in reversed(every) for name, c in precomputed.columns(inputs, stops).items()}
+        all_inputs.append(Inputs(baseline.battery, records, study.run.current(baseline.battery)))
+    precomputed, stops = Precomputed([inputs.battery for inputs in all_inputs]), stops_of(all_inputs)
+    fields = {name: c for inputs in reversed(all_inputs) for name, c in precomputed.columns(inputs, stops).items()}
     answers = {question: pack(column.matrix) for question, column in study.columns.items()}
-    shortened = sum(map(len, answers.values())) > max(_SMALL, _ANSWER_BYTES * len(study))
+    shortened = sum(map(len, answers.values())) > max(_MAX_ANSWER_BYTES, _MAX_ANSWER_BYTES_EACH * len(study))
     if shortened:
-        answers = {question: pack(_shortened(column, every)) for question, column in study.columns.items()}
+        answers = {question: pack(_shortened(column, all_inputs)) for question, column in study.columns.items()}
     experiment = Experiment.parse(
         {
             "name": name.strip(),
@@ -89,13 +89,13 @@ def freeze(
     )
     if figures_of(experiment.study) != experiment.figures:
         raise BatteriesError("This battery's figures depend on more than its answers, labels and rules can carry.")
-    if baseline and len(every) > 1:
+    if baseline and len(all_inputs) > 1:
         experiment = _measured(experiment, baseline)
-    return experiment.beside(details=_details(experiment, records))
+    return experiment.amended(details=_details(experiment, records))
 
 
 def with_baseline(experiment: Experiment, baseline: Baseline) -> Experiment:
-    """Another baseline for a frozen experiment, whose records' fields are no longer at hand."""
+    """Measure another baseline on a frozen experiment, whose records' fields are no longer at hand."""
     own, needed = Precomputed([experiment.battery]), comparisons_of_fields(baseline.battery)
     values = baseline.battery.policy.values
     at_stops = (values[t.name] in experiment.stops.get(t.name, ()) for t in find(ThresholdRef, tuple(needed)))
@@ -110,19 +110,20 @@ def with_baseline(experiment: Experiment, baseline: Baseline) -> Experiment:
 
 
 def with_details(experiment: Experiment, run: Run) -> Experiment:
-    """The private parts again, from the recording that the experiment was made of."""
+    """Add the private parts again, from the recording that the experiment was made of."""
     own = experiment.study.columns
     if not all(np.array_equal(c.matrix[:, :2], own[q].matrix[:, :2], equal_nan=True) for q, c in run.columns.items()):
         raise BadInput("The recording does not have the experiment's answers, so its records may be other ones.")
-    return experiment.beside(details=_details(experiment, run.records))
+    return experiment.amended(details=_details(experiment, run.records))
 
 
 def _measured(experiment: Experiment, baseline: Baseline) -> Experiment:
-    figures = {name: before.figures for name, before in experiment.under(baseline.battery).items()}
-    return experiment.beside(baseline=baseline.replace(figures=figures))
+    figures = {name: before.figures for name, before in experiment.routed_by(baseline.battery).items()}
+    return experiment.amended(baseline=baseline.replace(figures=figures))
 
 
 def _answers_suffice(baseline: Battery, battery: Battery, sent: tuple[str, ...]) -> bool:
+    """Whether the battery asks all that the baseline's rules read, about the same fields."""
     asked = {question.fingerprint for question in battery.questions}
     read = {answer.question for answer in find(Answer, baseline.policy)}
     read.update(q for d in baseline.policy.decisions for o in d.outcomes for q in baseline.acts_on(d, o))
@@ -130,13 +131,13 @@ def _answers_suffice(baseline: Battery, battery: Battery, sent: tuple[str, ...])
     return same_state and all(baseline.by_id[question].fingerprint in asked for question in read)
 
 
-def _shortened(column: Column, every: Sequence[Inputs]) -> Floats:
-    """Rounding down leaves the most probable option as it is."""
+def _shortened(column: Column, all_inputs: Sequence[Inputs]) -> Floats:
+    """Cut the probabilities that no rule reads to two decimals. Rounding down leaves the top option as it is."""
     if not isinstance(column.question, Choice):
         return column.matrix
     probabilities = column.probabilities
     kept = probabilities == column.top_probability[:, None]
-    for battery in (inputs.battery for inputs in every):
+    for battery in (inputs.battery for inputs in all_inputs):
         for answer in find(Answer, battery.policy):
             if answer.option and battery.by_id[answer.question].fingerprint == column.question.fingerprint:
                 kept[:, battery.named_by(answer).positions[answer.option]] = True
@@ -145,12 +146,12 @@ def _shortened(column: Column, every: Sequence[Inputs]) -> Floats:
 
 
 def _details(experiment: Experiment, records: Records) -> list[Detail]:
-    """Wrong records and those that change outcome come first, then a fixed shuffle of the rest."""
+    """Choose the records that keep their private parts: wrong and changed ones, then a fixed shuffle of the rest."""
     study, order = experiment.study, np.random.default_rng(0).permutation(experiment.size)
-    telling = [study.truth[decision].wrong(routed) for decision, routed in study.routed.items()]
-    telling += [before.changed for before in experiment.before.values()]
+    notable = [study.truth[decision].wrong(routed) for decision, routed in study.routed.items()]
+    notable += [before.changed for before in experiment.before.values()]
     details, room = [], MAX_DETAIL_BYTES
-    for row in order[np.argsort(~np.any(telling, axis=0)[order], kind="stable")][:MAX_DETAILED].tolist():
+    for row in order[np.argsort(~np.any(notable, axis=0)[order], kind="stable")][:MAX_DETAILED].tolist():
         detail = _detail(row, records[row], experiment.battery.fields)
         text = to_json(detail).encode()
         if (size := len(text) + 5 * text.count(b"<")) <= room:  # a page spells each < in six bytes
@@ -160,7 +161,7 @@ def _details(experiment: Experiment, records: Records) -> list[Detail]:
 
 
 def _detail(row: int, record: Record, sent: tuple[str, ...]) -> dict[str, object]:
-    """The text is what the model saw. Other fields of the state count as columns."""
+    """Split a record into its private parts. The text is what the model saw. Other fields count as columns."""
     state, meta = record.state, record.meta
     if sent and isinstance(state, dict):
         meta = {name: value for name, value in state.items() if name not in sent} | meta

@@ -15,7 +15,7 @@ from batteries.base.errors import BadInput
 
 
 def pack(numbers: ArrayLike) -> str:
-    """A matrix goes column by column."""
+    """Write numbers as text. A matrix goes column by column."""
     flat = np.asarray(numbers, "<f8").ravel(order="F")
     distinct = np.unique(flat)
     codes = np.searchsorted(distinct, flat).astype(_code_type(len(distinct)))
@@ -24,6 +24,7 @@ def pack(numbers: ArrayLike) -> str:
 
 
 def unpack(text: str, size: int, what: str) -> Floats:
+    """Read `size` numbers. `what` names them in the error if the text is damaged."""
     try:
         raw = zlib.decompressobj().decompress(base64.b64decode(text, validate=True), 12 * size + 5)
         count = int.from_bytes(raw[-4:], "little")

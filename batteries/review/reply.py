@@ -23,12 +23,16 @@ STANDING_WORDS: Mapping[Verdict | None, str] = {
 
 
 class Comment(Value):
+    """A reviewer's remark on one record."""
+
     #: The record's place in the experiment, from 0.
     row: int = Field(ge=0)
     text: str = Field(max_length=20_000)
 
 
 class Reply(Value):
+    """One reviewer's verdict on one experiment."""
+
     #: The fingerprint of the experiment that it answers.
     experiment: str
     reviewer: str = Field(min_length=1, max_length=200)
@@ -49,13 +53,13 @@ class Reply(Value):
         return f"{self.reviewer} {VERDICT_WORDS[self.verdict]} on {self.made_at:%Y-%m-%d}."
 
 
-def last_words(replies: Sequence[Reply]) -> list[Reply]:
-    """Each reviewer's newest reply."""
+def latest_replies(replies: Sequence[Reply]) -> list[Reply]:
+    """Keep each reviewer's newest reply."""
     return list({reply.reviewer.casefold(): reply for reply in sorted(replies, key=lambda r: r.made_at)}.values())
 
 
 def standing(replies: Sequence[Reply]) -> Verdict | None:
-    """One reviewer's objection outweighs another's approval."""
-    given = {reply.verdict for reply in last_words(replies)}
+    """Give the verdict that stands, if any. One reviewer's objection outweighs another's approval."""
+    given = {reply.verdict for reply in latest_replies(replies)}
     order: tuple[Verdict, ...] = ("changes", "propose", "approve")
     return next((verdict for verdict in order if verdict in given), None)

@@ -1,169 +1,163 @@
 """An experiment in words, the same on the reviewer's page, in the app and in a pull request."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from batteries.analysis.differences import DESIGN, diff_lines, differences
+from batteries.analysis.differences import DESIGN, diff_lines, differences, moved_thresholds
 from batteries.analysis.metrics import wilson
 from batteries.base.words import counted, out_of, span
 from batteries.data import answers
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Reason
-from batteries.engine.describe import number_words, reason_words, wrong_words
-from batteries.review.experiment import Experiment, Figures
+from batteries.engine.describe import reason_words
+from batteries.review.effects import Effect
+from batteries.review.experiment import DETAIL_PARTS, Experiment
 from batteries.review.fields import comparisons_of_fields
-from batteries.review.reply import STANDING_WORDS, last_words, standing
+from batteries.review.figures import Figures
 
 _BACKENDS = {LIVE: "asked of the service", SCRIPTED: "replayed from a script", LOCAL: "from a local model"}
+_MAX_NAMED = 4
 
 
 def sureness(experiment: Experiment, decision: Decision) -> str:
+    """Say how far a decision's share of mistakes can be trusted on new records."""
     if certificate := experiment.certificate(decision):
         return f"{certificate.statement()} {certificate.basis()}"
-    figures = experiment.figures[decision.name]
+    figures, noun = experiment.figures[decision.name], experiment.level.noun
     if not figures.scored:
-        return "No automated record has a known right answer, so nothing can be said about mistakes."
+        return f"No automated {noun} has a known right answer, so nothing can be said about mistakes."
     if experiment.picked:
-        return "Some of the checked records were picked on purpose, so their share of mistakes is no forecast."
+        return f"Some of the checked {noun}s were picked on purpose, so their share of mistakes is no forecast."
     return (
         f"These counts are in line with {span(wilson(figures.wrong, figures.scored))} wrong (a 95% interval). "
-        "If the thresholds were chosen on these same records, expect worse on new ones."
+        f"If the thresholds were chosen on these same {noun}s, expect worse on new ones."
     )
 
 
 def caveats(experiment: Experiment) -> list[str]:
-    mixed = len({source.model for source in experiment.sources} - {""}) > 1
-    return answers.caveats(experiment.sources) + ["More than one model answered."] * mixed
+    """Say what a reader must know about where the answers came from."""
+    sources = experiment.sources
+    found = answers.caveats(source._replace(endpoint="") for source in sources)
+    if any(source.endpoint for source in sources):
+        found.append("Another server answered, not TypeSafe's own. Its address is left out.")
+    if len({source.model for source in sources} - {""}) > 1:
+        found.append("More than one model answered.")
+    return found
 
 
 def origin(experiment: Experiment) -> list[tuple[str, str]]:
-    sources, unanswered = experiment.sources, int((experiment.study.run.source_codes < 0).sum())
-    records = [f"{experiment.size:,}"] + [f"{unanswered:,} without answers"] * bool(unanswered)
-    records += [f"the labels of {experiment.sealed:,} are held back for a later test"] * bool(experiment.sealed)
+    """List the facts about where an experiment comes from, each with its heading."""
+    sources, rows = experiment.sources, [f"{experiment.size:,}"]
+    if unanswered := int((experiment.study.run.source_codes < 0).sum()):
+        rows.append(f"{unanswered:,} without answers")
+    if experiment.sealed:
+        rows.append(f"the labels of {experiment.sealed:,} are held back for a later test")
     return [
-        ("Answers", ", ".join(dict.fromkeys(_how_answered(s) for s in sources))),
-        ("Model", ", ".join(dict.fromkeys(s.model or "none named" for s in sources))),
+        ("Answers", ", ".join(dict.fromkeys(_how_answered(source) for source in sources))),
+        ("Model", ", ".join(dict.fromkeys(source.model or "none named" for source in sources))),
         ("Answered on", str(experiment.answered_on or "not recorded")),
         ("Frozen on", str(experiment.frozen_on)),
-        ("Records", "; ".join(records)),
+        (f"{experiment.level.noun.capitalize()}s", "; ".join(rows)),
         ("Fingerprint", experiment.fingerprint),
     ]
 
 
 def any_reason(battery: Battery, reason: Reason) -> str:
-    """A rule's reason, without the values that it shows of one record."""
+    """Word a rule's reason without the values that it shows of one record."""
     return reason_words(battery, reason, lambda _: "…")
 
 
-def moves(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
-    return [
-        f"{name} from {number_words(before[name])} to {number_words(value)}"
-        for name, value in after.items()
-        if before.get(name, value) != value
-    ]
-
-
 def redesigned(before: Battery, after: Battery) -> dict[str, list[str]]:
-    """`differences`, apart from the values of thresholds."""
+    """Give the lines of wording and rules that differ, apart from the values of thresholds."""
     return diff_lines(differences(before, after), DESIGN)
 
 
 def proposal(experiment: Experiment) -> str:
-    """What changes in the battery."""
-    if (baseline := experiment.baseline) is None:
+    """Say what the experiment's battery changes in its baseline."""
+    baseline, battery = experiment.baseline, experiment.battery
+    if baseline is None:
         return "No baseline was given, so the figures are compared with nothing."
-    moved = moves(baseline.battery.policy.values, experiment.battery.policy.values)
-    parts = [f"moves the threshold{'s' * (len(moved) > 1)} {_some(moved, 'thresholds')}"] if moved else []
-    if changed := list(redesigned(baseline.battery, experiment.battery)):
-        parts += [f"changes the wording or rules of {_some(changed, 'parts')}"]
-    if baseline.battery.model not in (None, experiment.battery.model):
-        parts += [f"asks {experiment.battery.model or 'the default model'} instead of {baseline.battery.model}"]
+    parts = []
+    if moved := [str(move) for move in moved_thresholds(baseline.battery, battery)]:
+        parts.append(f"moves the {'thresholds' if len(moved) > 1 else 'threshold'} {_first_few(moved, 'threshold')}")
+    if changed := list(redesigned(baseline.battery, battery)):
+        parts.append(f"changes the wording or rules of {_first_few(changed, 'part')}")
+    if baseline.battery.model not in (None, battery.model):
+        parts.append(f"asks {battery.model or 'the default model'} instead of {baseline.battery.model}")
     said = f"Against the baseline ({baseline.name}), it {', and '.join(parts) or 'changes nothing'}."
-    return said + " The baseline was not measured on these answers." * (not baseline.figures)
+    return said if baseline.figures else f"{said} The baseline was not measured on these answers."
 
 
-def _some(items: Sequence[str], noun: str, most: int = 4) -> str:
-    return ", ".join(items[:most]) + f" and {len(items) - most} more {noun}" * (len(items) > most)
+def _first_few(items: Sequence[str], noun: str) -> str:
+    named, others = ", ".join(items[:_MAX_NAMED]), len(items) - _MAX_NAMED
+    return f"{named} and {counted(others, f'more {noun}')}" if others > 0 else named
+
+
+def effect_words(effect: Effect, noun: str) -> str:
+    """Say what a change does to one decision."""
+    before, after = effect.before, effect.after
+    parts = [f"the outcome changes for {counted(effect.changed, noun)}"]
+    parts.append(f"automated: {before.automated:,} → {after.automated:,}")
+    if before.scored or after.scored:
+        parts.append(f"wrong: {out_of(before.wrong, before.scored)} → {out_of(after.wrong, after.scored)}")
+    return f"“{effect.decision}”: {'; '.join(parts)}."
+
+
+def mistakes_by_decision(experiment: Experiment) -> str:
+    """Say which of several decisions make mistakes, the one with the most first."""
+    figures = sorted(experiment.figures.items(), key=lambda item: -item[1].wrong)
+    erring = [f"“{name}” {each.wrong:,} of {each.scored:,}" for name, each in figures if each.wrong]
+    if erring:
+        return f"Wrong among those checked, in {len(erring)} of the {len(figures)} decisions: {', '.join(erring)}."
+    checked = any(each.scored for _, each in figures)
+    return f"None of the {len(figures)} decisions {'made a known mistake' if checked else 'could be checked'}."
 
 
 def figure_rows(figures: Sequence[Figures | None]) -> list[tuple[str, ...]]:
-    """One decision's counts side by side."""
+    """Lay one decision's counts side by side, as the rows of a table."""
     names = dict.fromkeys(name for each in figures if each for name in each.outcomes)
     return [
-        ("Automated", *(out_of(f.automated, sum(f.outcomes.values())) if f else "–" for f in figures)),
+        ("Automated", *(out_of(f.automated, f.size) if f else "–" for f in figures)),
         ("Wrong, of those judged", *(out_of(f.wrong, f.scored) if f else "–" for f in figures)),
         *((name, *(f"{f.outcomes.get(name, 0):,}" if f else "–" for f in figures)) for name in names),
     ]
 
 
-def contents(experiment: Experiment) -> tuple[list[str], list[str]]:
-    """What a file of this experiment holds, and what it leaves out."""
-    included, detailed = experiment.included, len(experiment.details)
-    whose = "every record" if detailed == experiment.size else f"{detailed:,} of the records"
-    held = [
+class Contents(NamedTuple):
+    included: list[str]
+    left_out: list[str]
+
+
+def contents(experiment: Experiment) -> Contents:
+    """List what a file of this experiment holds, and what it leaves out."""
+    noun, left_out = experiment.level.noun, []
+    included = [
         "The battery: its wording, options, rules and the values that they name",
-        f"Answers and labels of {counted(experiment.size, 'record')}, as numbers",
+        f"Answers and labels of {counted(experiment.size, noun)}, as numbers",
     ]
-    left_out = []
-    for part, wanted in (("Text", included.text), ("Other columns", included.columns), ("Ids", included.ids)):
-        held += [f"{part} of {whose}"] * wanted
-        left_out += [f"{part} of the records"] * (not wanted)
+    for key, words in DETAIL_PARTS.items():
+        part, number = words.capitalize(), experiment.count_details(key)
+        if number == experiment.size:
+            included.append(f"{part} of every {noun}")
+        elif number:
+            included.append(f"{part} of {number:,} of the {noun}s")
+        else:
+            left_out.append(f"{part} of the {noun}s")
     if comparisons_of_fields(experiment.battery) or experiment.fields:
-        held += ["Whether each record meets each condition on a field"]
-    held += [f"For {name}, which of {len(s) + 1} bands each record is in" for name, s in experiment.stops.items()]
-    held += ["The note"] * bool(experiment.note) + ["The baseline's battery"] * bool(experiment.baseline)
-    held += ["Reviewers' names, verdicts and remarks"] * bool(experiment.replies)
-    left_out += [f"Sealed labels of {counted(experiment.sealed, 'record')}"] * bool(experiment.sealed)
-    left_out += ["Digits after the second of probabilities that no rule reads"] * experiment.shortened
-    return held, [*left_out, "Keys, endpoints and error messages"]
-
-
-def markdown(experiment: Experiment) -> str:
-    """For a pull request. It has nothing about any one record."""
-    return "\n\n".join(_blocks(experiment)) + "\n"
-
-
-def _blocks(experiment: Experiment) -> Iterator[str]:
-    battery, baseline = experiment.battery, experiment.baseline
-    yield f"## {_text(experiment.name)}"
-    replies = " ".join(map(str, last_words(experiment.replies)))
-    yield f"**{STANDING_WORDS[standing(experiment.replies)]}.** {_text(replies)}".strip()
+        included.append(f"Whether each {noun} meets each condition on a field")
+    included += [f"For {name}, which of {len(s) + 1} bands each {noun} is in" for name, s in experiment.stops.items()]
     if experiment.note:
-        yield "\n".join(f"> {_text(line)}" for line in experiment.note.splitlines())
-    yield _text(" ".join([proposal(experiment), *caveats(experiment)]))
-    if values := battery.policy.values:
-        columns = {"Baseline": baseline.battery.policy.values} if baseline else {}
-        columns["Proposed"] = values
-        rows = [(n, *(number_words(c[n]) if n in c else "–" for c in columns.values())) for n in values]
-        yield table(("Threshold", *columns), rows, _text)
-    for decision in experiment.decisions:
-        figures, before = experiment.figures[decision.name], experiment.before.get(decision.name)
-        yield f"### {_text(decision.name)}"
-        said = wrong_words(figures.wrong, figures.scored, figures.automated)
-        yield _text(
-            said + (f" The outcome changes for {counted(int(before.changed.sum()), 'record')}." if before else "")
-        )
-        yield f"**{'Certified' if experiment.certificate(decision) else 'Not certified'}.** " + _text(
-            sureness(experiment, decision)
-        )
-        sides = {"Baseline": before.figures} if before else {}
-        sides["Proposed"] = figures
-        yield table(("", *sides), figure_rows(list(sides.values())), _text)
-    yield "\n".join(f"- {name}: {_text(value)}" for name, value in origin(experiment))
-
-
-def table(head: Sequence[str], rows: Iterable[Sequence[str]], escape: Callable[[str], str]) -> str:
-    lines = [" | ".join(map(escape, row)) for row in (head, *rows)]
-    lines.insert(1, " | ".join(["---"] * len(head)))
-    return "\n".join(f"| {line} |" for line in lines)
-
-
-def _text(text: str) -> str:
-    """Users' text stays text: no markup, link, image, mention or issue reference."""
-    line = "".join(each if each.isprintable() else " " for each in text).strip()
-    escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]", r"\\\g<0>", line)
-    return re.sub(r"@|#(?=\d)|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
+        included.append("The note")
+    if experiment.baseline:
+        included.append("The baseline's battery")
+    if experiment.replies:
+        included.append("Reviewers' names, verdicts and remarks")
+    if experiment.sealed:
+        left_out.append(f"Sealed labels of {counted(experiment.sealed, noun)}")
+    if experiment.shortened:
+        left_out.append("Digits after the second of probabilities that no rule reads")
+    return Contents(included, [*left_out, "Keys, servers' addresses and error messages"])
 
 
 def _how_answered(source: answers.Source) -> str:

@@ -1,26 +1,21 @@
-"""Experiments in the workspace, under their fingerprints. Only their replies ever change."""
+"""Experiments in the workspace, under their fingerprints, and the replies to them."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.errors import BatteriesError
 from batteries.base.jsontext import to_json
-from batteries.data.answers import Run
-from batteries.data.labels import plain_label
-from batteries.data.provenance import EARLIER
-from batteries.data.records import Record, Records
-from batteries.design.subjects import subject_name, subjects
-from batteries.review.experiment import Detail, Experiment
+from batteries.review.experiment import Experiment
 from batteries.review.files import from_document, to_document
 from batteries.review.reply import Reply
-from batteries.store import adding, runs
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 
 
 @dataclass(frozen=True)
-class Kept:
+class ExperimentInfo:
     """An experiment's place in the workspace."""
 
     fingerprint: str
@@ -28,92 +23,75 @@ class Kept:
     battery: str
     version: int
     record_set: str
+    #: It may since have been deleted.
     run: str
+    #: When its body was last written.
     saved_at: datetime
+    #: Empty unless it is about one level of its battery.
+    level: str
+    #: The address behind each of its sources, if it was frozen here.
+    endpoints: list[str]
 
 
-def listing(workspace: Workspace) -> dict[str, Kept]:
-    """Of every battery, by fingerprint, newest first."""
-    query = "SELECT fingerprint, name, battery, version, record_set, run, saved_at FROM experiments"
-    return {row[0]: Kept(*row) for row in workspace.rows(f"{query} ORDER BY saved_at DESC")}
+def listing(workspace: Workspace) -> dict[str, ExperimentInfo]:
+    """List the experiments of every battery by fingerprint, newest first."""
+    query = (
+        "SELECT fingerprint, name, battery, version, record_set, run, saved_at, level, endpoints FROM experiments "
+        "ORDER BY saved_at DESC"
+    )
+    return {row[0]: ExperimentInfo(*row) for row in workspace.rows(query)}
 
 
-def check_name(workspace: Workspace, battery_id: str, name: str) -> None:
-    if any((kept.battery, kept.name) == (battery_id, name) for kept in listing(workspace).values()):
-        raise BadInput(f"There is already an experiment named “{name}”. Choose another name.")
-
-
-def save(workspace: Workspace, experiment: Experiment, saved: Saved, record_set: str, run: str) -> Kept:
+def save(
+    workspace: Workspace, experiment: Experiment, saved: Saved, record_set: str, run: str, endpoints: Sequence[str] = ()
+) -> ExperimentInfo:
+    """Store an experiment without its replies, in place of any that has its fingerprint."""
+    key, body = experiment.fingerprint, to_json(to_document(experiment) | {"replies": []})
+    level = experiment.level.name if experiment.level.detached else ""
     with workspace.writing():
-        check_name(workspace, saved.id, experiment.name)
-        if experiment.fingerprint in listing(workspace):
-            raise BadInput(f"Another battery already has the experiment “{experiment.name}”. Choose another name.")
-        body = to_json(to_document(experiment) | {"replies": []})
-        row = experiment.fingerprint, experiment.name, saved.id, saved.version, record_set, run, body, now()
-        workspace.execute("INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
-        return listing(workspace)[experiment.fingerprint]
+        workspace.execute(
+            "INSERT OR REPLACE INTO experiments "
+            "(fingerprint, name, battery, version, record_set, run, body, saved_at, level, endpoints) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(key, experiment.name, saved.id, saved.version, record_set, run, body, now(), level, list(endpoints)),
+        )
+        return listing(workspace)[key]
 
 
 def load(workspace: Workspace, fingerprint: str) -> Experiment:
-    """As it was frozen. Its replies are kept apart: see `replies`."""
+    """Read an experiment without its replies."""
     found = workspace.rows("SELECT body FROM experiments WHERE fingerprint = ?", fingerprint)
     if not found:
         raise BatteriesError("That experiment is no longer in the workspace.")
     return from_document(json.loads(found[0][0]))
 
 
+def set_run(workspace: Workspace, fingerprint: str, run: str) -> None:
+    """Note which run has an experiment's answers."""
+    workspace.execute("UPDATE experiments SET run = ? WHERE fingerprint = ?", run, fingerprint)
+
+
 def replies(workspace: Workspace, fingerprint: str) -> list[Reply]:
-    """Oldest first."""
+    """List the replies to an experiment, oldest first."""
     found = workspace.rows("SELECT body FROM verdicts WHERE experiment = ?", fingerprint)
     return sorted((Reply.model_validate_json(body) for (body,) in found), key=lambda reply: reply.made_at)
 
 
-def add_reply(workspace: Workspace, experiment: Experiment, reply: Reply) -> None:
-    """A reply to another experiment is refused, and one that is already there is kept once."""
-    key = experiment.fingerprint
+def set_replies(workspace: Workspace, fingerprint: str, all_replies: Sequence[Reply]) -> None:
+    """Replace the replies to an experiment."""
     with workspace.writing():
-        answered = experiment.beside(replies=replies(workspace, key)).with_reply(reply)
-        workspace.execute("DELETE FROM verdicts WHERE experiment = ?", key)
-        for each in answered.replies:
-            workspace.execute("INSERT INTO verdicts VALUES (?, ?)", key, each.model_dump_json())
+        workspace.execute("DELETE FROM verdicts WHERE experiment = ?", fingerprint)
+        for reply in all_replies:
+            workspace.execute("INSERT INTO verdicts VALUES (?, ?)", fingerprint, reply.model_dump_json())
+
+
+def add_reply(workspace: Workspace, experiment: Experiment, reply: Reply) -> None:
+    """Add one reply to an experiment."""
+    set_replies(workspace, experiment.fingerprint, [*replies(workspace, experiment.fingerprint), reply])
 
 
 def delete(workspace: Workspace, fingerprint: str) -> None:
+    """Delete an experiment and its replies. Its battery, records and run stay."""
     with workspace.writing():
-        workspace.execute("DELETE FROM verdicts WHERE experiment = ?", fingerprint)
+        set_replies(workspace, fingerprint, [])
         workspace.execute("DELETE FROM experiments WHERE fingerprint = ?", fingerprint)
-
-
-def install(workspace: Workspace, experiment: Experiment) -> Kept:
-    """A colleague's experiment, with a new battery, records and run to work on. Known ones only gain their replies."""
-    with workspace.writing():
-        if not (kept := listing(workspace).get(experiment.fingerprint)):
-            run = _usable(experiment)
-            change = f"Imported with the experiment “{experiment.name}”"
-            saved, record_set = adding.add(workspace, run.battery, change, experiment.name, run.records)
-            kept = save(workspace, experiment, saved, record_set.id, runs.save(workspace, saved, record_set.id, run))
-        for reply in experiment.replies:
-            add_reply(workspace, experiment, reply)
-    return kept
-
-
-def _usable(experiment: Experiment) -> Run:
-    """The rules read precomputed fields, unless the file has the text and columns of every record."""
-    study, included = experiment.study, experiment.included
-    details = {detail.row: detail for detail in experiment.details}
-    whole = included.text and included.columns and len(details) == experiment.size
-    battery = experiment.battery if whole else study.battery
-    labels = [(subject, study.labels.codes[subject.id].tolist()) for subject in subjects(battery)]
-
-    def record(row: int, bare: Record) -> Record:
-        detail, name = details.get(row) or Detail(row=row), experiment.opaque_id(row)
-        # Distinct, or the workspace would take all such records for copies of one.
-        absent = f"(text left out: {name} of {experiment.fingerprint[:8]})"
-        state = dict.fromkeys(battery.fields or ["text"], absent) if detail.state is None else detail.state
-        expect = {subject_name(s): plain_label(s, codes[row]) for s, codes in labels if codes[row] >= 0}
-        meta = dict(detail.meta or {}) | ({} if whole else bare.meta)
-        # The author has seen these labels, and how each was chosen is not known, so they certify nothing here.
-        return Record(detail.id or name, state, expect, meta, {"sealed": False, "seen": EARLIER} if expect else {})
-
-    records = Records.of(record(row, bare) for row, bare in enumerate(study.run.records))
-    return replace(study.run, battery=battery, records=records)

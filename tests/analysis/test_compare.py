@@ -16,7 +16,6 @@ from batteries.design.edits import change_option, change_question, move_option, 
 from batteries.design.questions import Option, Score
 from tests.support.builders import run_of
 from tests.support.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER, files, study_of
-from tests.support.standin import KEY, StandIn
 
 AFTER = change_question(BATTERY, "team", instructions=REWORDED)
 
@@ -31,6 +30,7 @@ def test_a_rewording(cli, tmp_path):
     assert (route["changed_ids"], route["moves"]) == (["r2"], {"review": {"auto": 1}})
     assert (route["fixed_ids"], route["broken_ids"]) == (["r3"], ["r1"])
     assert found["questions"]["angry"]["verdict"] == "No difference"
+    assert (route["scored_before"], route["scored_after"]) == (5, 6)
     assert "Fixed 2 (r2, r3), broken 1 (r1)" in cli("compare", *paths)[1]
 
 
@@ -130,26 +130,25 @@ def test_a_script_cannot_show_noise():
         noise.ask_again(study_of(), lambda battery, _: run_of(battery, ROWS), 8)
 
 
-@pytest.fixture
-def server(monkeypatch):
-    with StandIn() as standin:
-        monkeypatch.setenv("TYPESAFE_BASE_URL", standin.url)
-        monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
-        yield standin
-
-
-def test_a_repeat_finds_the_record_that_flips(cli, tmp_path, server):
+def test_a_repeat_finds_the_record_that_flips(cli, tmp_path, standin):
     paths = files(tmp_path, change=lambda row, line: line | {"model": "jev-1.14.0"})
     answers = {line["state"]["text"]: line["answers"] for line in map(json.loads, paths[1].read_text().splitlines())}
     answers["record 0"] = answers["record 1"]
-    server.answer = lambda body: answers[body["state"]["text"]]
+    standin.answer = lambda body: answers[body["state"]["text"]]
     for more in ([], ["--shuffle"]):
         found = json.loads(cli("compare", *paths, "--repeat", 100, "--json", *more)[1])
         assert (found["questions"]["team"]["changed_ids"], found["questions"]["team"]["broken"]) == (["r0"], 1)
-    orders = [tuple(body["questions"]["team"]["criteria"]) for body in server.answered]
+    orders = [tuple(body["questions"]["team"]["criteria"]) for body in standin.answered]
     assert len(orders) == 16 and orders[0] == ("billing", "bugs", "other") != orders[-1]
 
 
-def test_another_model_s_answers_are_not_taken_for_noise(cli, tmp_path, server):
+def test_a_repeat_stops_at_the_spending_cap_and_compares_what_was_answered(cli, tmp_path, standin):
+    paths = files(tmp_path, rows=ROWS * 50, change=lambda row, line: line | {"model": "jev-1.14.0"})
+    code, out, error = cli("compare", *paths, "--repeat", 400, "--max-cost", 0.0005, "--json")
+    assert code == 1 and "not all of the sample was asked" in error
+    assert 0 < json.loads(out)["questions"]["team"]["compared"] == len(standin.answered) < 400
+
+
+def test_another_model_s_answers_are_not_taken_for_noise(cli, tmp_path, standin):
     found = json.loads(cli("compare", *files(tmp_path), "--repeat", 5, "--json")[1])
-    assert (found["records"], found["questions"]["team"]["changed"], len(server.answered)) == (5, 0, 10)
+    assert (found["records"], found["questions"]["team"]["changed"], len(standin.answered)) == (5, 0, 10)

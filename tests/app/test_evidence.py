@@ -5,7 +5,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from batteries.data.records import Record, Records
-from batteries.design.edits import change_question
+from batteries.design.edits import change_question, set_thresholds
 from batteries.store import bindings, record_sets, runs, versions
 from tests.support.builders import run_of
 from tests.support.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER
@@ -122,6 +122,20 @@ def test_a_rewording_shows_its_diff_and_what_it_fixed(app, workspace):
     click_cell(app, 0, 0, 2)
     app.sees("team: fixed records")
     expect(listed_ids(app)).to_have_text(["r2", "r3"])
+    click_cell(app, 0, 1, 4)
+    app.sees("route: changed records")
+    expect(listed_ids(app)).to_have_text(["r2"])
+
+    saved = versions.load(workspace, *versions.names(workspace))
+    versions.save(workspace, saved, set_thresholds(saved.battery, {"sure": 0.1}), "Moved")
+    workspace.release()
+    app.reload()
+    app.sees("Thresholds: angry 0.8, sure 0.1.")
+    app.sees("4 of 7 → 3 of 7")
+    view(app, "Each run's own")
+    app.reload()
+    app.sees("Thresholds: angry 0.8, sure 0.6.")
+    app.sees("2 of 5 → 2 of 6")
 
 
 def test_a_sample_is_really_asked_again(app, workspace, monkeypatch):
@@ -131,7 +145,11 @@ def test_a_sample_is_really_asked_again(app, workspace, monkeypatch):
         monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
         app.open("compare")
         view(app, "Noise")
-        for button in ("Repeat a sample", "Repeat a sample", "Shuffle its options"):
+        app.reload()
+        app.sees("It stops at the Run page's spending cap, $5.00.")
+        app.double_click("Repeat a sample")
+        app.settle()
+        for button in ("Repeat a sample", "Shuffle its options"):
             app.click(button)
         app.sees("With the options shuffled")
         assert len(server.answered) == 3 * 2 * len(ROWS)  # twice each, since the stored run was scripted

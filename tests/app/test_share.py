@@ -1,22 +1,26 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-import batteries.review
+from batteries.base.paths import shipped
 from batteries.design.edits import set_thresholds
 from batteries.engine.study import Study, Tally
+from batteries.formats.load import load_battery
 from batteries.formats.results import write_results
 from batteries.review import files
 from batteries.review.experiment import Include
 from batteries.review.freeze import freeze
-from batteries.review.page import write_page
-from batteries.review.view import view_of
-from batteries.store import adding, experiments, versions
+from batteries.review.page import ASSETS, write_page
+from batteries.review.page.view import view_of
+from batteries.review.summary import effect_words
+from batteries.store import experiments, runs, versions
+from batteries.workflows import adding
+from batteries.workflows.share import freeze_recording
+from batteries.workflows.study import whole_study
 from tests.support import strategies
 from tests.support.experiments import (
     MARKUP,
@@ -58,7 +62,7 @@ def library_counts(study, setting):
 def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, workspace, offline):
     study = refunds(59)  # too few to seal
     battery = set_thresholds(study.battery, {"sure": 0.3})
-    saved, _ = adding.add(workspace, battery, "Created", "Tickets", study.run)
+    saved, _ = adding.add_battery(workspace, battery, "Created", "Tickets", study.run)
     workspace.release()
 
     app.open("share")
@@ -79,6 +83,10 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     offline.get_by_role("button", name="Back to the proposal").press("Enter")
     expect(offline.locator("#setting")).to_be_focused()
     offline.get_by_label("anger", exact=True).fill("41")
+    for typed in ("60", "-1", "1e308"):
+        offline.get_by_label("anger, exact value").fill(typed)
+        offline.keyboard.press("Enter")
+        expect(offline.locator(".slider", has_text="anger").get_by_role("alert")).to_contain_text("from 0 to 1")
     proposal = saved.battery.policy.values | {"anger": 0.41}
     assert shown_counts(offline) == library_counts(study, proposal)
     expect(offline.locator("#setting")).to_contain_text("no longer the proposed setting")
@@ -106,6 +114,9 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     app.click("Restore")
     assert versions.load(workspace, saved.id).battery == saved.battery
     workspace.release()
+
+    app.upload(write_reply(app.folder / "wild.json", reply_to(experiment, "propose", "B", thresholds={"anger": 60})))
+    app.sees("This cannot be applied")
 
     app.main.get_by_text("New experiment").click()
     app.fill("Name", "Surer")
@@ -136,9 +147,81 @@ def test_a_colleague_imports_the_page_and_text_stays_text(app, workspace, offlin
     assert list(experiments.listing(workspace)) == [experiment.fingerprint]
 
 
+def test_a_file_has_the_baseline_on_screen_and_a_second_click_does_nothing(app, workspace):
+    study = refunds(59)
+    saved, _ = adding.add_battery(workspace, set_thresholds(study.battery, {"sure": 0.3}), "Created", "Set", study.run)
+    workspace.release()
+    app.slow = 0.3
+    app.open("share")
+    for against in ("Nothing", "reference thresholds"):
+        app.choose("Compared with", against)
+        app.double_click("Freeze")
+        app.sees("The file will hold")
+        app.settle()
+        assert len(experiments.listing(workspace)) == 1
+        workspace.release()
+        baseline = files.load_experiment(app.download("Save the reviewer's page")).experiment.baseline
+        assert (baseline.name if baseline else "Nothing") == against
+        if not baseline:
+            app.click("Delete")
+            app.double_click("Delete it")
+            app.sees("Freeze the battery")
+            app.settle()
+
+    versions.save(workspace, saved, study.battery.replace(name="Renamed"), "Renamed")
+    runs.delete(workspace, *runs.listing(workspace, saved.id))
+    workspace.release()
+    app.reload()
+    app.double_click("Restore")
+    expect(app.page.get_by_text("the answers came back")).to_be_visible()
+    app.settle()
+    assert versions.load(workspace, saved.id).battery == saved.battery.replace(name="Renamed")
+    assert len(runs.listing(workspace, saved.id)) == 1
+
+
+def test_imported_experiments_of_a_level_open_and_compare(app, workspace, offline):
+    folder = shipped("sample_data") / "sift"
+    items = whole_study(load_battery(folder / "battery.json"), folder / "recording.jsonl").level("Items")
+    loose = items.at(set_thresholds(items.battery, dict.fromkeys(items.battery.policy.values, 0.05)))
+    app.open("share")
+    for name, study in (("Strict", items), ("Loose", loose)):
+        path = app.folder / f"{name}.html"
+        path.write_text(write_page(freeze(study, name).only(Include())), encoding="utf-8")
+        app.upload(path)
+        app.sees("Imported.")
+    app.main.get_by_role("radio", name="Compare").click()
+    app.settle()
+    app.reload()
+    expect(app.main.get_by_role("columnheader")).to_have_text(["", "Strict", "Loose"])
+    assert "record" not in app.main.inner_text().replace("not recorded", "")
+    app.go("Thresholds")
+    app.sees(f"{len(items)} items")
+    offline.goto(path.as_uri())
+    expect(offline.locator(".headline")).to_contain_text(f"of {len(items)} items")
+
+
+def test_a_reviewer_and_the_author_see_every_decision_that_a_proposal_moves(app, offline):
+    folder = shipped("sample_data") / "support"
+    experiment = freeze_recording(load_battery(folder / "battery.json"), folder / "recording.jsonl").only(Include())
+    path = app.folder / "review.html"
+    path.write_text(write_page(experiment), encoding="utf-8")
+    setting = dict.fromkeys(experiment.battery.policy.values, 0.3) | {"bike_named": 0.999}
+    said = [effect_words(effect, "record") for effect in experiment.effects_of(setting)]
+    assert len(said) == 2
+    offline.goto(path.as_uri())
+    for name, value in setting.items():
+        offline.get_by_label(f"{name}, exact value").fill(str(value))
+        offline.keyboard.press("Tab")
+    expect(offline.locator("#effects li")).to_have_text(said)
+    app.open("share")
+    app.upload(path)
+    app.upload(write_reply(app.folder / "reply.json", reply_to(experiment, "propose", thresholds=setting)))
+    expect(app.main.get_by_role("listitem").filter(has_text="the outcome changes")).to_have_text(said)
+
+
 def test_results_are_listed_by_answer_and_downloaded(app, workspace):
     study = refunds(59)
-    adding.add(workspace, study.battery, "Created", "Tickets", study.run)
+    adding.add_battery(workspace, study.battery, "Created", "Tickets", study.run)
     workspace.release()
     app.open("results")
     app.choose("Answer", "true")
@@ -147,7 +230,7 @@ def test_results_are_listed_by_answer_and_downloaded(app, workspace):
 
 
 def test_the_pages_evaluator_agrees_with_the_library(offline):
-    offline.add_script_tag(path=Path(batteries.review.__file__).with_name("policy.js"))
+    offline.add_script_tag(path=ASSETS / "policy.js")
     evaluate = """async (text) => {
         const [view, settings] = JSON.parse(text);
         const columns = await Promise.all(view.columns.map(unpack));

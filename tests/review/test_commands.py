@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,17 +12,21 @@ from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.certify import certify
 from batteries.data.answers import LIVE, Source
 from batteries.design import edits
+from batteries.design.battery import Battery
+from batteries.design.questions import Option, Score
 from batteries.engine.study import Study
 from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery, read_batteries
 from batteries.formats.python.write import write_module
 from batteries.formats.recording import write_recording
 from batteries.review import files
-from batteries.review.drift import _rise, examine
+from batteries.review.drift import _rise
+from batteries.review.drift import examine as examine_study
 from batteries.review.freeze import freeze
 from batteries.review.matching import departures
 from tests.benchmarks import data
-from tests.support import strategies
+from tests.support import evidence, strategies
+from tests.support.builders import answer, compare, decision, policy
 from tests.support.experiments import refunds, reply_to, with_rules, write_reply
 
 
@@ -158,6 +163,10 @@ def test_the_test_of_a_rise_is_fishers():
     assert _rise(510_000, 10**6, 500_000, 10**6, 0.02) == 1
 
 
+def examine(experiment, run):
+    return examine_study(experiment, Study.of(experiment.battery, run))
+
+
 @pytest.fixture(scope="module")
 def certified():
     run = data.run(2000, questions=1)
@@ -168,6 +177,7 @@ def certified():
     )
 
 
+@pytest.mark.slow
 def test_new_records_like_the_old_ones_rarely_fail(certified):
     failed = [bool(examine(certified, data.run(400, questions=1, seed=seed)).failures) for seed in range(1, 101)]
     assert sum(failed) <= 3
@@ -185,3 +195,38 @@ def test_a_broken_limit_drift_and_another_model_each_fail(certified):
     unlabelled = replace(doubtful, records=replace(doubtful.records, expect=["{}"] * 600))
     assert "has drifted: review" in examine(certified, unlabelled).failures[0]
     assert "jev-9" in examine(certified, replace(run, sources=(Source(LIVE, "jev-9"),))).failures[0]
+
+
+def test_every_command_refuses_ambiguous_score_labels_alike(cli, tmp_path):
+    battery = Battery(
+        name="Moods",
+        questions=[Score(key="mood", options=[Option(name=name) for name in ("calm", "cross", "furious")])],
+        policy=policy(
+            decision("route", [(compare(answer("mood", "confidence"), "<", "sure"), "review")], "auto"), sure=0.5
+        ),
+    )
+    plain = evidence.files(tmp_path, "plain", [{"mood": [1, 8, 1], "expect": {"mood": "cross"}}] * 2, battery)
+    paths = evidence.files(tmp_path, "run", [{"mood": [1, 8, 1], "expect": {"mood": n}} for n in ("1", "2")], battery)
+    assert cli("share", *plain, "--out", tmp_path / "e.json")[0] == 0
+    commands = [
+        ("report", *paths),
+        ("share", *paths),
+        ("check", tmp_path / "e.json", *paths),
+        ("compare", *plain, *paths),
+    ]
+    results = {cli(*command) for command in commands}
+    [(code, out, error)] = results
+    assert code == 2 and not out and "--score-numbers" in error
+
+
+def test_report_and_check_name_the_field_and_value_that_leave_records_undecided(cli, tmp_path):
+    study = refunds(40)
+    save_battery(study.battery, tmp_path / "battery.json")
+    lines = [json.loads(line) for line in write_recording(study.run)]
+    paths = tmp_path / "battery.json", tmp_path / "run.jsonl"
+    paths[1].write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert cli("share", *paths, "--out", tmp_path / "e.json")[0] == 0
+    lines[5]["meta"]["amount"] = "about ten"
+    paths[1].write_text("".join(json.dumps(line) + "\n" for line in lines))
+    for command in (("report", *paths), ("check", tmp_path / "e.json", *paths)):
+        assert re.search("amount.*about ten", cli(*command)[1])

@@ -9,20 +9,18 @@ from hypothesis import strategies as st
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.certify import certify
 from batteries.base.errors import BadInput
-from batteries.base.paths import shipped
 from batteries.data.answers import Column
 from batteries.design.battery import Battery
 from batteries.design.edits import change_question, set_thresholds
 from batteries.design.questions import Choice, Option
-from batteries.engine.sealing import visible
 from batteries.engine.study import Study
-from batteries.formats.load import load_battery, load_run
 from batteries.review import files, page, summary
-from batteries.review.experiment import Baseline, Include, figures_of
+from batteries.review.experiment import Baseline, Include
+from batteries.review.figures import figures_of
 from batteries.review.freeze import MAX_DETAILED, freeze, with_baseline
+from batteries.review.markdown import write_markdown
 from batteries.review.packing import pack, unpack
 from batteries.review.reply import Comment, standing
-from batteries.store import bindings, experiments, record_sets, runs, versions
 from tests.benchmarks import data
 from tests.support import strategies
 from tests.support.builders import answer, compare, decision, policy, run_of
@@ -35,12 +33,6 @@ def reopened(experiment, change=lambda document: None):
     document = json.loads(files.write_experiment(experiment))
     change(document)
     return files.read(json.dumps(document).encode())
-
-
-def study_in(workspace, kept):
-    battery = versions.load(workspace, kept.battery).battery
-    records = record_sets.load(workspace, record_sets.listing(workspace)[kept.record_set])
-    return visible(Study.of(battery, runs.load(workspace, runs.listing(workspace, kept.battery)[kept.run], records)))
 
 
 @pytest.mark.parametrize("size", [1, 256, 257, 70_000])
@@ -81,7 +73,7 @@ def test_only_what_is_included_leaves(include, expected):
     for text in (page.write_page(shared), files.write_experiment(shared)):
         kinds = ("ID", "TEXT", "UNSENT", "TIER", "X", "LABEL", "ERROR", "QUOTE")
         assert {kind for kind in kinds if f"SECRET-{kind}" in text} == expected
-    assert "SECRET" not in summary.markdown(experiment)
+    assert "SECRET" not in write_markdown(experiment)
 
 
 def test_a_field_under_a_slider_gives_away_only_its_band():
@@ -205,47 +197,6 @@ def test_replies():
     assert standing(experiment.with_reply(reply_to(experiment, "approve", "first", day=3)).replies) == "approve"
 
 
-def test_an_experiment_outlives_changes_to_what_it_was_made_of(workspace):
-    study = refunds()
-    saved, record_set = versions.create(workspace, study.battery), record_sets.save(workspace, "Set", study.run.records)
-    bindings.attach(workspace, saved.id, study.battery, record_set.id)
-    run, experiment = runs.save(workspace, saved, record_set.id, study.run), freeze(study, "Refunds")
-    kept = experiments.save(workspace, experiment, saved, record_set.id, run)
-    with pytest.raises(BadInput, match="already"):
-        experiments.save(workspace, freeze(study, "Refunds", note="again"), saved, record_set.id, run)
-    versions.save(workspace, saved, set_thresholds(study.battery, {"sure": 1}), "Moved")
-    runs.delete(workspace, run)
-    workspace.execute("UPDATE records SET expect = '{}'")
-    loaded = experiments.load(workspace, kept.fingerprint)
-    assert loaded == experiment and figures_of(loaded.study) == figures_of(study)
-    assert kept.record_set == record_set.id
-
-
-@pytest.mark.parametrize("include", [Include(), Include(text=True), ALL])
-def test_a_colleague_gets_a_battery_records_and_a_run(workspace, include):
-    study = refunds()
-    experiment = freeze(study, "Refunds")
-    text = page.write_page(experiment.with_reply(reply_to(experiment)).only(include))
-    for _ in range(2):
-        kept = experiments.install(workspace, files.read(text.encode()).experiment)
-    theirs = study_in(workspace, kept)
-    assert len(versions.names(workspace)) == len(experiments.replies(workspace, experiment.fingerprint)) == 1
-    assert theirs.tallies == study.tallies
-    assert (theirs.battery == study.battery) == (include == ALL)
-    assert theirs.run.records.ids[0] == ("SECRET-ID-0" if include.ids else "R001")
-
-
-@pytest.mark.parametrize("folder", sorted(shipped("sample_data").glob("*/battery.json")), ids=lambda p: p.parent.name)
-def test_every_sample_can_be_shared_and_imported(workspace, folder):
-    battery = load_battery(folder)
-    if battery.pattern and battery.pattern.kind == "sift":
-        pytest.skip("its recording is not one request for each record")
-    study = visible(Study.of(battery, load_run(battery, folder.with_name("recording.jsonl"))))
-    opened = files.read(page.write_page(freeze(study, "Sample").only(Include())).encode())
-    assert not opened.mismatches
-    assert study_in(workspace, experiments.install(workspace, opened.experiment)).tallies == study.tallies
-
-
 def test_ten_thousand_long_records_fit_in_eight_megabytes():
     run = data.run(10_000)
     states = [json.dumps({"text": f"{row} {'<b>long</b> ' * 100}"}) for row in range(len(run))]
@@ -285,5 +236,5 @@ def test_what_is_too_large_is_refused(monkeypatch):
 
 
 def test_the_summary_keeps_text_as_text():
-    text = summary.markdown(freeze(refunds(), "a|b @team #12", note=f"{MARKUP}\n# heading"))
+    text = write_markdown(freeze(refunds(), "a|b @team #12", note=f"{MARKUP}\n# heading"))
     assert not any(markup in text.replace("\\<", "") for markup in ("<img", "![x]", "http://", "@team", "#12", "> # "))

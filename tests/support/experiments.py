@@ -12,6 +12,7 @@ from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Compare, Constant, Field, find
 from batteries.design.questions import Noul
+from batteries.design.ranges import threshold_range
 from batteries.design.subjects import member_names, subjects
 from batteries.engine.study import Study
 from batteries.review.reply import Reply
@@ -74,7 +75,8 @@ def settings_for(experiment, count, seed=0):
         read = list(find(Answer, tuple(study.battery.policy.comparisons_with(name))))
         seen = float(np.nan_to_num(draw.choice(study.inputs.measure(draw.choice(read))))) if read else 0.5
         beside = float(np.nextafter(seen, draw.choice([-1, 9]))) if seen else 1e-9
-        return draw.choice([seen, seen, beside, round(seen, 2), draw.randrange(101) / 100, draw.choice([0.0, 1.0])])
+        chosen = draw.choice([seen, seen, beside, round(seen, 2), draw.randrange(101) / 100, draw.choice([0.0, 1.0])])
+        return float(np.clip(chosen, *threshold_range(experiment.battery, name)))
 
     return [{name: value(name) for name in study.battery.policy.values} for _ in range(count)]
 

@@ -1,1 +1,1 @@
-"""The parts of the Compare page."""
+"""The Compare page: `runs` compares two runs, and `repeat` asks a sample of one again."""

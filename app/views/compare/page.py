@@ -1,22 +1,15 @@
-"""Did the rewording help?"""
+"""Compare: did the rewording help?"""
 
 import streamlit as st
 
-from ui import journey, page
+from ui import address, journey, page
 from views.compare import repeat, runs
 
 VIEWS = {"Two runs": runs.draw, "Noise": repeat.draw}
 
 corner = page.start("Compare", "Did the rewording help?")
-view = st.segmented_control(
-    "View",
-    list(VIEWS),
-    default="Two runs",
-    required=True,
-    key="compare:view",
-    persist_state="session",
-    label_visibility="collapsed",
-)
-VIEWS[view or "Two runs"]()
+view, widget = address.choice("compare", VIEWS, "Two runs")
+st.segmented_control("View", list(VIEWS), required=True, label_visibility="collapsed", **widget)
+VIEWS[view]()
 with corner:
     journey.onward("tune", "Tune and certify the thresholds")

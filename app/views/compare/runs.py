@@ -1,31 +1,36 @@
 """Choosing two runs from anywhere in the workspace, and comparing them."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from batteries.analysis.comparison import Comparison, summarise
 from batteries.analysis.pairing import Pairing, pair
-from batteries.base.errors import BadInput
-from batteries.design.battery import Battery
+from batteries.base.names import distinct_names
+from batteries.engine.describe import number_words
 from batteries.store import bindings, runs, versions
 from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
-from ui import changes, data, page, session
-from ui.sidebar import distinct
+from batteries.workflows.compare import with_policy_of
+from ui import address, changes, data, page, session
 from ui.text import plain, when
+
+_TODAY, _OWN = "today", "own"
+_ROUTINGS = {_TODAY: "Today's rules and thresholds", _OWN: "Each run's own"}
+_MAX_THRESHOLDS = 8
 
 
 @dataclass(frozen=True)
 class _Side:
+    """One of the two runs."""
+
     info: RunInfo
-    #: The version that was asked.
+    #: The version that was asked, under the rules and thresholds that route it here.
     saved: Saved
 
     @property
     def key(self) -> tuple[object, ...]:
-        """Changes with the answers, the labels or what they mean."""
+        """A cache key, which changes with the answers, the labels, what they mean, and the policy."""
         info = self.info
         known = bindings.dump(bindings.load(session.workspace(), info.battery, info.record_set))
         revision = session.current().record_sets[info.record_set].revision
@@ -52,35 +57,59 @@ def draw() -> None:
     if before.info.id == after.info.id:
         st.info("Choose two different runs.")
         return
-    if rerouted := _with_rules_of(before.saved.battery, after.saved.battery):
-        hint = "The rules or thresholds changed between the runs. With the same ones, only the answers differ."
-        one_battery = before.info.battery == after.info.battery
-        if st.toggle("Route both runs by the second's rules and thresholds", value=one_battery, help=hint):
-            before = _Side(before.info, replace(before.saved, battery=rerouted))
+    before, after = _routed(before, after)
     page.choose_level()
     changes.draw(*_compared((before.key, session.current().level), after.key, before, after), key="runs")
 
 
+def _routed(before: _Side, after: _Side) -> tuple[_Side, _Side]:
+    """Put both runs under today's rules and thresholds, as every other page does, unless the user asks otherwise."""
+    now, sides = session.current(), (before, after)
+    routing = _TODAY
+    if any(side.saved.battery.policy != now.battery.policy for side in sides):
+        # Another battery's run is usually compared for its own rules.
+        default = _TODAY if before.info.battery == after.info.battery == now.saved.id else _OWN
+        routing, widget = address.choice("routed", _ROUTINGS, default, scope=default)
+        st.radio("Routed by", _ROUTINGS, format_func=lambda key: _ROUTINGS[key], horizontal=True, **widget)
+    if routing == _TODAY:
+        before, after = (
+            _Side(side.info, replace(side.saved, battery=with_policy_of(side.saved.battery, now.battery)))
+            for side in sides
+        )
+    first, second = _thresholds(before), _thresholds(after)
+    if before.saved.battery.policy.decisions or after.saved.battery.policy.decisions:
+        said = f"Thresholds: {first}." if first == second else f"Thresholds before: {first}. After: {second}."
+        if routing == _TODAY and any(side.saved.battery.policy != now.battery.policy for side in (before, after)):
+            said += " A run that lacks an answer which today's rules read keeps its own rules."
+        st.caption(plain(said))
+    return before, after
+
+
+def _thresholds(side: _Side) -> str:
+    named = [f"{name} {number_words(value)}" for name, value in side.saved.battery.policy.values.items()]
+    if named[_MAX_THRESHOLDS:]:
+        return f"{', '.join(named[:_MAX_THRESHOLDS])} and {len(named) - _MAX_THRESHOLDS} more"
+    return ", ".join(named) or "none"
+
+
 def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: RunInfo) -> _Side:
+    """Draw the choice of one run, and where its answers came from."""
     now = session.current()
+    batteries = distinct_names(now.batteries)
+    record_sets = distinct_names({key: each.name for key, each in now.record_sets.items()})
 
     def title(info: RunInfo) -> str:
-        parts = [now.batteries[info.battery]] * (info.battery != now.saved.id)
-        parts += [f"version {info.version}", info.backend, when(info.started_at)]
-        return ", ".join(
-            parts + [f"on {now.record_sets[info.record_set].name}"] * (info.record_set != latest.record_set)
-        )
+        parts = [f"version {info.version}", info.backend, when(info.started_at)]
+        if info.battery != now.saved.id:
+            parts.insert(0, batteries[info.battery])
+        if info.record_set != latest.record_set:
+            parts.append(f"on {record_sets[info.record_set]}")
+        return ", ".join(parts)
 
-    names = distinct({run: title(info) for run, info in every.items()})
-    # The key holds the newest run, so that after another run the page opens on that one.
-    chosen = st.selectbox(
-        label,
-        list(names),
-        list(names).index(default.id),
-        format_func=lambda run: names[run],
-        key=f"compare:{label}:{latest.id}",
-        persist_state="session",
-    )
+    names = distinct_names({run: title(info) for run, info in every.items()})
+    # After another run, the page opens on that one.
+    chosen, widget = address.choice(label.lower(), names, default.id, scope=latest.id)
+    st.selectbox(label, names, format_func=lambda run: names[run], **widget)
     info = every[chosen]
     saved = versions.load(session.workspace(), info.battery, info.version)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
@@ -89,14 +118,6 @@ def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: Run
             hint = f"Asked with other wording than {now.battery.name} has now. It is judged under the wording of then."
             st.badge("stale wording", icon=":material/history:", color="gray", help=plain(hint))
     return _Side(info, saved)
-
-
-def _with_rules_of(battery: Battery, other: Battery) -> Battery | None:
-    """None if the policies are the same already, or the other's reads what this battery does not ask."""
-    if battery.policy != other.policy and other.policy.decisions:
-        with suppress(BadInput):
-            return battery.replace(policy=other.policy)
-    return None
 
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the runs…")

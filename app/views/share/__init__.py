@@ -1,1 +1,1 @@
-"""The parts of the Share page."""
+"""The Share page: `chosen` lists experiments, `freezing` makes one, `showing` draws one, `importing` reads one."""

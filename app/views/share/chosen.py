@@ -1,76 +1,52 @@
 """Which experiment the page shows. The address names it, so that it can be sent as a link."""
 
 from collections.abc import Mapping
-from typing import NoReturn
 
 import streamlit as st
 
+from batteries.base.names import distinct_names
 from batteries.review.experiment import Experiment
 from batteries.review.reply import STANDING_WORDS, standing
 from batteries.store import experiments
-from batteries.store.experiments import Kept
-from ui import session
+from batteries.store.experiments import ExperimentInfo
+from batteries.workflows.experiments import with_replies
+from ui import address, notices, session
 from ui.text import plain, when
 
 _NEW = "new"
 
 
-def load(kept: Kept) -> Experiment:
-    return frozen(kept).beside(replies=experiments.replies(session.workspace(), kept.fingerprint))
-
-
-def frozen(kept: Kept) -> Experiment:
-    """Without its replies. Its answers stay packed until they are needed."""
-    return _frozen(kept.fingerprint, kept.saved_at)
-
-
-def standing_of(fingerprint: str) -> str:
-    return STANDING_WORDS[standing(experiments.replies(session.workspace(), fingerprint))]
+def load(info: ExperimentInfo) -> Experiment:
+    """Read an experiment with its replies. Its answers stay packed until they are needed."""
+    return with_replies(session.workspace(), _stored(info.fingerprint, info.saved_at))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the experiment…")
-def _frozen(fingerprint: str, saved_at: object) -> Experiment:
+def _stored(fingerprint: str, saved_at: object) -> Experiment:
     return experiments.load(session.workspace(), fingerprint)
 
 
-def open_experiment(kept: Kept) -> None:
-    """Its battery becomes the present one."""
-    session.choose_battery(kept.battery)
-    st.session_state["share:linked"] = st.query_params["experiment"] = kept.fingerprint
-    st.session_state[f"share:chosen:{kept.battery}"] = kept.fingerprint
+def open_experiment(info: ExperimentInfo) -> None:
+    """Show an experiment, and make its battery the tab's."""
+    session.choose_battery(info.battery)
+    session.choose("experiment", info.fingerprint)
 
 
-def follow_link(every: Mapping[str, Kept]) -> None:
-    wanted = st.query_params.get("experiment")
-    if wanted and wanted != st.session_state.get("share:linked"):
-        if wanted in every:
-            open_experiment(every[wanted])
-            st.rerun()  # the sidebar has already been drawn for another battery
-        st.warning("This workspace does not have the experiment of that link. Ask for its file, and import it.")
+def follow_link(every: Mapping[str, ExperimentInfo]) -> None:
+    """Open the experiment that the tab's first address names, whichever battery it belongs to."""
+    wanted = address.linked("experiment")
+    if wanted and wanted in every:
+        open_experiment(every[wanted])
+        st.rerun()  # the sidebar may have been drawn for another battery
+    if wanted not in (None, _NEW):
+        notices.refuse("This workspace does not have the experiment of that link. Ask for its file, and import it.")
 
 
-def go_to(kept: Kept) -> NoReturn:
-    """By its link, since the list of experiments has already been drawn."""
-    st.session_state.pop("share:linked", None)
-    st.query_params["experiment"] = kept.fingerprint
-    st.rerun()
-
-
-def pick(own: Mapping[str, Kept]) -> Kept | None:
-    """None stands for a new one."""
-    key = f"share:chosen:{session.current().saved.id}"
-    if st.session_state.get(key) not in (_NEW, *own):
-        st.session_state[key] = _NEW
-    chosen = st.radio(
-        "Experiments",
-        [_NEW, *own],
-        format_func=lambda option: plain(own[option].name) if option in own else "New experiment",
-        captions=["", *(f"{standing_of(kept.fingerprint)} · {when(kept.saved_at)}" for kept in own.values())],
-        key=key,
-        persist_state="session",
-    )
-    if chosen in own:
-        st.session_state["share:linked"] = st.query_params["experiment"] = chosen
-    else:
-        st.query_params.pop("experiment", None)
+def pick(own: Mapping[str, ExperimentInfo]) -> ExperimentInfo | None:
+    """Draw the list of the battery's experiments, and give the chosen one. None stands for a new one."""
+    names = distinct_names({_NEW: "New experiment"} | {key: info.name for key, info in own.items()})
+    verdicts = (standing(experiments.replies(session.workspace(), key)) for key in own)
+    captions = [f"{STANDING_WORDS[v]} · {when(info.saved_at)}" for v, info in zip(verdicts, own.values(), strict=True)]
+    chosen, widget = address.choice("experiment", names, _NEW)
+    st.radio("Experiments", names, format_func=lambda key: plain(names[key]), captions=["", *captions], **widget)
     return own.get(chosen)

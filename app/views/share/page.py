@@ -11,18 +11,17 @@ def main() -> None:
     corner = page.start("Share", "What do I ask a reviewer to approve?")
     every = experiments.listing(session.workspace())
     chosen.follow_link(every)
-    own = {key: kept for key, kept in every.items() if kept.battery == session.current().saved.id}
     menu, body = st.columns([1, 3], gap="medium")
     with menu:
-        kept = chosen.pick(own)
-        importing.uploader(kept)
+        info = chosen.pick({key: each for key, each in every.items() if each.battery == session.current().saved.id})
+        importing.uploader(info)
     with body:
         with st.container():
             importing.result()
-        if kept is None:
-            freezing.draw(own)
+        if info is None:
+            freezing.draw()
         else:
-            showing.draw(kept, {key: other for key, other in own.items() if other != kept})
+            showing.draw(info, [other for other in every.values() if other != info])
             with corner:
                 page.next_step("export", "Ship the code")
 

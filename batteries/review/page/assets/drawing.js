@@ -4,6 +4,7 @@ const number = (value) => value.toLocaleString("en-US");
 const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const capitalized = (word) => word[0].toUpperCase() + word.slice(1);
 
 function percent(share) {
   if (share > 0 && share < 0.0005) return "<0.1%";
@@ -26,8 +27,9 @@ function shape(tag, attributes, ...children) {
 const dot = (colour) => element("i", { className: "dot", style: `background:${colour}` });
 const heads = (...names) => element("tr", {}, ...names.map((name) => element("th", { scope: "col" }, name)));
 
-// `move` is told each new value. A threshold that is not `free` may only take the values of its stops.
-function slider({ name, value: proposed, stops, free, used }, move) {
+// Make a threshold's slider, which tells `move` each new value. One that is not `free` may only take the values of its
+// stops, and one that has `limits` is refused outside them.
+function slider({ name, value: proposed, stops, free, limits, used }, move) {
   const range = element("input", { type: "range", min: 0, max: stops.length - 1, ariaLabel: name });
   const exact = element("input", { type: "number", step: "any", ariaLabel: `${name}, exact value` });
   const message = element("small", { className: "wrong", role: "alert" });
@@ -37,6 +39,9 @@ function slider({ name, value: proposed, stops, free, used }, move) {
   exact.onchange = () => {
     const typed = exact.valueAsNumber;
     if (!Number.isFinite(typed)) return (message.textContent = "A threshold needs a number. The last one is kept.");
+    if (limits && typed !== proposed && (typed < limits[0] || typed > limits[1])) {
+      return (message.textContent = `It must be from ${limits[0]} to ${limits[1]}. The last value is kept.`);
+    }
     move(free ? typed : stops[nearest(typed)]);
     if (!free && !stops.includes(typed)) message.textContent = "This is the nearest value that the file can count.";
   };
@@ -53,15 +58,35 @@ function slider({ name, value: proposed, stops, free, used }, move) {
   return { name, box, show };
 }
 
-function headline({ automated, scored, wrong }, size) {
-  if (!automated) return "No record is automated.";
-  const start = `${number(automated)} of ${counted(size, "record")} ${automated === 1 ? "is" : "are"} automated.`;
+function headline({ automated, scored, wrong }, size, noun) {
+  if (!automated) return `No ${noun} is automated.`;
+  const start = `${number(automated)} of ${counted(size, noun)} ${automated === 1 ? "is" : "are"} automated.`;
   if (!scored) return `${start} None of them has been checked.`;
   const verb = wrong === 1 ? "is" : "are";
   return `${start} Of the ${number(scored)} checked, ${number(wrong)} ${verb} wrong (${percent(wrong / scored)}).`;
 }
 
-function countsOf(decision, counts, proposed) {
+// List the decisions that a setting moves, worst first, as effects.py and summary.py do.
+function effectsOf(decisions, proposed, routed, noun) {
+  const error = ({ wrong, scored }) => (scored ? wrong / scored : 0);
+  const mistakes = (counts) => (counts.scored ? `${number(counts.wrong)} of ${number(counts.scored)} (${percent(error(counts))})` : "–");
+  const effects = decisions.map(({ name }, at) => {
+    const [before, after] = [proposed[at], routed[at]];
+    const changed = after.outcome.reduce((total, outcome, row) => total + (outcome !== before.outcome[row]), 0);
+    const [added, rise] = [after.counts.wrong - before.counts.wrong, error(after.counts) - error(before.counts)];
+    return { name, before: before.counts, after: after.counts, changed, added, rise };
+  });
+  return effects
+    .filter(({ changed }) => changed)
+    .sort((a, b) => b.added - a.added || b.rise - a.rise || b.changed - a.changed)
+    .map(({ name, before, after, changed }) => {
+      const parts = [`the outcome changes for ${counted(changed, noun)}`, `automated: ${number(before.automated)} → ${number(after.automated)}`];
+      if (before.scored || after.scored) parts.push(`wrong: ${mistakes(before)} → ${mistakes(after)}`);
+      return element("li", {}, `“${name}”: ${parts.join("; ")}.`);
+    });
+}
+
+function countsOf(decision, counts, proposed, noun) {
   const shown = decision.outcomes
     .map((outcome, at) => ({ ...outcome, count: counts.outcomes[at], more: counts.outcomes[at] - proposed.outcomes[at] }))
     .filter(({ automatic, count }) => automatic !== null || count);
@@ -80,14 +105,14 @@ function countsOf(decision, counts, proposed) {
       element("td", { className: "wrong" }, counts.wrongByRule[at] ? number(counts.wrongByRule[at]) : ""));
   });
   return [
-    element("p", { className: "headline" }, headline(counts, sum(counts.outcomes))),
+    element("p", { className: "headline" }, headline(counts, sum(counts.outcomes), noun)),
     element("div", { className: "split" }, ...segments),
     element("div", { className: "tiles" }, ...tiles),
-    element("table", {}, heads("Rule", "Outcome", "Records", "Wrong"), ...rows),
+    element("table", {}, heads("Rule", "Outcome", `${capitalized(noun)}s`, "Wrong"), ...rows),
   ];
 }
 
-function chart({ title, thresholds, top, groups, counts }) {
+function chart({ title, thresholds, top, groups, counts }, noun) {
   const colours = ["#d9482b", "#3b82c4", "#8b95a5"];
   const [left, width, floor, height] = [10, 300, 104, 86];
   const totals = counts[0].map((_, bar) => sum(counts.map((group) => group[bar])));
@@ -98,12 +123,12 @@ function chart({ title, thresholds, top, groups, counts }) {
       const below = sum(counts.slice(0, at).map((lower) => lower[bar]));
       const y = level(below + group[bar]);
       const box = { x: left + bar * step, y, width: step - 1, height: level(below) - y, fill: colours[at] };
-      return shape("rect", box, shape("title", {}, `${groups[at]}: ${counted(group[bar], "record")}`));
+      return shape("rect", box, shape("title", {}, `${groups[at]}: ${counted(group[bar], noun)}`));
     }));
   const ticks = [0, 0.5, 1].map((at) => shape("text", { x: left + at * width, y: 118, "text-anchor": "middle" }, at * top));
   const marks = shape("g", {});
   const quarter = (at) => number(sum(totals.slice(...[at, at + 1].map((end) => Math.round((end * totals.length) / 4)))));
-  const label = `${title}, from 0 to ${top}. Records in each quarter of that range: ${[0, 1, 2, 3].map(quarter).join("; ")}.`;
+  const label = `${title}, from 0 to ${top}. ${capitalized(noun)}s in each quarter of that range: ${[0, 1, 2, 3].map(quarter).join("; ")}.`;
   const keys = groups.map((name, at) => element("span", {}, dot(colours[at]), `${name} ${number(sum(counts[at]))}`));
   const box = element("figure", {},
     element("figcaption", {}, title),

@@ -26,6 +26,7 @@ from batteries.design.policy import (
     reading,
 )
 from batteries.design.policy import Reading as How
+from batteries.design.ranges import UNBOUNDED, threshold_range
 from batteries.engine.describe import condition_words, operand_words
 from batteries.engine.evaluate import outcome_names
 from batteries.review.experiment import Experiment
@@ -36,8 +37,10 @@ MAX_CHARTS = 24
 
 
 def view_of(experiment: Experiment) -> dict[str, Any]:
+    """Gather what the page's script needs to route, count and chart the records at any thresholds."""
     view, policy = _View(experiment), experiment.battery.policy
     return {
+        "noun": experiment.level.noun,
         "decisions": [view.decision(position) for position in range(len(policy.decisions))],
         "first": policy.decisions.index(experiment.decisions[0]),
         "thresholds": [view.threshold(name) for name in policy.values],
@@ -53,10 +56,11 @@ class _View:
         self.columns: dict[str, int] = {}
 
     def column(self, numbers: ArrayLike) -> int:
+        """Keep a column, and give its position."""
         return self.columns.setdefault(pack(numbers), len(self.columns))
 
     def decision(self, position: int) -> dict[str, Any]:
-        """It is worded as it was written, and evaluated on the precomputed fields."""
+        """Describe a decision: worded as it was written, and evaluated on the precomputed fields."""
         experiment, battery = self.experiment, self.experiment.battery
         written, working = battery.policy.decisions[position], self.study.battery.policy.decisions[position]
         truth, before = self.study.truth[working.id], experiment.before.get(written.name)
@@ -108,12 +112,14 @@ class _View:
 
     def threshold(self, name: str) -> dict[str, Any]:
         battery, scale = self.experiment.battery, scale_of(self.study.inputs, name)
+        limits = threshold_range(battery, name)
         compared = [condition_words(battery, each, values=False) for each in battery.policy.comparisons_with(name)]
         return {
             "name": name,
             "value": battery.policy.values[name],
             "stops": self.experiment.stops.get(name) or sorted({*scale.grid.tolist(), battery.policy.values[name]}),
             "free": name not in self.experiment.stops,
+            "limits": None if limits == UNBOUNDED else limits,
             "used": list(dict.fromkeys(compared)),
         }
 
@@ -135,7 +141,7 @@ class _View:
 
 
 def _outcomes(decision: Decision) -> list[dict[str, Any]]:
-    """The last two stand for "not applicable" and "undecided"."""
+    """Describe a decision's outcomes. The last two stand for "not applicable" and "undecided"."""
     automatic = [*(outcome.automatic for outcome in decision.outcomes), None, None]
     columns = zip(outcome_names(decision), outcome_colours(decision), automatic, strict=True)
-    return [{"name": name, "colour": colour, "automatic": acts} for name, colour, acts in columns]
+    return [{"name": name, "colour": colour, "automatic": is_automatic} for name, colour, is_automatic in columns]

@@ -10,8 +10,8 @@ function asText(value) {
 }
 
 class RecordList {
-  constructor(experiment, columns, comments, commented) {
-    Object.assign(this, { experiment, columns, comments, commented, start: 0, opened: null });
+  constructor(experiment, noun, columns, comments, commented) {
+    Object.assign(this, { experiment, noun, columns, comments, commented, start: 0, opened: null });
     this.details = new Map(experiment.details.map((detail) => [detail.row, detail]));
     this.hasText = experiment.details.some((detail) => detail.state !== null);
     const turn = (to) => {
@@ -43,9 +43,9 @@ class RecordList {
       all: { label: "in all", keeps: () => true },
     };
     const select = byId("filter");
-    const telling = ([key, { keeps }]) => key === "moved" || routed.outcome.some((_, row) => keeps(row));
-    const kept = this.chosen && select.value in this.filters ? select.value : Object.entries(this.filters).find(telling)[0];
-    select.replaceChildren(...Object.entries(this.filters).map(([key, { label }]) => new Option(`records ${label}`, key)));
+    const worthShowing = ([key, { keeps }]) => key === "moved" || routed.outcome.some((_, row) => keeps(row));
+    const kept = this.chosen && select.value in this.filters ? select.value : Object.entries(this.filters).find(worthShowing)[0];
+    select.replaceChildren(...Object.entries(this.filters).map(([key, { label }]) => new Option(`${this.noun}s ${label}`, key)));
     select.value = kept;
     this.draw();
   }
@@ -61,8 +61,8 @@ class RecordList {
     const page = rows.slice(this.start, this.start + PAGE);
     const range = rows.length > PAGE ? ` Showing ${number(this.start + 1)} to ${number(this.start + page.length)}.` : "";
     const hint = `${this.hasText ? "" : " Their text was left out of this file."} Open one to see its answers or to comment.`;
-    byId("listed").textContent = `${counted(rows.length, "record")} ${label}.${range}${rows.length ? hint : ""}`;
-    const names = ["Record", ...(this.hasText ? ["Text"] : []), ...(was ? ["Was"] : []), "Outcome", "Why", "Check"];
+    byId("listed").textContent = `${counted(rows.length, this.noun)} ${label}.${range}${rows.length ? hint : ""}`;
+    const names = [capitalized(this.noun), ...(this.hasText ? ["Text"] : []), ...(was ? ["Was"] : []), "Outcome", "Why", "Check"];
     const lines = page.flatMap((row) => [this.line(row, was), ...(row === this.opened ? [this.panel(row, names.length)] : [])]);
     byId("rows").replaceChildren(...(page.length ? [heads(...names), ...lines] : []));
     this.total = rows.length;
@@ -115,7 +115,7 @@ class RecordList {
       ...(state ? [element("p", {}, asText(state))] : []),
       ...(columns.length ? [element("p", { className: "aside" }, columns.join(" · "))] : []),
       table,
-      element("label", {}, "Comment on this record", comment));
+      element("label", {}, `Comment on this ${this.noun}`, comment));
     return element("tr", { className: "open" }, cell);
   }
 

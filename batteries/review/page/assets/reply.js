@@ -1,8 +1,8 @@
 // The verdict, saved as a small file. The page sends nothing.
 
 class ReplyForm {
-  constructor(experiment) {
-    Object.assign(this, { experiment, comments: new Map(), moved: [], unsaved: false });
+  constructor(experiment, noun) {
+    Object.assign(this, { experiment, noun, comments: new Map(), moved: [], unsaved: false });
     this.form = document.querySelector("#reply form");
     this.form.oninput = () => this.touch();
     this.form.onsubmit = (event) => {
@@ -17,7 +17,7 @@ class ReplyForm {
     this.unsaved = true;
     this.say("");
     const { size } = this.comments;
-    byId("commented").textContent = size ? `It includes your comments on ${counted(size, "record")}.` : "";
+    byId("commented").textContent = size ? `It includes your comments on ${counted(size, this.noun)}.` : "";
   }
 
   say(words, className = "") {

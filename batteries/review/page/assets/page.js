@@ -11,9 +11,9 @@ async function start() {
   const columns = await Promise.all(view.columns.map(unpack));
   const proposal = new Map(view.thresholds.map(({ name, value }) => [name, value]));
   const [setting, proposed] = [new Map(proposal), route(view.decisions, columns, proposal)];
-  const reply = new ReplyForm(experiment);
-  const records = new RecordList(experiment, columns, reply.comments, () => reply.touch());
-  const charts = view.charts.map(chart);
+  const reply = new ReplyForm(experiment, view.noun);
+  const records = new RecordList(experiment, view.noun, columns, reply.comments, () => reply.touch());
+  const charts = view.charts.map((each) => chart(each, view.noun));
   const which = byId("which").querySelector("select");
   let frame = 0;
 
@@ -21,12 +21,14 @@ async function start() {
     frame = 0;
     const at = which.selectedIndex;
     const moved = [...setting].filter(([name, value]) => value !== proposal.get(name));
-    const [decision, routed] = [view.decisions[at], route(view.decisions.slice(0, at + 1), columns, setting)[at]];
+    const all = moved.length ? route(view.decisions, columns, setting) : proposed;
+    const [decision, routed] = [view.decisions[at], all[at]];
     const certificates = experiment.certificates.filter((each) => each.decision === decision.name);
     byId("setting").classList.toggle("moved", moved.length > 0);
     byId("setting").firstElementChild.textContent = settingWords(moved, certificates);
     byId("reset").hidden = byId("propose").hidden = !moved.length;
-    byId("counts").replaceChildren(...countsOf(decision, routed.counts, proposed[at].counts));
+    byId("counts").replaceChildren(...countsOf(decision, routed.counts, proposed[at].counts, view.noun));
+    if (view.decisions.length > 1) byId("effects").replaceChildren(...effectsOf(view.decisions, proposed, all, view.noun));
     for (const { box, show, thresholds } of charts) {
       box.hidden = !thresholds.some((name) => decision.thresholds.includes(name));
       show(setting);
@@ -41,7 +43,7 @@ async function start() {
       setting.set(threshold.name, value);
       made.show(value);
       // A drag fires faster than a large file can be counted.
-      if (experiment.size <= 20000) draw();
+      if (experiment.size * view.decisions.length <= 40000) draw();
       else frame ||= requestAnimationFrame(draw);
     });
     return made;
