@@ -126,8 +126,18 @@ def copy_with_labels(
     return copy
 
 
-def has_other_fields(battery: Battery, source: Source, roles: Roles) -> bool:
-    """Tell whether a source's states have other fields than the battery sends, so that it might take theirs."""
+def takes_fields(workspace: Workspace, saved: Saved, source: Source, roles: Roles) -> bool | None:
+    """Say whether, by default, a battery is to send a source's fields in place of its own.
+
+    None means that there is nothing to choose: it sends those fields already, or a bare text.
+    """
+    battery = saved.battery
+    if not battery.fields:
+        return None if battery.text_state else True
+    return _has_made_up_field(workspace, saved) if _has_other_fields(battery, source, roles) else None
+
+
+def _has_other_fields(battery: Battery, source: Source, roles: Roles) -> bool:
     if not isinstance(source, RecordLines):
         sent = [source.nested.get(name, (name,))[-1] for name, role in roles.items() if role == STATE]
         if not sent or not source.named:
@@ -139,7 +149,7 @@ def has_other_fields(battery: Battery, source: Source, roles: Roles) -> bool:
     return next(main_requests(battery, source.records, [0])).problem is not None
 
 
-def has_made_up_field(workspace: Workspace, saved: Saved) -> bool:
+def _has_made_up_field(workspace: Workspace, saved: Saved) -> bool:
     """Tell whether the battery's one field only got its name from unnamed text, and little depends on that name."""
     first = versions.load(workspace, saved.id, 1).battery
     if saved.battery.fields != (DEFAULT_FIELD,) or first.fields:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from batteries.base.errors import BadInput
-from batteries.data.records import Records
+from batteries.data.records import CONTENT, Records
 from batteries.design.battery import Battery
 from batteries.engine.describe import undecided_field_words
 from batteries.engine.leaks import Leak, find_leaks, hold_back, sample_rows
@@ -24,9 +24,10 @@ from batteries.formats.records.roles import META, Roles, assign_roles, looks_lik
 from batteries.formats.records.source import Source, read_source
 from batteries.formats.records.table import Table
 
-__all__ = ["Preview", "Read", "ReadOptions", "field_notes", "preview", "read_file", "read_records"]
+__all__ = ["Preview", "Read", "ReadOptions", "field_notes", "preview", "read_file", "read_records", "refuse_leaks"]
 
 _DEFAULTS = ReadOptions()
+_SEND_LABELS = "send labels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,8 @@ def read_records(data: bytes, name: str, battery: Battery | None, options: ReadO
         records, label_notes = resolve_labels(found.records(), battery, options)
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
+    if options.labels_in_state == "send":
+        records.memo(CONTENT).latest(_SEND_LABELS, lambda: True)
     return Read(records, notes + label_notes + field_notes(battery, records))
 
 
@@ -103,6 +106,12 @@ def preview(source: Source, roles: Roles, battery: Battery | None, options: Read
         rows, more = finish(given)
         notes, answered = notes + more, answered and rows is given
     return Preview(rows, notes, skipped, answered)
+
+
+def refuse_leaks(battery: Battery, records: Records) -> None:
+    """Refuse records that would give labels away, unless the user said to send them when they were read."""
+    if not records.memo(CONTENT).latest(_SEND_LABELS, lambda: False) and (leaks := find_leaks(battery, records)):
+        raise BadInput(f'{leaks[0]} Load the records with the battery, and labels_in_state="hold-back" or "send".')
 
 
 def field_notes(battery: Battery | None, records: Records) -> list[str]:

@@ -47,27 +47,51 @@ def test_paste_save_and_say_what_labels_mean(app, workspace):
     assert found == [[0, 1, -1], [0, 2, -1], [0, 1, 1]]
 
 
-def test_a_file_in_another_encoding_is_asked_about_and_loses_nothing(app, workspace, tmp_path):
+def test_a_file_in_another_encoding_is_read_and_saved_once(app, workspace, tmp_path):
     versions.create(workspace, BATTERY)
     workspace.release()
     path, texts = tmp_path / "mail.csv", ["Where is my parcel now?", "Děkuji, přeji si vrátit peníze"]
     path.write_text(f"text;queue\n{texts[0]};shipping\n{texts[1]};billing\nTotal;2\n", encoding="cp1250")
+    app.slow = 0.3
     app.open("records")
     app.upload(path)
-    app.sees("Line 3 is not UTF-8")
-    app.choose("Encoding", "Cyrillic")
     app.choose("Footer", "The last row")
+    app.sees("Read as cp1250")
+    app.choose("Encoding", "Cyrillic")
     app.sees("Dмkuji")
     app.go("Rules")
     app.go("Records")
     app.choose("Encoding", "Central Europe")
     app.sees(texts[1])
-    app.main.get_by_role("button", name="Save records").dblclick(delay=30)
+    app.type("Mail", into="Name")
+    app.double_click("Save records")
     app.sees("Label columns")
     app.stop()
 
     [record_set] = record_sets.listing(workspace).values()
     assert [record.state["text"] for record in record_sets.load(workspace, record_set)] == texts
+    assert record_set.name == "Mail"
+
+
+def test_emails_stay_whole_and_their_labels_are_held_back(app, workspace):
+    versions.create(workspace, BATTERY)
+    workspace.release()
+    letters = ["Hi team,\n\nI was charged twice.\n\nThanks", "Hello,\n\nMy parcel is lost.\n\nRegards"]
+    app.open("records")
+    app.fill("Paste records", f"{letters[0]} - billing\nNEXT\n{letters[1]} - shipping")
+    app.choose("Read as", "A certain line between records")
+    app.fill("Separator line", "NEXT")
+    app.sees("seems to give the labels of “queue” away")
+    expect(app.button("Save records")).to_have_count(0)
+    app.choose("Labels in the state", "Hold back, as labels")
+    app.sees("Preview of 2 records")
+    app.click("Save records")
+    app.sees("all matched")
+    app.stop()
+
+    [record_set] = record_sets.listing(workspace).values()
+    found = [(record.state["text"], record.expect["queue"]) for record in record_sets.load(workspace, record_set)]
+    assert found == list(zip(letters, ["billing", "shipping"], strict=True))
 
 
 def test_a_wide_sheet_fits_the_page_and_an_empty_one_can_be_left_again(app, workspace, tmp_path):

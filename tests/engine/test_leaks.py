@@ -9,7 +9,7 @@ from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
 from batteries.engine.leaks import find_leaks
 from batteries.formats.load import load_battery
-from batteries.workflows.records import read_file
+from batteries.workflows.records import read_file, refuse_leaks
 from tests.formats.records.test_files import read
 from tests.support.tickets import BATTERY, write_battery
 
@@ -115,6 +115,13 @@ def test_no_sample_or_public_data_set_is_asked_about(shared):
     for battery_file, recording in pairs:
         battery = load_battery(battery_file)
         assert find_leaks(battery, read_file(recording, battery).records) == []
+
+
+def test_records_that_were_read_without_the_battery_are_refused_later():
+    data = "Charged twice - billing\nParcel lost - shipping\n"
+    with pytest.raises(BadInput, match="“queue” away"):
+        refuse_leaks(BATTERY, read(data, battery=None).records)
+    refuse_leaks(BATTERY, read(data, labels_in_state="send").records)
 
 
 def test_the_command_line_and_the_api_ask(cli, tmp_path):

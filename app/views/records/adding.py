@@ -96,18 +96,11 @@ def _read(draft: Draft, source: Source, saved: Saved) -> tuple[Preview, bool]:
 
 
 def _takes_fields(draft: Draft, source: Source, roles: Roles, saved: Saved) -> bool:
-    battery = saved.battery
-    if not battery.fields:
-        return not battery.text_state
-    if not adding.has_other_fields(battery, source, roles):
-        return False
-    return _checkbox(
-        draft,
-        f"fields:{saved.id}",
-        f"The battery sends {quoted(battery.fields)}. Change it to send the state of these records instead.",
-        adding.has_made_up_field(session.workspace(), saved),
-        "Answers that the battery already has become stale.",
-    )
+    default = adding.takes_fields(session.workspace(), saved, source, roles)
+    if default is None or not saved.battery.fields:
+        return bool(default)
+    label = f"The battery sends {quoted(saved.battery.fields)}. Change it to send the state of these records instead."
+    return _checkbox(draft, f"fields:{saved.id}", label, default, "Answers that the battery already has become stale.")
 
 
 def _checkbox(draft: Draft, name: str, label: str, default: bool, explanation: str | None = None) -> bool:
