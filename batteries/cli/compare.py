@@ -12,7 +12,7 @@ from batteries.base.words import counted, listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import open_battery, tell
 from batteries.cli.layout import show
-from batteries.cli.run import positive
+from batteries.cli.numbers import positive
 from batteries.workflows.compare import pair_recordings
 from batteries.workflows.study import open_study
 

@@ -200,12 +200,12 @@ def test_a_broken_limit_drift_and_another_model_each_fail(certified):
 def test_every_command_refuses_ambiguous_score_labels_alike(cli, tmp_path):
     battery = Battery(
         name="Moods",
-        questions=[Score(key="mood", options=[Option(name=name) for name in ("calm", "cross", "furious")])],
+        questions=[Score(key="mood", options=[Option(name=name) for name in "123"])],
         policy=policy(
             decision("route", [(compare(answer("mood", "confidence"), "<", "sure"), "review")], "auto"), sure=0.5
         ),
     )
-    plain = evidence.files(tmp_path, "plain", [{"mood": [1, 8, 1], "expect": {"mood": "cross"}}] * 2, battery)
+    plain = evidence.files(tmp_path, "plain", [{"mood": [1, 8, 1], "expect": {}}] * 2, battery)
     paths = evidence.files(tmp_path, "run", [{"mood": [1, 8, 1], "expect": {"mood": n}} for n in ("1", "2")], battery)
     assert cli("share", *plain, "--out", tmp_path / "e.json")[0] == 0
     commands = [
