@@ -1,17 +1,20 @@
 import json
 import logging
+from pathlib import Path
 
 import pytest
 
 from batteries.backends import runner
 from batteries.backends.coverage import coverage
+from batteries.backends.pacing import Budget
 from batteries.backends.runner import ask, replies_for
 from batteries.backends.scripted import Script, Scripted
 from batteries.base.errors import BatteriesError
 from batteries.data.answers import BY_HAND, Run
+from batteries.data.counts import Counts
 from batteries.data.records import Record, Records
 from batteries.formats.recording import write_recording
-from batteries.store import record_sets, run_status, runs, scripts, versions
+from batteries.store import deletion, record_sets, run_status, runs, scripts, versions
 from batteries.store.cache import Cache
 from batteries.workflows import jobs
 from tests.support.running import BATTERY, LATE, TEAM, cached, live, only_for, parcels
@@ -162,3 +165,71 @@ def test_coverage_says_why_a_script_falls_short(scripted):
     assert found.reasons == ["Its answers are to other wording, and so stale, for late.", "It lacks answers to lost."]
     [reason] = coverage(BATTERY.replace(questions=edited[2:]), parcels(3), scripted).reasons
     assert reason.endswith("answers none of this battery’s questions. Its first line has late, team, tone.")
+
+
+def test_failures_stay_until_a_retry_brings_an_answer(standin, workspace):
+    standin.fault = lambda body: Response(400, {"detail": "No"})
+    info = start(workspace, 3).wait().info
+    failures, standin.fault, key, standin.key = run_status.failures(workspace, info.id), None, standin.key, "another"
+    job = jobs.resume(workspace, info, parcels(3), live(), retry=True).wait()
+    assert "API key" in job.stopped and job.progress.failed == 3
+    assert run_status.failures(workspace, info.id) == failures and info.id in runs.listing(workspace, info.battery)
+    standin.key, standin.fault = key, only_for("parcel 1", Response(400, {"detail": "Still no"}))
+    job = jobs.resume(workspace, info, parcels(3), live(), retry=True).wait()
+    assert job.progress.counts == Counts(answered=2, failed=1)
+    assert "Still no" in run_status.failures(workspace, info.id)[1]
+
+
+def test_a_script_that_has_nothing_for_a_failed_record_leaves_its_failure(workspace):
+    info = start(workspace, 2, backend=Scripted(Script([line(n, f"parcel {n}", 7) for n in range(2)]))).wait().info
+    job = jobs.resume(workspace, info, parcels(2), Scripted(Script([line(0, "parcel 0", 1)])), retry=True).wait()
+    assert job.stopped is None and job.progress.counts == Counts(partly_answered=1, failed=1)
+
+
+def test_every_result_is_counted_apart_wherever_the_run_is_kept(scripted, workspace):
+    stale = line(4, "parcel 4", 1, fingerprints={"late": "other"})
+    backend = Scripted(*scripted.scripts, Script([line(3, "parcel 3", 1), stale, line(5, "parcel 5", 7)]))
+    job, expected = start(workspace, 8, backend=backend).wait(), Counts(3, 1, 1, 2, 1)
+    assert job.progress.counts == run_status.status(workspace, job.info.id).counts == expected
+    assert runs.load(workspace, job.info, parcels(8)).counts == ask(BATTERY, parcels(8), backend).counts == expected
+    assert str(expected) == "3 answered, 1 partly answered, 1 stale, 2 unanswered, 1 failed"
+    # The migration that brought the column works the same results out from the answers.
+    migration = Path(runs.__file__).with_name("migrations").joinpath("010_runs.sql").read_text()
+    workspace.execute("UPDATE replies SET result = 0")
+    workspace.execute(migration[migration.index("UPDATE replies") :])
+    assert run_status.status(workspace, job.info.id).counts == expected
+
+
+@pytest.mark.parametrize("answers_as", ["jevcompat-mock-0.1", "typesafe-ai/jev"])
+def test_a_name_that_may_not_be_askable_is_not_pinned(standin, workspace, answers_as):
+    standin.models["jev-latest"] = answers_as
+    job = start(workspace, 2, BATTERY.replace(model=None)).wait()
+    assert job.progress.counts.answered == 2
+    assert job.pinned is versions.load(workspace, job.info.battery).battery.model is None
+
+
+def test_a_new_run_pays_for_no_unversioned_answer_that_a_stopped_one_has(standin, workspace):
+    standin.models["jev-1.14.0"] = "laya-rl-agent"
+    info = start(workspace, 30, budget=Budget(0.0002)).wait().info
+    saved = versions.load(workspace, info.battery)
+    for requests in (30, 60):
+        jobs.start(workspace, saved, info.record_set, parcels(30), cached(live(), workspace)).wait()
+        assert len(standin.bodies) == requests
+
+
+def test_scripts_stay_while_any_set_uses_them(workspace):
+    saved = versions.create(workspace, BATTERY)
+    scratch = record_sets.save(workspace, "scratch", Records.of([Record("1", {"text": "scribble"})]))
+    real = record_sets.save(workspace, "real", parcels(2))
+    lines = [line(n, f"parcel {n}", 1) for n in range(3)]
+    script_id = scripts.save(workspace, saved, "Log", Script([*lines, line(9, "scribble", 1)]), scratch.id)
+    scripts.save(workspace, saved, "Of no other set", Script([line(1, "scrawl", 1)]), scratch.id)
+    for text in ("parcel 0", "typed", "scribble"):
+        scripts.add_by_hand(workspace, saved.id, line(0, text, 1), scratch.id)
+    deletion.delete_records(workspace, scratch.id)
+    assert list(scripts.listing(workspace, saved.id)) == [script_id]
+    assert list(scripts.load(workspace, saved, script_id).lines) == lines
+    assert list(scripts.hand_lines(workspace, saved.id)) == ['{"text":"parcel 0"}', '{"text":"typed"}']
+    deletion.delete_records(workspace, real.id)
+    assert not scripts.listing(workspace, saved.id)
+    assert list(scripts.hand_lines(workspace, saved.id)) == ['{"text":"typed"}']
