@@ -1,8 +1,12 @@
-"""The backend that the Run page is set to. The choice is kept in the workspace; a typed key stays in this tab."""
+"""The backend that the Run page is set to.
+
+Each tab keeps to the settings that it shows, and a new tab starts from the last that were chosen. A typed key is never
+saved.
+"""
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
@@ -18,7 +22,7 @@ from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.store import scripts
 from batteries.store.versions import Saved
 from batteries.workflows.live import live_backend
-from ui import session
+from ui import inputs, session, tab
 
 DEFAULT_CAP = 5.0
 
@@ -30,35 +34,53 @@ class _Use:
     spent_tokens: int
 
 
-def chosen_backend_name() -> str:
-    workspace, battery = session.workspace(), session.current().saved.id
-    chosen = workspace.preference(f"backend:{battery}")
-    if chosen in BACKENDS:
-        return chosen
-    set_up = workspace.preference("endpoint") is not None or os.environ.get("TYPESAFE_API_KEY")
-    return LIVE if set_up and not scripts.listing(workspace, battery) else SCRIPTED
+@dataclass
+class _Settings:
+    by_name: dict[str, str] = field(default_factory=dict)
 
 
-def chosen_backend(*, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
-    """Raises BatteriesError with what to do, if it cannot be had. `spent_tokens` count against the spending cap."""
-    return BACKENDS[chosen_backend_name()](_Use(cached, patient, spent_tokens))
+def _chosen(name: str, default: Callable[[], object]) -> str:
+    """Give this tab's value of a setting. A tab that has none takes the last one chosen anywhere, and keeps to that."""
+    own = tab.own(_Settings).by_name
+    if name not in own:
+        last = session.workspace().preference(name)
+        own[name] = str(default()) if last is None else last
+    return own[name]
+
+
+def choose(name: str, value: object) -> None:
+    """Change a setting, for this tab and for those that are opened later."""
+    tab.own(_Settings).by_name[name] = str(value)
+    session.workspace().prefer(name, str(value))
 
 
 def setting(widget: Callable[..., Any], label: str, name: str, value: object, **options: Any) -> None:
-    """Draw `widget` on one of the workspace's preferences."""
-    key = f"setting:{name}"
-    st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: session.workspace().prefer(name, str(st.session_state[key])), **options)
+    """Draw `widget` on a setting."""
+    widget(label, **inputs.bind(f"setting:{name}", value, lambda chosen: choose(name, chosen)), **options)
+
+
+def chosen_backend_name() -> str:
+    workspace, battery = session.workspace(), session.current().saved.id
+
+    def default() -> str:
+        set_up = workspace.preference("endpoint") is not None or os.environ.get("TYPESAFE_API_KEY")
+        return LIVE if set_up and not scripts.listing(workspace, battery) else SCRIPTED
+
+    return _chosen(f"backend:{battery}", default)
+
+
+def chosen_backend(*, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
+    """Make the chosen backend, or raise BatteriesError with what to do. `spent_tokens` count against the cap."""
+    return BACKENDS[chosen_backend_name()](_Use(cached, patient, spent_tokens))
 
 
 def chosen_url() -> str:
-    """Empty while another server is chosen and has no address yet."""
-    chosen = session.workspace().preference("endpoint")
-    return environment_url() if chosen is None else chosen
+    """Give the endpoint's address, which is empty while another server is chosen and has none yet."""
+    return _chosen("endpoint", environment_url)
 
 
 def key_field(url: str) -> str:
-    """Each endpoint has a field of its own, so a typed key cannot be sent to another."""
+    """Name an endpoint's field for its key. Each has its own, so a typed key cannot be sent to another."""
     return f"api-key:{url}"
 
 
@@ -69,22 +91,24 @@ def chosen_endpoint() -> Endpoint:
 
 
 def spending_cap() -> float:
-    return float(session.workspace().preference("spending cap") or DEFAULT_CAP)
+    return float(_chosen("spending cap", lambda: DEFAULT_CAP))
 
 
 def concurrency() -> int:
-    return int(session.workspace().preference("concurrency") or CONCURRENCY)
+    return int(_chosen("concurrency", lambda: CONCURRENCY))
 
 
 def local_model() -> str:
-    return (session.workspace().preference("local model") or "").strip() or hub.DEFAULT_MODEL
+    return _chosen("local model", str).strip() or hub.DEFAULT_MODEL
 
 
 def chosen_script() -> str | None:
+    """Give the id of the chosen recording, or if that has gone, of the newest."""
     battery = session.current().saved.id
     known = scripts.listing(session.workspace(), battery)
-    chosen = session.workspace().preference(f"script:{battery}")
-    return chosen if chosen in known else next(iter(known), None)
+    if (chosen := _chosen(f"script:{battery}", str)) not in known:
+        chosen = tab.own(_Settings).by_name[f"script:{battery}"] = next(iter(known), "")
+    return chosen or None
 
 
 def load_script(script_id: str) -> Script:
@@ -93,7 +117,7 @@ def load_script(script_id: str) -> Script:
 
 
 def forget_script() -> None:
-    """Once a run has it. A large one would otherwise take the memory that the run's results need."""
+    """Let go of the script that was last read. A large one would take the memory that a run's results need."""
     _script.clear()
 
 

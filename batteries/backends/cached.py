@@ -114,7 +114,7 @@ class Cached:
         self,
         backend: Backend,
         cache: AnswerCache,
-        source_of: Callable[[str], Source] = Source,
+        source_of: Callable[[str], Source],
         on_move: Callable[[str], None] | None = None,
     ) -> None:
         self._source_of = source_of

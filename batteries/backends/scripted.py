@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from threading import Event
 from typing import BinaryIO
 
@@ -80,10 +79,11 @@ class Script:
         return len({to_json(line.state) for line in self.parsed()})
 
     def records(self) -> Records:
+        """Give its lines as records, with their labels."""
         return Records.of(line.record(number) for number, line in enumerate(self.parsed(), 1))
 
     def has(self, request: Request) -> bool:
-        """Whether a line has the state of a main request."""
+        """Tell whether a line has the state of a main request."""
         hashes = _hashes([hash(request.state)], [request.record_id])
         return bool(request.questions and self.read(request.questions).find(hashes)[0] >= 0)
 
@@ -112,10 +112,6 @@ class FileLines:
             yield from json_lines(stream)
 
 
-def load_script(battery: Battery, path: Path | str) -> Script:
-    return Script(FileLines(lambda: Path(path).open("rb")))
-
-
 class Scripted:
     """Replays scripts. The first that has a record answers it."""
 
@@ -136,8 +132,10 @@ class Scripted:
 
     def _replay(self, battery: Battery, requests: Sequence[Request]) -> Run:
         """Look all the requests up at once, and give a row for each."""
-        size, records, errors = len(requests), Records([request.record_id for request in requests]), dict[int, str]()
-        hashes, wanted = _hashes(map(hash, map(attrgetter("state"), requests)), records.ids), np.ones(size, bool)
+        size, errors = len(requests), dict[int, str]()
+        ids, states = (list(map(attrgetter(part), requests)) for part in ("record_id", "state"))
+        records = Records(ids, states, blank := ["{}"] * size, blank, blank)
+        hashes, wanted = _hashes(map(hash, states), ids), np.ones(size, bool)
         columns = {q.id: Column(q, np.full((size, width(q)), np.nan), np.zeros(size, bool)) for q in battery.questions}
         codes, sources = np.full(size, -1, np.int16), dict[Source, int]()
         for recorded in (script.read(battery.questions) for script in self.scripts):

@@ -212,6 +212,7 @@ class Run:
     def current(self, battery: Battery) -> dict[str, Column]:
         """Give a column for each question of another version. Answers to other wording are stale, never reused."""
         same_state = (battery.fields or self.records.fields) == (self.battery.fields or self.records.fields)
+        same_state &= battery.text_state == self.battery.text_state
         by_wording = {column.question.fingerprint: column for column in self.columns.values()}
         columns = {}
         for question in battery.questions:

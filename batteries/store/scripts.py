@@ -44,7 +44,7 @@ def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_s
     script.read(saved.battery.questions)  # which checks it, and ties it to the wording that it fits
     script_id, lines, start = new_id(), filter(str.strip, script.lines), 0
     with workspace.writing():
-        row = script_id, saved.id, name, to_json(script.ties.by_key()), now()
+        row = script_id, saved.id, name, to_json(script.ties.recalled or {}), now()
         workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)
         while batch := list(islice(lines, _BATCH)):
             columns = {"row": start + np.arange(len(batch)), "line": batch}
@@ -73,17 +73,18 @@ def load(workspace: Workspace, saved: Saved, script_id: str) -> Script:
     [(stored,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
     script = Script(_Lines(workspace, script_id), Ties(lambda: json.loads(stored)))
     script.read(saved.battery.questions)
-    if to_json(script.ties.by_key()) != stored:
-        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(script.ties.by_key()), script_id)
+    if script.ties.recalled and (tied := to_json(script.ties.recalled)) != stored:
+        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", tied, script_id)
     return script
 
 
 def tie_to_present_wording(workspace: Workspace, saved: Saved, script_id: str) -> None:
     """Take a script without fingerprints to answer the battery as it is worded in this version."""
     with workspace.writing():
-        [(stored,)] = workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id)
-        kept = without_stale(json.loads(stored), saved.battery.questions)
-        workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(kept), script_id)
+        for (stored,) in workspace.rows("SELECT stamps FROM scripts WHERE id = ?", script_id):
+            kept = without_stale(json.loads(stored), saved.battery.questions)
+            workspace.execute("UPDATE scripts SET stamps = ? WHERE id = ?", to_json(kept), script_id)
+            load(workspace, saved, script_id)  # which ties it afresh, before another rewording can
 
 
 def hand_lines(workspace: Workspace, battery_id: str) -> dict[str, str]:

@@ -15,7 +15,7 @@ from batteries.backends.runner import fill
 from batteries.base.arrays import Rows
 from batteries.base.errors import BatteriesError
 from batteries.base.ids import new_id
-from batteries.data.answers import LIVE, Reply, Run
+from batteries.data.answers import LIVE, Reply, Run, Source
 from batteries.data.counts import Result
 from batteries.data.records import Records
 from batteries.store import run_status, runs, versions
@@ -78,6 +78,8 @@ class Job:
         #: Why it stopped short, and the model that it pinned in the battery.
         self.stopped: str | None = None
         self.pinned: str | None = None
+        #: Where the run's answers came from, once it has ended.
+        self.sources: list[Source] = []
         self._workspace, self._id, self._stop = workspace, new_id(), Event()
         run_status.claim(workspace, info.id, self._id)
         status = run_status.status(workspace, info.id)
@@ -125,6 +127,7 @@ class Job:
         with workspace.writing():
             status = run_status.status(workspace, run_id)
             self.progress.counts = status.counts  # with the failures that a retry left standing
+            self.sources = status.sources
             if not status.counts.total:
                 runs.delete(workspace, run_id)  # an empty run would only hide the results of the one before
             elif self.stopped:
@@ -164,6 +167,8 @@ def resume(workspace: Workspace, info: RunInfo, records: Records, backend: Backe
         raise BatteriesError(f"This run began as {info.backend}, with {where}. Choose that again, or start a new run.")
     with _lock:
         _refuse_if_busy(workspace, info.battery)
+        if info.id not in runs.listing(workspace, info.battery):
+            raise BatteriesError("That run has been deleted.")
         job = _latest[workspace, info.battery] = Job(workspace, info, records, backend, retry=retry)
     return job
 

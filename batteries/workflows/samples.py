@@ -3,9 +3,10 @@
 from batteries.backends.scripted import Script
 from batteries.base.paths import shipped
 from batteries.formats.load import load_battery, load_run
-from batteries.store import adding, scripts, versions
+from batteries.store import scripts, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+from batteries.workflows.adding import add_battery
 
 FIRST_SAMPLE = "support"
 
@@ -16,13 +17,14 @@ def install_sample(workspace: Workspace, name: str) -> Saved:
     battery = load_battery(folder / "battery.json")
     run = load_run(battery, folder / "recording.jsonl")
     with workspace.writing():
-        saved, record_set = adding.add(workspace, battery, "Created from the sample", battery.name, run)
+        saved, record_set = add_battery(workspace, battery, "Created from the sample", battery.name, run)
         with (folder / "recording.jsonl").open(encoding="utf-8") as lines:
             scripts.save(workspace, saved, "Sample script", Script(lines), record_set.id)
     return saved
 
 
 def install_first_sample(workspace: Workspace) -> None:
+    """Give an empty workspace something to open on."""
     with workspace.writing():  # two tabs may open an empty workspace at once
         if not versions.names(workspace):
             install_sample(workspace, FIRST_SAMPLE)

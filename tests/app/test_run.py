@@ -1,16 +1,23 @@
+import json
+
 from playwright.sync_api import expect
 
 from batteries.backends.runner import ask
 from batteries.formats.load import load_run
 from batteries.formats.recording import write_recording
-from batteries.store import record_sets, versions
-from tests.support.running import BATTERY, live, only_for, parcels
+from batteries.store import record_sets, run_status, runs, versions
+from tests.support.running import BATTERY, LATE, live, only_for, parcels
 from tests.support.standin import Response, StandIn
 
 
+def prepare(workspace, size, battery=BATTERY):
+    saved = versions.create(workspace, battery)
+    workspace.prefer(f"records:{saved.id}", record_sets.save(workspace, "Parcels", parcels(size)).id)
+    return saved
+
+
 def test_a_live_run_outlasts_its_tab_and_is_resumed_and_retried(app, workspace, standin):
-    saved = versions.create(workspace, BATTERY.replace(model=None))
-    workspace.prefer(f"records:{saved.id}", record_sets.save(workspace, "Parcels", parcels(300)).id)
+    prepare(workspace, 300, BATTERY.replace(model=None))
     workspace.prefer("concurrency", "4")
     workspace.release()
     standin.latency, standin.fault = 1, only_for("parcel 0", Response(403, "<html>"))
@@ -23,7 +30,7 @@ def test_a_live_run_outlasts_its_tab_and_is_resumed_and_retried(app, workspace, 
     app.sees("It was cancelled.")
     standin.latency, standin.fault = 0, None
     app.main.get_by_role("button", name="Resume for").click()
-    app.sees("The battery now names jev-1.14.0")
+    app.sees("Of 300 records: 299 answered, 1 failed. The battery now names jev-1.14.0")
     app.click("Retry 1 failed record")
     app.sees("Finished: 300 of 300 records.")
     assert len(standin.bodies) == 301
@@ -80,3 +87,76 @@ def test_a_recording_brings_its_records_and_answers_are_set_by_hand(app, workspa
     app.sees("typed · by hand")
     expect(app.main.locator(".cards section", has_text="late")).to_contain_text("true")
     assert len(standin.bodies) == 3
+
+
+def test_the_run_button_does_what_it_said_whatever_another_tab_does(app, workspace, standin):
+    saved = prepare(workspace, 4, BATTERY.replace(model="english"))
+    record_sets.save(workspace, "Many", parcels(200))
+    workspace.release()
+    standin.models, app.slow = {"english": "laya-rl-agent"}, 0.3
+    app.open("run")
+    other = app.second_tab("run")
+    with StandIn() as elsewhere:
+        other.choose("Records", "Many", within=other.page.get_by_test_id("stSidebar"))
+        other.choose("Endpoint", "Another System One server")
+        other.fill("Address", elsewhere.url)
+        app.double_click("Run 4 records")
+        app.sees("Finished: 4 of 4 records.")
+        app.sees("The server answered as laya-rl-agent, an alias")
+    assert (len(standin.bodies), elsewhere.bodies) == (4, [])
+
+    app.settle()
+    versions.save(workspace, saved, saved.battery.replace(questions=[LATE.replace(instructions="Early?")]), "Reworded")
+    app.click("Run again")
+    app.sees("Nothing was run")
+    standin.fault = lambda body: Response(422, {"detail": "Not allowed"})
+    app.click("Run 4 records")
+    app.sees("Of 4 records: 0 answered, 4 failed.")
+    app.sees("4 failed records, for 1 cause")
+    expect(app.main.get_by_text("See whether the rewording helped")).to_have_count(0)
+    standin.fault, standin.key = None, "another"
+    app.click("Retry 4 failed records")
+    app.sees("The run stopped with 0 answered, 4 failed of 4 records. The API key")
+    app.sees("Not allowed")
+    assert [run_status.status(workspace, run).counts.failed for run in runs.listing(workspace, saved.id)] == [4, 0]
+
+
+def test_each_record_has_its_own_answers_by_hand_and_an_old_recording_is_stale(app, workspace, tmp_path):
+    saved = prepare(workspace, 4, BATTERY.replace(questions=[LATE.replace(instructions="Early?")]))
+    versions.save(workspace, saved, BATTERY.replace(questions=[LATE]), "Reworded")
+    workspace.release()
+    app.open("run")
+    app.main.get_by_role("tab", name="Try one record").click()
+    for choice in ("A stored record", "Set answers by hand"):
+        app.main.get_by_role("radio", name=choice).click()
+        app.settle()
+    slider = app.main.get_by_role("slider", name="late")
+    for number, key in ((1, "End"), (2, "ArrowRight")):
+        app.fill("Record number", str(number))
+        expect(slider).to_have_value("0")
+        slider.press(key)
+        app.click("Keep for scripted runs")
+        app.sees(f"The script answers {number} of 4 records")
+    app.reload()
+    app.main.get_by_role("tab", name="Try one record").click()
+    for choice in ("A stored record", "Set answers by hand"):
+        app.main.get_by_role("radio", name=choice).click()
+        app.settle()
+    expect(slider).to_have_value("1")
+    app.fill("Record number", "2")
+    expect(slider).to_have_value("0.01")
+    app.double_click("Forget")
+    app.sees("kept for 1 record")
+    app.click("Undo")
+    app.click("Run 4 records")
+    app.sees("Of 4 records: 2 answered, 2 unanswered.")
+
+    answers = {"late": {"type": "noul", "noul": 0.5}}
+    lines = [json.dumps({"state": record.state, "answers": answers}) for record in parcels(4)]
+    (tmp_path / "log.jsonl").write_text("\n".join(lines))
+    app.upload(tmp_path / "log.jsonl")
+    app.click("Run again")
+    app.sees("Of 4 records: 2 answered, 2 stale.")
+    app.click("It answers the present wording")
+    app.sees("The script answers 4 of 4 records")
+    app.sees("It is assumed to answer the present wording of late.")

@@ -10,8 +10,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from batteries.formats.load import load_battery
-from batteries.store import adding, scripts
+from batteries.store import scripts
 from batteries.store.workspace import Workspace
+from batteries.workflows.adding import add_battery
 from batteries.workflows.recordings import load_script
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, peak_megabytes, visit
@@ -34,7 +35,7 @@ def fill_workspace(battery_path, recording, records_path):
     records = script.records()
     with records_path.open("w", encoding="utf-8") as stream:
         stream.writelines(records.lines())
-    saved, record_set = adding.add(workspace, battery, "Created", "Made up", records)
+    saved, record_set = add_battery(workspace, battery, "Created", "Made up", records)
     scripts.save(workspace, saved, recording.name, script, record_set.id)
     workspace.release()
 

@@ -17,14 +17,16 @@ from batteries.store import bindings, run_status, runs
 from batteries.store.run_status import Status
 from batteries.store.runs import RunInfo
 from batteries.workflows import jobs
-from ui import backend, session
+from batteries.workflows.pinning import model_warning
+from ui import backend, buttons, notices, session
 from ui.record_list import gist, page_of
 from ui.table import choose
 from ui.text import plain, when
-from views.run.launch import begin
+from views.run.launch import follow
 
 _RUNS_SHOWN = 8
 _CAUSES_SHOWN = 10
+_PLACE = "past-run"
 
 
 def draw() -> None:
@@ -36,7 +38,7 @@ def draw() -> None:
     active = job.info.id if job and job.running else None
     _table(list(now.runs.values()), now.run_info, len(now.records), active)
     if now.run_info.id != active:
-        _changes_of_model(now.run_info, list(now.runs.values()))
+        _model(now.run_info, list(now.runs.values()))
         _actions(now.run_info, now.records)
         _failures(now.run_info, now.records)
 
@@ -80,47 +82,45 @@ def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]
     }
 
 
-def _changes_of_model(info: RunInfo, every: list[RunInfo]) -> None:
-    models = _status(info).models
+def _model(info: RunInfo, every: list[RunInfo]) -> None:
+    """Warn where the model that answered is not pinned, or is not the one before."""
+    status = _status(info)
+    if warning := model_warning(session.current().battery, status.sources):
+        st.warning(plain(warning))
     earlier = (_status(each).models for each in every if each.started_at < info.started_at)
     before = next(filter(None, earlier), None)
-    if len(models) > 1:
-        st.warning(
-            plain(f"The model changed during this run: {' and '.join(models)} answered. Name one, and run again.")
-        )
-    elif models and before and before != models:
-        st.warning(
-            plain(f"The model has changed: {models[0]} answered this run, and {' and '.join(before)} the one before.")
-        )
+    if len(status.models) == 1 and before and before != status.models:
+        change = f"{status.models[0]} answered this run, and {' and '.join(before)} the one before"
+        st.warning(plain(f"The model has changed: {change}."))
 
 
 def _actions(info: RunInfo, records: Records) -> None:
-    workspace, status = session.workspace(), _status(info)
-    left, resumable = len(records) - status.counts.total, info.place is not None
+    counts = _status(info).counts
+    left, resumable, about = len(records) - counts.total, info.place is not None, (info.id, info.revision)
     if left:
         st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
     with st.container(horizontal=True):
-        resume = left and resumable and st.button(f"Resume for {counted(left, 'record')}", type="primary")
-        retry = (
-            status.counts.failed and resumable and st.button(f"Retry {counted(status.counts.failed, 'failed record')}")
-        )
-        name = re.sub(r"\W+", "-", session.current().battery.name).strip("-").lower()
-        st.download_button(
-            "Download as a recording",
-            partial(_recording, info, records),
-            f"{name}-recording.jsonl",
-            "application/jsonl",
-            icon=":material/download:",
-            on_click="ignore",
-        )
-        with st.popover("Delete"):
-            st.button("Delete the marked run", on_click=runs.delete, args=(workspace, info.id))
-            st.caption("Live answers stay in the cache.")
-    if resume or retry:
-        spent = status.input_tokens
-        begin(
-            lambda: jobs.resume(workspace, info, records, backend.chosen_backend(spent_tokens=spent), retry=bool(retry))
-        )
+        if left and resumable:
+            label, resume = f"Resume for {counted(left, 'record')}", partial(_resume, info, records, retry=False)
+            buttons.button(label, resume, key="resume", about=about, place=_PLACE, type="primary")
+        if counts.failed and resumable:
+            label = f"Retry {counted(counts.failed, 'failed record')}{', and resume' if left else ''}"
+            buttons.button(label, partial(_resume, info, records, retry=True), key="retry", about=about, place=_PLACE)
+        buttons.download("Download as a recording", partial(_recording, info, records), key="recording", about=info.id)
+        with st.popover("Delete", key=f"delete-run:{info.id}"):
+            buttons.button("Delete the marked run", partial(_delete, info), key="delete-run", about=info.id)
+            st.caption("This cannot be undone. Live answers that name a model’s version stay in the cache.")
+    notices.show(_PLACE)
+
+
+def _resume(info: RunInfo, records: Records, *, retry: bool) -> None:
+    source = backend.chosen_backend(spent_tokens=_status(info).input_tokens)
+    follow(jobs.resume(session.workspace(), info, records, source, retry=retry))
+
+
+def _delete(info: RunInfo) -> None:
+    runs.delete(session.workspace(), info.id)
+    notices.say(f"Deleted the run of {when(info.started_at)}.")
 
 
 def _failures(info: RunInfo, records: Records) -> None:
@@ -145,11 +145,12 @@ def _cached_failures(run_id: str, revision: int) -> tuple[dict[int, str], list[l
     return errors, list(rows_by_cause(errors).values())
 
 
-def _recording(info: RunInfo, records: Records) -> io.BytesIO:
-    """Labels are written by what they mean here, since a file does not carry the workspace's bindings."""
+def _recording(info: RunInfo, records: Records) -> tuple[str, bytes]:
+    """Write a run as a file. Labels go by what they mean here, since it does not carry the workspace's bindings."""
     workspace = session.workspace()
     run = runs.load(workspace, info, records)
     labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
     lines, file = write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))), io.BytesIO()
     file.writelines(map(str.encode, lines))  # joining them would hold several copies at once
-    return file
+    name = re.sub(r"\W+", "-", run.battery.name).strip("-").lower()
+    return f"{name}-recording.jsonl", file.getvalue()

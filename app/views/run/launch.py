@@ -1,32 +1,44 @@
 """Starting a run, watching it, and what became of it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import streamlit as st
 
 from batteries.base.errors import BatteriesError
 from batteries.base.words import counted, dollars
-from batteries.data.answers import LIVE
+from batteries.data.answers import LIVE, SCRIPTED
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN
 from batteries.workflows import jobs
 from batteries.workflows.jobs import Job
-from ui import backend, journey, page, session
-from ui.text import plain, problem
+from ui import backend, buttons, journey, notices, page, session, tab
+from ui.text import plain
 
 _SHORT_RUN_SECONDS = 0.7
+_PLACE = "start-run"
+
+
+@dataclass
+class _Ended:
+    """The last job whose end this tab has drawn."""
+
+    job: Job | None = None
 
 
 def draw(forecast: Callable[[Records | None], bool]) -> None:
-    now = session.current()
+    """Draw the running job, or else what `forecast` says of a new one and the button that starts it."""
+    now, ended = session.current(), tab.own(_Ended)
     job = jobs.latest(session.workspace(), now.saved.id)
     running = job is not None and job.running
-    if job and not running and st.session_state.get("_ended_job") is not job:
-        st.session_state["_ended_job"] = job
+    if job and not running and ended.job is not job:
+        ended.job = job
         st.rerun()  # it may have ended after this rerun read the battery and its runs
     with st.container(border=True):
+        notices.show(_PLACE)
         if job and running:
-            _watch(job)
+            its_set = now.record_sets.get(job.info.record_set)
+            _watch(job, its_set.name if its_set and its_set is not now.record_set else None)
             return
         records, ready = now.records, False
         try:
@@ -37,56 +49,72 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
             st.caption("This battery has no records yet. You can still try one below.")
             page.next_step("records", "Add records")
             return
-        record_set, last = now.record_set.id, now.run_info
-        again = last and last.backend == backend.chosen_backend_name() and not journey.reworded_since(last.version)
-        if st.button(
+        record_set, last, name = now.record_set.id, now.run_info, backend.chosen_backend_name()
+        again = last and last.backend == name and not journey.reworded_since(last.version)
+        script = backend.chosen_script() if name == SCRIPTED else None
+        buttons.button(
             "Run again" if again else f"Run {counted(len(records), 'record')}",
+            lambda: _start(record_set, records, name, script),
             key="start-run",
+            place=_PLACE,
             type="secondary" if again else "primary",
             icon=":material/play_arrow:",
             disabled=not ready,
-        ):
-            begin(lambda: jobs.start(session.workspace(), now.saved, record_set, records, backend.chosen_backend()))
+        )
     if job and job.info.record_set == record_set:
         _outcome(job)
 
 
-def begin(start: Callable[[], Job]) -> None:
-    try:
-        job = start()
-    except BatteriesError as error:
-        problem(error)
-        return
+def _start(record_set: str, records: Records, name: str, script: str | None) -> None:
+    """Start the run that was foretold, with the backend `name` and its `script`, or else none."""
+    saved, seen = session.current().saved, session.editor().battery
+    if (saved.battery.wording_fingerprint, saved.battery.model) != (seen.wording_fingerprint, seen.model):
+        raise BatteriesError("Nothing was run: another tab has changed the wording or the model. Look again first.")
+    if backend.chosen_backend_name() != name or (name == SCRIPTED and backend.chosen_script() != script):
+        raise BatteriesError("Nothing was run: the source of the answers has just changed. Look again first.")
+    follow(jobs.start(session.workspace(), saved, record_set, records, backend.chosen_backend()))
+
+
+def follow(job: Job) -> None:
+    """Choose a job's run, and give a short one the time to end."""
     backend.forget_script()
     session.choose_run(job.info.id)
     job.wait(_SHORT_RUN_SECONDS)
-    st.rerun()
 
 
 @st.fragment(run_every=0.5)
-def _watch(job: Job) -> None:
-    """Reads the job alone, so that polling never holds the workspace."""
+def _watch(job: Job, other_set: str | None) -> None:
+    """Show a job's progress. Only the job is read, so that polling never holds the workspace."""
     if not job.running:
         st.rerun()
     progress = job.progress
-    spent = f" · {dollars(progress.input_tokens * DOLLARS_PER_TOKEN)} so far" * (job.info.backend == LIVE)
-    st.progress(min(progress.done / progress.total, 1.0), plain(f"{progress}{spent}"))
+    parts = [f"On “{other_set}”"] if other_set else []
+    parts.append(str(progress))
+    if job.info.backend == LIVE:
+        parts.append(f"{dollars(progress.input_tokens * DOLLARS_PER_TOKEN)} so far")
+    st.progress(min(progress.done / progress.total, 1.0), plain(" · ".join(parts)))
     st.caption("Answers are saved as they come. The run goes on if you leave this page or close the tab.")
-    st.button("Cancel", on_click=job.cancel, icon=":material/stop:")
+    st.button("Cancel", key=f"cancel:{job.info.id}", on_click=job.cancel, icon=":material/stop:")
 
 
 def _outcome(job: Job) -> None:
-    now, progress = session.current(), job.progress
+    now, counts, total = session.current(), job.progress.counts, counted(job.progress.total, "record")
     if job.stopped:
-        show = st.info if job.stopped == jobs.CANCELLED else st.error
-        show(plain(f"The run stopped after {progress.done:,} of {counted(progress.total, 'record')}. {job.stopped}"))
-    elif job.info.id in now.runs and not journey.reworded_since(job.info.version):
-        news = [f"Finished: {progress}."]
-        if job.pinned and job.pinned == now.battery.model:
-            news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
-        (st.warning if progress.failed else st.success)(plain(" ".join(news)))
-        earlier = next((info for info in now.runs.values() if info.started_at < job.info.started_at), None)
-        with st.container(horizontal=True):
-            if earlier and journey.reworded_since(earlier.version):
-                page.next_step("compare", "See whether the rewording helped")
+        so_far = f"with {counts} of {total}" if counts.total else "before any answer"
+        (st.info if job.stopped == jobs.CANCELLED else st.error)(plain(f"The run stopped {so_far}. {job.stopped}"))
+        return
+    if job.info.id not in now.runs or journey.reworded_since(job.info.version):
+        return
+    if counts.shortfalls():
+        show, news = st.warning if counts.answered else st.error, [f"Of {total}: {counts}."]
+    else:
+        show, news = st.success, [f"Finished: {counts.answered:,} of {total}."]
+    if job.pinned and job.pinned == now.battery.model:
+        news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
+    show(plain(" ".join(news)))
+    earlier = next((info for info in now.runs.values() if info.started_at < job.info.started_at), None)
+    with st.container(horizontal=True):
+        if counts.answered and earlier and journey.reworded_since(earlier.version):
+            page.next_step("compare", "See whether the rewording helped")
+        if job.sources:
             page.next_step("results", "See the results")

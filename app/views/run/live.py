@@ -1,5 +1,7 @@
 """Live runs: the endpoint, its key and the model, and what a run would cost."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
 from batteries.backends.endpoint import PRESETS, base_url, environment_key, environment_url
@@ -10,11 +12,21 @@ from batteries.data.records import Records
 from batteries.data.request import model_for
 from batteries.design.battery import Battery
 from batteries.store.cache import Cache
+from batteries.store.journal import StoredJournal
 from batteries.workflows.estimate import Estimate, estimate
-from ui import backend, model_field, session
+from ui import backend, buttons, inputs, model_field, session, tab
 from ui.text import plain, problem
 
 _OTHER = ""
+
+
+@dataclass
+class _Address:
+    """What was last typed as another server's address, and the URL that it gave or why it gave none."""
+
+    typed: str = ""
+    url: str = _OTHER
+    refusal: str = ""
 
 
 def settings() -> None:
@@ -51,21 +63,21 @@ def _endpoint() -> str:
     if shown != _OTHER:
         st.caption(plain(url))
         return url
-    refused = st.session_state.get("_refused_address")
-    if not refused:
-        st.session_state["address"] = url
-    st.text_input("Address", key="address", placeholder="http://127.0.0.1:8000", on_change=_address_typed)
-    if refused and st.session_state["address"]:
-        problem(refused)
+    address = tab.own(_Address)
+    typed = address.typed if address.url == url else url
+    st.text_input("Address", placeholder="http://127.0.0.1:8000", **inputs.bind("address", typed, _address_typed))
+    if typed and not url:
+        problem(address.refusal)
     return url
 
 
-def _address_typed() -> None:
+def _address_typed(typed: str) -> None:
+    address = tab.own(_Address)
     try:
-        url, st.session_state["_refused_address"] = base_url(st.session_state["address"]), None
+        address.typed, address.url = typed, base_url(typed)
     except BadInput as error:
-        url, st.session_state["_refused_address"] = _OTHER, str(error)
-    session.workspace().prefer("endpoint", url)
+        address.typed, address.url, address.refusal = typed, _OTHER, str(error)
+    backend.choose("endpoint", address.url)
 
 
 def _more(url: str) -> None:
@@ -81,7 +93,9 @@ def _more(url: str) -> None:
     cache = Cache(session.workspace(), url)
     size = cache.size()
     st.caption(f"The cache holds {counted(size, 'answer')} from this endpoint.")
-    st.button("Empty the cache", on_click=cache.clear, disabled=not size, help="Runs stay. New ones pay again.")
+    with st.popover("Empty the cache", key=f"empty:{url}:{size}", disabled=not size):
+        st.caption("Runs stay, but new ones pay again. This cannot be undone.")
+        buttons.button(f"Forget {counted(size, 'answer')}", cache.clear, key="empty-cache", about=(url, size))
 
 
 def _test(model: str, hint: str) -> None:
@@ -91,18 +105,20 @@ def _test(model: str, hint: str) -> None:
         with st.spinner("Asking…"):
             reply = check_connection(backend.chosen_endpoint(), model)
     except BatteriesError as error:
-        problem(f"{error}{hint * ('model' in str(error))}")
+        problem(f"{error}{hint if 'model' in str(error) else ''}")
     else:
         st.success(plain(f"{reply.source.model} answered in {(reply.seconds or 0) * 1000:,.0f} ms."))
 
 
 def forecast(records: Records | None) -> bool:
+    """Show what a run would cost, and say whether one can start."""
     now, url = session.current(), backend.chosen_url()
     if records is None or now.record_set is None:
         return False
-    cache = Cache(session.workspace(), url)
-    key = now.saved.id, now.saved.version, now.record_set.id, url, cache.size()
-    found = _estimate(key, now.battery, records, cache)
+    cache, journal = Cache(session.workspace(), url), StoredJournal(session.workspace(), url, now.record_set.id)
+    known = cache.size(), cache.version_of(model_for(now.battery)), journal.size()
+    key = now.saved.id, now.saved.version, now.record_set.id, url, known
+    found = _estimate(key, now.battery, records, cache, journal)
     with st.container(horizontal=True, gap="medium"):
         st.metric("Requests", f"{found.requests:,}", width="content")
         st.metric("Tokens, about", f"{found.tokens:,}", width="content")
@@ -128,5 +144,7 @@ def forecast(records: Records | None) -> bool:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Looking in the cache…")
-def _estimate(key: tuple[object, ...], _battery: Battery, _records: Records, _cache: Cache) -> Estimate:
-    return estimate(_battery, _records, _cache)
+def _estimate(
+    key: tuple[object, ...], _battery: Battery, _records: Records, _cache: Cache, _journal: StoredJournal
+) -> Estimate:
+    return estimate(_battery, _records, _cache, _journal)

@@ -1,6 +1,8 @@
 """Siftline's decision lines, joined to the chosen records and stored as a run."""
 
 import io
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -14,8 +16,16 @@ from batteries.engine.study import Study
 from batteries.formats.siftline import Joined, accuracies, lowest_words, read_decisions
 from batteries.formats.text import json_lines
 from batteries.store import runs
-from ui import data, page, session
+from batteries.store.versions import Saved
+from ui import buttons, data, page, session, tab
 from ui.text import plain, problem
+
+
+@dataclass
+class _Stored:
+    """The upload that this tab last stored, with the set and the battery version that it was joined to."""
+
+    key: tuple[str, str, int] | None = None
 
 
 def draw() -> None:
@@ -42,10 +52,11 @@ def draw() -> None:
     for note in joined.notes:
         st.warning(plain(note))
     labels = data.labels(current.saved, current.record_set).only(~sealed(records))
-    if st.session_state.get("_siftline_stored") != key:
+    if tab.own(_Stored).key != key:
         # Accuracy waits for the stored run: labels that have met no run can still be sealed.
         answered = counted(int((joined.run.source_codes >= 0).sum()), "record")
-        st.button(f"Store the answers to {answered}", type="primary", on_click=_store, args=(key, joined.run))
+        store = partial(_store, key, current.saved, joined.run)
+        buttons.button(f"Store the answers to {answered}", store, key="store-decisions", about=key, type="primary")
         return
     st.success("Stored as a run.")
     _report(Study(current.battery, joined.run, labels))
@@ -57,11 +68,10 @@ def _join(key: tuple[object, ...], _battery: Battery, _records: Records, _upload
     return read_decisions(_battery, _records, json_lines(io.BytesIO(_upload.getvalue())))
 
 
-def _store(key: tuple[str, str, int], run: Run) -> None:
-    saved = session.current().saved
-    if saved.version == key[2]:  # otherwise another tab has edited the battery, and the lines are joined afresh
-        session.choose_run(runs.save(session.workspace(), saved, key[1], run))
-        st.session_state["_siftline_stored"] = key
+def _store(key: tuple[str, str, int], saved: Saved, run: Run) -> None:
+    """Store the lines as a run of the version that they were joined to, whatever has been edited since."""
+    session.choose_run(runs.save(session.workspace(), saved, key[1], run))
+    tab.own(_Stored).key = key
 
 
 def _report(study: Study) -> None:

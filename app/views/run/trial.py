@@ -1,31 +1,36 @@
 """Trying one record: a stored or a typed one, answered by the chosen backend or by hand."""
 
+from dataclasses import dataclass
 from importlib import import_module
 
 import streamlit as st
 
-from batteries.backends.runner import ask
-from batteries.base.errors import BadInput, BatteriesError
+from batteries.base.errors import BatteriesError
 from batteries.base.ids import fingerprint
-from batteries.base.words import counted
-from batteries.data.answers import BY_HAND, Numbers, Reply, Run, Source
+from batteries.data.answers import Run
 from batteries.data.records import Record, Records
 from batteries.data.request import DEFAULT_FIELD
-from batteries.data.wire import noul_numbers, numbers_from
 from batteries.design.battery import Battery
-from batteries.design.questions import Choice, Noul, Question
 from batteries.engine.pattern import chain_of, labels_of
-from batteries.engine.requests import requests_for
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study
-from batteries.formats.recording import write_recording
-from batteries.store import bindings, scripts
-from ui import backend, record_view, session
+from batteries.store import bindings
+from batteries.workflows.run import Ended, run_through
+from ui import backend, buttons, notices, record_view, session, tab
 from ui.record_list import gist
 from ui.text import plain, problem
+from views.run import by_hand
 
 _TYPED, _STORED = "A typed record", "A stored record"
 _ASKED, _BY_HAND = "Ask", "Set answers by hand"
+
+
+@dataclass
+class _Trial:
+    """This tab's last answer, and a hash of all that it depends on."""
+
+    subject: str = ""
+    ended: Ended | None = None
 
 
 def draw() -> None:
@@ -40,7 +45,9 @@ def draw() -> None:
     with controls:
         one = _stored(now.records) if which == _STORED and now.records else _typed(now.battery, now.records)
         try:
-            run = _by_hand(now.battery, one) if how == _BY_HAND else _asked(now.battery, one)
+            run = (
+                by_hand.draw(now.battery, one, typed=which != _STORED) if how == _BY_HAND else _asked(now.battery, one)
+            )
         except BatteriesError as error:
             problem(error)
             return
@@ -52,7 +59,7 @@ def draw() -> None:
 
 
 def _chained(battery: Battery, records: Records | None) -> None:
-    """Its requests depend on a record's list and on one another, so nothing is typed or set by hand."""
+    """Try a stored record. Its requests depend on its list and on one another, so nothing is typed or set by hand."""
     if not records:
         st.caption("Add records to try one.")
     elif (run := _asked(battery, _stored(records))) is not None and battery.pattern:
@@ -81,7 +88,7 @@ def _stored(records: Records) -> Records:
 
 
 def _typed(battery: Battery, records: Records | None) -> Records:
-    names = battery.fields or (records.fields if records else (DEFAULT_FIELD,))
+    names = () if battery.text_state else battery.fields or (records.fields if records else (DEFAULT_FIELD,))
 
     def box(name: str) -> str:
         return st.text_area(plain(name), key=f"trial:field:{name}", persist_state="session", height="content")
@@ -91,56 +98,27 @@ def _typed(battery: Battery, records: Records | None) -> Records:
 
 
 def _asked(battery: Battery, one: Records) -> Run | None:
-    """The answer stays on screen until the record, the wording or the backend changes."""
-    place = backend.chosen_backend_name(), backend.chosen_url(), backend.chosen_script()
+    """Offer to ask, and give the answer for as long as the record, the wording and the backend stay the same."""
+    place = backend.chosen_backend_name(), backend.chosen_url(), backend.chosen_script(), backend.local_model()
     subject = fingerprint([one.ids, one.states, battery.wording_fingerprint, battery.model, place])
-    if st.button("Ask", type="primary"):
-        st.session_state.pop("_trial", None)
+    trial = tab.own(_Trial)
+
+    def ask() -> None:
+        trial.ended = None
         with st.spinner("Asking…"):
-            st.session_state["_trial"] = {subject: ask(battery, one, backend.chosen_backend(patient=False))}
-    run: Run | None = st.session_state.get("_trial", {}).get(subject)
-    if run is None:
+            ended = run_through(battery, one, backend.chosen_backend(patient=False))
+            if ended.stopped:
+                raise ended.stopped
+            trial.subject, trial.ended = subject, ended
+
+    buttons.submit("Ask", ask, key="ask", place="ask", type="primary")
+    notices.show("ask")
+    if trial.ended is None or trial.subject != subject:
         return None
-    if not run.sources and not run.errors:
+    counts = trial.ended.progress.counts
+    if not (trial.ended.run.sources or counts.answered or counts.failed):
         st.info("The script has no current answers for this record. Set them by hand, or choose Live.")
         return None
-    return run
-
-
-def _by_hand(battery: Battery, one: Records) -> Run:
-    request = next(requests_for(battery, one))
-    if request.problem:
-        raise BadInput(request.problem)
-    with st.container(horizontal=True, gap="small"):
-        answers = {question.id: _sliders(question) for question in request.questions}
-    run = Run.of(battery, one, [Reply(request, Source(BY_HAND), answers)])
-    workspace, now = session.workspace(), session.current()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button(
-            "Keep for scripted runs", help="They answer any record with this exact state, before a recording."
-        ):
-            line, record_set = next(write_recording(run)), now.record_set.id if now.record_set else None
-            scripts.add_by_hand(workspace, now.saved.id, line, record_set)
-        if kept := scripts.by_hand(workspace, now.saved.id):
-            st.caption(f"Answers set by hand are kept for {counted(kept.states, 'record')}.", width="content")
-            st.button("Forget them", type="tertiary", on_click=scripts.forget_by_hand, args=(workspace, now.saved.id))
-    return run
-
-
-def _sliders(question: Question) -> Numbers:
-    """A Choice's other options share what the pick leaves. A Score's position falls between its two nearest rungs."""
-    key, label = f"hand:{question.id}:{question.fingerprint}", plain(question.key)
-    with st.container(width=165, gap="xsmall"):
-        if isinstance(question, Noul):
-            return noul_numbers(st.slider(label, 0.0, 1.0, 0.0, 0.01, key=key, persist_state="session"))
-        size = len(question.names)
-        if isinstance(question, Choice):
-            pick = st.selectbox(label, question.names, key=key, persist_state="session")
-            least = (100 // size + 1) / 100
-            top = st.slider(
-                f"Probability of that {label}", least, 1.0, 1.0, 0.01, key=f"{key}:p", persist_state="session"
-            )
-            return numbers_from(question, [top if name == pick else (1 - top) / (size - 1) for name in question.names])
-        rungs = plain(", ".join(f"{rung} is {name}" for rung, name in enumerate(question.names)))
-        position = st.slider(label, 0.0, size - 1.0, 0.0, 0.01, key=key, persist_state="session", help=rungs)
-        return numbers_from(question, [max(0.0, 1 - abs(position - rung)) for rung in range(size)])
+    for truncation in trial.ended.progress.truncations.values():
+        record_view.warn_of(truncation)
+    return trial.ended.run

@@ -57,7 +57,7 @@ class _BatchReader:
 
     def __init__(self, battery: Battery, builder: RunBuilder, ties: Ties | None) -> None:
         self.rows = 0
-        self._sent, self._builder = set(battery.fields), builder
+        self._sent, self._text_state, self._builder = set(battery.fields), battery.text_state, builder
         self._reader, self._compact = LineReader(battery.questions, ties), _Compact()
         self._fast_path = lru_cache(maxsize=16)(lambda plan, keys: FastPath(battery.questions, plan, keys))
 
@@ -85,7 +85,7 @@ class _BatchReader:
         """Add the lines that the fast path can take, and give their offsets: those that are sound and alike."""
         if not fast_path.current:
             return np.zeros(0, np.intp)
-        first, sent = next(line for line in lines if line.answers), self._sent
+        first, sent, text_state = next(line for line in lines if line.answers), self._sent, self._text_state
         backend, model, endpoint, fingerprints = first.backend, first.model, first.endpoint, first.fingerprints
         offsets = [
             offset
@@ -97,6 +97,7 @@ class _BatchReader:
             and line.endpoint == endpoint
             and line.fingerprints == fingerprints
             and (not sent or (type(line.state) is dict and line.state.keys() == sent))
+            and (not text_state or type(line.state) is str)
         ]
         matrices, sound = fast_path.matrices([lines[offset].answers for offset in offsets])
         taken, source = np.array(offsets, np.intp)[sound], first.source
@@ -108,8 +109,9 @@ class _BatchReader:
 
     def _add_one(self, row: int, line: Line) -> None:
         answers, stale, error = self._reader.read(line)
-        if self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent):
-            answers, stale = {}, (*answers, *stale)  # the model saw other fields than this battery sends
+        other_fields = self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent)
+        if other_fields or (self._text_state and not isinstance(line.state, str)):
+            answers, stale = {}, (*answers, *stale)  # the model saw another state than this battery sends
         self._builder.add(row, line.source, answers, stale, error, to_json(line.stages) if line.stages else None)
 
     def _records(self, lines: list[Any], numbers: Sequence[int]) -> Records:
