@@ -97,7 +97,7 @@ def test_the_run_button_does_what_it_said_whatever_another_tab_does(app, workspa
     app.open("run")
     other = app.second_tab("run")
     with StandIn() as elsewhere:
-        other.choose("Records", "Many", within=other.page.get_by_test_id("stSidebar"))
+        other.choose("Records", "Many (200)", within=other.page.get_by_test_id("stSidebar"))
         other.choose("Endpoint", "Another System One server")
         other.fill("Address", elsewhere.url)
         app.double_click("Run 4 records")
@@ -116,7 +116,8 @@ def test_the_run_button_does_what_it_said_whatever_another_tab_does(app, workspa
     expect(app.main.get_by_text("See whether the rewording helped")).to_have_count(0)
     standin.fault, standin.key = None, "another"
     app.click("Retry 4 failed records")
-    app.sees("The run stopped with 0 answered, 4 failed of 4 records. The API key")
+    app.sees("The run stopped. The API key")
+    app.sees("Of 4 records: 0 answered, 4 failed.")
     app.sees("Not allowed")
     assert [run_status.status(workspace, run).counts.failed for run in runs.listing(workspace, saved.id)] == [4, 0]
 

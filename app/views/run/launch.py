@@ -10,6 +10,8 @@ from batteries.base.words import counted, dollars
 from batteries.data.answers import LIVE, SCRIPTED
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN
+from batteries.design.battery import Battery
+from batteries.engine.leaks import find_leaks
 from batteries.workflows import jobs
 from batteries.workflows.jobs import Job
 from ui import backend, buttons, journey, notices, page, session, tab
@@ -52,8 +54,13 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
         record_set, last, name = now.record_set.id, now.run_info, backend.chosen_backend_name()
         again = last and last.backend == name and not journey.reworded_since(last.version)
         script = backend.chosen_script() if name == SCRIPTED else None
+        label = "Run again" if again else f"Run {counted(len(records), 'record')}"
+        subject = now.saved.id, now.saved.version, record_set, now.record_set.revision
+        if name != SCRIPTED and (leaks := _leaks(subject, now.battery, records)):
+            st.warning(plain(" ".join([*leaks, "The model would see this, so every figure would be too good."])))
+            label += " anyway"
         buttons.button(
-            "Run again" if again else f"Run {counted(len(records), 'record')}",
+            label,
             lambda: _start(record_set, records, name, script),
             key="start-run",
             place=_PLACE,
@@ -63,6 +70,11 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
         )
     if job and job.info.record_set == record_set:
         _outcome(job)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _leaks(subject: tuple[object, ...], _battery: Battery, _records: Records) -> list[str]:
+    return list(map(str, find_leaks(_battery, _records)))
 
 
 def _start(record_set: str, records: Records, name: str, script: str | None) -> None:
@@ -100,8 +112,10 @@ def _watch(job: Job, other_set: str | None) -> None:
 def _outcome(job: Job) -> None:
     now, counts, total = session.current(), job.progress.counts, counted(job.progress.total, "record")
     if job.stopped:
-        so_far = f"with {counts} of {total}" if counts.total else "before any answer"
-        (st.info if job.stopped == jobs.CANCELLED else st.error)(plain(f"The run stopped {so_far}. {job.stopped}"))
+        left = job.progress.total - counts.total
+        so_far = f"{counts}, {left:,} not asked" if left else counts
+        show = st.info if job.stopped == jobs.CANCELLED else st.error
+        show(plain(f"The run stopped. {job.stopped} Of {total}: {so_far}."))
         return
     if job.info.id not in now.runs or journey.reworded_since(job.info.version):
         return
