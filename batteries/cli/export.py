@@ -2,31 +2,30 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.cli import DONE
-from batteries.cli.common import check_out, open_battery, tell, write_out
-from batteries.data.answers import Run
-from batteries.design.battery import Battery
-from batteries.engine.study import Study
-from batteries.formats.exports import TARGETS, export
+from batteries.cli.common import check_out, open_battery, tell
 from batteries.formats.load import reading
 from batteries.formats.saving import save
 from batteries.formats.text import parse_json
-from batteries.workflows.study import load_run, open_study
+from batteries.workflows.export import TABLES, TARGETS, Exported, export
+from batteries.workflows.study import load_run
 
-_TABLES = ("csv", "jsonl", "parquet")
 #: The options that only one target reads.
 _ONLY_FOR = {"state": "curl", "record": "pytest", "module": "pytest", "original": "diff"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("battery", type=Path, metavar="BATTERY")
-    parser.add_argument("--to", required=True, choices=(*TARGETS, "siftline", "diff", *_TABLES))
+    parser.add_argument("--to", required=True, choices=TARGETS)
     parser.add_argument("--out", type=Path, metavar="PATH", help="a file, or for siftline a folder")
     parser.add_argument(
-        "--recording", type=Path, help="the measured run, whose model is pinned; pytest and the tables need one"
+        "--recording",
+        type=Path,
+        help="the measured run, whose model and server are pinned; pytest and the tables need one",
     )
     parser.add_argument("--state", metavar="JSON", help="curl: the state to send, in place of a placeholder")
     parser.add_argument(
@@ -41,72 +40,63 @@ def run(options: Namespace) -> int:
     for name, target in _ONLY_FOR.items():
         if getattr(options, name) is not None and options.to != target:
             raise BadInput(f"--{name} goes with --to {target}.")
-    if options.recording is None and options.to in ("pytest", *_TABLES):
+    if options.recording is None and options.to in ("pytest", *TABLES):
         raise BadInput(f"--to {options.to} needs answers. Give them with --recording FILE.")
+    if options.to == "diff" and options.original is None:
+        raise BadInput("--to diff needs the module to change. Give it with --original FILE.")
+    if options.to == "parquet" and options.out is None and sys.stdout.isatty():
+        raise BadInput("Parquet is not text. Name a file with --out.")
     check_out(options.out, options.battery, options.recording, options.original)
     battery = open_battery(options.battery)
-    measured = load_run(battery, options.recording) if options.recording else None
+    answers = load_run(battery, options.recording) if options.recording else None
+    state = _state(options.state)
+    with reading(options.original) if options.original else nullcontext():
+        exported = export(
+            battery,
+            options.to,
+            answers,
+            state=state,
+            ids=options.record or (),
+            module=options.module,
+            original=_original(options.original),
+            level=options.level,
+        )
     if options.to == "siftline":
-        _siftline(battery, measured, options.out, options.battery, options.recording)
-    elif options.to == "diff":
-        _diff(battery, options.original, options.out)
-    elif measured is not None and options.to in _TABLES:
-        _table(open_study(battery, measured, options.level), options.to, options.out)
+        _write_folder(exported, options.out, options.battery, options.recording)
+    elif options.out:
+        save(options.out, exported.content())
     else:
-        _text(battery, measured, options)
+        sys.stdout.buffer.writelines(exported.content())  # as bytes, so that no system changes the line ends
+    for note in exported.notes:
+        tell(note)
     return DONE
 
 
-def _text(battery: Battery, measured: Run | None, options: Namespace) -> None:
+def _state(typed: str | None) -> object:
     try:
-        state = None if options.state is None else parse_json(options.state)
+        return None if typed is None else parse_json(typed)
     except BadInput as error:
         raise BadInput(f"--state: {error}") from None
-    exported = export(battery, options.to, measured, state=state, ids=options.record or (), module=options.module)
-    write_out(options.out, [exported.text])
-    for note in exported.notes:
-        tell(note)
 
 
-# The remaining writers are imported when they are asked for, which keeps them out of the start-up of the others.
+def _original(path: Path | None) -> tuple[str, str] | None:
+    if path is None:
+        return None
+    from batteries.formats.python.read import decode  # only a diff needs the reader
+
+    return path.name, decode(path.read_bytes())
 
 
-def _siftline(battery: Battery, measured: Run | None, folder: Path | None, *inputs: Path | None) -> None:
-    from batteries.formats.siftline import write_siftline
-
-    exported = write_siftline(battery, measured)
+def _write_folder(exported: Exported, folder: Path | None, *inputs: Path | None) -> None:
+    """Write an archive's files into a folder, or without one print the first."""
+    first, names = next(iter(exported.files)), ", ".join(exported.files)
     if folder is None:
-        write_out(None, [exported.files["recipe.json"]])
-        tell(f"This is the recipe alone. With --out FOLDER, the export is {', '.join(exported.files)}.")
-    else:
-        for name in exported.files:
-            check_out(folder / name, *inputs)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in exported.files.items():
-            write_out(folder / name, [text])
-        tell(f"Wrote {', '.join(exported.files)} in {folder}.")
-    for note in exported.notes:
-        tell(note)
-
-
-def _diff(battery: Battery, original: Path | None, out: Path | None) -> None:
-    from batteries.formats.python.read import decode, threshold_diff
-
-    if original is None:
-        raise BadInput("--to diff needs the module to change. Give it with --original FILE.")
-    with reading(original):
-        diff = threshold_diff(decode(original.read_bytes()), original.name, battery)
-    write_out(out, [diff])
-    if not diff:
-        tell(f"{original.name} already has these thresholds.")
-
-
-def _table(study: Study, kind: str, out: Path | None) -> None:
-    from batteries.formats.results import stream_results
-
-    if out is None and kind == "parquet" and sys.stdout.isatty():
-        raise BadInput("Parquet is not text. Name a file with --out.")
-    if out:
-        save(out, stream_results(study, kind))
-    else:
-        sys.stdout.buffer.writelines(stream_results(study, kind))
+        sys.stdout.buffer.write(exported.text.encode())
+        tell(f"This is {first} alone. With --out FOLDER, the export is {names}.")
+        return
+    for name in exported.files:
+        check_out(folder / name, *inputs)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in exported.files.items():
+        save(folder / name, [text])
+    tell(f"Wrote {names} in {folder}.")

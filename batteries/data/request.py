@@ -9,7 +9,7 @@ import msgspec
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.records import Records
-from batteries.data.sent_state import fields_to_send
+from batteries.data.sent_state import fields_to_send, text_to_send
 from batteries.data.token_limits import MAX_TOKENS as MAX_TOKENS
 from batteries.data.token_limits import OVERHEAD_TOKENS as OVERHEAD_TOKENS
 from batteries.data.token_limits import estimate_tokens, needs_split
@@ -66,10 +66,12 @@ def model_for(battery: Battery) -> str:
 
 def state_for(battery: Battery, records: Records, row: int) -> str:
     """Give the JSON that the model sees of a record. A record that lacks it raises BadInput."""
-    if not battery.fields:
+    if not (battery.fields or battery.text_state):
         return records.states[row]
     state, one_field_set = msgspec.json.decode(records.states[row]), len(records.fields) == 1
     try:
+        if battery.text_state:
+            return to_json(text_to_send(state, one_field_set=one_field_set))
         return to_json(fields_to_send(state, battery.fields, one_field_set=one_field_set))
     except LookupError as error:
         raise BadInput(str(error)) from None

@@ -1,89 +1,69 @@
-"""Every way out for a battery. The Export page and `batteries export` both come through here."""
+"""What every export starts from, and a battery as a Python module. `workflows.export` has the whole job."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from batteries.base.errors import BadInput
-from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted
-from batteries.data.answers import Run, caveats
+from batteries.data.answers import LOCAL, Run, caveats
 from batteries.design.battery import Battery
 from batteries.design.models import is_alias
-from batteries.engine.evaluate import Inputs
-from batteries.engine.pattern import chain_of, levels_of, pattern_of
-from batteries.engine.requests import placeholder_state, request_for_state
+from batteries.engine.pattern import levels_of, pattern_of
 from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
-from batteries.formats.python.write import pinned
-from batteries.formats.python.write.flyte_task import task_file_name, write_task
-from batteries.formats.python.write.names import module_name
 from batteries.formats.python.write.plugin import plugin_module
 from batteries.formats.python.write.sdk import sdk_module
 from batteries.formats.saving import save
 
-TARGETS = ("dataclass", "sdk", "flyte", "json", "curl", "pytest")
-
-
-_CURL = """\
-#!/bin/sh
-base="${{TYPESAFE_BASE_URL:-https://api.typesafe.ai}}"
-curl --silent --show-error --fail-with-body "${{base%/}}/v1/systemone" \\
-  --header "Authorization: Bearer ${{TYPESAFE_API_KEY:?is not set}}" \\
-  --header "Content-Type: application/json" \\
-  --data-binary @- <<'REQUEST'
-{body}
-REQUEST
-"""
+_TYPESAFE = "https://api.typesafe.ai"
+_PLAIN_ADDRESS = re.compile(r"https?://(\w[\w-]{0,62}(\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])(:\d+)?(/[^\s?#\\]*)?", re.I)
+_MAX_KEYS_NAMED = 8
 
 
 @dataclass(frozen=True)
-class Exported:
-    file_name: str
-    text: str
+class Measured:
+    """A battery as a run measured it."""
+
+    #: With the model that answered.
+    battery: Battery
+    #: The server that answered, unless that is TypeSafe's own or not known.
+    endpoint: str | None
     #: Sentences for the user: what was measured and pinned, and what to beware of.
-    notes: list[str]
+    notes: Sequence[str]
+
+    def module(self, *, for_plugin: bool) -> str:
+        """Write the module for the Flyte plugin or for the SDK. A pattern has one of its own for both."""
+        if own := pattern_of(self.battery).module(self.battery, " ".join(self.notes), self.endpoint):
+            return own
+        write = plugin_module if for_plugin else sdk_module
+        return write(self.battery, self.notes, self.endpoint).text()
 
 
-def export(
-    battery: Battery,
-    target: str,
-    run: Run | None = None,
-    *,
-    state: object = None,
-    ids: Sequence[str] = (),
-    module: str | None = None,
-) -> Exported:
-    """`state` is what curl sends. `ids` are the records that pytest pins, and `module` is what it imports."""
-    if target not in TARGETS:
-        raise BadInput(f"A battery cannot be exported as “{target}”. Choose from {', '.join(TARGETS)}.")
-    notes = [*_about_run(battery, run), *_about_model(battery, run)]
-    if run is not None and run.measured_model:
-        battery = battery.replace(model=run.measured_model)
-    stem = module_name(battery)
-    if target == "json":
-        return Exported(f"{stem}.json", write_json(battery), notes)
-    if target in ("dataclass", "sdk"):
-        return Exported(f"{stem}.py", _module(battery, target, notes), notes)
-    if chain_of(battery):
-        raise BadInput("Sift and pick makes several requests for a record. Export its Python module, which does so.")
-    if target == "flyte":
-        return Exported(task_file_name(battery), write_task(battery, notes), notes)
-    if target == "curl":
-        request = request_for_state(battery, placeholder_state(battery) if state is None else state)
-        return Exported(f"{stem}.sh", _CURL.format(body=pretty_json(request.body())), notes)
+def as_measured(battery: Battery, run: Run | None) -> Measured:
+    """Pin a battery to the model and the server that gave a run's answers."""
     if run is None:
-        raise BadInput("A pytest file pins the outcomes of answered records, so it needs a run or a recording.")
-    inputs, module = Inputs(battery, run.records, run.current(battery)), module or stem
-    rows = pinned.rows_named(inputs, ids) if ids else pinned.telling_rows(inputs)
-    usage = f"The tests import the dataclass or SDK export as {module}, and pin {counted(len(rows), 'record')}."
-    return Exported(f"test_{stem}.py", pinned.write_tests(inputs, rows, module, notes), [*notes, usage])
+        return Measured(battery, None, [*_about_run(battery, run), *_about_model(battery, battery, run)])
+    endpoint = _endpoint(run)
+    # A gateway's replies may name a snapshot that cannot be asked for. The name that it was asked for can be.
+    model = run.measured_model or (endpoint and run.battery.model) or battery.model
+    pinned = battery.replace(model=model)
+    notes = [*_about_run(battery, run), *_about_model(battery, pinned, run)]
+    if len({source.endpoint for source in run.sources if source.model and source.backend != LOCAL}) > 1:
+        notes.append("More than one server answered, so none of them is pinned.")
+    return Measured(pinned, endpoint, notes)
 
 
-def _module(battery: Battery, target: str, notes: Sequence[str]) -> str:
-    if own := pattern_of(battery).module(battery, " ".join(notes)):
-        return own
-    return (plugin_module if target == "dataclass" else sdk_module)(battery, notes).text()
+def _endpoint(run: Run) -> str | None:
+    """Give the run's server. Any recording may name one, so an address that could hold a secret is not repeated."""
+    for address in filter(None, (source.endpoint for source in run.sources)):
+        if not (_PLAIN_ADDRESS.fullmatch(address) and address.isprintable()):
+            raise BadInput(
+                "The recording's “endpoint” must look like https://host/path, without a user name, password or query."
+            )
+    endpoint = (run.endpoint or _TYPESAFE).rstrip("/")
+    return None if endpoint == _TYPESAFE else endpoint
 
 
 def _about_run(battery: Battery, run: Run | None) -> list[str]:
@@ -91,19 +71,19 @@ def _about_run(battery: Battery, run: Run | None) -> list[str]:
         return ["No measured run stands behind this export."]
     notes = [f"Measured on {counted(int((run.source_codes >= 0).sum()), 'record')} ({run.origin})."]
     notes += caveats(run.sources)
-    study = Study.of(battery, run)
+    study = Study.of(battery, run)  # labels play no part, so an ambiguous one must not stop an export
     levels = [study.level(level.name).columns for level in levels_of(battery)]
     columns = {question: column for level in levels for question, column in level.items()}.values()
     if keys := [column.question.key for column in columns if column.stale.any() or not column.answered.any()]:
-        notes.append(f"The present wording of {', '.join(keys[:8])}{', …' * (len(keys) > 8)} was not measured.")
+        named = [*keys[:_MAX_KEYS_NAMED], "…"] if len(keys) > _MAX_KEYS_NAMED else keys
+        notes.append(f"The present wording of {', '.join(named)} was not measured.")
     return notes
 
 
-def _about_model(battery: Battery, run: Run | None) -> list[str]:
-    measured = run.measured_model if run is not None else None
-    model, notes = measured or battery.model, []
-    if measured and battery.model and measured != battery.model:
-        notes.append(f"The battery asks for {battery.model}, but {measured} gave the answers, so that is pinned.")
+def _about_model(battery: Battery, pinned: Battery, run: Run | None) -> list[str]:
+    model, notes = pinned.model, []
+    if battery.model and model != battery.model:
+        notes.append(f"The battery asks for {battery.model}, but {model} gave the answers, so that is pinned.")
     if run is not None and len(run.models) > 1:
         notes.append("More than one model answered, so none of them is pinned.")
     if not model:
@@ -113,14 +93,35 @@ def _about_model(battery: Battery, run: Run | None) -> list[str]:
     return notes
 
 
-def save_battery(battery: Battery, path: Path | str) -> None:
-    """As Python or JSON, by the extension."""
+def module_text(battery: Battery, run: Run | None = None) -> str:
+    """Write the module that a reviewer reads: the plugin's, or the SDK's if the plugin cannot send a question."""
+    measured = as_measured(battery, run)
+    try:
+        return measured.module(for_plugin=True)
+    except BadInput:
+        return measured.module(for_plugin=False)
+
+
+def save_battery(battery: Battery, path: Path | str, run: Run | None = None) -> None:
+    """Save a battery as Python or JSON, by the extension. With a run, the Python asks the server that answered it."""
     path = Path(path)
     match path.suffix.lower():
         case ".py":
-            text = _module(battery, "dataclass", ())
+            measured = Measured(battery, None, ()) if run is None else as_measured(battery, run)
+            text = measured.module(for_plugin=True)
         case ".json":
             text = write_json(battery)
         case _:
             raise BadInput(f"{path}: a battery is written as Python or JSON, so its name ends in .py or .json.")
     save(path, [text])
+
+
+def export(battery: Battery, target: str, run: Run | None = None) -> "_Text":
+    """Write a module or JSON, for callers that have yet to move to `workflows.export` or `module_text`."""
+    measured = as_measured(battery, run)
+    return _Text(write_json(measured.battery) if target == "json" else measured.module(for_plugin=target != "sdk"))
+
+
+@dataclass(frozen=True)
+class _Text:
+    text: str

@@ -44,7 +44,9 @@ class _Sample:
 
 
 def _sample(battery: Battery, records: Records) -> _Sample:
-    return records.memo(CONTENT).recent((_Sample, battery.fields), lambda: _take_sample(battery, records))
+    return records.memo(CONTENT).recent(
+        (_Sample, battery.fields, battery.text_state), lambda: _take_sample(battery, records)
+    )
 
 
 def _take_sample(battery: Battery, records: Records) -> _Sample:

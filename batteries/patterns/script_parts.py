@@ -1,8 +1,5 @@
 """Fixed code that an exported module carries beside the printed policy."""
 
-from collections.abc import Iterable
-
-from batteries.base.errors import BadInput
 from batteries.data.wire import NOISE, ROUNDING
 from batteries.formats.python.write.module import Module
 
@@ -38,15 +35,7 @@ def is_sound(question: dict[str, Any], answer: object) -> bool:
 '''
 
 
-def reserve(module: Module, names: Iterable[str]) -> None:
-    """Fixed code keeps its names, since users call it by them."""
-    for name in names:
-        if name in module.names.taken:
-            raise BadInput(f"The exported code needs the name “{name}”. Rename the part of the battery that has it.")
-        module.names.taken.add(name)
-
-
 def add_reply_check(module: Module) -> None:
     """Adds `checked(response, questions)`, which raises `BadReplyError`."""
-    reserve(module, ("BadReplyError", "checked", "is_sound", "Mapping"))
+    module.reserve(("BadReplyError", "checked", "is_sound", "Mapping"))
     module.add([_CHECK], "collections.abc.Mapping", "typing.Any")

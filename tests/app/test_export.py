@@ -3,10 +3,10 @@ import zipfile
 
 from batteries.base.paths import shipped
 from batteries.design.edits import set_thresholds
-from batteries.formats.exports import export
 from batteries.formats.load import load_battery, load_run, read_batteries
 from batteries.formats.python.write import write_module
 from batteries.store import sources, versions
+from batteries.workflows.export import export
 from batteries.workflows.samples import FIRST_SAMPLE, install_sample
 
 SAMPLE = shipped("sample_data") / FIRST_SAMPLE

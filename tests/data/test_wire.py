@@ -138,7 +138,7 @@ def test_every_real_recorded_answer_is_accepted(shared, name):
 
 def test_every_reply_captured_from_the_service_is_accepted(shared):
     replies = [json.loads(path.read_bytes()) for path in (shared / "recordings/wire").glob("systemone_*_200*.json")]
-    answers = [answer for reply in replies for answer in reply["response"]["json"]["answers"].values()]
+    answers = [answer for reply in replies for answer in reply["body"]["answers"].values()]
     assert {answer["type"] for answer in answers} == {"noul", "choice", "score"}
     for answer in answers:
         options = dict.fromkeys(answer["probabilities"]) if answer["type"] == "choice" else None

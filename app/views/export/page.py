@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ui import certificate, page, session
-from views.export.targets import ways_out
+from views.export.targets import targets
 
 
 def main() -> None:
@@ -13,18 +13,18 @@ def main() -> None:
         page.origin(now.study.run)
     with st.container():
         certificate.status()
-    ways = ways_out()
+    by_title = {target.title: target for target in targets().values()}
     menu, result = st.columns([1, 3], gap="medium")
     chosen = menu.radio(
         "Export as",
-        ways,
-        captions=[way.caption for way in ways.values()],
+        by_title,
+        captions=[target.caption for target in by_title.values()],
         key=f"export:{now.saved.id}",
         persist_state="session",
         label_visibility="collapsed",
     )
     with result:
-        ways[chosen].draw()
+        by_title[chosen].draw()
 
 
 main()

@@ -1,25 +1,22 @@
-"""Each way out of the Export page: its options, its download and a look at what is in it."""
+"""Each target of the Export page: its options, its download and a look at what is in it."""
 
-import io
-import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import streamlit as st
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
-from batteries.engine.pattern import chain_of
-from batteries.formats.exports import export
-from batteries.formats.python.read import threshold_diff
+from batteries.data.request import state_for
 from batteries.formats.python.write.names import module_name
-from batteries.formats.results import results_table, write_results
-from batteries.formats.siftline import write_siftline
+from batteries.formats.results import results_table
 from batteries.store import sources
-from ui import page, sealing, session
+from batteries.workflows.export import Exported, export, export_results, export_siftline, targets_of
+from ui import buttons, page, sealing, session
 from ui.text import plain, problem
 
 _HEIGHT = 600
@@ -29,37 +26,48 @@ _RECORDS_SHOWN = 2
 _TABLES = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
-class Way(NamedTuple):
+class Target(NamedTuple):
+    title: str
     caption: str
     draw: Callable[[], None]
 
 
-def ways_out() -> dict[str, Way]:
+def targets() -> dict[str, Target]:
+    """List what the tab's battery can be exported as, by the workflow's names."""
     now = session.current()
-    source = sources.load(session.workspace(), now.saved.id)
-    ways = {"Your module, patched": Way("Only the thresholds, as a diff", partial(_diff, *source))} if source else {}
-    if now.battery.pattern:
-        ways["Python module"] = Way("Does the pattern's whole job", partial(_export, "sdk"))
+    available, source = targets_of(now.battery), sources.load(session.workspace(), now.saved.id)
+    if "dataclass" in available:
+        sdk = Target("SDK module", "For typesafe-sdk, without Flyte", partial(_text, "sdk"))
     else:
-        ways["Dataclass module"] = Way("For flyteplugins-typesafe-ai", partial(_export, "dataclass"))
-        ways["SDK module"] = Way("For typesafe-sdk, without Flyte", partial(_export, "sdk"))
-    ways |= {
-        "pytest file": Way("Pins outcomes, with no network", _pytest),
-        "Flyte task": Way("Runs a large set on a cluster", partial(_export, "flyte")),
-        "curl": Way("One request, from a shell", _curl),
-        "JSON": Way("For the command line and CI", partial(_export, "json", "json")),
-        "Siftline": Way("A recipe, rules and fixtures", _siftline),
-        "Results": Way("A row for each record", _results),
+        sdk = Target("Python module", "Does the pattern's whole job", partial(_text, "sdk"))
+    patch = {"diff": Target("Your module, patched", "Only the thresholds, as a diff", partial(_diff, source))}
+    every = (patch if source else {}) | {
+        "dataclass": Target("Dataclass module", "For flyteplugins-typesafe-ai", partial(_text, "dataclass")),
+        "sdk": sdk,
+        "pytest": Target("pytest file", "Pins outcomes, with no network", _pytest),
+        "flyte": Target("Flyte task", "Runs a large set on a cluster", partial(_text, "flyte")),
+        "curl": Target("curl", "One record, from a shell", _curl),
+        "json": Target("JSON", "For the command line and CI", partial(_text, "json", "json")),
+        "siftline": Target("Siftline", "A recipe, rules and fixtures", _siftline),
+        "csv": Target("Results", "A row for each record", _results),
     }
-    one_request = ("pytest file", "Flyte task", "curl", "Siftline") if chain_of(now.battery) else ()
-    return {name: way for name, way in ways.items() if name not in one_request}
+    return {name: target for name, target in every.items() if name in available}
 
 
-def _download(file_name: str, data: str | Callable[[], bytes], notes: Sequence[str] = ()) -> None:
-    st.download_button(
-        plain(f"Download {file_name}"), data, file_name, type="primary", icon=":material/download:", on_click="ignore"
-    )
-    if notes:
+def _or_stop(make: Callable[[], Exported]) -> Exported:
+    """Make an export, or say why that cannot be done and draw no more."""
+    try:
+        return make()
+    except BadInput as error:
+        problem(error)
+        st.stop()
+
+
+def _download(exported: Exported, *more_notes: str) -> None:
+    """Draw the button. The file that it gives is that of the rerun after the click, so it has all that was typed."""
+    label = plain(f"Download {exported.file_name}")
+    buttons.download(label, lambda: (exported.file_name, b"".join(exported.content())), key="export", type="primary")
+    if notes := [*exported.notes, *more_notes]:
         st.caption("  \n".join(map(plain, notes)))
 
 
@@ -70,14 +78,14 @@ def _preview(text: str, language: str) -> None:
         st.caption("This is only the beginning. Download the file for all of it.")
 
 
-def _export(target: str, language: str = "python", **options: Any) -> None:
+def _export(target: str, **options: Any) -> Exported:
     now = session.current()
-    try:
-        exported = export(now.battery, target, now.study.run if now.study is not None else None, **options)
-    except BadInput as error:
-        problem(error)
-        return
-    _download(exported.file_name, exported.text, exported.notes)
+    return export(now.battery, target, now.study.run if now.study is not None else None, **options)
+
+
+def _text(target: str, language: str = "python", **options: Any) -> None:
+    exported = _or_stop(partial(_export, target, **options))
+    _download(exported)
     _preview(exported.text, language)
 
 
@@ -101,51 +109,43 @@ def _pytest() -> None:
         key=f"pinned-module:{now.saved.id}",
         persist_state="session",
     )
-    _export("pytest", ids=ids, module=module.strip())
+    _text("pytest", ids=ids, module=module.strip())
 
 
 def _curl() -> None:
-    records, state = session.current().records, None
-    if records:
-        number = st.number_input("Record to send", 1, len(records), None, placeholder="A placeholder", width=220)
-        state = records[number - 1].state if number else None
-    _export("curl", "bash", state=state)
+    now, state = session.current(), None
+    if (records := now.records) and (
+        number := st.number_input("Record to send", 1, len(records), None, placeholder="A placeholder", width=220)
+    ):
+        try:
+            state = msgspec.json.decode(state_for(now.battery, records, number - 1))
+        except BadInput as error:
+            problem(error)
+            return
+    _text("curl", "bash", state=state)
 
 
-def _diff(file_name: str, text: str) -> None:
-    try:
-        diff = threshold_diff(text, file_name, session.current().battery)
-    except BadInput as error:
-        problem(error)
-        return
-    if not diff:
-        st.info(plain(f"{file_name} already has these thresholds."))
+def _diff(source: tuple[str, str] | None) -> None:
+    exported = _or_stop(partial(_export, "diff", original=source))
+    if not exported.text:
+        st.info(plain(exported.notes[0]))
         page.next_step("thresholds", "Move a threshold")
         return
-    _download("thresholds.diff", diff, [f"Apply it beside {file_name}, with: patch -p1 < thresholds.diff"])
-    _preview(diff, "diff")
+    _download(exported)
+    _preview(exported.text, "diff")
 
 
 def _siftline() -> None:
     battery, study = session.current().battery, session.current().study
-    if study is None:
-        exported = write_siftline(battery)
-    else:
-        key = ("siftline", battery.model_dump_json())
-        exported = study.remember(key, partial(write_siftline, battery, study.run, study.labels))
-    _download(f"{module_name(battery)}_siftline.zip", partial(_zipped, exported.files), exported.notes)
+    make = partial(export_siftline, battery, study)
+    exported = _or_stop(
+        make if study is None else lambda: study.remember(("siftline", battery.model_dump_json()), make)
+    )
+    _download(exported)
     name = st.segmented_control(
         "File", exported.files, default="recipe.json", required=True, label_visibility="collapsed"
     )
     _preview(exported.files[name], "json")
-
-
-def _zipped(files: dict[str, str]) -> bytes:
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return stream.getvalue()
 
 
 def _results() -> None:
@@ -156,13 +156,13 @@ def _results() -> None:
     kind = st.segmented_control(
         "Format", _TABLES, format_func=_TABLES.__getitem__, default="csv", required=True, label_visibility="collapsed"
     )
-    note = f"{counted(len(study), 'record')}, with answers, outcomes and reasons. The file has these columns."
-    _download(f"{module_name(study.battery)}_results.{kind}", partial(write_results, study, kind), [note])
+    note = f"{counted(len(study), study.noun)}, with answers, outcomes and reasons. The file has these columns."
+    _download(_or_stop(partial(export_results, study, kind)), note)
     sealing.notice()
     # On its side, since there are far more columns than fit across a page.
     first = results_table(study.take(np.arange(min(len(study), _RECORDS_SHOWN))))
     examples = {
-        f"Record {number}": ["" if value is None else as_text(value) for value in row.values()]
+        f"{study.noun.capitalize()} {number}": ["" if value is None else as_text(value) for value in row.values()]
         for number, row in enumerate(first.to_pylist(), 1)
     }
     st.dataframe(
@@ -170,5 +170,5 @@ def _results() -> None:
         column_config=dict.fromkeys(examples, st.column_config.Column(width="medium")),
         hide_index=True,
         height=_HEIGHT if first.num_columns > 16 else "content",
-        alt="The file's columns, with the first records as examples",
+        alt="The file's columns, with the first rows as examples",
     )

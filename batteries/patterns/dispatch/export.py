@@ -6,76 +6,62 @@ from batteries.base.jsontext import to_json
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer
 from batteries.formats.python.write.decisions import reads_fields
-from batteries.formats.python.write.layout import INDENT, Code, around, call, docstring, lines, literal, tuple_of
+from batteries.formats.python.write.layout import INDENT, Code, around, call, lines, literal, tuple_of
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.plugin import state_code
 from batteries.formats.python.write.sdk import sdk_module
+from batteries.formats.python.write.templating import render
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.rules import picked, said
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_names, tools_of
-from batteries.patterns.script_parts import add_reply_check
 
 _USAGE = "Give call_for() a command, and it returns the tool, its arguments, and whether to call, confirm or rephrase."
-_CALL = '''
-@dataclass
-class {name}:
-    """A call for your code to make if the outcome is "call". Nothing in this module runs a tool."""
-
-    outcome: str
-    tool: str | None
-    """None if no tool fits."""
-    arguments: dict[str, Any]
-    """Those that the command does not state are left out, so the tool's defaults apply."""
-    missing: list[str]
-    """Required arguments with open values. No question fills them, so your code must."""
-    confidence: float
-    """That of the weakest judgment behind the call."""
-    weakest: str | None
-    """The argument that this judgment was about, or None if it was the choice of tool."""'''
-_OUTCOMES = ["outcomes: dict[str, str]", '''"""Every decision's outcome."""''']
 
 
-def write_module(battery: Battery, measured: str) -> str:
-    module = sdk_module(battery, [_USAGE, *filter(None, [measured])])
-    _Writer(module).write()
+def write_module(battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    module = sdk_module(battery, [_USAGE, measured], endpoint)
+    names, branches = module.names, _ToolBranches(module)
+    names.taken.update(names.state.values())
+    call_class, assemble, entry = map(names.take, ("Call", "assemble", "call_for"))
+    with_fields, several_decisions = reads_fields(battery.policy), len(battery.policy.decisions) > 1
+    parameters, state = state_code(names)
+    parameters += ["*", "meta: object = None"] if with_fields else ["*"]
+    parameters.append("client: ts.TypeSafeClient | None = None")
+    given = [f"t: {names.dataclass}", *(["state: object", "meta: object"] if with_fields else [])]
+    outcome = f"outcomes[{literal(battery.policy.decision(DECISION).name)}]"
+    parts = [outcome, "tool", "arguments", "missing", "confidence", "weakest"]
+    if several_decisions:
+        parts.append("outcomes")
+    code = render(
+        __package__,
+        "call.py.jinja",
+        call=call_class,
+        several_decisions=several_decisions,
+        reads_fields=with_fields,
+        assemble=assemble,
+        assemble_head=around("", call(f"def {assemble}", given), f" -> {call_class}:"),
+        tool_confidence=branches.confidence(TOOL),
+        tools=list(branches.lines()),
+        result=call(f"return {call_class}", parts),
+        entry_head=around("", call(f"def {entry}", parameters), f" -> {call_class}:"),
+        state=around("state = ", state) if battery.fields else None,
+        send=module.sender(asynchronous=False),
+    )
+    module.add([code], "typing.Any")
     return module.text()
 
 
-class _Writer:
+class _ToolBranches:
+    """Writes the branch for each tool, which fills in its arguments from their answers."""
+
     def __init__(self, module: Module) -> None:
-        self._module, self._battery, self._printer = module, module.battery, module.printer()
-        names = module.names
-        names.taken.update(names.state.values())
-        self._call, self._assemble, self._entry = map(names.take, ("Call", "assemble", "call_for"))
-        self._several = len(self._battery.policy.decisions) > 1
-        #: What the rules need besides the answers.
-        self._context = ["state", "meta"] if reads_fields(self._battery.policy) else []
+        self._battery, self._printer = module.battery, module.printer()
 
-    def write(self) -> None:
-        extra = [INDENT + line for line in _OUTCOMES if self._several]
-        self._module.add([_CALL.format(name=self._call), *extra], "typing.Any")
-        self._module.add(self._assembling())
-        self._module.add(self._asking())
-        add_reply_check(self._module)
-
-    def _assembling(self) -> Iterator[str]:
-        parameters = [f"t: {self._module.names.dataclass}", *(f"{name}: object" for name in self._context)]
-        yield from lines(around("", call(f"def {self._assemble}", parameters), f" -> {self._call}:"))
-        yield from docstring(["Read the chosen tool's answers, and pass over the rest."], 1)
-        yield f"{INDENT}tool: str | None = None"
-        yield f"{INDENT}arguments: dict[str, Any] = {{}}"
-        yield f"{INDENT}missing: list[str] = []"
-        first = f"({self._confidence(TOOL)}, None)"
-        yield f"{INDENT}judgments: list[tuple[float, str | None]] = [{first}]"
+    def lines(self) -> Iterator[str]:
         names = tool_names(self._battery)
         for number, tool in enumerate(tools_of(self._battery).values()):
             yield f"{INDENT}{'elif' if number else 'if'} {self._printer.condition(picked(tool.name))}:"
             yield from self._tool(tool, names[tool.name])
-        yield f"{INDENT}confidence, weakest = min(judgments, key=lambda judgment: judgment[0])"
-        yield f"{INDENT}outcomes = {call('decide', ['t', *self._context])}"
-        outcome = f"outcomes[{literal(self._battery.policy.decision(DECISION).name)}]"
-        parts = [outcome, "tool", "arguments", "missing", "confidence", "weakest", *["outcomes"] * self._several]
-        yield from lines(call(f"return {self._call}", parts), 1)
 
     def _tool(self, tool: Tool, name: str) -> Iterator[str]:
         yield from lines(around("tool = ", literal(name)), 2)
@@ -111,21 +97,9 @@ class _Writer:
             yield from lines(around(target, literal(slot.argument.members[0].value)), depth)
 
     def _judgment(self, slot: Slot, questions: list[str], depth: int) -> list[str]:
-        confidences = [self._confidence(question) for question in questions]
+        confidences = [self.confidence(question) for question in questions]
         pairs = (tuple_of([confidence, literal(slot.name)]) for confidence in confidences)
         return [line for pair in pairs for line in lines(call("judgments.append", [pair]), depth)]
 
-    def _confidence(self, question: str) -> Code:
+    def confidence(self, question: str) -> Code:
         return self._printer.operand(Answer(question=question, measure="confidence"))
-
-    def _asking(self) -> Iterator[str]:
-        names = self._module.names
-        parameters, state = state_code(names)
-        options = [*["meta: object = None"] * bool(self._context), "client: ts.TypeSafeClient | None = None"]
-        yield from lines(around("", call(f"def {self._entry}", [*parameters, "*", *options]), f" -> {self._call}:"))
-        yield from docstring(["The call that a command asks for, from one request. Making it is up to you."], 1)
-        if self._battery.fields:
-            yield from lines(around("state = ", state), 1)
-        yield f"{INDENT}with nullcontext(client) if client else ts.TypeSafeClient() as opened:"
-        yield f"{INDENT * 2}response = checked(opened.system_one(state, QUESTIONS, model=MODEL), QUESTIONS)"
-        yield from lines(call(f"return {self._assemble}", ["read_answers(response)", *self._context]), 1)

@@ -134,12 +134,11 @@ def _asks(module: Module, code: ast.stmt) -> bool:
 
 def _found(module: Module, name: str, askable: Any, line: int, asked: list[Asked], askings: list[Asking]) -> Found:
     notes: list[str] = []
-    fields = _agreed("the state's fields", "each record's state is sent as it is", module, askings, _fields, notes)
+    state = _agreed("the state's fields", "each record's state is sent as it is", module, askings, _state, notes)
     model = _agreed("the model", "none is pinned", module, askings, _model, notes)
     try:
-        battery = Battery.parse(
-            {"name": name, "model": model, "fields": fields or (), "questions": [each.question for each in asked]}
-        )
+        shape = {"text_state": True} if state is str else {"fields": state or ()}
+        battery = Battery.parse({"name": name, "model": model, **shape, "questions": [each.question for each in asked]})
     except BadInput as error:
         raise refused(line, error) from None
     return Found(askable, line, {each.question.key: each for each in asked}, battery, askings, notes)
@@ -159,8 +158,11 @@ def _agreed(what: str, so: str, module: Module, askings: list[Asking], read: Any
     return next(iter(said)) if len(said) == 1 else None
 
 
-def _fields(module: Module, asking: Asking) -> tuple[str, ...]:
+def _state(module: Module, asking: Asking) -> tuple[str, ...] | type[str]:
+    """Give the fields of a call's state, or `str` if it is a bare text."""
     state = asking.arguments.get("state")
+    if isinstance(state, str) or (isinstance(state, Unknown) and state.is_text):
+        return str
     if isinstance(state, Unknown) and state.from_caller:
         return ()
     keys = list(state) if isinstance(module.heap.known(state), dict) else []  # type: ignore[arg-type]

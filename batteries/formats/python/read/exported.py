@@ -1,114 +1,160 @@
-"""What an exported module says of itself, beyond its code.
+"""Reading a module that we exported.
 
-`read_notes` takes the plumbing out of the module. What is left is read like any other, under its Python names, and
-`Notes.restore` brings back the battery's own names, its model and state, its thresholds, and each decision's outcomes.
+`recognise` takes the fixed code out of the module. What is left is read like any other, under its Python names, and
+`ExportedModule.restore` brings back the battery's own names, its model and state, its thresholds, and its outcomes.
 """
 
 import ast
 import copy
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from batteries.base.errors import BadInput
 from batteries.base.ids import new_id
 from batteries.base.values import Value
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Field, Outcome, Threshold, ThresholdRef, rewrite
 from batteries.design.questions import Noul, Question
-from batteries.formats.python.write import notes as said
-from batteries.formats.python.write.helpers import HELPERS
+from batteries.formats.python.facts import CONSTANT, Facts
+from batteries.formats.python.read.facts_in_prose import HOW_TO_LIST, facts_in_prose
+from batteries.formats.python.write.carrying import helpers
+
+#: The calls that check a record's field. Release 0.2.0 wrote the last three.
+_FIELD_CHECKS = ("require_number", "require_text", "require_truth", "as_number", "as_text", "as_truth")
 
 
 @dataclass
-class Notes:
-    """What was read. The module may have been edited since, so a note about something that is gone is passed over."""
+class ExportedModule:
+    """An exported module without its fixed code, and what it says about its battery."""
 
     tree: ast.Module
-    name: str
+    facts: Facts
+    #: What to tell a user whose facts lack an outcome.
+    how_to_list: str
     model: str | None = None
     fields: tuple[str, ...] = ()
-    #: Each of the following is by Python name.
+    text_state: bool = False
+    #: Each question's key, by its field's name.
     keys: dict[str, str] = field(default_factory=dict)
-    enums: dict[str, str] = field(default_factory=dict)
+    #: Each threshold, by its constant's name in upper case.
     thresholds: dict[str, Threshold] = field(default_factory=dict)
-    decisions: dict[str, str] = field(default_factory=dict)
-    #: In order. Their `acts_on` holds question keys.
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
-    paths: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def restore(self, battery: Battery) -> Battery:
+        """Apply the facts to the battery that the code gives. Facts that do not fit it raise BadInput."""
         questions = [self._question(question) for question in battery.questions]
         ids = {question.key: question.id for question in questions}
         added = [threshold for threshold in battery.policy.thresholds if threshold.name.upper() not in self.thresholds]
         # A constant may be assigned again further down, and the rules were read with its last value.
         last = {name.upper(): value for name, value in battery.policy.values.items()}
-        noted = [each.replace(value=last.get(name, each.value)) for name, each in self.thresholds.items()]
+        listed = [each.replace(value=last.get(name, each.value)) for name, each in self.thresholds.items()]
         policy = battery.policy.replace(
-            thresholds=[*noted, *added],
+            thresholds=[*listed, *added],
             decisions=[self._decision(decision, ids) for decision in battery.policy.decisions],
         )
-        return battery.replace(name=self.name, model=self.model, fields=self.fields, questions=questions, policy=policy)
+        return battery.replace(
+            name=self.facts.name or battery.name,
+            model=self.model,
+            fields=self.fields,
+            text_state=self.text_state,
+            questions=questions,
+            policy=policy,
+        )
 
     def _question(self, question: Question) -> Question:
         keyed = question.replace(key=self.keys.get(question.key, question.key))
-        return keyed if isinstance(keyed, Noul) else keyed.replace(enum=self.enums.get(keyed.enum, keyed.enum))
+        if isinstance(keyed, Noul):
+            return keyed
+        return keyed.replace(
+            enum="" if keyed.enum in self.facts.unnamed_enums else self.facts.names.get(keyed.enum, keyed.enum)
+        )
 
     def _decision(self, decision: Decision, question_ids: Mapping[str, str]) -> Decision:
-        paths = self.paths.get(decision.name, {})
+        facts = self.facts.decisions.get(decision.name)
+        paths = facts.fields if facts else {}
 
         def renamed(node: Value) -> Value:
             if isinstance(node, ThresholdRef) and node.name.upper() in self.thresholds:
                 return ThresholdRef(name=self.thresholds[node.name.upper()].name)
             return Field(path=paths.get(node.path, node.path)) if isinstance(node, Field) else node
 
-        read = {outcome.name: outcome for outcome in decision.outcomes}
-        noted = {
-            outcome.name: outcome.replace(
-                id=read[outcome.name].id if outcome.name in read else new_id(),
-                acts_on=[question_ids[key] for key in outcome.acts_on or () if key in question_ids],
+        decision = rewrite(decision, renamed)
+        if facts is None:  # a function of the user's own
+            return decision
+        outcome_ids = {outcome.name: outcome.id for outcome in decision.outcomes}
+        if unlisted := [name for name in outcome_ids if name not in facts.outcomes]:
+            raise BadInput(
+                f"{decision.name}() gives “{unlisted[0]}”, but nothing says if that is automatic. {self.how_to_list}"
             )
-            for outcome in self.outcomes.get(decision.name, ())
-        }
-        outcomes = [*noted.values(), *(outcome for name, outcome in read.items() if name not in noted)]
-        return rewrite(decision, renamed).replace(
-            name=self.decisions.get(decision.name, decision.name), outcomes=outcomes
-        )
+        outcomes = []
+        for name, outcome in facts.outcomes.items():
+            if unknown := [key for key in outcome.acts_on if key not in question_ids]:
+                raise BadInput(
+                    f"The outcome “{name}” of {decision.name}() is said to act on “{unknown[0]}”, which is not a "
+                    "question. Correct the key there, or remove it."
+                )
+            acts_on = tuple(question_ids[key] for key in outcome.acts_on)
+            outcomes.append(
+                Outcome(id=outcome_ids.get(name) or new_id(), name=name, automatic=outcome.automatic, acts_on=acts_on)
+            )
+        return decision.replace(name=self.facts.names.get(decision.name, decision.name), outcomes=outcomes)
 
 
-def read_notes(text: str, tree: ast.Module) -> Notes | None:
-    """`tree` is `text` parsed, and is left as it is. Lines keep their numbers in the copy."""
-    doc = ast.get_docstring(tree) or ""
-    if 0 not in (titles := said.TITLE.read(doc)):
+def recognise(text: str, tree: ast.Module) -> ExportedModule | None:
+    """Take a module as one of our exports, if it is. `tree` is left as it is, and its copy keeps the line numbers."""
+    if facts := _facts_as_data(tree):
+        exported = ExportedModule(copy.deepcopy(tree), facts, f"Add it to the outcomes in {CONSTANT}.")
+    elif facts := facts_in_prose(text, tree):
+        exported = ExportedModule(copy.deepcopy(tree), facts, HOW_TO_LIST)
+    else:
         return None
-    notes = Notes(copy.deepcopy(tree), titles[0][0][0])
-    notes.enums = {name: "" for (names,) in said.UNNAMED_ENUMS.read(doc).values() for name in names}
-    notes.enums |= {written[0]: name[0] for written, name in said.RENAMED_ENUM.read(doc).values()}
-    rows = re.split(r"\r\n?|\n", text)
-    in_thresholds = False
+    fixed_code = {*helpers().definitions, *_FIELD_CHECKS}
     kept: list[ast.stmt] = []
-    for node in notes.tree.body:
-        above = rows[node.lineno - 2]
-        in_thresholds = above == said.THRESHOLDS or (in_thresholds and isinstance(node, ast.Assign | ast.AnnAssign))
+    for node in exported.tree.body:
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if value:
-                _read_constant(notes, name, _literal(value), rows[node.lineno - 1] if in_thresholds else None)
-            case ast.Expr(ast.Call(ast.Name("rename_member"), [ast.Subscript(ast.Name(enum), held), wanted])):
-                _rename_member(kept, enum, _literal(held), wanted)
+                _read_constant(exported, name, _literal(value))
+            case ast.Expr(ast.Call(ast.Name("rename_member"), [ast.Subscript(ast.Name(enum), stand_in), wanted])):
+                _rename_member(kept, enum, _literal(stand_in), wanted)
                 continue
-            case ast.FunctionDef(name) | ast.ClassDef(name) if name in HELPERS:
+            case ast.FunctionDef(name) if name in facts.decisions:
+                _remove_helper_calls(node)
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) if name in fixed_code:
                 continue
             case ast.FunctionDef("decide") if _only_collects(node):
                 continue
-            case ast.FunctionDef() if said.DECISION.read(ast.get_docstring(node) or ""):
-                _read_decision(notes, node)
-            case ast.AsyncFunctionDef(name) if name.startswith("ask_") and (state := _state_of(node)):
-                notes.fields = tuple(str(_literal(key)) for key in state.keys) if isinstance(state, ast.Dict) else ()
-                continue
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) if name.startswith("ask_"):
+                if _read_state(exported, node):
+                    continue
         kept.append(node)
-    notes.tree.body = kept
-    return notes
+    exported.tree.body = kept
+    return exported
+
+
+def _facts_as_data(tree: ast.Module) -> Facts | None:
+    uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id == CONSTANT]
+    if not any(isinstance(use.ctx, ast.Store) for use in uses):
+        return None
+    place = f"{CONSTANT} on line {uses[0].lineno}"
+    values = [
+        _literal(node.value)
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and uses[0] in ast.iter_child_nodes(node)
+    ]
+    if len(uses) > 1 or not values or not isinstance(values[0], dict):
+        raise BadInput(f"{place} must be a dict that is written out in full, and used nowhere else.")
+    try:
+        facts = Facts.parse(values[0])
+    except BadInput as error:
+        raise BadInput(f"{place} cannot be read: {error}") from None
+    functions = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    absent = [name for name in facts.decisions if name not in functions]
+    absent += [name for name in facts.references if name not in stored or name not in facts.thresholds]
+    if absent:
+        raise BadInput(f"{place} names {absent[0]}, which the module lacks. Rename it there too, or remove it.")
+    return facts
 
 
 def _literal(node: ast.expr | None) -> Any:
@@ -117,51 +163,51 @@ def _literal(node: ast.expr | None) -> Any:
     return None
 
 
-def _read_constant(notes: Notes, name: str, value: object, threshold_row: str | None) -> None:
+def _read_constant(exported: ExportedModule, name: str, value: object) -> None:
+    facts = exported.facts
     if name == "MODEL" and isinstance(value, str):
-        notes.model = value
+        exported.model = value
     elif name == "KEYS" and isinstance(value, dict):
-        notes.keys = value
-    elif threshold_row and isinstance(value, int | float):
-        named = re.search(rf"# {said.NAMED}(\w+)", threshold_row)
-        reference = re.search(rf"{said.REFERENCE}(-?\d+(\.\d+)?(e[+-]\d+)?)", threshold_row)
-        notes.thresholds[name.upper()] = Threshold.parse(
-            {"name": named[1] if named else name.lower(), "value": value}
-            | ({"reference": float(reference[1])} if reference else {})
+        exported.keys = value
+    elif name in facts.thresholds and isinstance(value, int | float) and name.upper() not in exported.thresholds:
+        exported.thresholds[name.upper()] = Threshold.parse(
+            {
+                "name": facts.names.get(name, name.lower()),
+                "value": value,
+                "reference": facts.references.get(name, value),
+            }
         )
 
 
-def _rename_member(statements: list[ast.stmt], enum: str, held: object, name: ast.expr) -> None:
+def _rename_member(statements: list[ast.stmt], enum: str, stand_in: object, name: ast.expr) -> None:
     for statement in statements:
         match statement:
             case ast.Assign([ast.Name(target)], ast.Call(args=[_, ast.Dict() as members])) if target == enum:
-                members.keys = [name if _literal(key) == held else key for key in members.keys]
+                members.keys = [name if _literal(key) == stand_in else key for key in members.keys]
 
 
 def _only_collects(decide: ast.FunctionDef) -> bool:
-    """Whether it just hands the answers on. One that looks into them has rules of the user's own."""
+    """Tell whether it just hands the answers on. One that looks into them has rules of the user's own."""
     answers = [each.arg for each in decide.args.args[:1]]
     return not any(isinstance(n, ast.Attribute) and getattr(n.value, "id", "") in answers for n in ast.walk(decide))
 
 
-def _state_of(function: ast.AsyncFunctionDef) -> ast.expr | None:
+def _read_state(exported: ExportedModule, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Note the state that a function sends, and tell whether it is the one that asks."""
+    texts = [each.arg for each in function.args.args if getattr(each.annotation, "id", "") == "str"]
     for node in ast.walk(function):
         match node:
-            case ast.Call(ast.Name("ask"), [_, state]):
-                return state
-    return None
+            case ast.Call(ast.Name("ask"), [_, state]) | ast.Call(
+                ast.Name("send_checked" | "send_in_parts") | ast.Attribute(_, "system_one"), [state, *_]
+            ):
+                exported.fields = tuple(str(_literal(key)) for key in state.keys) if isinstance(state, ast.Dict) else ()
+                exported.text_state = isinstance(state, ast.Name) and state.id in texts
+                return True
+    return False
 
 
-def _read_decision(notes: Notes, function: ast.FunctionDef) -> None:
-    doc = ast.get_docstring(function) or ""
-    notes.decisions[function.name] = next(iter(said.DECISION.read(doc).values()))[0][0]
-    notes.paths[function.name] = {variable[0]: path[0] for variable, path in said.FIELD.read(doc).values()}
-    outcomes = {
-        place: Outcome(name=name[0], automatic=sentence is not said.HANDED_OVER, acts_on=tuple(keys[0]) if keys else ())
-        for sentence in (said.HANDED_OVER, said.AUTOMATIC, said.ACTING)
-        for place, (name, *keys) in sentence.read(doc).items()
-    }
-    notes.outcomes[function.name] = [outcomes[place] for place in sorted(outcomes)]
+def _remove_helper_calls(function: ast.FunctionDef) -> None:
+    """Leave a decision's function with its rules alone."""
     function.body = [statement for statement in function.body if not _checks_a_field(statement)]
     for node in ast.walk(function):
         match node:
@@ -171,8 +217,14 @@ def _read_decision(notes: Notes, function: ast.FunctionDef) -> None:
 
 def _checks_a_field(statement: ast.stmt) -> bool:
     match statement:
-        case ast.Assign(
-            [ast.Name(target)], ast.Call(ast.Name("as_number" | "as_text" | "as_truth"), [ast.Name(read), _])
-        ):
-            return target == read
+        case ast.Assign([ast.Name(target)], ast.Call(ast.Name(check), [ast.Name(read), _])):
+            return check in _FIELD_CHECKS and target == read
     return False
+
+
+def code_of(definition: ast.stmt) -> str:
+    """Dump a function or class without its docstring, to tell whether its code has been edited."""
+    bare = copy.copy(definition)
+    if isinstance(bare, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(bare) is not None:
+        bare.body = bare.body[1:]
+    return ast.dump(bare)

@@ -43,6 +43,8 @@ _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.
 _LARGEST = 1e300
 _MISSING = object()
 
+STR = External("builtins.str")
+
 
 class Evaluator:
     """The routing reader extends this with values that depend on a record."""
@@ -58,7 +60,24 @@ class Evaluator:
         try:
             return self.value(node, scope)
         except Unreadable as problem:
-            return Unknown(problem)
+            return Unknown(problem, is_text=self._gives_text(node, scope))
+
+    def _gives_text(self, node: ast.expr, scope: Scope) -> bool:
+        """Tell whether an expression is sure to give a string, even though its value is not known."""
+        self.budget.spend(1)
+        match node:
+            case ast.JoinedStr() | ast.Constant(str()):
+                return True
+            case ast.Name(name):
+                found = scope.find(name)
+                return isinstance(found, str) or (isinstance(found, Unknown) and found.is_text)
+            case ast.Call(ast.Name(name)):
+                return bool(scope.find(name) == STR)
+            case ast.BinOp(left, ast.Add(), right):
+                return self._gives_text(right, scope) or self._gives_text(left, scope)
+            case ast.Subscript(text) | ast.Call(ast.Attribute(text, "strip" | "lower" | "format" | "join" | "replace")):
+                return self._gives_text(text, scope)
+        return False
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         self.budget.spend(6)

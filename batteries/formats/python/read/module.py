@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from batteries.formats.python.read import classes, library
 from batteries.formats.python.read.effects import Effects, bound_names
-from batteries.formats.python.read.expressions import Evaluator
+from batteries.formats.python.read.expressions import STR, Evaluator
 from batteries.formats.python.read.heap import Heap
 from batteries.formats.python.read.objects import PLUGIN, Class, EnumType, External, Function, Scope, Unknown, imported
 from batteries.formats.python.read.source import Unreadable, unreadable
@@ -58,6 +58,9 @@ class Module:
         node = function.node
         given = Unknown(Unreadable(node.lineno, f"a value comes from the caller of {node.name}()"), from_caller=True)
         local = Scope(function.scope, dict.fromkeys(bound_names(node, self.heap.budget), given))
+        for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+            if parameter.annotation and self._effects.peek(parameter.annotation, function.scope) == STR:
+                local.names[parameter.arg] = replace(given, is_text=True)
         self._within, self._own = node.name, {}
         before = len(self.functions)
         self._block(node.body, local)

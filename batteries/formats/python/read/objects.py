@@ -18,6 +18,8 @@ class Unknown:
     problem: Unreadable
     #: Whether it is just a function's parameter, passed on.
     from_caller: bool = False
+    #: Whether it is known to be a string, as an f-string or a parameter that is annotated so is.
+    is_text: bool = False
 
 
 @dataclass(frozen=True)

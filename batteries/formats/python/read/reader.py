@@ -7,7 +7,7 @@ from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, find
 from batteries.formats.python.read.discovery import Found, discover
-from batteries.formats.python.read.exported import Notes, read_notes
+from batteries.formats.python.read.exported import ExportedModule, code_of, recognise
 from batteries.formats.python.read.module import Module
 from batteries.formats.python.read.objects import External, Written
 from batteries.formats.python.read.routing import Router
@@ -15,7 +15,7 @@ from batteries.formats.python.read.sdk_export import with_typed_answers
 from batteries.formats.python.read.source import MAX_STEPS, Exhausted, parse
 from batteries.formats.python.read.subjects import Outline
 from batteries.formats.python.read.symbolic import AT_LEAST, MOST_PROBABLE
-from batteries.formats.python.write.helpers import HELPERS
+from batteries.formats.python.write.carrying import helpers
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Contents:
 
 
 def read_module(text: str) -> Contents:
-    """Raises BadInput unless there is at least one battery."""
+    """Read a module's batteries, without running it. A module that has none raises BadInput."""
     try:
         return _read(text)
     except Exhausted:
@@ -52,7 +52,7 @@ def read_module(text: str) -> Contents:
 
 def _read(text: str) -> Contents:
     tree = parse(text)
-    exported = read_notes(text, tree)
+    exported = recognise(text, tree)
     module = Module(exported.tree, _intact_helpers(tree)) if exported else Module(tree)
     all_found, reasons = discover(module)
     unread = {name: f"{name} cannot be imported: {why}." for name, why in reasons.items()}
@@ -65,7 +65,7 @@ def _read(text: str) -> Contents:
     if exported and (typed := with_typed_answers(module, all_found[0], exported)):
         all_found[0] = typed
     outlines = [Outline(module, function) for function in module.functions if not function.is_replaced]
-    listed = {name: [each.name for each in said] for name, said in exported.outcomes.items()} if exported else {}
+    listed = {name: list(facts.outcomes) for name, facts in exported.facts.decisions.items()} if exported else {}
     routers = [Router(module, outlines, found, all_found, listed) for found in all_found]
     understood = {function for router in routers for function in router.understood}
     # A function that fits another battery of the file is no loss to this one.
@@ -82,21 +82,26 @@ def _read(text: str) -> Contents:
 
 
 def _intact_helpers(tree: ast.Module) -> dict[str, External]:
-    """The exporter's functions that stand for a measure, unless they have been edited."""
+    """Find the exporter's functions that stand for a measure, unless they have been edited."""
     written = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     return {
         name: helper
         for helper in (MOST_PROBABLE, AT_LEAST)
         if (name := helper.name.partition(".")[2]) in written
-        and ast.dump(written[name]) == ast.dump(ast.parse(HELPERS[name].source).body[0])
+        and code_of(written[name]) == code_of(helpers().definitions[name].node)
     }
 
 
-def _assemble(router: Router, left_out: list[str], exported: Notes | None) -> InFile:
+def _assemble(router: Router, left_out: list[str], exported: ExportedModule | None) -> InFile:
     found, read = router.found, list(router.read.values())
     policy, places = router.numbers.policy([each.decision for each in read])
     battery = found.battery.replace(policy=policy)
-    notes = [*left_out, *found.notes, *(note for each in read for note in each.notes), *_unused_cuts(found, battery)]
+    notes = [
+        *left_out,
+        *found.notes,
+        *(note for each in read for note in each.notes),
+        *_unused_thresholds(found, battery),
+    ]
     names = {number.node: name for name, number in places.items()}
     mentions: dict[str, list[ast.stmt]] = {}
     for provisional, statement in (pair for each in read for pair in each.spelled):
@@ -108,7 +113,7 @@ def _assemble(router: Router, left_out: list[str], exported: Notes | None) -> In
     return InFile(found.battery.name, battery, notes, places, mentions)
 
 
-def _unused_cuts(found: Found, battery: Battery) -> list[str]:
+def _unused_thresholds(found: Found, battery: Battery) -> list[str]:
     read = {answer.question for answer in find(Answer, battery.policy)}
     return [
         f"The bool “{key}” is asked as a Noul. No rule reads it, so its threshold is not kept."

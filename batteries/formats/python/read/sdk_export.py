@@ -5,20 +5,19 @@ from dataclasses import replace
 
 from batteries.design.questions import Choice, Noul, Option
 from batteries.formats.python.read.discovery import Found
-from batteries.formats.python.read.exported import Notes
+from batteries.formats.python.read.exported import ExportedModule, code_of
 from batteries.formats.python.read.module import Module
 from batteries.formats.python.read.objects import Class, EnumType, Function
 from batteries.formats.python.read.questions import Asked
-from batteries.formats.python.write.sdk import ANSWER_TYPES
+from batteries.formats.python.write.carrying import ANSWER_TYPES, carried
 
 _READER = "read_answers"
-_ANSWER_TYPES = ("Choice", "Score", "Noul")
 
 
-def with_typed_answers(module: Module, found: Found, notes: Notes) -> Found | None:
-    """The battery as its dataclass has it, unless the module's plumbing has been edited.
+def with_typed_answers(module: Module, found: Found, exported: ExportedModule) -> Found | None:
+    """Give the battery as its dataclass has it, unless the module's fixed code has been edited.
 
-    The keys and the state go to `notes`, and the plumbing is taken out of `module`.
+    The keys go to `exported`, and the function that fills the dataclass is taken out of `module`.
     """
     match module.scope.find(_READER):
         case Function(node=ast.FunctionDef(body=[_, ast.Return(ast.Call(ast.Name(name), [], keywords))])):
@@ -33,23 +32,18 @@ def with_typed_answers(module: Module, found: Found, notes: Notes) -> Found | No
         typed[asked.question.key], keys[asked.question.key] = asked, key
     if not isinstance(holder, Class) or list(keys.values()) != list(found.asked):
         return None
-    kinds = {question.kind for question in found.battery.questions}
-    written = "".join(source for kind, source in ANSWER_TYPES.items() if kind in kinds)
-    if _answer_types(module.tree) != _answer_types(ast.parse(written)):
+    kinds = {type(question).__name__ for question in found.battery.questions}
+    written = {node.name: code_of(node) for node in module.tree.body if isinstance(node, ast.ClassDef)}
+    if any(written.get(kind) != code_of(carried(ANSWER_TYPES).definitions[kind].node) for kind in kinds):
         return None
-    plumbing = {_READER, *(asking.within for asking in found.askings if asking.within.startswith("ask_"))}
-    module.functions = [function for function in module.functions if function.node.name not in plumbing]
-    notes.keys, notes.fields = keys, found.battery.fields
+    module.functions = [function for function in module.functions if function.node.name != _READER]
+    exported.keys = keys
     battery = found.battery.replace(name=name, questions=[asked.question for asked in typed.values()])
     return replace(found, askable=holder, asked=typed, battery=battery, askings=[], notes=[])
 
 
-def _answer_types(tree: ast.Module) -> list[str]:
-    return [ast.dump(node) for node in tree.body if isinstance(node, ast.ClassDef) and node.name in _ANSWER_TYPES]
-
-
 def _entry(module: Module, found: Found, attribute: str, code: ast.expr) -> tuple[str, Asked | None]:
-    """The key that fills one field of the dataclass, and its question under the field's name."""
+    """Find the key that fills one field of the dataclass, and its question under the field's name."""
     match code:
         case ast.Call(ast.Name("Noul"), [ast.Attribute(ast.Subscript(_, ast.Constant(str(key))), "noul")]):
             vocabulary = None

@@ -1,4 +1,14 @@
-"""Conditions, operands and reasons as Python expressions. `notes.py` lists the shapes."""
+"""Conditions, operands and reasons as Python expressions, in shapes that are read back as the same rules.
+
+operands    t.q.value, abs(2 * t.q.value - 1), t.q.confidence, t.q.position, t.q.probabilities["A"],
+            probability_at_least(t.q, E.A), most_probable(t.q), max(t.q.probabilities.values()), min(a, b), a
+            parameter, a threshold's constant, and a literal, which stays a Constant.
+comparisons .at(x), .certain(x) and .at_least(E.A) are `>=`; `is` is `==`; `!=`, `is not` and `not in` are Not of
+            `==` and `in`; a bare `vip` is `== True`. Sides are never swapped, `not` is never folded away, and
+            parentheses keep the nesting of `and` and `or`. An and, or or minimum of one part is that part.
+reasons     A string, or an f-string of operands with an optional format. An option shows as t.q.value.name or
+            most_probable(t.q).name. An operand may be a local alias, assigned at the top of the function.
+"""
 
 import re
 
@@ -80,7 +90,7 @@ class Printer:
         return around("", left, f" {op} {right}") if isinstance(left, Group) else around(f"{left} {op} ", right)
 
     def _method(self, operand: Operand) -> str | None:
-        """The plugin's own word for `>=`, where it has one."""
+        """Give the plugin's own method for `>=`, where it has one."""
         if not isinstance(operand, Answer):
             return None
         methods = {"value": "at", "rung": "at_least"}
@@ -130,14 +140,16 @@ class Printer:
             case "probability":
                 return f"{answer}.probabilities[{literal(question.option(str(operand.option)).name)}]"
             case "at_least":
-                return self._helped("probability_at_least", answer, self._names.member(question, str(operand.option)))
+                return self._call_helper(
+                    "probability_at_least", answer, self._names.member(question, str(operand.option))
+                )
             case "top":
-                return self._helped("most_probable", answer)
+                return self._call_helper("most_probable", answer)
             case "top_probability":
                 return f"max({answer}.probabilities.values())"
         return f"{answer}.{operand.measure}"
 
-    def _helped(self, helper: str, *arguments: Code) -> str:
+    def _call_helper(self, helper: str, *arguments: Code) -> str:
         self.helpers.add(helper)
         return str(call(helper, arguments))
 
@@ -152,7 +164,7 @@ class Printer:
         return self.fields[path, how]
 
     def reason(self, reason: Reason) -> str:
-        """Print a function's conditions before its reasons, which reuse the fields that those read."""
+        """Print a reason. Do so after the function's conditions, since it reuses the fields that those read."""
         parts = (reason,) if isinstance(reason, str) else reason
         if not any(isinstance(part, Shown) for part in parts):
             return str(literal("".join(map(str, parts))))
@@ -164,7 +176,7 @@ class Printer:
             how = next((how for path, how in self.fields if path == operand.path), None)
             code = self._field(operand.path, how)
             if spec and how != "number":
-                code, spec = self._helped("shown", code, literal(spec)), ""
+                code, spec = self._call_helper("shown", code, literal(spec)), ""
         else:
             for field in find(Field, operand):
                 if (field.path, "number") not in self.fields:  # reading it would leave records undecided for a reason

@@ -1,34 +1,52 @@
-"""A policy as Python: named thresholds, a function per decision, and `decide`, which calls them all."""
+"""A policy as Python: named thresholds, a function per decision, and `decide`, which calls them all.
+
+    def route(t: Triage, earlier: str, amount: float, tier: str, vip: bool, note: object) -> str | tuple[str, str]
+
+A parameter that is named after an earlier function is that decision's outcome, and any other is a record's field. A
+decision that applies only under a condition starts with `if TEST: return "not applicable"`.
+"""
 
 from batteries.design.policy import Condition, Decision, Earlier, Field, Not, Policy, Reason, find
 from batteries.engine.evaluate import NOT_APPLICABLE, UNDECIDED, outcome_names
-from batteries.formats.python.write import notes
 from batteries.formats.python.write.conditions import Printer
-from batteries.formats.python.write.layout import INDENT, Code, Group, around, bare, call, docstring, lines, literal
+from batteries.formats.python.write.facts import add_facts
+from batteries.formats.python.write.layout import (
+    INDENT,
+    Code,
+    Group,
+    around,
+    bare,
+    call,
+    docstring,
+    lines,
+    literal,
+    wrapped,
+)
 from batteries.formats.python.write.module import Module
 
 _TYPES = {"number": "float", "text": "str", "truth": "bool", None: "object"}
 
 
 def reads_fields(policy: Policy) -> bool:
-    """Whether `decide` takes a record's state and meta."""
+    """Tell whether `decide` takes a record's state and meta."""
     return any(find(Field, policy))
 
 
 def add_policy(module: Module) -> None:
+    """Add the thresholds, the decisions, and the facts about them that code cannot hold."""
     add_thresholds(module)
-    if decisions := module.battery.policy.decisions:
-        _add_decide(module, [(decision, add_function(module, decision)) for decision in decisions])
+    decisions = module.battery.policy.decisions
+    printers = {decision.id: add_function(module, decision) for decision in decisions}
+    if decisions:
+        _add_decide(module, [(decision, printers[decision.id]) for decision in decisions])
+    add_facts(module, printers)
 
 
 def add_thresholds(module: Module) -> None:
     constants = module.names.thresholds
-    rows = [
-        f"{constants[t.name]} = {literal(t.value)}{notes.about_threshold(t, constants[t.name])}"
-        for t in module.battery.policy.thresholds
-    ]
+    rows = [f"{constants[t.name]} = {literal(t.value)}" for t in module.battery.policy.thresholds]
     if rows:
-        module.add([notes.THRESHOLDS, *rows])
+        module.add(["# Thresholds. Moving one changes what is done with an answer, not what is asked.", *rows])
 
 
 def gives_reasons(decision: Decision) -> bool:
@@ -40,6 +58,7 @@ def _opposite(condition: Condition) -> Condition:
 
 
 def add_function(module: Module, decision: Decision) -> Printer:
+    """Add a decision's function. Its printer knows the parameters that it takes."""
     printer, names = module.printer(), module.names
     steps: list[tuple[Code, str, Reason]] = []
     if decision.only_when:
@@ -62,14 +81,13 @@ def add_function(module: Module, decision: Decision) -> Printer:
     start = []
     for (path, how), variable in printer.fields.items():
         if how:
-            module.use(f"as_{how}")
-            start.append(f"{INDENT}{variable} = as_{how}({variable}, {literal(path)})")
+            module.use(f"require_{how}")
+            start.append(f"{INDENT}{variable} = require_{how}({variable}, {literal(path)})")
     start += [f"{INDENT}{variable} = {code}" for code, variable in printer.aliases.items()]
-    paths = {variable: path for (path, _), variable in printer.fields.items()}
     module.add(
         [
             *lines(around("", head, f" -> {'tuple[str, str]' if with_reasons else 'str'}:")),
-            *docstring(notes.about_decision(module.battery, decision, paths), 1),
+            *docstring(wrapped(f"Decide {decision.name}. The first rule that holds gives the outcome.", 1), 1),
             *start,
             *body,
         ]
@@ -86,10 +104,16 @@ def _add_decide(module: Module, printed: list[tuple[Decision, Printer]]) -> None
     for decision, printer in printed:
         arguments: list[Code] = ["t", *(slots[earlier] for earlier in printer.earlier)]
         arguments += [f"lookup({literal(path)}, meta, state)" for path, _ in printer.fields]
-        result = around("", call(names.functions[decision.id], arguments), "[0]" * gives_reasons(decision))
+        result: Code = call(names.functions[decision.id], arguments)
+        if gives_reasons(decision):
+            result = around("", result, "[0]")
         depth = 1
-        if waits := dict.fromkeys(e.decision for e in find(Earlier, decision.conditions) if e.decision in fallible):
-            body += bare("if ", Group("", tuple(f"{slots[e]} != {undecided}" for e in waits), "", "and"), ":", depth)
+        if depends_on := dict.fromkeys(
+            e.decision for e in find(Earlier, decision.conditions) if e.decision in fallible
+        ):
+            body += bare(
+                "if ", Group("", tuple(f"{slots[e]} != {undecided}" for e in depends_on), "", "and"), ":", depth
+            )
             depth += 1
         if any(how for _, how in printer.fields):
             body.append(f"{INDENT * depth}with suppress(Undecided):")
@@ -99,7 +123,7 @@ def _add_decide(module: Module, printed: list[tuple[Decision, Printer]]) -> None
             fallible.add(decision.id)
         body += lines(around(f"{slots[decision.id]} = ", result), depth)
 
-    parameters, summary = [f"t: {names.dataclass}"], "Each decision's outcome."
+    parameters, summary = [f"t: {names.dataclass}"], "Give each decision's outcome."
     start: Code = "outcomes: dict[str, str] = {}"
     if reads_fields(policy):
         module.use("lookup")

@@ -10,7 +10,7 @@ from batteries.formats.python.write.names import has_class_form, is_attribute, i
 
 
 def first_users(module: Module) -> dict[str, Choice | Score]:
-    """For each enum, the first question that uses it."""
+    """Find, for each enum, the first question that uses it."""
     users: dict[str, Choice | Score] = {}
     for question in module.battery.questions:
         if not isinstance(question, Noul):
@@ -19,7 +19,7 @@ def first_users(module: Module) -> dict[str, Choice | Score]:
 
 
 def add_enum(module: Module, question: Choice | Score, doc: str | None, member_docs: Mapping[str, str]) -> None:
-    """Only the class form has room for docstrings."""
+    """Add a question's enum. Only the class form has room for the docstrings."""
     name, is_score = module.names.enums[question.id], isinstance(question, Score)
     base = "enum.IntEnum" if is_score else "enum.Enum"
     values = {o.name: position if is_score else o.python_value for position, o in enumerate(question.options)}
@@ -43,5 +43,7 @@ def add_enum(module: Module, question: Choice | Score, doc: str | None, member_d
     if stand_ins:
         module.use("rename_member", here=True)
     members = literal({stand_ins.get(member, member): value for member, value in values.items()})
-    renames = [f"rename_member({name}[{literal(held)}], {literal(member)})" for member, held in stand_ins.items()]
+    renames = [
+        f"rename_member({name}[{literal(stand_in)}], {literal(member)})" for member, stand_in in stand_ins.items()
+    ]
     module.add([*lines(around(f"{name} = ", call(base, [literal(name), members]))), *renames], "enum")

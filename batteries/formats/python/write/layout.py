@@ -28,6 +28,7 @@ Code = str | Group
 
 
 def around(before: str, code: Code, after: str = "") -> Code:
+    """Put text on either side of code, which can still be broken into lines."""
     if isinstance(code, str):
         return f"{before}{code}{after}"
     return replace(code, opening=before + code.opening, closing=code.closing + after)
@@ -47,7 +48,7 @@ def dict_of(entries: Mapping[str, Code]) -> Group:
 
 
 def literal(value: object) -> Code:
-    """A JSON value."""
+    """Write a JSON value."""
     if isinstance(value, dict):
         return dict_of({key: literal(entry) for key, entry in value.items()})
     if isinstance(value, list):
@@ -58,6 +59,7 @@ def literal(value: object) -> Code:
 
 
 def lines(code: Code, depth: int = 0) -> list[str]:
+    """Lay out code at a depth of indentation, within the width."""
     indent = INDENT * depth
     flat = f"{indent}{code}"
     if isinstance(code, str) or len(flat) <= WIDTH or not code.items:
@@ -74,18 +76,19 @@ def lines(code: Code, depth: int = 0) -> list[str]:
 
 
 def bare(before: str, code: Code, after: str = "", depth: int = 0) -> list[str]:
-    """A statement whose expression, such as `a or b`, takes parentheses only if it spans lines."""
+    """Lay out a statement whose expression, such as `a or b`, takes parentheses only if it spans lines."""
     if isinstance(code, Group) and not code.opening and len(f"{INDENT * depth}{before}{code}{after}") > WIDTH:
         code = around("(", code, ")")
     return lines(around(before, code, after), depth)
 
 
 def escaped(text: str) -> str:
-    """For a place between quotes. The caller escapes the quotes."""
+    """Escape text for a place between quotes. The caller escapes the quotes themselves."""
     return text.replace("\\", "\\\\") if text.isprintable() else "".join(repr(c)[1:-1] for c in text)
 
 
 def docstring(rows: Iterable[str], depth: int = 0) -> list[str]:
+    """Write rows of any text as a docstring."""
     indent = INDENT * depth
     first, *rest = (escaped(row).replace('"""', r"\"\"\"") for row in rows)
     if rest:
@@ -96,5 +99,5 @@ def docstring(rows: Iterable[str], depth: int = 0) -> list[str]:
 
 
 def wrapped(text: str, depth: int = 0) -> list[str]:
-    """Rows for a docstring, broken at spaces only."""
+    """Break text into rows for a docstring, at spaces only."""
     return textwrap.wrap(text, WIDTH - len(INDENT) * depth - 6, break_long_words=False, break_on_hyphens=False)

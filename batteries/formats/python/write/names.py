@@ -10,19 +10,16 @@ from collections.abc import Collection, Iterable
 from batteries.base.ids import unused_name
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Score
-from batteries.formats.python.write.helpers import HELPERS
+from batteries.formats.python.facts import CONSTANT
+from batteries.formats.python.write.carrying import helpers
 from batteries.formats.python.write.layout import literal
 
-#: `l`, `I` and `O` are names that linters refuse.
-_RESERVED = frozenset(
-    (
-        *dir(builtins),
-        *HELPERS,
-        *("Annotated", "Any", "Choice", "Generic", "Noul", "Score", "TypeVar", "C", "S", "Member", "t", "l", "I", "O"),
-        *("ask", "client", "dataclass", "enum", "field", "fields", "json", "math", "suppress", "ts", "pytest"),
-        *("KEYS", "MODEL", "QUESTIONS", "answers", "decide", "meta", "outcomes", "questions", "state", "response"),
-        *("read_answers", "nullcontext"),
-    )
+#: Those that the generated code uses. `l`, `I` and `O` are names that linters refuse.
+_GENERATED = (
+    *("Annotated", "Any", "Choice", "Generic", "Noul", "Score", "TypeVar", "C", "S", "Member", "t", "l", "I", "O"),
+    *("ask", "client", "dataclass", "enum", "field", "fields", "suppress", "pytest", "partial", "SimpleNamespace"),
+    *("ENDPOINT", "KEYS", "MODEL", "QUESTIONS", "answers", "decide", "meta", "outcomes", "questions", "state"),
+    *("response", "read_answers", "checking", CONSTANT),
 )
 #: As a dataclass's field, each of these would hide something that the class body or the plugin looks up.
 _NOT_FIELDS = frozenset(("Choice", "Noul", "Score", "field", "mro", "model_fields", "l", "I", "O"))
@@ -30,8 +27,13 @@ _NOT_MEMBERS = frozenset(("name", "value", "mro", "l", "I", "O"))
 _NOT_MODULES = sys.stdlib_module_names | {"batteries", "conftest", "flyte", "flyteplugins", "pytest", "test", "tests"}
 
 
+def reserved_names() -> set[str]:
+    """List the names that no part of a battery may have at the top of a module."""
+    return {*dir(builtins), *_GENERATED, *helpers().definitions, *helpers().imports}
+
+
 def is_plain(name: str) -> bool:
-    """Whether Python keeps a name as written: it normalises some letters, and mangles or hides `_names`."""
+    """Tell whether Python keeps a name as written: it normalises some letters, and mangles or hides `_names`."""
     usable = name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("_")
     return usable and unicodedata.is_normalized("NFKC", name)
 
@@ -41,6 +43,7 @@ def _words(text: str) -> list[str]:
 
 
 def identifier(text: str, fallback: str, taken: Collection[str] = ()) -> str:
+    """Make a free identifier of any text. `fallback` is the word that is added where the text will not do."""
     name = text if is_plain(text) else "_".join(_words(text))
     if not name or name[0].isdigit():
         name = f"{fallback}_{name}".rstrip("_")
@@ -57,29 +60,29 @@ def class_name(text: str, fallback: str, taken: Collection[str] = ()) -> str:
 
 
 def module_name(battery: Battery) -> str:
-    """The stem of exported files. It never hides a module that the export imports."""
+    """Make the stem of exported files, which never hides a module that the export imports."""
     return identifier("_".join(_words(battery.name)).lower()[:80], "battery", _NOT_MODULES)
 
 
 def is_reserved(enum: str, member: str) -> bool:
-    """Whether `enum` refuses a member's name, or passes it over."""
+    """Tell whether `enum` refuses a member's name, or passes it over."""
     return bool(re.fullmatch(rf"mro|_.*_|_{re.escape(enum)}__.*", member, re.DOTALL))
 
 
 def is_attribute(question: Choice | Score, name: str) -> bool:
-    """Whether a member can be written as `NAME = value`, and read as `Enum.NAME`."""
+    """Tell whether a member can be written as `NAME = value`, and read as `Enum.NAME`."""
     return is_plain(name) and name not in _NOT_MEMBERS and not (isinstance(question, Score) and hasattr(int, name))
 
 
 def has_class_form(question: Choice | Score) -> bool:
-    """A few members with other names go into the class through `vars()`. Many read better as a dict."""
+    """Tell whether an enum is a class. A few odd names go in through `vars()`, but many read better as a dict."""
     others = [name for name in question.names if not is_attribute(question, name)]
     fit = "vars" not in question.names and not any(name == "mro" or name.startswith("_") for name in others)
     return not others or (fit and 2 * len(others) <= len(question.names))
 
 
 def _claim(texts: Iterable[str], fallback: str, taken: set[str]) -> dict[str, str]:
-    """Names that need no change are served first, so that a mapped one never displaces them."""
+    """Give each text a free identifier. Those that need no change go first, so that no mapped one displaces them."""
     names = {}
     for text in sorted(texts, key=lambda text: not is_plain(text) or text in taken):
         names[text] = identifier(text, fallback, taken)
@@ -88,15 +91,15 @@ def _claim(texts: Iterable[str], fallback: str, taken: set[str]) -> dict[str, st
 
 
 class Names:
-    """By id, and by name for thresholds and the state's fields. No two names in one scope are the same."""
+    """The Python name of each part of a battery: by id, but by name for thresholds and the state's fields."""
 
-    def __init__(self, battery: Battery) -> None:
+    def __init__(self, battery: Battery, fixed_names: Iterable[str] = ()) -> None:
         self.battery = battery
         policy = battery.policy
         fields = _claim(battery.by_key, "answer", set(_NOT_FIELDS))
         self.attributes = {question.id: fields[question.key] for question in battery.questions}
 
-        self.taken = set(_RESERVED)
+        self.taken = {*reserved_names(), *fixed_names}
         constants = _claim((name.upper() for name in policy.values), "THRESHOLD", self.taken)
         self.thresholds = {name: constants[name.upper()] for name in policy.values}
 
@@ -112,13 +115,13 @@ class Names:
         self.state = _claim(battery.fields, "field", set(self.taken))
 
     def take(self, wanted: str) -> str:
-        """A name for something new at the top of the module."""
+        """Claim a free name for something new at the top of the module."""
         name = unused_name(wanted, self.taken)
         self.taken.add(name)
         return name
 
     def _enums(self) -> dict[str, str]:
-        """Questions that name the same enum, and agree on its members, share it."""
+        """Name each question's enum. Questions that name the same one, and agree on its members, share it."""
         names: dict[str, str] = {}
         shared: dict[str, str] = {}
         for question in sorted(
@@ -134,6 +137,7 @@ class Names:
         return names
 
     def member(self, question: Choice | Score, option_id: str) -> str:
+        """Write an option as a member of its enum."""
         enum, name = self.enums[question.id], question.option(option_id).name
         is_bare = is_attribute(question, name) and has_class_form(question)
         return f"{enum}.{name}" if is_bare else f"{enum}[{literal(name)}]"

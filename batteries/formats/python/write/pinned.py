@@ -22,14 +22,15 @@ def _answered(inputs: Inputs) -> Mask:
     return answered
 
 
-def telling_rows(inputs: Inputs) -> list[int]:
-    """The first record for each way in which a decision can go."""
+def rows_for_each_rule(inputs: Inputs) -> list[int]:
+    """Find the first record for each way in which a decision can go."""
     rows = np.flatnonzero(_answered(inputs))
     firsts = (np.unique(routed.rule[rows], return_index=True)[1] for routed in inputs.route().values())
     return sorted({int(rows[first]) for each in firsts for first in each})
 
 
 def rows_named(inputs: Inputs, ids: Sequence[str]) -> list[int]:
+    """Find the records with these ids, each of which must be answered."""
     if len(ids) > MAX_RECORDS:
         raise BadInput(f"A test file pins up to {MAX_RECORDS:,} records. `batteries check` holds a whole run.")
     wanted, answered = set(ids), _answered(inputs)
@@ -43,7 +44,7 @@ def rows_named(inputs: Inputs, ids: Sequence[str]) -> list[int]:
 
 
 def write_tests(inputs: Inputs, rows: Sequence[int], module: str, remarks: Sequence[str] = ()) -> str:
-    """`module` is the dataclass or SDK export, as it is imported. Only the fields that rules read are written."""
+    """Write the tests of `module`, the dataclass or SDK export. Of a record, only the fields that rules read go in."""
     battery, names = inputs.battery, Names(inputs.battery)
     if not all(map(is_plain, module.split("."))):
         raise BadInput(f"“{module}” is not the name of a module. Give it as you would import it, without “.py”.")
@@ -55,6 +56,7 @@ def write_tests(inputs: Inputs, rows: Sequence[int], module: str, remarks: Seque
     parameters = {"answers": f"battery.{names.dataclass}", "fields": "dict[str, object]", "expected": "dict[str, str]"}
     if not with_fields:
         del parameters["fields"]
+    arguments = "answers, state={}, meta=fields" if with_fields else "answers"
     routed = list(inputs.route().values())
     cases = Group("CASES = [", tuple(_case(inputs, names, routed, row, with_fields=with_fields) for row in rows), "]")
     summary = f"Recorded answers, and the outcomes that {module} must give for them, {MARK}. No request is made."
@@ -73,7 +75,7 @@ def write_tests(inputs: Inputs, rows: Sequence[int], module: str, remarks: Seque
         [
             f'@pytest.mark.parametrize("{", ".join(parameters)}", CASES)',
             *lines(around("", call("def test_outcomes", map(": ".join, parameters.items())), " -> None:")),
-            f"{INDENT}assert battery.decide(answers{', state={}, meta=fields' * with_fields}) == expected",
+            f"{INDENT}assert battery.decide({arguments}) == expected",
         ],
     ]
     if battery.model:

@@ -9,15 +9,17 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Question, Score
 from batteries.formats.python.write.decisions import add_policy
 from batteries.formats.python.write.enums import add_enum, first_users
-from batteries.formats.python.write.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python.write.layout import Code, around, call, dict_of, docstring, lines, literal
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.names import Names, has_class_form, is_attribute
 
+ASK_SUMMARY = "Answer the whole battery. Pass a client from open_client() to reuse its connections."
 
-def plugin_module(battery: Battery, remarks: Sequence[str] = ()) -> Module:
+
+def plugin_module(battery: Battery, remarks: Sequence[str] = (), endpoint: str | None = None) -> Module:
     for question in battery.questions:
         _check(question)
-    module = Module(battery, remarks)
+    module = Module(battery, remarks, endpoint)
     kinds = ", ".join(sorted({type(question).__name__ for question in battery.questions}))
     # The plugin has no py.typed. The second code keeps mypy quiet for those who already ignore that.
     ignore = "# type: ignore[import-untyped, unused-ignore]"
@@ -42,7 +44,7 @@ def _check(question: Question) -> None:
 
 
 def _survives(text: object) -> bool:
-    """The plugin collapses a docstring's whitespace, and takes Python's own default for no docstring at all."""
+    """Tell whether text can be a docstring. The plugin collapses whitespace, and ignores Python's own default."""
     return isinstance(text, str) and text == " ".join(text.split()) and text not in ("", "An enumeration.")
 
 
@@ -56,7 +58,7 @@ def _member_docs(question: Choice | Score) -> dict[str, str]:
 
 
 def _metadata(question: Question, first_user: Choice | Score | None) -> dict[str, Any]:
-    """Whatever the enum's docstrings do not say."""
+    """Gather what the enum's docstrings do not say."""
     if isinstance(question, Noul):
         criteria = {"true": question.true, "false": question.false}
     else:
@@ -68,18 +70,20 @@ def _metadata(question: Question, first_user: Choice | Score | None) -> dict[str
 
 
 def annotated(names: Names, question: Question) -> str:
-    """A field of the dataclass, with its type."""
+    """Write a field of the dataclass, with its type."""
     argument = "" if isinstance(question, Noul) else f"[{names.enums[question.id]}]"
     return f"{names.attributes[question.id]}: {type(question).__name__}{argument}"
 
 
 def dataclass_head(names: Names) -> list[str]:
-    summary = f"One request, {counted(len(names.attributes), 'typed answer')}."
+    summary = f"The battery's {counted(len(names.attributes), 'typed answer')}."
     return ["@dataclass", f"class {names.dataclass}:", *docstring([summary], 1), ""]
 
 
 def state_code(names: Names) -> tuple[list[str], Code]:
-    """The parameters of the function that asks, and the state that it builds of them."""
+    """Write the parameters of the function that asks, and the state that it builds of them."""
+    if names.battery.text_state:
+        return ["state: str"], "state"
     variables = {field: names.state[field] for field in names.battery.fields}
     return [f"{name}: Any" for name in variables.values() or ["state"]], dict_of(variables) if variables else "state"
 
@@ -100,16 +104,23 @@ def _add_ask(module: Module) -> None:
     names = module.names
     parameters, state = state_code(names)
     keys = {names.attributes[q.id]: q.key for q in module.battery.questions if names.attributes[q.id] != q.key}
-    block = lines(around("", call(f"async def {names.ask}", parameters), f" -> {names.dataclass}:"))
-    block += docstring(["Answer the whole battery in one request."], 1)
-    if not keys:
-        block += lines(call(f"answers: {names.dataclass} = await ask", [names.dataclass, state, "model=MODEL"]), 1)
-        module.add([*block, f"{INDENT}return answers"], "typing.Any")
-        return
-    comment = "# These questions are sent under keys that cannot name a field."
-    module.add([comment, *lines(around("KEYS = ", literal(keys)))])
-    typed = f"{{KEYS.get(f.name, f.name): Annotated[f.type, f.metadata] for f in fields({names.dataclass})}}"
-    block += lines(f"questions = {typed}", 1)
-    block += lines(call("answers = await ask", ["questions", state, "model=MODEL"]), 1)
-    block += lines(f"return {names.dataclass}(*answers.values())", 1)
-    module.add(block, "dataclasses.fields", "typing.Annotated", "typing.Any")
+    head = call(f"async def {names.ask}", [*parameters, "*", "client: ts.AsyncTypeSafeClient | None = None"])
+    send = module.sender(asynchronous=True)
+    block = [
+        *lines(around("", head, f" -> {names.dataclass}:")),
+        *docstring([ASK_SUMMARY], 1),
+        *lines(f"checking = SimpleNamespace(system_one=partial({send}, client=client))  # all that ask() calls", 1),
+    ]
+    imports = ["functools.partial", "types.SimpleNamespace", "typing.Any"]
+    if keys:
+        comment = "# These questions are sent under keys that cannot name a field."
+        module.add([comment, *lines(around("KEYS = ", literal(keys)))])
+        typed = f"{{KEYS.get(f.name, f.name): Annotated[f.type, f.metadata] for f in fields({names.dataclass})}}"
+        block += lines(f"questions = {typed}", 1)
+        block += lines(call("answers = await ask", ["questions", state, "client=checking"]), 1)
+        block += lines(f"return {names.dataclass}(*answers.values())", 1)
+        imports += ["dataclasses.fields", "typing.Annotated"]
+    else:
+        block += lines(call(f"answers: {names.dataclass} = await ask", [names.dataclass, state, "client=checking"]), 1)
+        block += lines("return answers", 1)
+    module.add(block, *imports)

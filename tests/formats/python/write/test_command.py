@@ -4,8 +4,9 @@ import pyarrow.parquet
 import pytest
 
 from batteries.design.edits import set_thresholds
-from batteries.formats.exports import TARGETS, export, save_battery
+from batteries.formats.exports import save_battery
 from batteries.formats.python.write.names import Names
+from batteries.workflows.export import export
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def exporting(cli, sample_folder):
     return run
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["dataclass", "sdk", "flyte", "json", "curl", "pytest"])
 def test_the_export_goes_to_standard_output_and_its_notes_to_standard_error(exporting, sample, target):
     expected = export(sample.battery, target, sample)
     code, out, err = exporting(target)

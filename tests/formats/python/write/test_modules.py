@@ -18,11 +18,11 @@ from batteries.engine.describe import explain
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.requests import request_for_state, requests_for
 from batteries.engine.study import Study
-from batteries.formats.exports import export
 from batteries.formats.python.write import write_module
 from batteries.formats.python.write.layout import bare
 from batteries.formats.python.write.names import Names
 from batteries.formats.python.write.sdk import sdk_module
+from batteries.workflows.export import export
 from tests.support import strategies
 from tests.support.builders import answer, compare, decision, policy, run_of, triage_study
 from tests.support.exported import ask, decide, loaded, tool

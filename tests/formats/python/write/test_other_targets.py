@@ -18,8 +18,9 @@ from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
 from batteries.design.questions import Noul
 from batteries.engine.requests import request_for_state, requests_for
-from batteries.formats.exports import TARGETS, export, save_battery
+from batteries.formats.exports import save_battery
 from batteries.formats.load import load_battery, load_run
+from batteries.workflows.export import export
 from tests.support import strategies
 from tests.support.exported import tool
 from tests.support.standin import KEY, Response
@@ -44,6 +45,7 @@ def test_pinned_outcomes_pass_until_the_thresholds_move(target, sample, tmp_path
     battery = sample.battery.replace(model="jev-1.14.0")
     module, tests = export(battery, target, sample), export(battery, "pytest", sample)
     assert sample.records.states[0][12:40] not in tests.text
+    module = replace(module, file_name=tests.file_name.removeprefix("test_"))
     for each in (module, tests):
         (tmp_path / each.file_name).write_text(each.text, encoding="utf-8")
     code, output = tool("pytest", cwd=tmp_path, PYTHONDONTWRITEBYTECODE="1")
@@ -109,7 +111,7 @@ def test_the_flyte_task_writes_a_recording_that_report_reads(sample, server, tmp
     assert sorted(map(json.dumps, server.bodies)) == sorted(map(json.dumps, previewed))
     run = load_run(battery, tmp_path / "recording.jsonl")
     assert run.records.ids == [record.id for record in records]
-    assert run.sources == (Source(LIVE, "jev-1.13.0"),)
+    assert run.sources == (Source(LIVE, "jev-1.13.0", server.url),)
     assert run.records[1].meta["unsent"] == 1 and run.records[1].expect == records[1].expect
     assert list(run.errors) == [3, 9] and "Too long" in run.errors[3] and field in run.errors[9]
     save_battery(battery, tmp_path / "battery.json")
@@ -122,7 +124,7 @@ def replace_state(record, **more):
     return Record(record.id, record.state | more, record.expect, record.meta)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["dataclass", "sdk", "flyte", "json", "curl", "pytest"])
 def test_the_measured_model_is_pinned_over_the_batterys(target, sample):
     run = replace(sample, sources=(Source(LIVE, "jev-1.13.0"),))
     exported = export(sample.battery.replace(model="jev-latest"), target, run)
