@@ -11,10 +11,10 @@ from typing import Any
 
 import streamlit as st
 
-from batteries.backends import entailment, hub
+from batteries.backends import local
 from batteries.backends.base import Backend
 from batteries.backends.endpoint import Endpoint, environment_url
-from batteries.backends.local import Local
+from batteries.backends.local import hub
 from batteries.backends.pacing import CONCURRENCY, PATIENT, QUICK
 from batteries.backends.scripted import Script, Scripted
 from batteries.base.errors import BatteriesError
@@ -99,7 +99,7 @@ def concurrency() -> int:
 
 
 def local_model() -> str:
-    return _chosen("local model", str).strip() or hub.DEFAULT_MODEL
+    return _chosen("local model", str).strip() or local.DEFAULT_MODEL
 
 
 def chosen_script() -> str | None:
@@ -153,9 +153,11 @@ def _live(use: _Use) -> Backend:
 def _local(_: _Use) -> Backend:
     bar = st.empty()
     with st.spinner("Loading the local model…"):
-        model = entailment.load(local_model(), lambda done, total: bar.progress(done / total, hub.words(done, total)))
+        loaded = local.load(
+            local_model(), lambda done, total: bar.progress(done / total, hub.progress_words(done, total))
+        )
     bar.empty()
-    return Local(model)
+    return loaded
 
 
 BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live, LOCAL: _local}

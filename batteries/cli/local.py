@@ -3,10 +3,11 @@
 import sys
 from argparse import _ActionsContainer
 
-from batteries.backends import entailment, hub
+from batteries.backends import local
 from batteries.backends.base import Backend
-from batteries.backends.local import Local
+from batteries.backends.local import hub
 from batteries.cli.common import tell
+from batteries.design.battery import Battery
 
 _BAR = 30
 
@@ -15,13 +16,13 @@ def add_argument(group: _ActionsContainer) -> None:
     group.add_argument(
         "--local",
         nargs="?",
-        const=hub.DEFAULT_MODEL,
+        const=local.DEFAULT_MODEL,
         metavar="MODEL",
-        help="answer with an open zero-shot model on this machine, by its name on Hugging Face or its folder",
+        help="answer on this machine, with no key: a small embedding model, or an entailment model's name or folder",
     )
 
 
-def backend(name: str) -> Backend:
+def backend(name: str, battery: Battery) -> Backend:
     """Load a local model, with a progress bar if it must be downloaded."""
     drawn = -1
 
@@ -29,8 +30,10 @@ def backend(name: str) -> Backend:
         nonlocal drawn
         if (filled := _BAR * done // total) != drawn:
             drawn, end = filled, "\r" if sys.stderr.isatty() and done < total else "\n"
-            print(f"[{'#' * filled:<{_BAR}}] {hub.words(done, total)}", end=end, file=sys.stderr)
+            print(f"[{'#' * filled:<{_BAR}}] {hub.progress_words(done, total)}", end=end, file=sys.stderr)
 
-    model = entailment.load(name.strip() or hub.DEFAULT_MODEL, draw)
-    tell(f"Asking the local model {model.label}. It is not Jev, and its thresholds do not carry over.")
-    return Local(model)
+    loaded = local.load(name, draw)
+    tell(f"Asking the local model {loaded.place}. It is not Jev, and its thresholds do not carry over.")
+    if advice := local.advice(name, battery):
+        tell(advice)
+    return loaded

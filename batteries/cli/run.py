@@ -75,7 +75,9 @@ def run(options: Namespace) -> int:
         script = Scripted(load_script(battery, options.script, same_wording=options.same_wording))
         ended = run_through(battery, records, script)
     elif options.local is not None:
-        ended = run_through(battery, records, local.backend(options.local), None, lambda done: tell(f"Done {done}"))
+        ended = run_through(
+            battery, records, local.backend(options.local, battery), None, lambda done: tell(f"Done {done}")
+        )
     else:
         ended = _ask_live(options, battery, records)
     if isinstance(ended.stopped, RunStopped):

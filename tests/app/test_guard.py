@@ -123,7 +123,8 @@ def test_a_restore_from_elsewhere_empties_the_apps_caches(opened, workspace, tmp
 def test_without_the_local_extra_the_run_page_says_how_to_install_it(opened, workspace, monkeypatch):
     saved, _ = filled(workspace)
     workspace.prefer(f"backend:{saved.id}", "local")
-    monkeypatch.setattr("batteries.backends.hub.installed", lambda: False)
+    workspace.prefer("local model", "owner/nli-model")
+    monkeypatch.setattr("batteries.backends.local.entailment.installed", lambda: False)
     app = opened("run")
     assert ".[local]" in app.code[0].value
     assert next(button for button in app.button if button.label.startswith("Run")).disabled

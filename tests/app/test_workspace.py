@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
+from batteries.backends import local
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.store import record_sets, versions
-from tests.support.local_model import real_model
 from tests.support.stored import LATE, filled
 
 
@@ -35,7 +35,7 @@ def test_back_up_delete_and_restore_over_a_damaged_file(app, workspace):
 
 
 def test_a_local_run_says_what_it_is_and_what_was_cut(app, workspace):
-    label = real_model().label
+    label = local.load("").place
     saved = versions.create(workspace, Battery(name="Parcels", questions=[LATE]))
     records = Records.of([Record("short", "It is a week late."), Record("long", "It is still not here. " * 120)])
     workspace.prefer(f"records:{saved.id}", record_sets.save(workspace, "Two", records).id)

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from batteries.backends import entailment, hub
-from batteries.backends.local import Local
+from batteries.backends import local
 from batteries.backends.runner import ask
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
@@ -21,30 +20,32 @@ DATASETS = Path(__file__).parents[3] / "shared" / "datasets"
 
 
 def tasks():
-    """A title, a question, every text with its label, and the size of the sample."""
+    """A title, a question, and every text with its label."""
     with (DATASETS / "banking77.csv").open(encoding="utf-8", newline="") as stream:
         banking = [(row["text"], row["category"]) for row in csv.DictReader(stream)]
     options = [Option(name=name) for name in sorted({label for _, label in banking})]
-    yield "Banking77, 77 options", Choice(key="intent", options=options), banking, 100
+    yield "Banking77, 77 options", Choice(key="intent", options=options), banking
 
     lines = (DATASETS / "sms_spam.tsv").read_text(encoding="utf-8").rstrip("\n").split("\n")
     messages = [(text, str(label == "spam").lower()) for label, text in (line.split("\t", 1) for line in lines)]
     spam = Noul(key="spam", instructions="Is this message spam?", true="An unsolicited advertisement or prize offer.")
-    yield "SMS spam, a Noul", spam, messages, 300
+    yield "SMS spam, a Noul", spam, messages
 
     turns = json.loads((DATASETS / "nlupp_banking.json").read_text(encoding="utf-8"))
     transfers = [(t["text"], str("transfer_payment_deposit" in t.get("intents", ())).lower()) for t in turns]
     transfer = Noul(key="transfer", instructions="Is this message about a transfer, a payment or a deposit?")
-    yield "NLU++ banking, a Noul", transfer, transfers, 300
+    yield "NLU++ banking, a Noul", transfer, transfers
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=hub.DEFAULT_MODEL)
-    backend = Local(entailment.load(parser.parse_args().model))
+    parser.add_argument("--model", default=local.DEFAULT_MODEL)
+    parser.add_argument("--size", type=int, default=300, help="the most records of each data set")
+    options = parser.parse_args()
+    backend = local.load(options.model)
     print(backend.place)
-    for title, question, rows, size in tasks():
-        sample = random.Random(0).sample(rows, min(size, len(rows)))
+    for title, question, rows in tasks():
+        sample = random.Random(0).sample(rows, min(options.size, len(rows)))
         records = Records.of(Record(str(number), {"text": text}) for number, (text, _) in enumerate(sample))
         started = time.perf_counter()
         run = ask(Battery(name=title, questions=[question]), records, backend)
@@ -58,6 +59,7 @@ def main():
         if isinstance(question, Noul):
             hits, missed, false_alarms = pairs["true", "true"], pairs["true", "false"], pairs["false", "true"]
             found.append(f"found {hits} of {hits + missed}, with {false_alarms} false alarms")
+        found.append(f"mean top probability {run.columns[question.id].top_probability.mean():.0%}")
         print(f"{title}: {'; '.join(found)}; {len(sample) / seconds:.1f} records a second", flush=True)
 
 

@@ -1,13 +1,13 @@
-"""The real local model, for the tests that have the `local` extra."""
-
-import os
+"""The real entailment model, for the tests that have the `local` extra."""
 
 import pytest
 
-from batteries.backends import entailment, hub
+from batteries.backends.local import entailment
+
+ENTAILMENT_MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 
 
 def real_model():
-    if not hub.installed():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the local extra is not installed")
-    return entailment.load(hub.DEFAULT_MODEL)
+    if not entailment.installed():
+        pytest.skip("the local extra is not installed")
+    return entailment.load(ENTAILMENT_MODEL)

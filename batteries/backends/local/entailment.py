@@ -1,52 +1,56 @@
 """An open entailment model, run on the processor: how strongly does a text support a statement?"""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
-from batteries.backends import hub
-from batteries.base.errors import BadInput
+from batteries.backends.local import hub
+from batteries.base.errors import BadInput, BatteriesError
+
+INSTALL = 'python -m pip install ".[local]"'
+_FILES = hub.Files("model*.safetensors", ("*.json", "*.txt", "*.model"), ignored=("*/*",))
 
 #: A text and a statement.
 Pair = tuple[str, str]
 
 _BATCH_TOKENS = 2048
 # For a model that states no limit of its own.
-_USUAL_WINDOW = 512
+_DEFAULT_WINDOW = 512
 # Longer than any real token, so that a huge state need not be tokenized whole.
 _MAX_CHARACTERS_PER_TOKEN = 50
 
 
 class Entailment:
+    """A classifier with an “entailment” label, and its tokenizer."""
+
     def __init__(self, folder: Path, name: str) -> None:
-        if not (weights := sorted(folder.glob(hub.WEIGHTS))):
-            raise hub.no_weights(name)
+        if not (weights := sorted(folder.glob(_FILES.weights))):
+            raise _FILES.missing(name)
         try:
             self._tokenizer, self._model, self._entails = _read(folder, weights, name)
         except BadInput:
             raise
         except Exception as error:  # each library that reads a part has errors of its own
             raise BadInput(f"{name} cannot be loaded: {str(error).partition(chr(10))[0]}") from None
-        #: The name and a hash of the weights, since a name or a folder can come to hold another model.
-        self.label = f"{name}@{_digest(weights)}"
-        positions = getattr(self._model.config, "max_position_embeddings", _USUAL_WINDOW)
+        self.label = hub.label(name, weights)
+        positions = getattr(self._model.config, "max_position_embeddings", _DEFAULT_WINDOW)
         self._window = min(self._tokenizer.model_max_length, positions)
         #: The tokens that a text and a statement may have together.
         self.room: int = self._window - self._tokenizer.num_special_tokens_to_add(pair=True)
         self._lock = Lock()  # a tokenizer keeps its settings between calls, and a run and a trial may share it
 
     def token_ends(self, text: str) -> list[int]:
-        """Where each token ends in the text, for at least one more token than can fit. The last ends with the text."""
+        """Find where each token ends, for at least one more token than can fit. The last ends with the text."""
         start = text[: self._window * _MAX_CHARACTERS_PER_TOKEN]
         with self._lock:
             found = self._tokenizer(start, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         return [*(end for _, end in found["offset_mapping"][:-1]), len(start)]
 
     def log_odds(self, pairs: Sequence[Pair], stop: Event) -> dict[Pair, float] | None:
-        """That each text entails its statement. None if `stop` is set first."""
+        """Give the log odds that each text entails its statement. None if `stop` is set first."""
         import torch
 
         distinct = list(dict.fromkeys(pairs))
@@ -67,7 +71,7 @@ class Entailment:
 
 
 def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Indexes, with like lengths together: a batch is padded to its longest member."""
+    """Group indexes by like lengths, since a batch is padded to its longest member."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         if batch and ((len(batch) + 1) * lengths[index] > _BATCH_TOKENS or lengths[index] > 1.5 * lengths[batch[0]]):
@@ -77,12 +81,24 @@ def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
     yield batch
 
 
-def load(name: str, on_progress: hub.OnProgress = lambda done, total: None) -> Entailment:
-    """By its name on Hugging Face, or its folder. The last one stays in memory."""
-    folder = hub.fetch(name, on_progress).resolve()
-    written = tuple(file.stat().st_mtime_ns for file in sorted(folder.glob(hub.WEIGHTS)))
-    # A folder's path is left out of the label, which travels in recordings and reviews.
-    return _loaded(folder, folder.name if Path(name).expanduser().is_dir() else name, written)
+def installed() -> bool:
+    """Tell whether the `local` extra is installed."""
+    return all(map(find_spec, ("torch", "transformers")))
+
+
+def files() -> hub.Files:
+    """Describe such a model's files, unless it could not be run anyway."""
+    if not installed():
+        raise BatteriesError(
+            f"Any local model but the default needs the “local” extra. In Battery Designer's folder, run: {INSTALL}"
+        )
+    return _FILES
+
+
+def load(name: str, on_progress: hub.OnProgress = hub.no_progress) -> Entailment:
+    """Load a model by its name on Hugging Face, or its folder. The last one stays in memory."""
+    folder = hub.fetch(name, files(), on_progress).resolve()
+    return _loaded(folder, name, hub.written_at(folder, _FILES))
 
 
 @lru_cache(maxsize=1)
@@ -120,11 +136,3 @@ def _read(folder: Path, weights: list[Path], name: str) -> tuple[Any, Any, int]:
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + len(tokenizer.added_tokens_decoder):
         raise BadInput(f"{name} lacks its tokenizer's files.")
     return tokenizer, model.eval(), entails[0]
-
-
-def _digest(files: list[Path]) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:7]

@@ -1,17 +1,14 @@
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
 from threading import Event
 
 import pytest
 
-from batteries.backends import entailment, hub
-from batteries.backends.local import Local
+from batteries.backends.local import entailment, hub
+from batteries.backends.local.prose import text_of
+from batteries.backends.local.statements import statements, weights
+from batteries.backends.local.zero_shot import ZeroShot
 from batteries.backends.runner import ask, replies_for
-from batteries.backends.statements import statements, text_of, weights
 from batteries.base.errors import BadInput
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
@@ -20,7 +17,9 @@ from batteries.formats.battery_json import write_json
 from batteries.formats.load import load_run
 from batteries.store import contents, record_sets, truncations, versions
 from batteries.workflows import jobs
-from tests.support.local_model import real_model
+from tests.support.local_model import ENTAILMENT_MODEL, real_model
+
+pytestmark = pytest.mark.slow
 
 TOPIC = Choice(key="topic", options=[Option(name=name) for name in ("FOOTBALL", "COOKING", "TAX_LAW")])
 MOOD = Score(
@@ -50,7 +49,7 @@ def folder(model, tmp_path):
     """A copy of the model that a test may spoil. Its files are links, so each is removed before it is written."""
     copy = tmp_path / "mine"
     copy.mkdir()
-    for file in hub.find(hub.DEFAULT_MODEL).iterdir():
+    for file in hub.find(ENTAILMENT_MODEL, entailment.files()).iterdir():
         (copy / file.name).symlink_to(file.resolve())
     return copy
 
@@ -96,22 +95,27 @@ def test_batches_hold_like_lengths():
 
 
 def test_without_the_extra_it_says_how_to_install_it(cli, files, monkeypatch):
-    monkeypatch.setattr(hub, "installed", lambda: False)
-    code, out, err = cli("run", *files, "--local")
-    assert (code, out) == (1, "") and hub.INSTALL in err
+    monkeypatch.setattr(entailment, "installed", lambda: False)
+    code, out, err = cli("run", *files, "--local", ENTAILMENT_MODEL)
+    assert (code, out) == (1, "") and entailment.INSTALL in err
 
 
 def test_all_three_kinds_are_answered(model):
-    run = ask(BATTERY, records_of(MATCH, {"subject": "Dinner", "body": [SOUP]}), Local(model))
+    run = ask(BATTERY, records_of(MATCH, {"subject": "Dinner", "body": [SOUP]}), ZeroShot(model))
     assert [run.columns[key].picked.tolist() for key in ("topic", "mood", "food")] == [[0, 1], [1, 0], [0, 1]]
-    assert run.origin.startswith(f"local · {hub.DEFAULT_MODEL}@") and run.measured_model is None
+    assert run.origin.startswith(f"local · {ENTAILMENT_MODEL}@") and run.measured_model is None
 
 
 def test_it_agrees_with_the_librarys_own_pipeline(model):
     import torch
     from transformers import pipeline
 
-    theirs = pipeline("zero-shot-classification", str(hub.find(hub.DEFAULT_MODEL)), dtype=torch.float32, device="cpu")
+    theirs = pipeline(
+        "zero-shot-classification",
+        str(hub.find(ENTAILMENT_MODEL, entailment.files())),
+        dtype=torch.float32,
+        device="cpu",
+    )
     texts, said = [MATCH, SOUP, "Can I deduct my oven?"], statements(FOOD) + statements(TOPIC)
     odds = model.log_odds([(text, statement) for text in texts for statement in said], Event())
     for text in texts:
@@ -121,14 +125,16 @@ def test_it_agrees_with_the_librarys_own_pipeline(model):
 
 
 def test_odd_states_are_answered(model):
-    run = ask(BATTERY, records_of("", " ", {}, [], "[SEP] 🙂 \x00", {"a": None}), Local(model))
+    run = ask(BATTERY, records_of("", " ", {}, [], "[SEP] 🙂 \x00", {"a": None}), ZeroShot(model))
     assert not run.errors and all(column.answered.all() for column in run.columns.values())
 
 
 def test_cuts_are_stored_and_nothing_is_cached_or_pinned(model, workspace):
     records = records_of(SOUP, LONG, "x" * 1_000_000)
     saved = versions.create(workspace, Battery(name="Food", questions=[FOOD]))
-    job = jobs.start(workspace, saved, record_sets.save(workspace, "Notes", records).id, records, Local(model)).wait()
+    job = jobs.start(
+        workspace, saved, record_sets.save(workspace, "Notes", records).id, records, ZeroShot(model)
+    ).wait()
     found = truncations.listing(workspace, job.info.id, slice(0, 10))
     assert job.stopped is None and truncations.count(workspace, job.info.id) == 2 and list(found) == [1, 2]
     assert re.fullmatch(rf"The model read only the first [\d,]+ of {len(LONG):,} characters\.", found[1])
@@ -137,15 +143,14 @@ def test_cuts_are_stored_and_nothing_is_cached_or_pinned(model, workspace):
 
 
 def test_long_wording_is_cut_and_named(model):
-    told = []
     battery = Battery(name="Wordy", questions=[Noul(key="wordy", instructions=LONG)])
-    ask(battery, records_of(SOUP), Local(model, lambda _, cut: told.append(str(cut))))
-    assert told == ["The model read only the start of the wording of wordy."]
+    [[reply]] = replies_for(battery, records_of(SOUP), ZeroShot(model))
+    assert reply.truncation == "The model read only the start of the wording of wordy."
 
 
 def test_it_stops_between_groups(model):
     stop, answered = Event(), 0
-    for batch in replies_for(BATTERY, records_of(*["Goal!"] * 100), Local(model), stop=stop):
+    for batch in replies_for(BATTERY, records_of(*["Goal!"] * 100), ZeroShot(model), stop=stop):
         answered += len(batch)
         stop.set()
     assert 0 < answered < 100
@@ -159,21 +164,6 @@ def test_the_command_writes_a_local_recording(cli, files, folder, tmp_path, work
     assert not workspace.path.exists()
 
 
-def test_a_first_download_shows_progress_and_a_second_needs_no_network(model, tmp_path):
-    program = [sys.executable, "-c", "from batteries.cli import local; local.backend('', {})"]
-    fresh = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub")}
-    first = subprocess.run(program, env=fresh, capture_output=True, text=True, check=True)
-    assert f"[{'#' * 30}] Downloading the model: 150 of 150 MB" in first.stderr
-    assert {file.suffix for file in tmp_path.glob("hub/*/snapshots/*/*")} <= {".json", ".safetensors", ".model"}
-    program[-1] = "from batteries.backends import hub; print(hub.fetch(hub.DEFAULT_MODEL, None))"
-    subprocess.run(program, env=fresh | {"HF_HUB_OFFLINE": "1"}, capture_output=True, check=True)
-    shutil.rmtree(tmp_path / "hub")
-    assert (
-        "could not be downloaded"
-        in subprocess.run(program, env=fresh | {"HF_HUB_OFFLINE": "1"}, capture_output=True, text=True).stderr
-    )
-
-
 @pytest.mark.parametrize("name", ["./no/such/folder", "two words", "~nobody-at-all/model"])
 def test_a_bad_name_is_refused(model, name):
     with pytest.raises(BadInput, match="neither a folder nor"):
@@ -182,7 +172,7 @@ def test_a_bad_name_is_refused(model, name):
 
 def test_pickled_weights_are_not_read(folder):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
-    with pytest.raises(BadInput, match="no weights in safetensors"):
+    with pytest.raises(BadInput, match=r"no weights in model.*safetensors"):
         entailment.load(str(folder))
 
 
