@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from batteries.analysis import report as reports
 from batteries.backends.pacing import CONCURRENCY
@@ -53,6 +53,7 @@ def run(
     concurrency: int = CONCURRENCY,
     max_cost: float | None = None,
     cache: bool = True,
+    labels_in_state: Literal["send"] | None = None,
 ) -> Run:
     """Ask a battery about records.
 
@@ -63,6 +64,7 @@ def run(
         concurrency: The most requests in flight.
         max_cost: The spending cap, in dollars.
         cache: Whether to ask only for what the workspace's cache lacks. It also lets a stopped run be resumed.
+        labels_in_state: "send" asks even if a field that is sent gives a question's labels away.
 
     Returns:
         The run. Its `errors` has the cause for each row that failed.
@@ -71,8 +73,11 @@ def run(
         BatteriesError: The run was stopped, as by a refused key or the cap. The error's `answers` is the run so far,
             and the same call asks only for the rest.
     """
+    from batteries.workflows.records import refuse_leaks
     from batteries.workflows.run import run
 
+    if script is None and labels_in_state != "send":
+        refuse_leaks(battery, records)
     return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache)
 
 
@@ -125,7 +130,17 @@ def tune(
 
 
 def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:
-    """The text of an export. With `answers`, it pins the model that gave them."""
-    from batteries.formats import exports
+    """Write a battery as code or in another format.
 
-    return exports.export(battery, to, answers).text
+    Args:
+        battery: What to export.
+        to: `dataclass`, `sdk`, `flyte`, `json`, `curl` or `siftline` (its recipe); or with `answers`, `pytest`, or
+            the results as `csv` or `jsonl`.
+        answers: The run that was measured. The export asks the model and the endpoint that gave it.
+
+    Returns:
+        The file's text.
+    """
+    from batteries.workflows.export import export
+
+    return export(battery, to, answers).text
