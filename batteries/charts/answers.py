@@ -14,67 +14,68 @@ _MAX_UPRIGHT = 8
 _MAX_ROWS = 15
 
 
-def shown_bars(spread: Distribution) -> list[int]:
-    """The bar that each point of the chart stands for."""
-    totals = spread.counts.sum(axis=0)
-    return np.argsort(-totals, kind="stable")[:_MAX_ROWS].tolist() if _in_rows(spread) else list(range(len(totals)))
+def shown_bars(distribution: Distribution) -> list[int]:
+    """List the bar that each point of the chart stands for."""
+    totals = distribution.counts.sum(axis=0)
+    return np.argsort(-totals, kind="stable")[:_MAX_ROWS].tolist() if _in_rows(distribution) else list(range(len(totals)))
 
 
-def distribution_chart(spread: Distribution, marks: Mapping[str, float], origin: str, height: int = 280) -> go.Figure:
-    if _in_rows(spread):
-        return _row_chart(spread, origin)
-    bars, width = spread.counts.shape[1], spread.top / BINS
-    x = np.arange(bars) if spread.names else (np.arange(bars) + 0.5) * width
-    traces = _traces(spread, "y", x=x.tolist())
-    totals = spread.counts.sum(axis=0)
-    ceiling = _ceiling(totals) if not spread.names else None
-    notes: list[dict[str, Any]] = [
-        _note(f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right")
+def distribution_chart(distribution: Distribution, thresholds: Mapping[str, float], origin: str, height: int = 280) -> go.Figure:
+    """Chart how a question was answered, with a line at each threshold."""
+    if _in_rows(distribution):
+        return _row_chart(distribution, origin)
+    bars, width = distribution.counts.shape[1], distribution.top / BINS
+    x = np.arange(bars) if distribution.names else (np.arange(bars) + 0.5) * width
+    traces = _traces(distribution, "y", x=x.tolist())
+    totals = distribution.counts.sum(axis=0)
+    ceiling = _ceiling(totals) if not distribution.names else None
+    annotations: list[dict[str, Any]] = [
+        _annotation(f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right")
         for bar in np.flatnonzero(totals > (ceiling or np.inf))
     ]
     lines = []
-    for number, (name, value) in enumerate(marks.items()):
+    for number, (name, value) in enumerate(thresholds.items()):
         line = {"dash": "dash", "color": NEUTRAL, "width": 2}
         lines.append({"type": "line", "x0": value, "x1": value, "yref": "paper", "y0": 0, "y1": 1, "line": line})
-        side = "right" if value > spread.top / 2 else "left"
-        notes.append(_note(f"<b>{safe(name)} {value:g}</b>", value, 0.88 - 0.12 * number, xanchor=side))
-    if spread.names:
-        axis = {"tickvals": x.tolist(), "ticktext": [safe(_tick(name)) for name in spread.names]}
+        side = "right" if value > distribution.top / 2 else "left"
+        annotations.append(_annotation(f"<b>{safe(name)} {value:g}</b>", value, 0.88 - 0.12 * number, xanchor=side))
+    if distribution.names:
+        axis = {"tickvals": x.tolist(), "ticktext": [safe(_tick(name)) for name in distribution.names]}
     else:
-        axis = {"range": [-0.01 * spread.top, 1.01 * spread.top], "unifiedhovertitle": {"text": "About %{x:.3~f}"}}
+        axis = {"range": [-0.01 * distribution.top, 1.01 * distribution.top], "unifiedhovertitle": {"text": "About %{x:.3~f}"}}
     return figure(
         traces,
         origin=origin,
         height=height,
         barmode="stack",
         hovermode="x unified",  # a click anywhere above a bar chooses it, however short it is
-        bargap=0.25 if spread.names else 0.08,
+        bargap=0.25 if distribution.names else 0.08,
         showlegend=True,
         xaxis=axis,
         yaxis={"range": [0, ceiling] if ceiling else None},
         shapes=lines,
-        annotations=notes,
+        annotations=annotations,
     )
 
 
-def _in_rows(spread: Distribution) -> bool:
-    return len(spread.names or ()) > _MAX_UPRIGHT
+def _in_rows(distribution: Distribution) -> bool:
+    return len(distribution.names or ()) > _MAX_UPRIGHT
 
 
-def _row_chart(spread: Distribution, origin: str) -> go.Figure:
-    bars, total = shown_bars(spread), spread.counts.shape[1]
+def _row_chart(distribution: Distribution, origin: str) -> go.Figure:
+    bars, total = shown_bars(distribution), distribution.counts.shape[1]
     rows = list(range(len(bars)))
     return figure(
-        _traces(spread, "x", y=rows, orientation="h"),
+        _traces(distribution, "x", y=rows, orientation="h"),
         origin=origin,
         height=90 + 17 * len(bars),
         barmode="stack",
         hovermode="y unified",
         showlegend=True,
-        xaxis={"title": {"text": f"The {len(bars)} commonest of {total} answers" * (len(bars) < total)}},
+        xaxis={"title": {"text": f"The {len(bars)} commonest of {total} answers" if len(bars) < total else ""}},
         yaxis={
             "tickvals": rows,
-            "ticktext": [safe(_tick(spread.bar_name(bar), 32)) for bar in bars],
+            "ticktext": [safe(_tick(distribution.bar_name(bar), 32)) for bar in bars],
             "autorange": "reversed",
             "showgrid": False,
             "zeroline": False,
@@ -82,8 +83,8 @@ def _row_chart(spread: Distribution, origin: str) -> go.Figure:
     )
 
 
-def _traces(spread: Distribution, count_axis: str, **place: Any) -> list[dict[str, Any]]:
-    bars, colours = shown_bars(spread), (WRONG if spread.groups[0] == "wrong" else ACCENT, RIGHT, NEUTRAL)
+def _traces(distribution: Distribution, count_axis: str, **place: Any) -> list[dict[str, Any]]:
+    bars, colours = shown_bars(distribution), (WRONG if distribution.groups[0] == "wrong" else ACCENT, RIGHT, NEUTRAL)
     return [
         {
             "type": "bar",
@@ -93,23 +94,23 @@ def _traces(spread: Distribution, count_axis: str, **place: Any) -> list[dict[st
             "hovertemplate": f"%{{{count_axis}:,}}",
             **place,
         }
-        for group, counts, colour, shape in zip(spread.groups, spread.counts, colours, ("/", "", ""), strict=True)
+        for group, counts, colour, shape in zip(distribution.groups, distribution.counts, colours, ("/", "", ""), strict=True)
         if counts.any()
     ]
 
 
-def _tick(name: str, most: int = 24) -> str:
-    """Long names often differ only at the end, so it is the middle that goes."""
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+def _tick(name: str, limit: int = 24) -> str:
+    """Shorten a name in the middle, since long names often differ only at the end."""
+    return name if len(name) <= limit else f"{name[: limit // 2 - 1]}…{name[-(limit // 2) :]}"
 
 
 def _ceiling(totals: Any) -> float | None:
-    """Most answers sit at 0 or 1. Cutting those bars off shows the doubtful ones, where thresholds are set."""
+    """Choose where to cut off the bars at 0 and 1, so that the doubtful answers between them can be seen."""
     inner = max(float(totals[1:-1].max()), 5)
     return inner * 1.35 if totals.max() > 3 * inner else None
 
 
-def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
+def _annotation(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
     return {
         "text": text,
         "x": x,
@@ -121,11 +122,11 @@ def _note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
     } | more
 
 
-def distribution_words(spread: Distribution, title: str) -> str:
-    """The chart for a reader who cannot see it."""
-    totals = spread.counts.sum(axis=0)
-    largest = [f"{spread.bar_name(bar)}: {totals[bar]:,}" for bar in np.argsort(-totals)[:5].tolist() if totals[bar]]
+def distribution_words(distribution: Distribution, title: str) -> str:
+    """Describe the chart for a reader who cannot see it."""
+    totals = distribution.counts.sum(axis=0)
+    largest = [f"{distribution.bar_name(bar)}: {totals[bar]:,}" for bar in np.argsort(-totals)[:5].tolist() if totals[bar]]
     groups = [
-        f"{total:,} {name}" for name, total in zip(spread.groups, spread.counts.sum(axis=1), strict=True) if total
+        f"{total:,} {name}" for name, total in zip(distribution.groups, distribution.counts.sum(axis=1), strict=True) if total
     ]
     return f"Records by {title}: {', '.join(groups) or 'none'}. Largest bars: {'; '.join(largest) or 'none'}."

@@ -13,7 +13,7 @@ _UNSELECTED = {"marker": {"opacity": 0.5}}
 
 
 def reliability_chart(bins: Sequence[Bin], titles: tuple[str, str], origin: str) -> go.Figure:
-    """A point per bin, with its 95% interval. A calibrated model's points lie on the diagonal."""
+    """Plot each bin with its 95% interval. A calibrated model's points lie on the diagonal."""
     intervals = [wilson(round(each.observed * each.records), each.records) or (0, 1) for each in bins]
     points = {
         "type": "scatter",
@@ -43,7 +43,7 @@ def reliability_chart(bins: Sequence[Bin], titles: tuple[str, str], origin: str)
 
 
 def coverage_chart(gates: Sequence[Gate], origin: str) -> go.Figure:
-    """A point per gate, from strict to loose. The last keeps every record."""
+    """Plot the error against the share of records kept, for gates from strict to the one that keeps them all."""
     curve = {
         "type": "scatter",
         "mode": "lines+markers",

@@ -14,18 +14,18 @@ _HANDED_OVER = ("#e0a020", "#c2579a", "#a9743a", "#8a5cd6")
 
 
 def outcome_colours(decision: Decision) -> list[str]:
-    """Indexed by any outcome code. Automatic outcomes are cool, and those handed to a person warm."""
+    """List a colour for each outcome code. Automatic outcomes are cool, and those handed to a person warm."""
     automatic, handed_over = cycle(_AUTOMATIC), cycle(_HANDED_OVER)
     return [*(next(automatic if o.automatic else handed_over) for o in decision.outcomes), "#b9c0cc", NEUTRAL]
 
 
 def safe(text: object) -> str:
-    """Plotly reads tags, `%{…}` and `$…$` in the text that it draws."""
+    """Escape a text for Plotly, which reads tags, `%{…}` and `$…$` in what it draws."""
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def figure(traces: list[Any], *, origin: str = "", height: int = 260, **layout: Any) -> go.Figure:
-    """`origin` names the backend and model on the chart itself, so that a copy of it says so too."""
+    """Make a figure in the shared style. `origin` names the backend and model on it, so that a copy does too."""
     corner = {"x": 0.99, "xanchor": "right", "y": 1, "yanchor": "top", "pad": {"t": 4}}
     base = {
         "height": height,

@@ -46,11 +46,12 @@ _MEASURE_WORDS = {
 
 
 def number_words(value: float) -> str:
+    """Write a number without trailing zeros."""
     return f"{value:.10g}"
 
 
 def operand_words(battery: Battery, operand: Operand, *, values: bool = True) -> str:
-    """With `values`, a threshold shows its value beside its name."""
+    """Word an operand. With `values`, a threshold shows its value beside its name."""
     match operand:
         case Answer():
             owner = battery.named_by(operand) if operand.option is not None else None
@@ -72,6 +73,7 @@ def operand_words(battery: Battery, operand: Operand, *, values: bool = True) ->
 
 
 def condition_words(battery: Battery, condition: Condition, *, values: bool = True) -> str:
+    """Word a condition. With `values`, each threshold shows its value beside its name."""
     def compared(comparison: Compare, words: Mapping[str, str]) -> str:
         if isinstance(comparison.right, Named):
             owner = battery.named_by(comparison.left)
@@ -92,7 +94,7 @@ def condition_words(battery: Battery, condition: Condition, *, values: bool = Tr
 
 
 def reason_words(battery: Battery, reason: Reason, show: Callable[[Operand], object] | None = None) -> str:
-    """With `show`, the values of one record are filled in; without it, their names stand in braces."""
+    """Word a reason. With `show`, one record's values are filled in; without it, their names stand in braces."""
     if isinstance(reason, str):
         return reason
     words = []
@@ -108,16 +110,21 @@ def reason_words(battery: Battery, reason: Reason, show: Callable[[Operand], obj
 
 
 def reason_from(battery: Battery, text: str, before: Reason) -> Reason:
-    """An edited reason. Values that it showed before still stand in braces; any other braces are text."""
+    """Read an edited reason. Values that it showed before still stand in braces; any other braces are text."""
     shown = {reason_words(battery, (part,)): part for part in find(Shown, before)}
     pieces = re.split(f"({'|'.join(map(re.escape, shown))})", text) if shown else [text]
     return text if len(pieces) == 1 else tuple(shown.get(piece, piece) for piece in pieces if piece)
 
 
 def rule_names(decision: Decision) -> tuple[str, ...]:
-    """Indexed by any rule code, the negative ones included."""
+    """List a name for each rule code, the negative ones included."""
     numbered = (f"rule {number}" for number in range(1, len(decision.rules) + 1))
     return (*numbered, "default", *outcome_names(decision)[-2:])
+
+
+def numeric_fields(decision: Decision) -> set[Field]:
+    """Collect the fields that a decision reads as numbers."""
+    return {field for each in decision.comparisons if reading(each) == "number" for field in find(Field, each)}
 
 
 @dataclass(frozen=True)
@@ -126,13 +133,19 @@ class Check:
 
     name: str
     condition: str
-    held: bool
+    holds: bool
     #: Each value that it read, such as "queue confidence = 0.62".
     seen: list[str]
+
+    @property
+    def held(self) -> bool:
+        return self.holds
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why one decision gave a record its outcome."""
+
     outcome: str
     rule: str
     reason: str
@@ -141,6 +154,7 @@ class Explanation:
 
 
 def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str, float]) -> Explanation:
+    """Explain one record's outcome in one decision, at the given thresholds."""
     one = np.array([row])
     record = Inputs(inputs.battery, inputs.records.take(one), {q: c.take(one) for q, c in inputs.columns.items()})
     battery, routed = record.battery, record.route(thresholds)
@@ -148,7 +162,7 @@ def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str,
     if inputs.lacking(decision)[row]:
         return Explanation(outcome_names(decision)[UNDECIDED], "", _lacking_words(record, decision), [])
 
-    numeric = {field for c in decision.comparisons if reading(c) == "number" for field in find(Field, c)}
+    numeric = numeric_fields(decision)
 
     def show(operand: Operand) -> object:
         value = _value(record, operand, thresholds, routed)
@@ -157,8 +171,8 @@ def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str,
     def check(name: str, condition: Condition) -> Check:
         read = dict.fromkeys((*find(Answer, condition), *find(Field, condition), *find(Earlier, condition)))
         seen = [f"{operand_words(battery, o)} = {_value_words(show(o))}" for o in read]  # type: ignore[arg-type]
-        held = bool(np.all(record.holds(condition, thresholds, routed)))
-        return Check(name, condition_words(battery, condition, values=False), held, seen)
+        holds = bool(np.all(record.holds(condition, thresholds, routed)))
+        return Check(name, condition_words(battery, condition, values=False), holds, seen)
 
     fired, names = int(routed[decision_id].rule[0]), rule_names(decision)
     outcome = outcome_names(decision)[routed[decision_id].outcome[0]]
@@ -235,7 +249,7 @@ def _value_quoted(value: object) -> str:
 
 
 def wrong_words(wrong: int, scored: int, automated: int, noun: str = "record") -> str:
-    """The headline of a decision: counts first, and no rate where nothing could be judged."""
+    """Word the headline of a decision: counts first, and no rate where nothing could be judged."""
     if not automated:
         return f"No {noun} is automated."
     if not scored:

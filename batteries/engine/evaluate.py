@@ -53,7 +53,7 @@ _COMPARATORS: Mapping[str, Callable[[Any, Any], Any]] = {
 
 
 def outcome_names(decision: Decision) -> tuple[str, ...]:
-    """Indexed by any outcome code, the negative ones included."""
+    """List a name for each outcome code, the negative ones included."""
     return (*decision.names, *reversed(RESERVED_OUTCOMES))
 
 
@@ -67,6 +67,7 @@ class Routed:
 
     @cached_property
     def outcome(self) -> Codes:
+        """The code of each record's outcome."""
         decision = self.decision
         reached = (*(rule.outcome for rule in decision.rules), decision.default)
         table = np.array([*(decision.positions[o] for o in reached), NOT_APPLICABLE, UNDECIDED], np.int16)
@@ -74,6 +75,7 @@ class Routed:
 
     @cached_property
     def automated(self) -> Mask:
+        """Whether each record's outcome is an automatic one."""
         return np.array([*(outcome.automatic for outcome in self.decision.outcomes), False, False]).take(self.outcome)
 
 
@@ -90,7 +92,7 @@ class Inputs:
         self._texts: dict[str, int] = {}
 
     def route(self, thresholds: Thresholds | None = None, *, until: str | None = None) -> dict[str, Routed]:
-        """Every decision by id, or those up to `until`. Thresholds left out keep the policy's values."""
+        """Make every decision, or those up to `until`, and give them by id. Thresholds left out keep their values."""
         setting = {**self.battery.policy.values, **(thresholds or {})}
         routed: dict[str, Routed] = {}
         for decision in self.battery.policy.decisions:
@@ -112,7 +114,7 @@ class Inputs:
         return Routed(decision, np.where(lacking, np.int16(UNDECIDED), rule) if lacking.any() else rule)
 
     def lacking(self, decision: Decision) -> Mask:
-        """Records without an answer or field that the decision reads, itself or through an earlier decision."""
+        """Find the records without an answer or field that a decision reads, itself or through an earlier one."""
         if decision.id not in self._lacking:
             lacking = np.zeros(self.size, bool)
             for comparison in decision.comparisons:
@@ -126,7 +128,7 @@ class Inputs:
         return self._lacking[decision.id]
 
     def holds(self, condition: Condition, setting: Thresholds, routed: Mapping[str, Routed]) -> Any:
-        """A mask over the records, or one truth value if the condition reads none of them."""
+        """Test a condition. The result is a mask over the records, or one truth value if it reads none of them."""
         match condition:
             case And():
                 return reduce(operator.and_, (self.holds(part, setting, routed) for part in condition.of))
@@ -147,6 +149,7 @@ class Inputs:
                 return np.isin(left, right) if condition.op == "in" else _COMPARATORS[condition.op](left, right[0])
 
     def operand(self, operand: Operand, how: Reading, setting: Thresholds, routed: Mapping[str, Routed]) -> Any:
+        """Give an operand's value for each record, or one value if it is the same for all."""
         match operand:
             case Answer() | Field():
                 return self.measure(operand, how)
@@ -161,7 +164,7 @@ class Inputs:
         raise AssertionError("names are resolved by their comparison")
 
     def measure(self, operand: Answer | Field, how: Reading = "number") -> Any:
-        """One number per record: an option as its position, a text as a code that equal texts share."""
+        """Give one number for each record: an option as its position, a text as a code that equal texts share."""
         if (operand, how) not in self._measures:
             if isinstance(operand, Answer):
                 measured = self._answer(operand)

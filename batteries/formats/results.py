@@ -19,10 +19,11 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.jsontext import as_text
 from batteries.data.answers import Run
+from batteries.data.field_values import read_number
 from batteries.data.request import state_for
 from batteries.design.policy import Decision, Field, Operand, Reason, Shown, find, gives_name
 from batteries.design.questions import Choice, Noul, Question
-from batteries.engine.describe import reason_words, rule_names
+from batteries.engine.describe import numeric_fields, reason_words, rule_names
 from batteries.engine.evaluate import UNDECIDED, outcome_names
 from batteries.engine.study import Study
 
@@ -33,14 +34,14 @@ _BATCH = 10_000
 
 
 def stream_results(study: Study, kind: str) -> Iterator[bytes]:
-    """The file, a part at a time. `kind` is csv, jsonl or parquet."""
+    """Write the results a part at a time. `kind` is csv, jsonl or parquet."""
     if kind not in _WRITERS:
         raise BadInput(f"Results cannot be written as “{kind}”. Choose from {', '.join(_WRITERS)}.")
     return _WRITERS[kind](results_table(study))
 
 
 def write_results(study: Study, kind: str) -> bytes:
-    """By way of the disk, so that the table and the file are never in memory together."""
+    """Write the results by way of the disk, so that the table and the file are never in memory together."""
     with tempfile.TemporaryFile() as stream:
         stream.writelines(stream_results(study, kind))
         pa.default_memory_pool().release_unused()
@@ -49,7 +50,7 @@ def write_results(study: Study, kind: str) -> bytes:
 
 
 def results_table(study: Study) -> pa.Table:
-    """Columns of names, such as options and outcomes, are dictionary-encoded."""
+    """Make the table of results. Columns of names, such as options and outcomes, are dictionary-encoded."""
     columns: dict[str, Any] = {}
     parts = [
         _records(study),
@@ -71,7 +72,7 @@ def _records(study: Study) -> Columns:
 
 
 def _states(run: Run, rows: range) -> pa.Table:
-    """The id and the state as it was sent, with a column for each field."""
+    """Make the columns for the id and for each field of the state as it was sent."""
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows), id=run.records.ids[rows.start : rows.stop])
     for offset, row in enumerate(rows):
         try:
@@ -86,35 +87,35 @@ def _states(run: Run, rows: range) -> pa.Table:
 def _answers(study: Study, question: Question) -> Columns:
     column = study.columns[question.id]
     names = (False, True) if isinstance(question, Noul) else question.names
-    yield f"{question.key}.answer", _named(names, column.picked)
+    yield f"{question.key}.answer", _coded_names(names, column.picked)
     if not isinstance(question, Choice):
         yield f"{question.key}.{'value' if isinstance(question, Noul) else 'position'}", _numbers(column.value)
     yield f"{question.key}.confidence", _numbers(column.confidence)
-    yield f"{question.key}.label", _named(names, study.labels.codes[question.id])
+    yield f"{question.key}.label", _coded_names(names, study.labels.codes[question.id])
     yield f"{question.key}.stale", pa.array(column.stale)
 
 
 def _outcomes(study: Study, decision: Decision) -> Columns:
     routed, truth = study.routed[decision.id], study.truth[decision.id]
     names = outcome_names(decision)
-    yield f"{decision.name}.outcome", _named(names, routed.outcome % len(names))
+    yield f"{decision.name}.outcome", _coded_names(names, routed.outcome % len(names))
     yield f"{decision.name}.automated", pa.array(routed.automated)
-    yield f"{decision.name}.rule", _named(rule_names(decision), routed.rule)
+    yield f"{decision.name}.rule", _coded_names(rule_names(decision), routed.rule)
     reasons = np.full(len(study), None, object)
     for position, reason in enumerate((*(rule.reason for rule in decision.rules), decision.default_reason)):
         rows = np.flatnonzero(routed.rule == position)
-        reasons[rows] = _reasons(study, reason, rows)
+        reasons[rows] = _reasons(study, decision, reason, rows)
     yield f"{decision.name}.reason", pa.array(reasons, pa.large_string())
-    yield f"{decision.name}.right", _named(names, np.where(truth.right == UNDECIDED, -1, truth.right % len(names)))
+    yield f"{decision.name}.right", _coded_names(names, np.where(truth.right == UNDECIDED, -1, truth.right % len(names)))
     yield f"{decision.name}.wrong", pa.array(truth.wrong(routed), mask=~truth.scorable)
 
 
-def _reasons(study: Study, reason: Reason, rows: Rows) -> str | list[str] | None:
-    """With each record's own values filled in."""
+def _reasons(study: Study, decision: Decision, reason: Reason, rows: Rows) -> str | list[str] | None:
+    """Word a reason for some rows, with each record's own values filled in."""
     operands = list(dict.fromkeys(shown.operand for shown in find(Shown, reason)))
     if not operands:
         return reason_words(study.battery, reason) or None
-    each = list(zip(*(_values(study, operand, rows) for operand in operands), strict=True))
+    each = list(zip(*(_values(study, decision, operand, rows) for operand in operands), strict=True))
     worded: dict[str, str] = {}
     for key, values in zip(keys := list(map(repr, each)), each, strict=True):
         if key not in worded:
@@ -122,9 +123,10 @@ def _reasons(study: Study, reason: Reason, rows: Rows) -> str | list[str] | None
     return [worded[key] for key in keys]
 
 
-def _values(study: Study, operand: Operand, rows: Rows) -> list[Any]:
+def _values(study: Study, decision: Decision, operand: Operand, rows: Rows) -> list[Any]:
     if isinstance(operand, Field):
-        return study.run.records.column(operand.path).at(rows)
+        typed = study.run.records.column(operand.path).at(rows)
+        return list(map(read_number, typed)) if operand in numeric_fields(decision) else typed
     measured = study.inputs.operand(operand, "number", study.battery.policy.values, study.routed)
     values: list[Any] = np.broadcast_to(measured, len(study))[rows].tolist()
     if not gives_name(operand):
@@ -136,15 +138,15 @@ def _values(study: Study, operand: Operand, rows: Rows) -> list[Any]:
 
 def _origins(study: Study) -> Columns:
     run = study.run
-    yield "backend", _named([source.backend for source in run.sources], run.source_codes)
-    yield "model", _named([source.model for source in run.sources], run.source_codes)
+    yield "backend", _coded_names([source.backend for source in run.sources], run.source_codes)
+    yield "model", _coded_names([source.model for source in run.sources], run.source_codes)
     errors = np.full(len(run), None, object)
     errors[list(run.errors)] = list(run.errors.values())
     yield "error", pa.array(errors, pa.large_string())
 
 
-def _named(names: Sequence[str | bool], codes: Codes) -> pa.Array:
-    """Null where the code is negative."""
+def _coded_names(names: Sequence[str | bool], codes: Codes) -> pa.Array:
+    """Make a column of names from their codes, with null where the code is negative."""
     indices = pa.array(codes, pa.int16(), mask=codes < 0)
     if names and isinstance(names[0], bool):
         return pa.array(names).take(indices)
@@ -155,10 +157,10 @@ def _numbers(values: Floats) -> pa.Array:
     return pa.array(values, mask=np.isnan(values))
 
 
-def _inert(column: pa.Array) -> pa.Array:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+def _without_formulas(column: pa.Array) -> pa.Array:
+    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
     if pa.types.is_dictionary(column.type):
-        return _inert(column.dictionary).take(column.indices)
+        return _without_formulas(column.dictionary).take(column.indices)
     if pa.types.is_large_string(column.type):
         return pc.replace_substring_regex(column, r"^(\s*[=+@＝＋－＠-]|[\t\r])", r"'\1", max_replacements=1)
     return column
@@ -170,11 +172,11 @@ def _is_ascii(column: pa.Array) -> bool:
 
 
 def _csv(table: pa.Table) -> Iterator[bytes]:
-    names = _inert(pa.array(table.column_names, pa.large_string()))
+    names = _without_formulas(pa.array(table.column_names, pa.large_string()))
     if not all(map(_is_ascii, [names, *(chunk for column in table.columns for chunk in column.chunks)])):
         yield codecs.BOM_UTF8  # without it, Excel reads the local code page
     for start in range(0, len(table) or 1, _BATCH):
-        columns = [_inert(column.combine_chunks()) for column in table.slice(start, _BATCH).columns]
+        columns = [_without_formulas(column.combine_chunks()) for column in table.slice(start, _BATCH).columns]
         stream, options = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=not start)
         pyarrow.csv.write_csv(pa.table(columns, names.to_pylist()), stream, options)
         yield stream.getvalue()

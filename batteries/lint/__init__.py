@@ -1,4 +1,8 @@
-"""Advice on a battery: wording that Jev is documented to handle badly, and faults in the policy."""
+"""Advice on a battery: wording that Jev is documented to handle badly, and faults in the policy.
+
+    for finding in lint(battery, records):
+        print(finding.place(battery), finding.message, finding.fix)
+"""
 
 from batteries.data.records import Records
 from batteries.design.battery import Battery
@@ -11,5 +15,5 @@ __all__ = ["Finding", "Part", "lint"]
 
 
 def lint(battery: Battery, records: Records | None = None) -> list[Finding]:
-    """With records, what they would send is checked too. Cheap enough to call after every edit."""
+    """Check a battery, and what it would send of any records. It is cheap enough to call after every edit."""
     return [*state_findings(battery, records), *question_findings(battery), *policy_findings(battery)]

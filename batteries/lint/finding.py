@@ -11,6 +11,8 @@ Part = Literal["key", "instructions", "true", "false", "description", "options",
 
 @dataclass(frozen=True)
 class Finding:
+    """A weakness, what to do about it, and where in the battery it is."""
+
     #: The name of the check that made it, such as "double-negative".
     check: str
     message: str
@@ -24,7 +26,7 @@ class Finding:
     threshold: str | None = None
 
     def place(self, battery: Battery) -> str:
-        """Where it is, in the user's names."""
+        """Say where it is, in the user's names."""
         if self.question is not None:
             question = battery.by_id[self.question]
             if self.option is not None and not isinstance(question, Noul):

@@ -27,7 +27,7 @@ from batteries.design.policy import (
 )
 
 #: The search gives up after this many steps, and takes the conditions to be possible.
-_STEPS = 2_000
+_MAX_STEPS = 2_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class _Atom:
 
 @dataclass(frozen=True)
 class _Group:
-    every: bool
+    #: True for “and”, false for “or”.
+    conjunction: bool
     of: tuple["Formula", ...]
 
 
@@ -47,35 +48,37 @@ Formula = _Atom | _Group
 
 
 def variables(formula: Formula) -> set[int]:
+    """Collect the variables that a formula reads."""
     return {formula.variable} if isinstance(formula, _Atom) else set().union(*map(variables, formula.of))
 
 
 def possible(formulas: Iterable[Formula]) -> bool:
+    """Tell whether some values of the variables meet all of the formulas."""
     branches: list[tuple[dict[int, int], list[Formula]]] = [({}, list(formulas))]
     steps = 0
     while branches:
-        left, goals = branches.pop()
+        allowed, goals = branches.pop()
         choices: list[_Group] = []
         while goals:
             goal, steps = goals.pop(), steps + 1
             if isinstance(goal, _Atom):
-                left[goal.variable] = left.get(goal.variable, -1) & goal.allowed
-                if not left[goal.variable]:
+                allowed[goal.variable] = allowed.get(goal.variable, -1) & goal.allowed
+                if not allowed[goal.variable]:
                     break
-            elif goal.every:
+            elif goal.conjunction:
                 goals += goal.of
             else:
                 choices.append(goal)
         else:
-            if not choices or steps > _STEPS:
+            if not choices or steps > _MAX_STEPS:
                 return True
-            choices.sort(key=lambda choice: sum(_open(part, left) for part in choice.of))
-            branches += [(dict(left), [*choices[1:], part]) for part in choices[0].of if _open(part, left)]
+            choices.sort(key=lambda choice: sum(_can_hold(part, allowed) for part in choice.of))
+            branches += [(dict(allowed), [*choices[1:], part]) for part in choices[0].of if _can_hold(part, allowed)]
     return False
 
 
-def _open(formula: Formula, left: dict[int, int]) -> bool:
-    return not isinstance(formula, _Atom) or bool(left.get(formula.variable, -1) & formula.allowed)
+def _can_hold(formula: Formula, allowed: dict[int, int]) -> bool:
+    return not isinstance(formula, _Atom) or bool(allowed.get(formula.variable, -1) & formula.allowed)
 
 
 class Formulas:
@@ -85,12 +88,13 @@ class Formulas:
         self._battery, self._thresholds = battery, battery.policy.values
         self._variables: dict[Hashable, int] = {}
         # A number matters only by where it lies among those that it is compared with.
-        self._marks: dict[Operand, set[float]] = {}
+        self._boundaries: dict[Operand, set[float]] = {}
         for comparison in decision.comparisons:
-            for left in _parts(comparison.left):
-                self._marks.setdefault(left, set()).update(self._numbers(comparison))
+            for left in _leaves(comparison.left):
+                self._boundaries.setdefault(left, set()).update(self._numbers(comparison))
 
     def of(self, condition: Condition, holds: bool = True) -> Formula:
+        """Make the formula which says that a condition holds, or that it does not."""
         if isinstance(condition, Not):
             return self.of(condition.of, not holds)
         if not isinstance(condition, Compare):
@@ -113,7 +117,7 @@ class Formulas:
         return _Atom(self._variables.setdefault(variable, len(self._variables)), allowed)
 
     def _numbers(self, comparison: Compare) -> list[float]:
-        """What the left is compared with, if that is known without a record."""
+        """Give what the left side is compared with, if that is known without a record."""
         right = comparison.right
         if gives_name(comparison.left) or reading(comparison) != "number":
             return []
@@ -124,19 +128,19 @@ class Formulas:
         return []
 
     def _values(self, operand: Operand) -> list[float]:
-        """One value from each stretch within which no comparison changes."""
+        """Choose one value from each stretch within which no comparison changes."""
         low, high = -math.inf, math.inf
         if isinstance(operand, Answer):
             # Rounded probabilities can add up to a little over 1.
             low, high = 0, 1.05 if operand.measure == "at_least" else 1
             if operand.measure == "position":
                 high = len(self._battery.named_by(operand).names) - 1
-        marks = sorted({low, high, *(mark for mark in self._marks[operand] if low < mark < high)})
-        return [*marks, *(math.nextafter(mark, following) for mark, following in pairwise(marks))]
+        boundaries = sorted({low, high, *(boundary for boundary in self._boundaries[operand] if low < boundary < high)})
+        return [*boundaries, *(math.nextafter(boundary, following) for boundary, following in pairwise(boundaries))]
 
 
-def _parts(operand: Operand) -> list[Operand]:
-    return [leaf for part in operand.of for leaf in _parts(part)] if isinstance(operand, Minimum) else [operand]
+def _leaves(operand: Operand) -> list[Operand]:
+    return [leaf for part in operand.of for leaf in _leaves(part)] if isinstance(operand, Minimum) else [operand]
 
 
 def _meets(value: float, op: str, others: Iterable[float]) -> bool:

@@ -22,6 +22,8 @@ _START = r"(?:^|(?<=[.?!] ))"
 
 @dataclass(frozen=True, eq=False)
 class Phrase:
+    """A pattern of words, with the advice that it draws."""
+
     check: str
     pattern: str
     #: Follows the quoted words.
@@ -134,7 +136,7 @@ _PHRASES = {"instructions": _INSTRUCTIONS, "noul": _NOUL_INSTRUCTIONS, "criterio
 
 
 def strings(content: Content | JsonValue) -> Iterator[str]:
-    """Each text in plain or structured content."""
+    """Give each text in plain or structured content."""
     if isinstance(content, str):
         yield content
     elif isinstance(content, dict | list):
@@ -143,12 +145,13 @@ def strings(content: Content | JsonValue) -> Iterator[str]:
 
 
 def tidy(text: str) -> str:
+    """Collapse white space and straighten apostrophes."""
     return " ".join(text.replace("’", "'").split())
 
 
 @lru_cache(maxsize=65_536)
-def phrases_in(text: str, role: str) -> tuple[tuple[Phrase, str], ...]:
-    """Each weakness of a text, with the words that show it. Quoted examples are the record's words, and are skipped."""
+def phrases_in(text: str, kind: str) -> tuple[tuple[Phrase, str], ...]:
+    """Find each weakness of a kind of text, with the words that show it. Quoted examples are skipped."""
     unquoted = re.sub(r'"[^"]{0,300}"|“[^“”]{0,300}”', "…", tidy(text))
-    matches = ((phrase, re.search(phrase.pattern, unquoted, re.IGNORECASE)) for phrase in _PHRASES[role])
+    matches = ((phrase, re.search(phrase.pattern, unquoted, re.IGNORECASE)) for phrase in _PHRASES[kind])
     return tuple((phrase, match[0].strip()) for phrase, match in matches if match)

@@ -12,7 +12,7 @@ from batteries.lint.logic import Formulas, possible, variables
 
 
 @dataclass(frozen=True)
-class _Same:
+class _PolicyKey:
     """A battery as a cache key, under which rewording a question changes nothing."""
 
     policy: Policy
@@ -21,16 +21,17 @@ class _Same:
 
 
 def policy_findings(battery: Battery) -> tuple[Finding, ...]:
+    """Find rules that never fire, tests for one exact number, and thresholds that no rule reads."""
     options = tuple((q.id, tuple(q.positions)) for q in battery.questions if not isinstance(q, Noul))
-    return _findings(_Same(battery.policy, options, battery))
+    return _findings(_PolicyKey(battery.policy, options, battery))
 
 
 @lru_cache(maxsize=8)
-def _findings(same: _Same) -> tuple[Finding, ...]:
-    decisions = same.policy.decisions
-    found = [each for decision in decisions for each in (*_dead_rules(same.battery, decision), *_exact(decision))]
+def _findings(key: _PolicyKey) -> tuple[Finding, ...]:
+    decisions = key.policy.decisions
+    found = [each for decision in decisions for each in (*_dead_rules(key.battery, decision), *_exact_comparisons(decision))]
     used = {ref.name for decision in decisions for ref in find(ThresholdRef, decision.conditions)}
-    for name in same.policy.values:
+    for name in key.policy.values:
         if name not in used:
             message = f"No rule reads the threshold “{name}”, so moving it changes nothing."
             found.append(Finding("unused-threshold", message, "Use it in a rule, or delete it.", threshold=name))
@@ -41,34 +42,36 @@ def _dead_rules(battery: Battery, decision: Decision) -> Iterator[Finding]:
     formulas = Formulas(battery, decision)
     applies = [formulas.of(decision.only_when)] if decision.only_when else []
     if not possible(applies):
-        message = f"The decision can never apply{_as_set(decision.only_when)}: nothing meets its condition."
+        message = f"The decision can never apply{_threshold_caveat(decision.only_when)}: nothing meets its condition."
         yield Finding("never-fires", message, "Correct the condition, or remove it.", decision=decision.id)
         return
     missed = [formulas.of(rule.when, holds=False) for rule in decision.rules]
     reads = [variables(formula) for formula in missed]
     for position, rule in enumerate(decision.rules):
         fires = [*applies, formulas.of(rule.when)]
-        rivals = [earlier for earlier in range(position) if reads[earlier] & reads[position]]
-        if possible([*fires, *(missed[earlier] for earlier in rivals)]):
+        overlapping = [earlier for earlier in range(position) if reads[earlier] & reads[position]]
+        if possible([*fires, *(missed[earlier] for earlier in overlapping)]):
             continue
         if not possible(fires):
-            rivals, cause = [], "nothing meets its condition" + " where the decision applies" * possible(fires[-1:])
+            overlapping, cause = [], "nothing meets its condition"
+            if possible(fires[-1:]):
+                cause += " where the decision applies"
             fix = "Check each comparison's direction and number, and whether “and” should be “or”."
         else:
-            sole = next((earlier for earlier in rivals if not possible([*fires, missed[earlier]])), None)
-            rivals = rivals if sole is None else [sole]
+            sole = next((earlier for earlier in overlapping if not possible([*fires, missed[earlier]])), None)
+            overlapping = overlapping if sole is None else [sole]
             cause = f"{'earlier rules take' if sole is None else f'rule {sole + 1} takes'} all that it would match"
             fix = "Move it up, narrow what comes before it, or delete it."
-        involved = (decision.only_when, rule.when, *(decision.rules[earlier].when for earlier in rivals))
-        message = f"This rule can never fire{_as_set(involved)}: {cause}."
+        involved = (decision.only_when, rule.when, *(decision.rules[earlier].when for earlier in overlapping))
+        message = f"This rule can never fire{_threshold_caveat(involved)}: {cause}."
         yield Finding("never-fires", message, fix, decision=decision.id, rule=position)
 
 
-def _as_set(conditions: object) -> str:
+def _threshold_caveat(conditions: object) -> str:
     return " at the present thresholds" if any(find(ThresholdRef, conditions)) else ""
 
 
-def _exact(decision: Decision) -> Iterator[Finding]:
+def _exact_comparisons(decision: Decision) -> Iterator[Finding]:
     for position, rule in enumerate(decision.rules):
         if any(
             each.op in ("==", "in") and isinstance(each.left, Answer) and each.left.measure in ("value", "position")

@@ -29,23 +29,24 @@ _CONTRAST = re.compile(rf"{NEGATION}|\b(other|else|unrelated|only|except|non|mer
 
 
 def question_findings(battery: Battery) -> Iterator[Finding]:
+    """Find the weaknesses in the wording of every question."""
     nouls = [question for question in battery.questions if isinstance(question, Noul)]
-    any_fits = any(_COMPANION.search(_words(noul.instructions)) for noul in nouls)
+    any_fits = any(_COMPANION.search(_plain_text(noul.instructions)) for noul in nouls)
     first: dict[str, Question] = {}
     for question in battery.questions:
-        if (twin := first.setdefault(question.fingerprint, question)) is not question:
-            message = f"It is worded exactly like “{twin.key}”, and the model never sees a key."
-            yield _at(question, "same-wording", message, "Say in the question what sets it apart, or delete it.")
-        yield from _own_findings(_Same(question))
-        if isinstance(question, Choice) and not any_fits and not _has_way_out(_Same(question)):
+        if (original := first.setdefault(question.fingerprint, question)) is not question:
+            message = f"It is worded exactly like “{original.key}”, and the model never sees a key."
+            yield _finding(question, "same-wording", message, "Say in the question what sets it apart, or delete it.")
+        yield from _own_findings(_QuestionKey(question))
+        if isinstance(question, Choice) and not any_fits and not _has_way_out(_QuestionKey(question)):
             companion = re.compile(rf"(?<![a-z]){re.escape(question.key.lower())}(?![a-z])")
             if not any(companion.search(noul.key.lower()) for noul in nouls):
                 message = "One option always wins, even for a record that none of them fits."
                 fix = f"Add a Noul such as “{question.key}_fits” that asks whether any fits, or an option for the rest."
-                yield _at(question, "no-way-out", message, fix, "options")
+                yield _finding(question, "no-way-out", message, fix, "options")
 
 
-class _Same:
+class _QuestionKey:
     """A question as a cache key. With structured text it has no hash of its own."""
 
     def __init__(self, question: Question) -> None:
@@ -55,72 +56,72 @@ class _Same:
         return hash((self.question.id, self.question.fingerprint))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and (self.question is other.question or self.question == other.question)
+        return isinstance(other, _QuestionKey) and (self.question is other.question or self.question == other.question)
 
 
-def _at(
+def _finding(
     question: Question, check: str, message: str, fix: str, part: Part = "instructions", option: str | None = None
 ) -> Finding:
     return Finding(check, message, fix, question=question.id, option=option, part=part)
 
 
-def _words(content: Content | None) -> str:
+def _plain_text(content: Content | None) -> str:
     return tidy(" ".join(strings(content))).lower()
 
 
 @lru_cache(maxsize=2048)
-def _own_findings(same: _Same) -> tuple[Finding, ...]:
-    """Those that depend on nothing but the question, so an edit rechecks that question alone."""
-    question = same.question
-    role = "noul" if isinstance(question, Noul) else "instructions"
-    found = [*_phrases(question, question.instructions, role, "instructions"), *_instructions(question)]
+def _own_findings(key: _QuestionKey) -> tuple[Finding, ...]:
+    """Find what depends on nothing but the question, so that an edit rechecks that question alone."""
+    question = key.question
+    kind = "noul" if isinstance(question, Noul) else "instructions"
+    found = [*_phrases(question, question.instructions, kind, "instructions"), *_instructions(question)]
     if isinstance(question, Noul):
         found += _phrases(question, question.true, "criterion", "true")
         found += _phrases(question, question.false, "criterion", "false")
         return (*found, *_criteria(question))
     for option in question.options:
-        role = "rung" if isinstance(question, Score) else "criterion"
-        found += _phrases(question, option.description, role, "description", option.id)
+        kind = "rung" if isinstance(question, Score) else "criterion"
+        found += _phrases(question, option.description, kind, "description", option.id)
     return (*found, *_options(question))
 
 
 def _phrases(
-    question: Question, content: Content | None, role: str, part: Part, option: str | None = None
+    question: Question, content: Content | None, kind: str, part: Part, option: str | None = None
 ) -> Iterator[Finding]:
     # Inside structured text, a string may be an example or a list item rather than the question.
-    role = role if isinstance(content, str) or role == "rung" else "criterion"
-    found = {phrase.check: (phrase, words) for text in strings(content) for phrase, words in phrases_in(text, role)}
+    kind = kind if isinstance(content, str) or kind == "rung" else "criterion"
+    found = {phrase.check: (phrase, words) for text in strings(content) for phrase, words in phrases_in(text, kind)}
     for phrase, words in found.values():
-        yield _at(question, phrase.check, f"“{words}” {phrase.message}", phrase.fix, part, option)
+        yield _finding(question, phrase.check, f"“{words}” {phrase.message}", phrase.fix, part, option)
 
 
 def _instructions(question: Question) -> Iterator[Finding]:
-    at, text = partial(_at, question), _words(question.instructions)
+    finding, text = partial(_finding, question), _plain_text(question.instructions)
     if not text and not isinstance(question, Noul):
         message = "There is no question, and the model never sees the key."
-        yield at("key-only", message, "Write the question that the options answer.")
+        yield finding("key-only", message, "Write the question that the options answer.")
     if isinstance(question.instructions, str) and re.sub(r"\"[^\"]*\"|“[^“”]*”|`[^`]*`", "", text).count("?") > 1:
         message = "It asks more than one question, but there is only one answer."
-        yield at("two-questions", message, "Ask each as a question of its own, and combine them in a rule.")
+        yield finding("two-questions", message, "Ask each as a question of its own, and combine them in a rule.")
     elif isinstance(question, Score) and (match := re.match(r"how \w+ and \w+", text)):
         message = f"“{match[0]}” puts two qualities on one scale."
-        yield at("two-questions", message, "Give each a Score of its own, and combine them in a rule.")
+        yield finding("two-questions", message, "Give each a Score of its own, and combine them in a rule.")
     letters = [letter for letter in text if letter.isalpha()]
     if "¿" in text or sum(letter > "\u024f" for letter in letters) > len(letters) / 2:
-        yield at(
+        yield finding(
             "not-english", "Jev is less accurate outside English.", "Try the question in English, and compare runs."
         )
 
 
 def _criteria(noul: Noul) -> Iterator[Finding]:
-    asked, true, false = _words(noul.instructions), _words(noul.true), _words(noul.false)
+    asked, true, false = _plain_text(noul.instructions), _plain_text(noul.true), _plain_text(noul.false)
     if true and true == false:
         message = "The criteria for true and false are the same."
-        yield _at(noul, "same-wording", message, "Say what tells a no from a yes.", "false")
+        yield _finding(noul, "same-wording", message, "Say what tells a no from a yes.", "false")
     elif _swapped(asked, true, false):
         message = "The criteria look swapped: true describes a no, or false a yes."
         fix = "Put what makes the answer yes under true, and what makes it no under false."
-        yield _at(noul, "swapped-criteria", message, fix, "true" if true else "false")
+        yield _finding(noul, "swapped-criteria", message, fix, "true" if true else "false")
 
 
 def _swapped(asked: str, true: str, false: str) -> bool:
@@ -138,21 +139,22 @@ def _swapped(asked: str, true: str, false: str) -> bool:
 def _options(question: Choice | Score) -> Iterator[Finding]:
     first: dict[str, str] = {}
     for option in question.options:
-        if option.description and (twin := first.setdefault(as_text(option.description), option.name)) != option.name:
-            message = f"It has the same description as “{twin}”."
-            yield _at(question, "same-wording", message, "Say what sets it apart.", "description", option.id)
+        if option.description and (original := first.setdefault(as_text(option.description), option.name)) != option.name:
+            message = f"It has the same description as “{original}”."
+            yield _finding(question, "same-wording", message, "Say what sets it apart.", "description", option.id)
     if isinstance(question, Score):
-        vague = [text for text in map(_words, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)]
+        vague = [text for text in map(_plain_text, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)]
         if vague:
             message = f"Rungs such as “{vague[0]}” give only a number or a degree, and each rung is judged alone."
             fix = "Describe what can be seen at each rung, such as “Work has stopped”."
-            yield _at(question, "vague-rungs", message, fix, "options")
+            yield _finding(question, "vague-rungs", message, fix, "options")
 
 
 @lru_cache(maxsize=2048)
-def _has_way_out(same: _Same) -> bool:
-    assert isinstance(same.question, Choice)
+def _has_way_out(key: _QuestionKey) -> bool:
+    """Tell whether a Choice has an option for records that no other fits."""
+    assert isinstance(key.question, Choice)
     return any(
-        _WAY_OUT_NAME.search(loose(option.name)) or _WAY_OUT_DESCRIPTION.search(_words(option.description))
-        for option in same.question.options
+        _WAY_OUT_NAME.search(loose(option.name)) or _WAY_OUT_DESCRIPTION.search(_plain_text(option.description))
+        for option in key.question.options
     )

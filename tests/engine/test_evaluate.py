@@ -146,7 +146,7 @@ def test_an_explanation_names_the_rule_and_fills_in_its_reason():
     study = study_of(rules.replace(decisions=[route]), [{"angry": 0.1, "team": [0.2, 0.6, 0.2]}])
     why = explain(study.inputs, "route", 0, rules.values)
     assert (why.outcome, why.rule, why.reason) == ("review", "rule 2", "only 0.40 for b")
-    assert [(check.held, check.seen) for check in why.checks] == [
+    assert [(check.holds, check.seen) for check in why.checks] == [
         (False, ["angry = 0.1"]),
         (True, ["team confidence = 0.4"]),
     ]

@@ -19,7 +19,7 @@ from batteries.data.records import Records
 from batteries.data.request import DEFAULT_FIELD
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
-from batteries.design.policy import Field, find, reading
+from batteries.engine.describe import numeric_fields
 from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.nested import without
 from batteries.formats.records.numbers import clarify_numbers
@@ -168,8 +168,8 @@ def _clear_numbers(
     state: Columns, meta: Columns, table: Table, battery: Battery | None, options: ReadOptions, notes: list[str]
 ) -> Columns:
     """Give columns for meta in which ambiguous numbers are plain ones. The state stays as typed: rules prefer meta."""
-    comparisons = [each for decision in (battery.policy.decisions if battery else ()) for each in decision.comparisons]
-    needed = {loose_key(field.path) for each in comparisons if reading(each) == "number" for field in find(Field, each)}
+    decisions = battery.policy.decisions if battery else ()
+    needed = {loose_key(field.path) for decision in decisions for field in numeric_fields(decision)}
     cleared = {}
     for name, values in (state | meta).items():
         numbers = clarify_numbers(
