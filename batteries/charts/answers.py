@@ -17,10 +17,14 @@ _MAX_ROWS = 15
 def shown_bars(distribution: Distribution) -> list[int]:
     """List the bar that each point of the chart stands for."""
     totals = distribution.counts.sum(axis=0)
-    return np.argsort(-totals, kind="stable")[:_MAX_ROWS].tolist() if _in_rows(distribution) else list(range(len(totals)))
+    return (
+        np.argsort(-totals, kind="stable")[:_MAX_ROWS].tolist() if _in_rows(distribution) else list(range(len(totals)))
+    )
 
 
-def distribution_chart(distribution: Distribution, thresholds: Mapping[str, float], origin: str, height: int = 280) -> go.Figure:
+def distribution_chart(
+    distribution: Distribution, thresholds: Mapping[str, float], origin: str, height: int = 280
+) -> go.Figure:
     """Chart how a question was answered, with a line at each threshold."""
     if _in_rows(distribution):
         return _row_chart(distribution, origin)
@@ -30,7 +34,9 @@ def distribution_chart(distribution: Distribution, thresholds: Mapping[str, floa
     totals = distribution.counts.sum(axis=0)
     ceiling = _ceiling(totals) if not distribution.names else None
     annotations: list[dict[str, Any]] = [
-        _annotation(f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right")
+        _annotation(
+            f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right"
+        )
         for bar in np.flatnonzero(totals > (ceiling or np.inf))
     ]
     lines = []
@@ -42,7 +48,10 @@ def distribution_chart(distribution: Distribution, thresholds: Mapping[str, floa
     if distribution.names:
         axis = {"tickvals": x.tolist(), "ticktext": [safe(_tick(name)) for name in distribution.names]}
     else:
-        axis = {"range": [-0.01 * distribution.top, 1.01 * distribution.top], "unifiedhovertitle": {"text": "About %{x:.3~f}"}}
+        axis = {
+            "range": [-0.01 * distribution.top, 1.01 * distribution.top],
+            "unifiedhovertitle": {"text": "About %{x:.3~f}"},
+        }
     return figure(
         traces,
         origin=origin,
@@ -94,7 +103,9 @@ def _traces(distribution: Distribution, count_axis: str, **place: Any) -> list[d
             "hovertemplate": f"%{{{count_axis}:,}}",
             **place,
         }
-        for group, counts, colour, shape in zip(distribution.groups, distribution.counts, colours, ("/", "", ""), strict=True)
+        for group, counts, colour, shape in zip(
+            distribution.groups, distribution.counts, colours, ("/", "", ""), strict=True
+        )
         if counts.any()
     ]
 
@@ -125,8 +136,12 @@ def _annotation(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
 def distribution_words(distribution: Distribution, title: str) -> str:
     """Describe the chart for a reader who cannot see it."""
     totals = distribution.counts.sum(axis=0)
-    largest = [f"{distribution.bar_name(bar)}: {totals[bar]:,}" for bar in np.argsort(-totals)[:5].tolist() if totals[bar]]
+    largest = [
+        f"{distribution.bar_name(bar)}: {totals[bar]:,}" for bar in np.argsort(-totals)[:5].tolist() if totals[bar]
+    ]
     groups = [
-        f"{total:,} {name}" for name, total in zip(distribution.groups, distribution.counts.sum(axis=1), strict=True) if total
+        f"{total:,} {name}"
+        for name, total in zip(distribution.groups, distribution.counts.sum(axis=1), strict=True)
+        if total
     ]
     return f"Records by {title}: {', '.join(groups) or 'none'}. Largest bars: {'; '.join(largest) or 'none'}."

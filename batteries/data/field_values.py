@@ -53,13 +53,14 @@ def read_number(value: object) -> float | None:
     """
     if not isinstance(value, str):
         return as_number(value)
-    text = re.sub(r"^\((.+)\)$", r"-\1", value.strip()).replace("\N{MINUS SIGN}", "-")
+    text = value.strip().translate(str.maketrans("−－．，￥", "--.,¥"))  # a true minus, and full-width marks
+    text = re.sub(r"^\((.+)\)$|^([^-]+)-$", r"-\1\2", text)  # as accounts write a negative
     text = re.sub(r"^(-?[$£¥₹]\d{1,3}),(\d{3})$", r"\1\2", text)  # these currencies take no decimal comma
     text = re.sub(r"^([-+]?)[$€£¥₹]\s?|(?<=\d)\s?[$€£¥₹]$", r"\1", text)
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
+    if re.fullmatch(r"[-+]?(?!0)\d{1,3}[.,]\d{3}", text):
         return None
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d+)?", text):
+    if re.fullmatch(r"[-+]?(?!0)\d{1,3}([,'’\s]\d{3})+(\.\d+)?", text):
         return as_number(re.sub(r"[,'’\s]", "", text))
-    if re.fullmatch(r"[-+]?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?", text):
+    if re.fullmatch(r"[-+]?(\d+|(?!0)\d{1,3}([.\s]\d{3})+)(,\d+)?", text):
         return as_number(re.sub(r"[.\s]", "", text).replace(",", "."))
     return as_number(text)

@@ -74,6 +74,7 @@ def operand_words(battery: Battery, operand: Operand, *, values: bool = True) ->
 
 def condition_words(battery: Battery, condition: Condition, *, values: bool = True) -> str:
     """Word a condition. With `values`, each threshold shows its value beside its name."""
+
     def compared(comparison: Compare, words: Mapping[str, str]) -> str:
         if isinstance(comparison.right, Named):
             owner = battery.named_by(comparison.left)

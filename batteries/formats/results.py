@@ -106,7 +106,10 @@ def _outcomes(study: Study, decision: Decision) -> Columns:
         rows = np.flatnonzero(routed.rule == position)
         reasons[rows] = _reasons(study, decision, reason, rows)
     yield f"{decision.name}.reason", pa.array(reasons, pa.large_string())
-    yield f"{decision.name}.right", _coded_names(names, np.where(truth.right == UNDECIDED, -1, truth.right % len(names)))
+    yield (
+        f"{decision.name}.right",
+        _coded_names(names, np.where(truth.right == UNDECIDED, -1, truth.right % len(names))),
+    )
     yield f"{decision.name}.wrong", pa.array(truth.wrong(routed), mask=~truth.scorable)
 
 

@@ -1,7 +1,7 @@
 """Advice on a battery: wording that Jev is documented to handle badly, and faults in the policy.
 
-    for finding in lint(battery, records):
-        print(finding.place(battery), finding.message, finding.fix)
+for finding in lint(battery, records):
+    print(finding.place(battery), finding.message, finding.fix)
 """
 
 from batteries.data.records import Records

@@ -29,7 +29,9 @@ def policy_findings(battery: Battery) -> tuple[Finding, ...]:
 @lru_cache(maxsize=8)
 def _findings(key: _PolicyKey) -> tuple[Finding, ...]:
     decisions = key.policy.decisions
-    found = [each for decision in decisions for each in (*_dead_rules(key.battery, decision), *_exact_comparisons(decision))]
+    found = [
+        each for decision in decisions for each in (*_dead_rules(key.battery, decision), *_exact_comparisons(decision))
+    ]
     used = {ref.name for decision in decisions for ref in find(ThresholdRef, decision.conditions)}
     for name in key.policy.values:
         if name not in used:

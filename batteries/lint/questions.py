@@ -139,11 +139,16 @@ def _swapped(asked: str, true: str, false: str) -> bool:
 def _options(question: Choice | Score) -> Iterator[Finding]:
     first: dict[str, str] = {}
     for option in question.options:
-        if option.description and (original := first.setdefault(as_text(option.description), option.name)) != option.name:
+        if (
+            option.description
+            and (original := first.setdefault(as_text(option.description), option.name)) != option.name
+        ):
             message = f"It has the same description as “{original}”."
             yield _finding(question, "same-wording", message, "Say what sets it apart.", "description", option.id)
     if isinstance(question, Score):
-        vague = [text for text in map(_plain_text, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)]
+        vague = [
+            text for text in map(_plain_text, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)
+        ]
         if vague:
             message = f"Rungs such as “{vague[0]}” give only a number or a degree, and each rung is judged alone."
             fix = "Describe what can be seen at each rung, such as “Work has stopped”."

@@ -19,7 +19,7 @@ from batteries.formats.records.options import ReadOptions, check_cells, check_sh
 from batteries.formats.records.table import Table, chunks, from_rows, interned, quoted, unnamed
 from batteries.formats.text import MAX_DEPTH, too_deep
 
-LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*"|"|\]\s*$))')
+LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["\']|\[\s*(\{|\[\s*["{]|"|\]\s*$))')
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep, which is the limit."
 
 #: A number of rows, and their values by column.

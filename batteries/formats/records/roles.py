@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.base.typed import loose
-from batteries.data.field_values import as_number
+from batteries.data.field_values import as_number, read_number
 from batteries.data.labels import bind
 from batteries.data.spellings import listed
 from batteries.design.battery import Battery
@@ -152,7 +152,11 @@ def _only_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[s
         found = [name for name in found if not repeats(filled(table.columns[name]))]
         if not all(is_free_text(table.columns[name]) for name in found):
             return []
-    return found if len(found) == 1 and not names_label(found[0]) and not hints.subject(found[0]) else []
+    if len(found) != 1 or names_label(found[0]) or hints.subject(found[0]):
+        return []
+    # Numbers under a heading of their own are what is left when the column of texts is missing.
+    numeric = all(read_number(text) is not None for text in filled(table.columns[found[0]]))
+    return [] if numeric and table.named and not hints.names_text(found[0]) else found
 
 
 def _likely_state(table: Table, left: Sequence[str], hints: ColumnHints) -> list[str]:

@@ -58,6 +58,11 @@ def test_the_only_column_left_fills_the_one_field():
     assert record.state == {"text": "Lost card"}
 
 
+def test_a_column_of_numbers_does_not_stand_in_for_a_missing_text():
+    with pytest.raises(BadInput, match="The battery sends “text”"):
+        read("id,queue,amount\na,billing,12.5\n", battery=ONE_FIELD)
+
+
 def test_a_headerless_column_of_options_labels_their_question():
     [first, _] = read("I was charged twice, billing\nWhere is my parcel, shipping\n").records
     assert first == Record("1", {"text": "I was charged twice"}, {"queue": "billing"})
