@@ -21,12 +21,13 @@ Cells = Mapping[str, Sequence[Any]]
 
 
 def gist(records: Records, row: int, length: int = 160) -> str:
+    """Give the start of a record's state, on one line."""
     state = records[row].state
     return shortened(" · ".join(map(as_text, state.values())) if isinstance(state, dict) else as_text(state), length)
 
 
-def page_of(size: int, per_page: int, key: str, *, most_buttons: int = 7) -> slice:
-    """Draws a pager, if more than one page is needed."""
+def page_of(size: int, per_page: int, key: str, most_buttons: int = 7) -> slice:
+    """Give the part of a list that is on the chosen page, and draw a pager if it has several."""
     pages, turned = -(-size // per_page), st.session_state.pop(f"turn:{key}", None)
     if pages <= 1:
         return slice(0, per_page)
@@ -38,25 +39,25 @@ def page_of(size: int, per_page: int, key: str, *, most_buttons: int = 7) -> sli
 
 
 def turn_to(position: int, key: str) -> None:
-    """The pager with this key opens on the page that holds a position."""
+    """Make the pager with this key open on the page that holds a position."""
     st.session_state[f"turn:{key}"] = position
 
 
 def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells] | None = None) -> None:
-    """`columns` gives further columns for the rows that are on screen."""
+    """List some rows of a study. `columns` gives further columns for the rows that are on screen."""
     records = study.run.records
 
     def cells(shown: Rows) -> Cells:
         ids, gists = [records.ids[row] for row in shown], [gist(records, row, 300) for row in shown.tolist()]
-        return {"Id": ids, **(columns(shown) if columns else {}), "Record": gists}
+        return {"Id": ids, **(columns(shown) if columns else {}), study.noun.capitalize(): gists}
 
-    if (row := table(rows, cells, {}, noun="record", key=key)) is not None:
+    if (row := table(rows, cells, {}, noun=study.noun, key=key)) is not None:
         with st.container(border=True):
             record_view.draw(study, row)
 
 
 def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int], *, noun: str, key: str) -> int | None:
-    """A page of `rows`, for which alone `cells` is called. Returns the row that is chosen, if any."""
+    """Draw a page of `rows`, for which alone `cells` is called, and give the row that is chosen, if any."""
     if not len(rows):
         st.caption(f"No {noun}s.")
         return None
@@ -80,5 +81,5 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
 
 
 def by_line(names: Iterable[str], line: Callable[[int], Sequence[Any]]) -> Callable[[Rows], Cells]:
-    """`cells` for a table that is easier to write a row at a time."""
+    """Make `cells` for a table that is easier to write a row at a time."""
     return lambda shown: dict(zip(names, zip(*map(line, shown.tolist()), strict=True), strict=True))

@@ -1,6 +1,7 @@
 """Sealed labels in the app: saying that there are some, and unsealing them."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -12,7 +13,7 @@ from batteries.design.battery import Battery
 from batteries.store import versions
 from batteries.store.workspace import Workspace
 from batteries.workflows import labelling
-from ui import session
+from ui import buttons, session
 
 
 def mark_seen(rows: Rows) -> None:
@@ -40,22 +41,16 @@ def notice() -> None:
                 "After a run, that cannot be undone.",
                 width=380,
             )
-            st.button(
-                "Unseal",
-                icon=":material/lock_open:",
-                key=f"unseal:{now.record_set.id}",
-                on_click=_apply,
-                args=(labelling.unseal, *shown),
-            )
+            unseal = partial(_apply, labelling.unseal, *shown)
+            buttons.button("Unseal", unseal, key="unseal", icon=":material/lock_open:")
     elif not now.runs and labelling.can_seal_again(session.workspace(), now.battery, now.record_set.id):
-        st.button(
+        buttons.button(
             "Seal again",
+            partial(_apply, labelling.seal_again, *shown),
+            key="seal",
             icon=":material/lock:",
             type="tertiary",
             help="These records have not been run yet, so their labels can still be a fair test.",
-            key=f"seal:{now.record_set.id}",
-            on_click=_apply,
-            args=(labelling.seal_again, *shown),
         )
 
 
@@ -63,4 +58,3 @@ def _apply(change: Callable[[Workspace, Battery, str], None], battery_id: str, r
     # Labels are seen under the newest design, even if another tab has made it since the button was drawn.
     workspace = session.workspace()
     change(workspace, versions.load(workspace, battery_id).battery, record_set)
-    session.refresh()

@@ -42,9 +42,13 @@ class Unmatched:
     rows: Rows
     #: It is a number that could stand for either of two rungs.
     ambiguous: bool
+    #: What is wrong with it, if that is not something that giving it a meaning would mend.
+    fault: str = ""
 
     def __str__(self) -> str:
         label, name = as_text(self.typed), subject_name(self.subject)
+        if self.fault:
+            return f"The label “{label}” of “{name}” {self.fault}."
         if self.ambiguous:
             return f"The label “{label}” of “{name}” could be a rung's name or its position, counted from 0 or 1."
         return f"The label “{label}” matches nothing in “{name}”."
@@ -52,23 +56,26 @@ class Unmatched:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
+    """Some records' labels, matched to one battery version."""
+
     #: By the id of every question and decision: each record's position in `member_names`, or -1.
     codes: Mapping[str, Codes]
     bindings: Bindings
     unmatched: tuple[Unmatched, ...] = ()
 
     def only(self, visible: Mask) -> "Labels":
-        """The same labels, with those of all other records hidden."""
+        """Hide the labels of all records but some."""
         codes = {subject: np.where(visible, found, np.int16(-1)) for subject, found in self.codes.items()}
         unmatched = (replace(label, rows=label.rows[visible[label.rows]]) for label in self.unmatched)
         return Labels(codes, self.bindings, tuple(label for label in unmatched if len(label.rows)))
 
     def take(self, rows: Rows) -> "Labels":
+        """Narrow the labels to some rows."""
         return Labels({subject: found[rows] for subject, found in self.codes.items()}, self.bindings)
 
 
 def plain_label(subject: Subject, code: int) -> Any:
-    """A spelling that reads back as this member with no bindings to go by."""
+    """Spell a member so that it reads back with no bindings to go by."""
     if isinstance(subject, Noul):
         return bool(code)
     name = subject.names[code]
@@ -76,7 +83,7 @@ def plain_label(subject: Subject, code: int) -> Any:
 
 
 def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Records:
-    """The records with each matched label under its subject's name, spelled so that it needs no bindings."""
+    """Put each matched label under its subject's name, spelled so that it needs no bindings."""
     bound = [subject for subject in subjects(battery) if subject.id in labels.bindings]
     unsure = {label.subject.id for label in labels.unmatched if label.ambiguous}
     written: dict[tuple[Any, ...], str] = {}
@@ -100,13 +107,14 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
 
 
 def typed_labels(records: Records) -> dict[str, list[Any]]:
-    """Each label column's distinct labels."""
+    """List each label column's distinct labels."""
     return {name: column.values for name, column in records.labels.items()}
 
 
 def match_labels(
     battery: Battery, records: Records, known: Bindings | None = None, numbering: Numbering | None = None
 ) -> Labels:
+    """Match each label to an option or outcome, by what is `known` of it or else by its spelling."""
     bindings = bind(battery, typed_labels(records), known, numbering)
     codes: dict[str, Codes] = {}
     unmatched = []
@@ -131,7 +139,7 @@ def match_labels(
 
 
 def counting_notes(battery: Battery, records: Records, bindings: Bindings) -> list[str]:
-    """Where no label is 0, positions may have been meant to count from 1."""
+    """Say which Scores are read as counted from 0 though no label is 0, since they may count from 1."""
     notes = []
     for score in battery.questions:
         if isinstance(score, Score) and score.id in bindings and bindings[score.id].column in records.labels:

@@ -20,20 +20,20 @@ _UNKNOWN = {"", "?", "na", "n/a", "nan", "null", "unknown", "unsure", "maybe", "
 
 
 def squashed(text: str) -> str:
-    """Looser than `loose`: `refundRequest`, `Refund request?` and full-width letters all come out the same."""
+    """Spell text so that `refundRequest`, `Refund request?` and full-width letters all come out the same."""
     if as_number(text) is not None:  # 1.5 is not 15
         return text
     return re.sub(r"[\s_.?!:-]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def listed(label: Any) -> frozenset[str]:
-    """The names in a list, or in a cell such as `pin; new` or `['pin', 'new']`, spelled loosely."""
+    """Give the names in a list, or in a cell such as `pin; new` or `['pin', 'new']`, spelled loosely."""
     items = map(as_text, label) if isinstance(label, list) else re.split(r"[,;|\n]", as_text(label))
     return frozenset(loose(item.strip("[]{}'\" ")) for item in items) - {""}
 
 
 def guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None) -> Iterator[tuple[Any, str, bool]]:
-    """Each label that has a clear meaning or is ambiguous, that meaning or none, and whether it is a rung's number."""
+    """Give each label that is clear or is ambiguous, its meaning or none, and whether it is a rung's number."""
     if isinstance(subject, Noul):
         yield from ((label, to_json(truth), False) for label, truth in _truths(subject, labels) if truth is not None)
         return
@@ -59,7 +59,7 @@ def guess(subject: Subject, labels: Sequence[Any], numbering: Numbering | None) 
 
 
 def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | None]]:
-    """Besides yes and no: lists of the Nouls that hold, and the key against one other word, as in spam and ham."""
+    """Read yes and no, lists of the Nouls that hold, and the key against one other word, as in spam and ham."""
     key = loose(noul.key)
 
     def spelled(label: Any) -> str:
@@ -80,11 +80,12 @@ def _truths(noul: Noul, labels: Sequence[Any]) -> Iterator[tuple[Any, bool | Non
 
 
 def whole_numbers(labels: Sequence[Any]) -> list[Any]:
+    """Keep the labels that are whole numbers, however they are spelled."""
     return [label for label in labels if (number := as_number(label)) is not None and number.is_integer()]
 
 
 def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering | None:
-    """Given each number and the rung that it names, if any: the one plausible way to read them, or None."""
+    """Find the one plausible way to read some numbers, each given with the rung that it names, if any."""
     numbers = {number for number, _ in readings}
     as_positions = all(0 <= number < rungs for number in numbers)
     if any(named is not None for _, named in readings):
@@ -95,7 +96,7 @@ def _numbering(readings: list[tuple[int, int | None]], rungs: int) -> Numbering 
 
 
 def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str], str], dict[str, int | None]]]:
-    """Ways to spell a label, strictest first, each with the members' positions under it: None where two are alike."""
+    """List ways to spell a label, strictest first, each with the members' positions: None where two are alike."""
     tiers: list[Sequence[str]] = [subject.names]
     if isinstance(subject, Choice):
         tiers.append([str(option.python_value) for option in subject.options])
@@ -105,7 +106,8 @@ def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str],
         ways.append((loose, [as_text(option.description or "") for option in subject.options]))
     if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3
         digits = [re.findall(r"\d+", name) for name in subject.names]
-        ways += [(_whole, [found[0] for found in digits])] if all(len(found) == 1 for found in digits) else []
+        if all(len(found) == 1 for found in digits):
+            ways.append((_whole, [found[0] for found in digits]))
     spellings = []
     for spell, tier in ways:
         found: dict[str, int | None] = {}
@@ -117,5 +119,5 @@ def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str],
 
 
 def _whole(text: str) -> str:
-    """Spreadsheets save 3 as 3.0."""
+    """Drop the ending of 3.0, which is how spreadsheets save 3."""
     return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", text).strip())

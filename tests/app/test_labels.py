@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,7 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Score
 from batteries.store import adding, record_sets
 from batteries.workflows.samples import FIRST_SAMPLE, install_sample
+from tests.support import sifting
 
 MAIL = Battery(
     name="Mail",
@@ -53,6 +56,11 @@ def test_keys_typed_ahead_of_the_server_are_all_stored_where_they_were_meant(app
     app.sees(f"<img src=//127.0.0.1:9/{FIRST}>")
     with workspace.reading():  # the app cannot have the file meanwhile, so it answers nothing
         page.keyboard.type("n43", delay=200)
+    workspace.release()
+    saved(page)
+    assert labels(workspace) == {FIRST: {"spam": False, "team": "d", "stars": "high"}}
+
+    with workspace.reading():
         page.keyboard.type("topic_41\n\ny12")
         page.keyboard.press("Control+z")
         page.keyboard.type("141\n")
@@ -132,3 +140,19 @@ def test_a_sealed_label_is_neither_shown_nor_offered_until_it_is_unsealed(app, w
     app.click("Unseal")
     expect(app.main.get_by_text("records sealed")).to_have_count(0)
     assert not provenance.sealed(stored(workspace)).any()
+
+
+def test_items_and_picks_are_labelled_at_their_levels(app, workspace):
+    battery, run = sifting.sample()
+    adding.add(workspace, battery, "Created", "Tools", replace(run.records.take([0]), expect=["{}"]))
+    workspace.release()
+    page = app.open("labels")
+    app.main.get_by_text("Items", exact=True).click()
+    expect(page.locator('.card[data-record="T-01 / laser"]')).to_be_visible()
+    page.keyboard.type("nnnyn")
+    app.main.get_by_text("Picks", exact=True).click()
+    app.sees("Rotary hammer: holes in concrete")
+    page.keyboard.press("4")
+    app.go("Records")
+    fits = {"laser": False, "jigsaw": False, "drill": False, "sds": True, "detector": False}
+    assert labels(workspace) == {0: {"fits": fits, "pick": "sds"}}

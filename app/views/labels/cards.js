@@ -25,7 +25,7 @@ class Cards extends Labeller {
   // The row on screen stays, whatever the server says, so that it cannot change between a look and a key.
   take(rows) {
     const waiting = rows.filter((row) => this.question(row) && !this.skipped.has(row.row));
-    const unsaved = new Set(outbox.recent.map(({ shows }) => shows.row));
+    const unsaved = new Set(outbox.waiting.map(({ shows }) => shows.row));
     let kept = this.deck.filter((row, place) => (place === 0 || unsaved.has(row.row)) && this.question(row));
     if (this.awaited && this.awaited.number <= this.data.receipt) {
       kept = waiting.filter(({ row }) => row === this.awaited.shows.row);
@@ -163,9 +163,9 @@ class OptionSearch {
   filter() {
     const loose = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
     const typed = loose(this.input.value), words = typed.split(" ");
-    const rank = (name) => (name === typed ? 0 : name.startsWith(typed) ? 1 : 2);
+    const rank = (name) => [name === typed, name.startsWith(typed), name.includes(typed), true].indexOf(true);
     this.matches = this.options
-      .filter(({ name }) => words.every((word) => loose(name).includes(word)))
+      .filter(({ name, meaning }) => words.every((word) => loose(`${name} ${meaning}`).includes(word)))
       .sort((a, b) => rank(loose(a.name)) - rank(loose(b.name)));
     this.list.replaceChildren(...this.matches.map((option, place) =>
       button({ id: `match-${place}`, role: "option", tabIndex: -1 }, () => this.choose(option), ...described(option))));

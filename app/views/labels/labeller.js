@@ -38,10 +38,10 @@ class Labeller {
 
   update(data) {
     this.data = data;
-    outbox.recent = outbox.recent.filter(({ number }) => number > data.receipt);
+    outbox.confirm(data);
     // A copy, since Streamlit may pass the same data again.
     const rows = structuredClone(data.rows);
-    for (const { shows } of outbox.recent) this.show(rows, shows);
+    for (const { shows } of outbox.waiting) this.show(rows, shows);
     this.take(rows);
     this.draw();
   }
@@ -87,7 +87,7 @@ class Labeller {
     const waiting = outbox.waiting.length;
     this.undoButton.disabled = !this.lastOwnEdit;
     this.saving.textContent = waiting ? `Saving ${waiting}…` : this.note.textContent && "✓ Saved";
-    this.box.ariaBusy = String(outbox.recent.length > 0);
+    this.box.ariaBusy = String(waiting > 0);
   }
 
   // Keys typed in a field elsewhere on the page, or in a dialog, belong to it.

@@ -16,17 +16,17 @@ from batteries.design.policy import Decision
 from batteries.design.questions import Noul
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name
 from batteries.engine.study import Study
-from ui import label_outbox
 from ui.text import shortened
 
 #: How far a fast typist can run ahead of a slow server: in rows, and in characters of their text.
 _MAX_ROWS_AHEAD, _MAX_TEXT_AHEAD = 40, 400_000
 _DIGITS = "1234567890"
 _HERE = Path(__file__).parent
-_SCRIPTS = [(_HERE / f"{name}.js").read_text(encoding="utf-8") for name in ("labeller", "cards", "sheet", "mount")]
+#: A component is one script, so its files are joined, each after those that it uses.
+_SCRIPTS = ("outbox.js", "labeller.js", "cards.js", "sheet.js", "mount.js")
 _COMPONENT = st.components.v2.component(
     "labeller",
-    js="\n".join([label_outbox.SCRIPT, *_SCRIPTS]),
+    js="\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS),
     css=(_HERE / "labeller.css").read_text(encoding="utf-8"),
 )
 
@@ -46,6 +46,8 @@ class Labeller:
     study: Study | None
     #: The column, if the queue is drawn from one slice of it.
     within: str | None
+    #: From `outbox.connection`, taken before the labels were read.
+    connection: Json
 
     def identity(self, *more: object) -> str:
         """Fingerprint what is being labelled. When that changes, the component starts afresh."""
@@ -83,7 +85,7 @@ class Labeller:
             "within": self.within,
             "noun": self.queue.level.noun,
             "subjects": [_subject(subject) for subject in asked],
-            "receipt": label_outbox.receipt(),
+            **self.connection,
         }
         _COMPONENT(key=f"labeller:{view}", data=data, on_skipped_change=lambda: None)
 

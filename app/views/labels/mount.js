@@ -10,5 +10,4 @@ export default function ({ parentElement, data, setStateValue }) {
   // One listener serves the tab, so that a key reaches only the labeller that is on screen.
   if (!outbox.labeller) addEventListener("keydown", (event) => outbox.labeller.box.isConnected && outbox.labeller.keydown(event), true);
   outbox.labeller = labeller;
-  outbox.onchange = () => labeller.drawBar();
 }

@@ -1,6 +1,7 @@
 """Labels: say what the right answers are, one record at a time or in a table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -15,8 +16,9 @@ from batteries.engine.pattern import level_named
 from batteries.engine.study import Study
 from batteries.store import label_edits
 from batteries.workflows import labelling
-from ui import data, label_goal, label_outbox, page, record_list, sealing, session
+from ui import buttons, data, label_goal, page, record_list, sealing, session
 from ui.text import plain, shortened
+from views.labels import outbox
 from views.labels.labeller import Labeller
 
 RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
@@ -91,7 +93,7 @@ def waiting(labeller: Labeller, skipped: Mask | None) -> Rows:
         order = queues.random_order(len(queue.rows.records))
         return queue.waiting(queue.rows.rows_of(order if skipped is None else order[~skipped[order]]))
     with st.container(), st.spinner("Finding the doubtful records…"):
-        return queue.waiting(queues.informative_order(study, queue.asked, data.families(labeller.record_set)))
+        return queue.waiting(queues.informative_order(study, queue.asked, data.loader().families(labeller.record_set)))
 
 
 def queue_table(labeller: Labeller, rows: Rows) -> None:
@@ -126,30 +128,29 @@ def page_of_subjects(asked: Sequence[Subject]) -> Sequence[Subject]:
 
 def earlier_edits(labeller: Labeller) -> None:
     """List the last edits from any tab or day, each with its own Undo. Labels may be sealed, so none is shown."""
-
-    def undo(edit_id: str) -> None:
-        labelling.undo(session.workspace(), labeller.record_set, edit_id)
-        session.refresh()
-
     edits = label_edits.latest(session.workspace(), labeller.record_set, _MAX_EDITS_LISTED)
     with st.popover("Earlier edits", icon=":material/history:", disabled=not edits):
         for edit in edits:
             first = shortened(labeller.queue.rows.records.ids[edit.rows[0]], 40)
             which = first if len(edit.rows) == 1 else counted(len(edit.rows), "record")
             words = plain(f"Undo {shortened(', '.join(sorted(edit.labels)), 60)} of {which}")
-            st.button(words, key=f"undo label:{edit.id}", type="tertiary", on_click=undo, args=(edit.id,))
+            undo = partial(labelling.undo, session.workspace(), labeller.record_set, edit.id)
+            buttons.button(words, undo, key=f"undo-label-{edit.id}", type="tertiary")
 
 
 def main() -> None:
     page.start("Labels", "What is the right answer for each record?")
-    label_outbox.receive("labels page")
-    records = page.need_records()
+    outbox.save_waiting()
+    connection = outbox.connection()
+    page.need_records()
+    now = session.current()
+    assert now.record_set
+    saved, record_set = now.saved, now.record_set
+    records, labels = data.loader().labelled(saved, record_set)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         page.choose_level()
         progress(records)
-    now = session.current()
-    assert now.record_set
-    level, labels = level_named(now.battery, now.level), data.labels(now.saved, now.record_set)
+    level = level_named(saved.battery, session.current().level)
     rows = level.label_rows(records, labels)
     with st.container(horizontal=True, vertical_alignment="center"):
         name = switch("Queue", list(QUEUES))
@@ -163,9 +164,9 @@ def main() -> None:
         elif name == RANDOM:
             narrowing = label_goal.draw()
             skipped, within = narrowing.skipped, narrowing.within
-            label_outbox.set_skipped(now.saved.id, now.record_set.id, None if within else skipped)
+            outbox.set_skipped(saved.id, record_set.id, None if within else skipped)
     queue = Queue(level, rows, asked, at_random=name == RANDOM and not within)
-    labeller = Labeller(now.saved.id, now.record_set.id, name, queue, study, within)
+    labeller = Labeller(saved.id, record_set.id, name, queue, study, within, connection)
     if name == ALL:
         whole_table(labeller)
     elif layout == TABLE:

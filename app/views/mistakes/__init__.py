@@ -1,1 +1,1 @@
-"""The parts of the Mistakes page. Each draws one view, and returns the records that were clicked in it."""
+"""The Mistakes page. Each view in `tables` and `trust` draws itself, and returns the rows that were clicked in it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
@@ -21,15 +21,26 @@ from batteries.engine.study import Study
 from ui import journey, page, pick, record_list
 from ui.text import plain
 from views.mistakes import tables, trust
-from views.questions import editor
 
 #: Each way to look at a question or decision, by its name.
 Views = dict[str, Callable[[str], tables.Chosen | None]]
-#: The column and value of a slice, and its records.
-Slice = tuple[str, Mask | None]
+
+
+class Slice(NamedTuple):
+    """The rows that have one value in one column. With no column, it is all of them."""
+
+    column: str | None = None
+    value: str | None = None
+    rows: Mask | None = None
+
+    @property
+    def prefix(self) -> str:
+        """The words that start a headline about it."""
+        return "" if self.column is None else f"Where {self.column} is {self.value}: "
 
 
 def choose_subject(study: Study) -> Subject:
+    """Ask which decision or question to look at. The questions with the most mistakes come first."""
     decisions = [mark(study, decision) for decision in study.battery.policy.decisions]
     questions = sorted((mark(study, question) for question in study.battery.questions), key=lambda m: -m.wrong.sum())
     marks = {marked.subject.id: marked for marked in (*decisions, *questions)}
@@ -41,9 +52,10 @@ def choose_subject(study: Study) -> Subject:
 
 
 def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:
+    """Ask for a column in `control`, list its slices, and give the one that is clicked."""
     column = control.selectbox(
         "Slice by",
-        study.remember("columns", lambda: slice_columns(study)),
+        study.remember("slice columns", lambda: slice_columns(study)),
         index=None,
         placeholder="Slice by a column",
         key="slice by",
@@ -51,25 +63,24 @@ def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Sli
         label_visibility="collapsed",
     )
     if column is None:
-        return "", None
+        return Slice()
     slicing = study.remember(("slicing", column), lambda: slice_by(study, column))
     code = tables.slices(mark(study, subject), column, slicing)
-    return ("", None) if code is None else (f"Where {column} is {slicing.names[code]}: ", slicing.codes == code)
+    return Slice() if code is None else Slice(column, slicing.names[code], slicing.codes == code)
 
 
 def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
-    (where, within), study = sliced, marked.study
-    found = study.remember((question.id, where), lambda: question_report(study, question, within))
-    notes = found.notes
+    """Say how often a question is wrong, and give the ways to look into it."""
+    study, key = marked.study, ("question report", question.id, sliced.column, sliced.value)
+    found = study.remember(key, lambda: question_report(study, question, sliced.rows))
+    notes = []
     if found.labelled:
         verb = "is" if found.wrong == 1 else "are"
-        headline(f"{where}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong.")
-        notes = [f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.", *notes]
+        headline(f"{sliced.prefix}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong.")
+        notes.append(f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.")
     if found.accuracy_most_probable is not None:
-        notes.insert(
-            1, f"By the most probable rung, not the rounded position: {percent(found.accuracy_most_probable)}."
-        )
-    st.caption(plain(" ".join(notes)))
+        notes.append(f"By the most probable rung, not the rounded position: {percent(found.accuracy_most_probable)}.")
+    st.caption(plain(" ".join(notes + found.notes)))
     return {
         "Confusion": partial(tables.confusion, marked),
         "Options": partial(tables.options, marked, found),
@@ -79,10 +90,14 @@ def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
 
 
 def decision_views(marked: Marked, decision: Decision, sliced: Slice) -> Views:
-    found = decision_report(marked.study, decision, sliced[1])
-    headline(sliced[0] + wrong_words(found.wrong, found.scored, found.automated))
-    notes = [f"The 95% interval is {span(found.error_interval)}."] * bool(found.scored)
-    notes += [f"Right outcome, but acting on a wrong answer: {found.misread:,}."] * bool(found.misread)
+    """Say how often a decision is wrong, and give the ways to look into it."""
+    found = decision_report(marked.study, decision, sliced.rows)
+    headline(sliced.prefix + wrong_words(found.wrong, found.scored, found.automated, marked.study.noun))
+    notes = []
+    if found.scored:
+        notes.append(f"The 95% interval is {span(found.error_interval)}.")
+    if found.misread:
+        notes.append(f"Right outcome, but acting on a wrong answer: {found.misread:,}.")
     st.caption(plain(" ".join(notes + found.notes)))
     return {"Right against actual": partial(tables.confusion, marked), "Rules": partial(tables.rules, marked, found)}
 
@@ -92,10 +107,11 @@ def headline(text: str) -> None:
 
 
 def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
+    """Give the columns that a list of some rows has beside their ids and text."""
     right, actual = tables.sides(marked)
     columns: dict[str, list[Any]] = {
         right: [marked.names[marked.right[row]] if marked.judged[row] else "" for row in rows],
-        actual: [marked.names[marked.actual[row]] + " ✗" * bool(marked.wrong[row]) for row in rows],
+        actual: [marked.names[marked.actual[row]] + (" ✗" if marked.wrong[row] else "") for row in rows],
     }
     if isinstance(marked.subject, Decision):
         names = rule_names(marked.subject)
@@ -120,27 +136,28 @@ def reword(marked: Marked, question: Question, records: Mask | None) -> None:
         if len(codes) == 2:
             label, pair = f"Reword these two {question.noun}s", [marked.names[code] for code in codes]
     if st.button(label, icon=":material/edit_note:"):
-        editor.open_on(question, pair)
+        page.open_question(question.id, pair)
 
 
 def show(study: Study) -> None:
+    """Draw the chosen subject's mistakes: their count, one view of them, and the rows behind it."""
     if notes := study.remember("left out", lambda: left_out(study)):
-        with st.expander("Some records or labels are left out", icon=":material/info:"):
+        with st.expander(f"Some {study.noun}s or labels are left out", icon=":material/info:"):
             st.markdown("\n".join(f"- {plain(note)}" for note in notes))
     subjects, slice_control = st.columns([4, 1])
     with subjects:
         subject = choose_subject(study)
     with st.container():
         sliced = choose_slice(study, subject, slice_control)
-    marked = mark(study, subject, sliced[1])
+    marked = mark(study, subject, sliced.rows)
     with st.container(gap=None):
         if isinstance(subject, Decision):
             views = decision_views(marked, subject, sliced)
         else:
             views = question_views(marked, subject, sliced)
     if not marked.judged.any():
-        step = ("labels", "Label some records") if marked.given.any() else ("run", "Run the battery")
-        page.empty("Finding a mistake takes a record with both an answer and a label.", *step)
+        step = ("labels", f"Label some {study.noun}s") if marked.given.any() else ("run", "Run the battery")
+        page.empty(f"Mistakes show only in {study.noun}s that have both an answer and a label.", *step)
     view = st.segmented_control(
         "View",
         list(views),

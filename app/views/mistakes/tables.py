@@ -22,10 +22,17 @@ _MAX_PAIRS = 400
 
 
 def sides(marked: Marked) -> tuple[str, str]:
+    """Name what should have been given, and what was."""
     return ("Right outcome", "Outcome") if isinstance(marked.subject, Decision) else ("Label", "Answer")
 
 
+def plural(marked: Marked) -> str:
+    """Name the rows, for a heading: "Records" or "Items"."""
+    return f"{marked.study.noun.capitalize()}s"
+
+
 def confusion(marked: Marked, key: str) -> Chosen | None:
+    """Draw what should have been given against what was."""
     counts, wrong = (
         crosstab(marked.right[among], marked.actual[among], len(marked.names))
         for among in (marked.judged, marked.wrong)
@@ -40,7 +47,7 @@ def confusion(marked: Marked, key: str) -> Chosen | None:
         if code is not None:
             words.append(f"{side.lower()} {marked.names[code]}")
             chosen = chosen & (codes % len(marked.names) == code)
-    return f"Records with {' and '.join(words)}", chosen
+    return f"{plural(marked)} with {' and '.join(words)}", chosen
 
 
 def _matrix(marked: Marked, counts: Rows, wrong: Rows, used: list[int], key: str) -> tuple[int, int | None] | None:
@@ -67,10 +74,10 @@ def _pairs(marked: Marked, counts: Rows, wrong: Rows, key: str) -> tuple[int, in
         for down, across in pairs[:_MAX_PAIRS]
     ]
     cell = cells.choose(
-        [*sides(marked), "Records"], rows, key=key, alt="Pairs, the commonest mistake first", most_rows=7
+        [*sides(marked), plural(marked)], rows, key=key, alt="Pairs, the commonest mistake first", most_rows=7
     )
     if len(pairs) > _MAX_PAIRS:
-        st.caption(f"The first {_MAX_PAIRS} of {len(pairs):,} pairs. The Options view leads to all the records.")
+        st.caption(f"The first {_MAX_PAIRS} of {len(pairs):,} pairs. The Options view leads to all of them.")
     return None if cell is None else pairs[cell[0]]
 
 
@@ -81,6 +88,7 @@ def _cell(records: int, wrong: int) -> str:
 
 
 def options(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
+    """Draw each option's recall and precision, the most often missed first."""
     worst_first = sorted(found.options.items(), key=lambda item: item[1].right - item[1].labelled)
     rows = [
         [
@@ -99,31 +107,36 @@ def options(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
     name = worst_first[cell[0]][0]
     labelled, picked = (marked.judged & (codes == marked.names.index(name)) for codes in (marked.right, marked.actual))
     return [
-        (f"Records with {name} as their label or answer", labelled | picked),
-        (f"Records with label {name}", labelled),
-        (f"Records with label {name} and another answer", labelled & ~picked),
-        (f"Records with answer {name}", picked),
-        (f"Records with answer {name} and another label", picked & ~labelled),
+        (f"{plural(marked)} with {name} as their label or answer", labelled | picked),
+        (f"{plural(marked)} with label {name}", labelled),
+        (f"{plural(marked)} with label {name} and another answer", labelled & ~picked),
+        (f"{plural(marked)} with answer {name}", picked),
+        (f"{plural(marked)} with answer {name} and another label", picked & ~labelled),
     ][cell[1]]
 
 
 def rules(marked: Marked, found: DecisionReport, key: str) -> Chosen | None:
+    """Draw the mistakes that each rule lets through."""
     rows = [[r.name.capitalize(), r.outcome, r.records, out_of(r.wrong, r.scored), r.condition] for r in found.rules]
-    headings = ["Rule", "Outcome", "Records", "Mistakes let through", "When"]
+    headings = ["Rule", "Outcome", plural(marked), "Mistakes let through", "When"]
     cell = cells.choose(headings, rows, key=key, alt="The mistakes that each rule lets through", most_rows=8)
     if cell is None:
         return None
     fired, name = marked.given & (marked.study.routed[marked.subject.id].rule == cell[0]), rows[cell[0]][0]
-    return (f"{name}: mistakes let through", fired & marked.wrong) if cell[1] == 3 else (f"{name}: its records", fired)
+    return (
+        (f"{name}: mistakes let through", fired & marked.wrong)
+        if cell[1] == 3
+        else (f"{name}: its {marked.study.noun}s", fired)
+    )
 
 
 def slices(marked: Marked, column: str, slicing: Slicing) -> int | None:
-    """The code of the slice that was clicked. The order is the same for every question, so that the choice holds."""
+    """Draw the slices, and give the clicked one's code. Every question has them in one order, so the choice holds."""
     found = slice_reports(marked, slicing)
     rows = [
         [name, each.records, out_of(each.wrong, each.scored), span(each.error_interval)] for name, each in found.items()
     ]
-    headings = [column, "Records", "Wrong", "95% interval"]
+    headings = [column, plural(marked), "Wrong", "95% interval"]
     cell = cells.choose(headings, rows, key="slices", alt="Mistakes in each slice", most_rows=5)
     if cell is None:
         st.caption("Click a slice to narrow the page to it.")

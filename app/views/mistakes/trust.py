@@ -10,10 +10,11 @@ from batteries.base.ids import fingerprint
 from batteries.base.words import percent, span
 from batteries.charts.calibration import coverage_chart, reliability_chart
 from ui import chart
-from views.mistakes.tables import Chosen
+from views.mistakes.tables import Chosen, plural
 
 
 def calibration(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
+    """Draw how often probabilities come true."""
     titles = ("Value", "Labelled true") if found.kind == "noul" else ("Top probability", "That option is right")
     drawn, figures = st.columns([3, 2])
     with drawn:
@@ -36,10 +37,11 @@ def calibration(marked: Marked, found: QuestionReport, key: str) -> Chosen | Non
     chosen = found.reliability[points[0]["point_index"]]
     probability, _ = forecast(marked.study.columns[marked.subject.id], marked.right)
     inside = bin_of(probability) == bin_of(np.array([chosen.high]))
-    return f"Records with {titles[0].lower()} from {chosen.low:g} to {chosen.high:g}", marked.judged & inside
+    return f"{plural(marked)} with {titles[0].lower()} from {chosen.low:g} to {chosen.high:g}", marked.judged & inside
 
 
 def coverage(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
+    """Draw the error rate against the share of answers that a confidence threshold keeps."""
     strictest = found.coverage[0]
     points = chart.draw(
         coverage_chart(found.coverage, marked.study.run.origin),
@@ -51,4 +53,4 @@ def coverage(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
     if not points:
         return None
     least = found.coverage[points[0]["point_index"]].confidence
-    return f"Records with a confidence of {least:g} or more", marked.judged & (marked.confidence >= least)
+    return f"{plural(marked)} with a confidence of {least:g} or more", marked.judged & (marked.confidence >= least)

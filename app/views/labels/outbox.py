@@ -1,0 +1,93 @@
+"""Saving the labels that a tab has queued in the browser.
+
+Each action names its battery, record and question, so it means the same whatever is on screen when it arrives.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from batteries.base.arrays import Mask
+from batteries.base.errors import BatteriesError
+from batteries.store import versions
+from batteries.store.file import WorkspaceError
+from batteries.workflows import labelling
+from ui import inputs, notices, session, tab
+
+
+class _Action(msgspec.Struct, tag_field="kind"):
+    number: int
+    id: str
+    record_set: str
+
+
+class _Label(_Action, tag="label"):
+    battery: str
+    how: labelling.How
+    within: str | None
+    edit: labelling.Edit
+    #: The label in words, for a message.
+    words: str
+
+
+class _Undo(_Action, tag="undo"):
+    edit_id: str
+
+
+@dataclass
+class _Outbox:
+    #: Received, and not yet dealt with.
+    waiting: deque[_Label | _Undo] = field(default_factory=deque)
+    #: The number of the last action that was.
+    receipt: int = 0
+    #: What the random queue leaves out, by battery and set.
+    skipped: dict[tuple[str, str], Mask | None] = field(default_factory=dict)
+
+
+def connection() -> dict[str, Any]:
+    """Listen for the tab's actions, and give what outbox.js needs to send them and to know which are saved."""
+    return {"queue": inputs.listen("labels", _receive), "receipt": tab.own(_Outbox).receipt}
+
+
+def set_skipped(battery_id: str, record_set: str, skipped: Mask | None) -> None:
+    """Say which records the random queue is leaving out, so that each of its labels can mark those it has passed."""
+    tab.own(_Outbox).skipped[battery_id, record_set] = skipped
+
+
+def save_waiting() -> None:
+    """Carry out the actions in order. If the workspace is busy or its disk is full, the rest wait for the next call."""
+    outbox = tab.own(_Outbox)
+    if outbox.waiting:
+        while outbox.waiting:
+            _apply(outbox.waiting[0], outbox)
+            outbox.receipt = outbox.waiting.popleft().number
+        session.refresh()
+
+
+def _receive(actions: object) -> None:
+    tab.own(_Outbox).waiting.extend(msgspec.convert(actions, list[_Label | _Undo]))
+    save_waiting()
+
+
+def _apply(action: _Label | _Undo, outbox: _Outbox) -> None:
+    workspace = session.workspace()
+    if isinstance(action, _Undo):
+        labelling.undo(workspace, action.record_set, action.edit_id)
+        return
+    try:
+        labelling.label(
+            workspace,
+            versions.load(workspace, action.battery),
+            action.record_set,
+            [action.edit],
+            action.how,
+            edit_id=action.id,
+            within=action.within,
+            skipped=outbox.skipped.get((action.battery, action.record_set)),
+        )
+    except WorkspaceError:
+        raise
+    except BatteriesError as error:
+        notices.refuse(f"Not saved: {action.words}. {error}")
