@@ -25,6 +25,6 @@ def run(options: Namespace) -> int:
         requests = requests_for_state(battery, state)
     except BadInput as error:
         raise BadInput(f"--state: {error}") from None
-    bodies = {request.stage: request.body() for request in requests}
+    bodies = {request.stage: request.body() for request in requests if request.questions}
     print(pretty_json(bodies if chain_of(battery) else bodies[MAIN_STAGE]))
     return DONE

@@ -85,7 +85,7 @@ class Chain(Protocol):
 
 @dataclass(frozen=True)
 class RecordForm:
-    """What a reader of records must know about a pattern's. Columns' names match whatever their case and spacing."""
+    """What is particular to a pattern's records. Columns' names match whatever their case and spacing."""
 
     #: Columns of labels that stand for several, such as a whole call. They are kept as labels under their own name.
     label_columns: tuple[str, ...] = ()
@@ -96,6 +96,8 @@ class RecordForm:
     one_record: Callable[[Any], dict[str, Any] | None] | None = None
     #: Puts newly read records in the form that is asked about, with notes for the user.
     finish: Callable[[Records], tuple[Records, list[str]]] = lambda records: (records, [])
+    #: Lists the objects in which the decision with an id may find a record's fields.
+    rule_sources: Callable[[str, Record], Sequence[Any]] = lambda _, record: (record.meta, record.state)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from batteries.engine.pattern import chain_of
 
 
 def main_requests(battery: Battery, records: Records, rows: Iterable[int] | None = None) -> Iterator[Request]:
-    """One for each record."""
+    """Give each record's first request."""
     model, chain = model_for(battery), chain_of(battery)
     for row in range(len(records)) if rows is None else rows:
         try:
@@ -23,22 +23,25 @@ def main_requests(battery: Battery, records: Records, rows: Iterable[int] | None
 
 
 def requests_for(battery: Battery, records: Records, rows: Iterable[int] | None = None) -> Iterator[Request]:
-    """All that a run may send. A request that depends on earlier answers is given at its largest."""
+    """Give every request that a run may send. One that depends on earlier answers is given at its largest."""
     mains, chain = main_requests(battery, records, rows), chain_of(battery)
     if chain is None:
         yield from mains
         return
     for main in mains:
         later = [] if main.problem else list(chain.at_most(main, records[main.row]))
-        yield from [main] * bool(main.questions or not later) + later
+        if main.questions or not later:  # every record gives one, even if it has nothing to ask
+            yield main
+        yield from later
 
 
 def request_for_state(battery: Battery, state: object) -> Request:
+    """Give the first request for a state that belongs to no set of records."""
     return requests_for_state(battery, state)[0]
 
 
 def requests_for_state(battery: Battery, state: object) -> list[Request]:
-    """For a state that belongs to no set of records."""
+    """Give the requests for a state that belongs to no set of records."""
     if not isinstance(state, str | dict | list):
         raise BadInput("A state is a JSON string, object or array.")
     requests = list(requests_for(battery, Records.of([Record("1", state)])))
@@ -48,5 +51,6 @@ def requests_for_state(battery: Battery, state: object) -> list[Request]:
 
 
 def placeholder_state(battery: Battery) -> dict[str, Any]:
+    """Make up a state, for a preview without records."""
     chain = chain_of(battery)
     return {**dict.fromkeys(battery.fields or (DEFAULT_FIELD,), "…"), **(chain.placeholder if chain else {})}

@@ -1,11 +1,10 @@
 from batteries.design import edits
 from batteries.engine.study import Study
-from batteries.patterns.sift import PATTERN
 from batteries.patterns.sift.figures import Figures
 from batteries.store import versions
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded
-from tests.support.sifting import called, comparable, sample, serve_sample, unanswered
+from tests.support.sifting import called, comparable, result_of, sample, serve_sample, unanswered
 
 
 def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
@@ -14,7 +13,7 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
     workspace.release()
     battery, run = sample()
     app.open("pattern")
-    app.sees(Figures(Study.of(battery, run)).lines()["Sift"])
+    app.sees(Figures(Study.of(battery, run)).lines["Sift"])
 
     app.go("Thresholds")
     app.main.get_by_text("Items", exact=True).click()
@@ -32,7 +31,7 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
 
     app.go("Export")
     serve_sample(standin)
-    expected = [comparable(PATTERN.result(study, row)) for row in range(len(run))]
+    expected = [comparable(result_of(study, row)) for row in range(len(run))]
     assert None not in expected
     with loaded(app.download("Download").read_text("utf-8"), app.folder) as module:
         assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6

@@ -10,40 +10,39 @@ from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.engine.pattern import Chain, Level, Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study
-from batteries.patterns.sift import build, levels
+from batteries.patterns.sift import levels
 from batteries.patterns.sift.chain import SiftChain
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.labelled import record_labels
-from batteries.patterns.sift.passage import Passage
-from batteries.patterns.sift.plan import spec_of
+from batteries.patterns.sift.plan import Plan, spec_of
 
 
 class Sift(Pattern):
     has_module = True
     title = "Sift and pick"
     summary = "Judge and route a request, keep the items of its list that fit, and pick one."
-    source_help = "JSON: a list of items, or one record that holds such a list beside its other fields."
+    source_help = "A JSON list of items, or records that each hold such a list: as JSON, JSON Lines or a table."
 
     def read(self, source: bytes, name: str) -> Imported:
-        return Imported(*build.start(name, source))
+        from batteries.patterns.sift.source import read_example  # kept out of the start-up of other commands
+
+        return read_example(source, name)
 
     def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers
 
         return (write_rules if spec_of(battery).level else write_module)(battery, measured)
 
-    def result(self, study: Study, row: int) -> dict[str, Any] | None:
-        return Passage(study, row).result()
-
     def record_form(self, battery: Battery) -> RecordForm:
-        name = spec_of(battery).items
+        plan = Plan(battery, checked=False)
+        name = plan.spec.items
 
         def one_record(given: Any) -> dict[str, Any] | None:
             # Under a name such as "items", a file's wrapper holds records too. It lacks what the model sees of one.
             whole = isinstance(given, dict) and any(field in given for field in battery.fields if field != name)
             return given if whole and isinstance(lookup(name, given), list) else None
 
-        return RecordForm(meta_columns=(name,), one_record=one_record)
+        return RecordForm(meta_columns=(name,), one_record=one_record, rule_sources=plan.rule_sources)
 
     def chain(self, battery: Battery) -> Chain:
         return SiftChain(battery)
@@ -55,10 +54,7 @@ class Sift(Pattern):
         return (match_labels if spec_of(battery).level else record_labels)(battery, records, known)
 
     def report(self, study: Study) -> PatternReport | None:
-        if spec_of(study.battery).level:
-            return None
-        found = Figures(study)
-        return PatternReport(found.figures(), [f"{stage}: {line}" for stage, line in found.lines().items()])
+        return None if spec_of(study.battery).level else Figures(study).report()
 
 
 PATTERN = Sift()

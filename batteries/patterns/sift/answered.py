@@ -19,8 +19,9 @@ from batteries.data.answers import Column, Numbers, Run, Source, width
 from batteries.data.records import Record, Records
 from batteries.data.request import state_for
 from batteries.formats.recording import Line, LineReader, Stage, parse_stages
-from batteries.patterns.sift.asking import Asking, candidates
+from batteries.patterns.sift.flow import MAX_ITEMS, candidates
 from batteries.patterns.sift.plan import ITEM, PICK, PICKS, SIFT, Plan, fields_of
+from batteries.patterns.sift.stage_requests import StageRequests
 
 
 class Found(NamedTuple):
@@ -56,10 +57,10 @@ class Answered(Memoized):
     """A run's items and picks, as columns. No label, rule or threshold affects it."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
-        self._plan, self._asking = plan, Asking(plan)
-        self._sift_reader = cache(lambda size: LineReader(self._asking.sift_questions(size)))
+        self._plan, self._requests = plan, StageRequests(plan)
+        self._sift_reader = cache(lambda size: LineReader(self._requests.sift_questions(size)))
         # The items' words bear on whether an answer is stale, but not on how it is read.
-        self._blank_pick = cache(lambda size: self._asking.pick_question([""] * size))
+        self._blank_pick = cache(lambda size: self._requests.pick_question([""] * size))
         self._pick_reader = cache(lambda size: LineReader([self._blank_pick(size)]))
         self._buffers = [(array("d"), (math.nan,) * width(question)) for question in plan.per_item]
         self._fields = tuple(name for name in plan.battery.fields if name != plan.spec.items)
@@ -131,7 +132,7 @@ class Answered(Memoized):
     def _sift(self, stages: list[Stage], sent: dict[str, Any], described: list[str]) -> Found:
         """Find the answers about these items. One about another state counts as stale."""
         size, state = len(described), to_json(sent | {self._plan.spec.items: described})
-        ids, stale = [question.id for question in self._asking.sift_questions(size)], False
+        ids, stale = [question.id for question in self._requests.sift_questions(size)], False
         for stage in stages:
             same = to_json(stage.state) == state
             found = _read(self._sift_reader(size), stage.line(), ids) if same else Found(stale=True)
@@ -145,7 +146,7 @@ class Answered(Memoized):
         name = self._plan.spec.items
         offered = stage.state.get(name) if isinstance(stage.state, dict) else None
         shortlist = list(offered.values()) if isinstance(offered, dict) else []
-        if not 0 < len(shortlist) < self._plan.choice(PICK).most:
+        if not 0 < len(shortlist) <= MAX_ITEMS:
             return
         if not all(isinstance(text, str) and text in places for text in shortlist):
             return
@@ -155,7 +156,7 @@ class Answered(Memoized):
         ):
             return
         blank, line = self._blank_pick(len(shortlist)), stage.line()
-        asked = fingerprint(blank.body | {"criteria": self._asking.criteria(shortlist)})
+        asked = fingerprint(blank.body | {"criteria": self._requests.pick_criteria(shortlist)})
         stamps = (line.fingerprints or {}).items()
         line.fingerprints = {key: blank.fingerprint if stamp == asked else "" for key, stamp in stamps}
         self.picks[key] = self._share(_read(self._pick_reader(len(shortlist)), line, [PICK]))

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from batteries.base.errors import BadInput
 from batteries.base.words import counted
 from batteries.data.answers import Run
 from batteries.data.records import Record
@@ -13,15 +12,18 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Question
 from batteries.engine.study import Study
 from batteries.patterns.sift.answered import Answered, answered
-from batteries.patterns.sift.asking import Asking
+from batteries.patterns.sift.flow import refuse_blank_items
 from batteries.patterns.sift.plan import ONE_LEVEL, PICK, SIFT, Plan, spec_of
 from batteries.patterns.sift.shortlists import Shortlists, shortlists
+from batteries.patterns.sift.stage_requests import StageRequests
 
 
 class SiftChain:
+    """The `Chain` of a sift-and-pick battery."""
+
     def __init__(self, battery: Battery) -> None:
         self._plan = plan = Plan(battery, checked=not spec_of(battery).level)
-        self._asking = Asking(plan)
+        self._requests = StageRequests(plan)
         self.placeholder: Mapping[str, Any] = {plan.spec.items: ["…"]}
         stages: dict[str, tuple[Question, ...]] = {SIFT: plan.per_item} if plan.per_item else {}
         self.stages: Mapping[str, tuple[Question, ...]] = stages | ({PICK: (plan.choice(PICK),)} if plan.picks else {})
@@ -31,29 +33,26 @@ class SiftChain:
             return replace(request, problem=ONE_LEVEL)
         try:
             if self.stages:
-                self._plan.items(record)
-        except BadInput as error:
+                refuse_blank_items(self._plan.items(record), self._plan.spec.describe)
+        except ValueError as error:
             request = replace(request, problem=request.problem or str(error))
         return replace(request, questions=self._plan.judged)
 
     def at_most(self, main: Request, record: Record) -> Iterator[Request]:
-        if self.stages and (described := self._described(record)):
-            if SIFT in self.stages:
-                yield self._asking.sift(main, described)
-            if PICK in self.stages:
-                yield self._asking.pick(main, described)
+        if self.stages:
+            described = self._described(record)
+            yield from self._requests.of_record(main, described, range(len(described)))
 
     def requests(self, stage: str, mains: Sequence[Request], so_far: Run) -> Iterator[Request]:
         if stage == SIFT:
-            lists = zip(mains, map(self._described, so_far.records), strict=True)
-            yield from (self._asking.sift(main, described) for main, described in lists if described)
+            for main, record in zip(mains, so_far.records, strict=True):
+                yield from self._requests.sift(main, self._described(record))
             return
         read = Answered(self._plan, so_far)
-        kept_items = Shortlists.of(self._plan, so_far, read)
+        kept = Shortlists.of(self._plan, so_far, read)
         for row, main in enumerate(mains):
-            if kept := kept_items.of_record(row):
-                described = read.described[read.span(row)]
-                yield self._asking.pick(main, [described[position] for position in kept])
+            described = read.described[read.span(row)]
+            yield from self._requests.pick(main, [described[position] for position in kept.of_record(row) or ()])
 
     def unanswered(self, study: Study) -> str | None:
         if self._plan.spec.level:

@@ -10,12 +10,13 @@ from batteries.patterns.sift.plan import ITEM, NONE, PICK, PICKS, Plan, place
 
 
 def battery_like(plan: Plan, level: str, like: Battery) -> Battery:
-    """A level's battery, for lists as long as those that `like` was made for."""
+    """Give a level's battery, for lists as long as those that `like` was made for."""
     battery, pick = level_battery(plan, level), like.by_id.get(PICK)
     return by_position(plan, battery, len(pick.options) - 1) if level == PICKS and isinstance(pick, Choice) else battery
 
 
 def level_battery(plan: Plan, level: str) -> Battery:
+    """Give one level's questions and decisions, and those of the record that its rules read."""
     if not plan.questions(level):
         raise BadInput(f"{plan.battery.name} has no level “{level}”.")
     whole, decisions = plan.battery, plan.behind(plan.decisions(level))
@@ -27,12 +28,12 @@ def level_battery(plan: Plan, level: str) -> Battery:
     return whole.replace(
         questions=[question for question in whole.questions if question.id in asked],
         policy=Policy(thresholds=tuple(t for t in whole.policy.thresholds if t.name in read), decisions=decisions),
-        pattern=Origin(kind="sift", spec=spec.model_dump(mode="json")),
+        pattern=Origin(kind="sift", spec=spec.model_dump(mode="json", exclude={"turned_off"})),
     )
 
 
 def by_position(plan: Plan, battery: Battery, size: int) -> Battery:
-    """The pick gets an option for each place in the list, so that a wrong item is a wrong answer like any other."""
+    """Give the pick an option for each place in the list, so that a wrong item is a wrong answer like any other."""
     pick, places = plan.choice(PICK), [place(position) for position in range(size)]
     options = [*(Option(name=name) for name in places), pick.option(NONE).replace(name=NONE)]
 

@@ -1,20 +1,21 @@
 """Which of a battery's questions and decisions belong to the record, to each item and to the pick."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
-from batteries.base.values import Value
+from batteries.base.values import Content, Value
 from batteries.data.field_values import lookup
 from batteries.data.records import Record
 from batteries.design.battery import Battery
-from batteries.design.policy import Answer, Decision, Earlier, Field, ThresholdRef, find
+from batteries.design.policy import Answer, Decision, Earlier, Field, Threshold, ThresholdRef, find
 from batteries.design.questions import Choice, Question
 from batteries.design.subjects import Subject
 from batteries.patterns.common import choice_of, require
+from batteries.patterns.sift import flow
 
 #: The ids of the pattern's own questions and decisions, which outlive any renaming. A stage is on if it has them.
 BRANCH, ROUTE, FITS, SIFT, PICK, RESULT = "branch", "route", "fits", "sift", "pick", "result"
@@ -25,12 +26,20 @@ PICKED, NOTHING, OVERRULED = "picked", "none", "overruled"
 ITEM, NONE = "item", "none_of_these"
 RECORDS, ITEMS, PICKS = "Records", "Items", "Picks"
 
-MAX_ITEMS = Choice.most - 1
 ONE_LEVEL = "This is one level of a sift-and-pick battery, which cannot be asked by itself."
-PLACEHOLDER = r"\{([^{}]+)\}"
+
+
+class StageParts(Value):
+    """What a stage adds to a battery. Questions and thresholds are by their place in it."""
+
+    questions: Mapping[int, Question]
+    decision: Decision
+    thresholds: Mapping[int, Threshold]
 
 
 class Spec(Value):
+    """What a battery keeps of the pattern, beside its questions and rules."""
+
     #: The record's field that holds the list, and the item's field by which labels name it.
     items: str
     key: str = "id"
@@ -41,6 +50,8 @@ class Spec(Value):
     allow_none: bool = True
     #: The id of the branch that is taken when the route is unsure. Without one, none is.
     unsure: str | None = None
+    #: What each stage that was turned off comes back with.
+    turned_off: Mapping[str, StageParts] | None = None
     #: Only a level's battery has these: its name, and a fingerprint of whatever else its answers depend on.
     level: str | None = None
     rests_on: str | None = None
@@ -52,17 +63,17 @@ def spec_of(battery: Battery) -> Spec:
 
 
 def fields_of(record: Record) -> dict[str, Any]:
-    """A record as one object, which is what the exported function takes."""
+    """Give a record as one object, which is what the exported function takes."""
     return (record.state if isinstance(record.state, dict) else {}) | record.meta
 
 
 def place(position: int) -> str:
-    """What the level of picks calls an item."""
+    """Name an item as the level of picks does."""
     return f"{ITEM} {position + 1}"
 
 
 class Plan:
-    """If `checked`, raises BadInput when the stages cannot be run as they stand."""
+    """A battery's parts by level. If `checked`, it raises BadInput when the stages cannot be run as they stand."""
 
     def __init__(self, battery: Battery, *, checked: bool = True) -> None:
         self.battery, self.spec = battery, spec_of(battery)
@@ -90,7 +101,7 @@ class Plan:
         if PICK in battery.by_id and (RESULT not in self.levels or set(self.choice(PICK).positions) != {ITEM, NONE}):
             raise BadInput(
                 "The pick's options come from the list, so it keeps just the two that it began with. "
-                "Restore them, or turn Pick off and on again on the Pattern page."
+                "Restore them on the Questions page."
             )
         if Answer(question=PICK, measure="probability", option=ITEM) in find(Answer, battery.policy):
             raise BadInput("A rule cannot read the probability of “item”. Use the pick's top probability.")
@@ -102,7 +113,7 @@ class Plan:
         return [decision for decision in self.battery.policy.decisions if self.levels[decision.id] == level]
 
     def behind(self, decisions: Iterable[Decision]) -> tuple[Decision, ...]:
-        """These decisions and the earlier ones that they read, in order."""
+        """Give these decisions and the earlier ones that they read, in order."""
         wanted = {decision.id for decision in decisions}
         for decision in reversed(self.battery.policy.decisions):
             if decision.id in wanted:
@@ -114,7 +125,7 @@ class Plan:
         return acted_on | {answer.question for answer in find(Answer, decisions)}
 
     def _reads(self, decision: Decision) -> tuple[bool, bool]:
-        """Whether it depends on items, and on the pick."""
+        """Tell whether a decision depends on items, and on the pick."""
         behind = self.behind([decision])
         read = self.read_by(behind) | {each.id for each in behind}
         return bool(read & {SIFT, *(q.id for q in self.per_item)}), bool(read & {PICK, RESULT})
@@ -140,13 +151,13 @@ class Plan:
 
     @cached_property
     def sift_thresholds(self) -> dict[str, float]:
-        """Those on which a shortlist depends."""
+        """The thresholds on which a shortlist depends."""
         behind = self.behind(d for d in self.battery.policy.decisions if d.id == SIFT)
         return {ref.name: self.battery.policy.values[ref.name] for ref in find(ThresholdRef, behind)}
 
     @cached_property
     def no_item(self) -> dict[str, int]:
-        """Stands in for the picked item's fields when there is none, which would otherwise leave it undecided."""
+        """What rules read for the picked item's fields when there is none. A lack would leave it undecided."""
         paths = (field.path for field in find(Field, tuple(self.decisions(PICKS))))
         return {path: 0 for path in paths if path.partition(".")[0] == ITEM}
 
@@ -155,30 +166,31 @@ class Plan:
         """The name of the branch that an unsure route takes."""
         return next((option.name for option in self.choice(BRANCH).options if option.id == self.spec.unsure), None)
 
+    @cached_property
+    def none_option(self) -> dict[str, Content | None]:
+        """The pick's option for none with its description, if the model may choose it."""
+        return {NONE: self.choice(PICK).option(NONE).description} if self.spec.allow_none else {}
+
     def items(self, record: Record) -> list[Any]:
-        found, name = lookup(self.spec.items, fields_of(record)), self.spec.items
-        if not isinstance(found, list):
-            raise BadInput(f"The record has no list named “{name}”.")
-        if len(found) > MAX_ITEMS:
-            raise BadInput(f"The list “{name}” has {len(found):,} items, and the limit is {MAX_ITEMS}.")
-        return found
+        """Find a record's list, or raise BadInput."""
+        try:
+            return flow.find_items(self.spec.items, fields_of(record))
+        except ValueError as error:
+            raise BadInput(str(error)) from None
 
     def describe(self, item: Any) -> str:
-        if not (self.spec.describe and isinstance(item, dict)):
-            return as_text(item)
-        parts = self._template.copy()
-        parts[1::2] = [_text(lookup(path, item)) for path in parts[1::2]]
-        return "".join(parts)
-
-    @cached_property
-    def _template(self) -> list[str]:
-        """Text and fields by turns."""
-        return re.split(PLACEHOLDER, self.spec.describe)
+        """Give all that the model sees of an item."""
+        return flow.describe(item, self.spec.describe)
 
     def name(self, item: Any, position: int) -> str:
-        """What labels call an item: its key, or itself if it is text, or else its place from 1."""
-        return _text(lookup(self.spec.key, item) if isinstance(item, dict) else item) or str(position + 1)
+        """Name an item as labels do: by its key, or itself if it is text, or else its place from 1."""
+        value = lookup(self.spec.key, item) if isinstance(item, dict) else item
+        return ("" if value is None else as_text(value)) or str(position + 1)
 
-
-def _text(value: object) -> str:
-    return "" if value is None else as_text(value)
+    def rule_sources(self, decision_id: str, record: Record) -> list[Any]:
+        """List the objects in which a decision may find a record's fields."""
+        sources = [record.meta, record.state]
+        if self.levels[decision_id] != RECORDS:
+            with suppress(BadInput):
+                sources += [{ITEM: item} for item in self.items(record)]
+        return sources

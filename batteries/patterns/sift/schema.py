@@ -3,11 +3,12 @@
 from typing import Any
 
 from batteries.design.policy import Field, find, reading
-from batteries.patterns.sift.plan import ITEM, MAX_ITEMS, RECORDS, Plan
+from batteries.patterns.sift.flow import MAX_ITEMS
+from batteries.patterns.sift.plan import ITEM, RECORDS, Plan
 
 
 def input_schema(plan: Plan) -> dict[str, Any]:
-    """A field that a rule reads has the type that it is read as. What the model sees may be any JSON."""
+    """Describe the input. A field that a rule reads has the type that it is read as, and the others any."""
     properties: dict[str, Any] = {name: {"description": "The model reads this."} for name in plan.battery.fields}
     of_items: dict[str, Any] = {}
     for decision in plan.battery.policy.decisions:

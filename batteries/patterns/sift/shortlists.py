@@ -14,13 +14,15 @@ from batteries.patterns.sift.plan import KEEP, SIFT, Plan
 
 
 def item_columns(plan: Plan, run: Run, read: Answered) -> dict[str, Column]:
-    """For each item, its own answers and those of its record."""
+    """Give, for each item, its own answers and those of its record."""
     of_records = run.current(plan.battery)
     return {**read.columns, **{question.id: of_records[question.id].take(read.parents) for question in plan.judged}}
 
 
 @dataclass(frozen=True, eq=False)
 class Shortlists:
+    """The items that sift kept of each record, and what was picked from them."""
+
     #: The records that have one: a list, and sift's verdict on all of its items.
     known: Mask
     #: The kept items' places in their lists; where each record's start among them; and where the last end.
@@ -51,16 +53,17 @@ class Shortlists:
         return np.diff(self.bounds)
 
     def of_record(self, row: int) -> list[int] | None:
+        """Give a record's shortlist as places in its list, or None if it is not known."""
         return self.places[self.bounds[row] : self.bounds[row + 1]].tolist() if self.known[row] else None
 
-    def hold(self, places: Rows) -> Mask:
-        """Whether each record's shortlist has the item at that record's place."""
-        rows, held = np.repeat(np.arange(len(self.known)), self.sizes), np.zeros(len(self.known), bool)
-        held[rows[self.places == places[rows]]] = True
-        return held
+    def include(self, places: Rows) -> Mask:
+        """Tell whether each record's shortlist has the item at that record's place."""
+        rows, found = np.repeat(np.arange(len(self.known)), self.sizes), np.zeros(len(self.known), bool)
+        found[rows[self.places == places[rows]]] = True
+        return found
 
     def spread(self, longest: int) -> Floats:
-        """The picks as answers over every place in a list, and then none."""
+        """Give the picks as answers over every place in a list, and then none."""
         matrix, sizes = np.full((len(self.known), longest + 3), np.nan), self.sizes
         # Nothing to pick from is none, with no request and no doubt.
         matrix[self.known & (sizes == 0)] = longest, 1, *[0] * longest, 1
@@ -77,6 +80,6 @@ class Shortlists:
 
 
 def shortlists(plan: Plan, run: Run, read: Answered) -> Shortlists:
-    """Every page asks for them on each rerun, so the latest are kept."""
+    """Find the shortlists. Every page asks for them on each rerun, so the latest are kept."""
     basis = plan.battery.design_json, plan.sift_thresholds
     return read.memo().latest(Shortlists, lambda: Shortlists.of(plan, run, read), basis)

@@ -25,16 +25,26 @@ from batteries.formats.recording import read_recording, write_recording
 from batteries.patterns.sift import PATTERN, build
 from batteries.patterns.sift.answered import answered
 from batteries.patterns.sift.figures import Figures
+from batteries.patterns.sift.overruling import Limit, limit_of, set_limit
 from batteries.patterns.sift.plan import ITEMS, PICKS, RECORDS, Plan
 from batteries.review.files import load_experiment
 from batteries.store import record_sets, run_status, runs, versions
 from batteries.workflows import jobs
 from batteries.workflows.estimate import estimate
-from batteries.workflows.patterns import start_from
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded, tool
 from tests.support.running import cached
-from tests.support.sifting import BATTERY, RECORDING, SAMPLE, called, comparable, sample, serve_sample, unanswered
+from tests.support.sifting import (
+    BATTERY,
+    RECORDING,
+    SAMPLE,
+    called,
+    comparable,
+    result_of,
+    sample,
+    serve_sample,
+    unanswered,
+)
 from tests.support.standin import made_up, refusal
 
 LINES = [json.loads(line) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
@@ -54,7 +64,7 @@ def shortlist(line, threshold):
 
 def results(battery, run):
     study = Study.of(battery, run)
-    return [PATTERN.result(study, row) for row in range(len(run))]
+    return [result_of(study, row) for row in range(len(run))]
 
 
 def live():
@@ -105,7 +115,7 @@ def test_a_changed_shortlist_is_unanswered_until_it_is_asked(standin, workspace)
     assert np.flatnonzero(Figures(moved).shortlists.unanswered).tolist() == changed != []
     assert unanswered(moved).startswith(f"{len(changed)} picks unanswered")
     assert moved.level(PICKS).tallies["result"].undecided == len(changed)
-    assert PATTERN.result(moved, changed[0]) is None
+    assert result_of(moved, changed[0]) is None
 
     standin.bodies.clear()
     second, _ = asked(versions.save(workspace, versions.load(workspace, saved.id), lower, "Lowered"))
@@ -146,15 +156,15 @@ def test_other_wording_is_stale(change, level, question):
     battery, run = sample()
     study = Study.of(change(battery), run)
     assert [q.id for q in study.level(level).stale] == [question]
-    assert PATTERN.result(study, 0) is None and not study.level(RECORDS).stale
+    assert result_of(study, 0) is None and not study.level(RECORDS).stale
 
 
 def test_the_stages_are_read_again_only_for_other_wording_or_records():
     battery, run = sample()
     read = answered(Plan(battery), run)
-    PATTERN.result(Study.of(battery, run), 0)
+    result_of(Study.of(battery, run), 0)
     relabelled = replace(run, records=replace(run.records, expect=["{}"] * len(run)))
-    assert answered(Plan(build.set_limit(keeping(battery, 0.3), None)), relabelled) is read
+    assert answered(Plan(set_limit(keeping(battery, 0.3), None)), relabelled) is read
     assert (Study.of(battery, relabelled).level(ITEMS).labels.codes["fits"] < 0).all()
     listless = replace(run, records=replace(run.records, meta=["{}"] * len(run)))
     assert not answered(Plan(battery), listless).listed.any()
@@ -162,7 +172,7 @@ def test_the_stages_are_read_again_only_for_other_wording_or_records():
 
 
 def test_a_pick_serves_any_shortlist_that_reads_the_same(standin):
-    battery = build.set_limit(sample()[0], None)
+    battery = set_limit(sample()[0], None)
     only = {"name": "Saw", "use": "cuts"}
     record = Record("r", {"request": "Cut", "tools": [only | {"id": "a"}, only | {"id": "b"}]})
 
@@ -184,7 +194,7 @@ def test_a_failed_stage_fails_its_record_alone(standin):
         refusal(400, "api_usage_error", "No.") if b["state"]["request"] == text and "pick" in b["questions"] else None
     )
     asked = ask(battery, records, live())
-    assert asked.errors[0].startswith("In the pick request:") and "no list named “tools”" in asked.errors[2]
+    assert asked.errors[0].startswith("In the pick request:") and "“tools” is not a list" in asked.errors[2]
     assert [result is None for result in results(battery, asked)] == [True, False, True]
 
 
@@ -277,12 +287,13 @@ def only(*stages):
     [
         lambda battery: battery,
         elaborate,
+        lambda battery: set_limit(battery, Limit("fee", ">=", 9.0)),
         lambda battery: build.change_spec(battery, allow_none=False, unsure=None, describe=""),
         only("route"),
         only("sift"),
         only("pick"),
     ],
-    ids=["sample", "elaborate", "bare", "route", "sift", "pick"],
+    ids=["sample", "elaborate", "number", "bare", "route", "sift", "pick"],
 )
 def test_the_export_sends_and_returns_what_the_app_does(change, standin, tmp_path):
     battery, run = sample()
@@ -292,6 +303,9 @@ def test_the_export_sends_and_returns_what_the_app_does(change, standin, tmp_pat
         Record("odd", {"request": "Odd", "tools": [odd, odd, odd | {"use": [1.5, None]}], "budget": "2"}),
         Record("no budget", {"request": "Free", "tools": [odd]}),
         Record("no list", {"request": "None", "budget": 1}),
+        Record("no request", {"tools": [odd], "budget": 1}),
+        Record("in a cell", {"request": "Cell", "tools": json.dumps([odd, odd]), "budget": "$1,250.00"}),
+        Record("blank item", {"request": "Blank", "tools": [odd, {"fee": 2}], "budget": 1}),
     ]
     records = Records.of([*run.records.take(range(20)), *extra])
     expected = results(battery, ask(battery, records, live()))
@@ -334,15 +348,35 @@ def test_edits_that_would_break_a_stage_are_refused():
     with pytest.raises(BadInput, match="not both"):
         Plan(broken)
     assert Study.of(broken, run).tallies["route"].automated  # the Rules page needs this much
-    again = build.set_stage(build.set_stage(battery, "sift", False), "sift", True)
-    assert [decision.id for decision in again.policy.decisions] == ["route", "sift", "result"]
-    assert build.limit_of(battery) == ("fee", ">", "budget") and build.limit_of(build.set_limit(battery, None)) is None
 
 
-@pytest.mark.parametrize("source", [b"", b"{}", b"[]", b"3", b'{"a": "b"}', b"\xff"])
-def test_a_source_without_a_list_is_refused(source):
-    with pytest.raises(BadInput):
-        start_from("sift", source, "list.json")
+@pytest.mark.parametrize("stages", [["route"], ["sift"], ["pick"], ["sift", "pick"]])
+def test_a_stage_comes_back_as_it_was_turned_off(stages, tmp_path):
+    battery = changed = keeping(elaborate(sample()[0]) if "route" not in stages else sample()[0], 0.42)
+    for stage in stages:
+        changed = build.set_stage(changed, stage, False)
+    assert len(changed.questions) < len(battery.questions)
+    save_battery(changed, tmp_path / "off.json")
+    changed = load_battery(tmp_path / "off.json")
+    for stage in reversed(stages):
+        changed = build.set_stage(changed, stage, True)
+    assert (changed.questions, changed.policy, changed.rules_fingerprint) == (
+        battery.questions,
+        battery.policy,
+        battery.rules_fingerprint,
+    )
+
+
+def test_a_stage_comes_back_without_the_rules_about_what_was_deleted_meanwhile():
+    battery = elaborate(sample()[0])
+    changed = build.set_stage(build.set_stage(build.set_stage(battery, "sift", False), "route", False), "sift", True)
+    assert changed.by_id["fits"] == battery.by_id["fits"]
+    assert changed.policy.decision("sift").rules == battery.policy.decision("sift").rules[1:]
+
+
+def test_the_limit_is_read_from_the_rules():
+    battery = sample()[0]
+    assert limit_of(battery) == ("fee", ">", "budget") and limit_of(set_limit(battery, None)) is None
 
 
 def test_the_command_line_goes_from_a_list_to_a_report(cli, standin, tmp_path):
