@@ -10,7 +10,7 @@ from batteries.engine.evaluate import Routed, outcome_names
 
 
 def require(battery: Battery, questions: Mapping[str, type], decisions: Iterable[str]) -> None:
-    """By id. Checked on each use, since a battery file can be edited by hand."""
+    """Raise BadInput unless the battery has these questions and decisions, by id. Its file can be edited by hand."""
     for question, kind in questions.items():
         if not isinstance(battery.by_id.get(question), kind):
             raise BadInput(f"The battery's pattern needs a {kind.__name__} with the id “{question}”.")
@@ -34,5 +34,5 @@ def picks(question: str, *options: str) -> Compare:
 
 
 def outcomes_at(routed: Iterable[Routed], row: int) -> dict[str, str]:
-    """By the decision's name, as exported code gives them."""
+    """Give a row's outcomes by the decision's name, as exported code does."""
     return {each.decision.name: outcome_names(each.decision)[each.outcome[row]] for each in routed}

@@ -8,10 +8,11 @@ import streamlit as st
 
 from batteries.base.arrays import Mask, Rows
 from batteries.base.ids import fingerprint
+from batteries.base.words import counted, listed
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
 from batteries.design.policy import Decision, Field, ThresholdRef, find
-from batteries.engine.study import Study
+from batteries.engine.study import EVIDENCE, Study
 from ui import fields, page, session
 from ui.text import plain
 
@@ -23,7 +24,7 @@ def view_key() -> str:
 
 
 def shows_results(results: str, editor: str) -> bool:
-    """The switch between the page's two halves. Before any run, it starts on the editor."""
+    """Draw the switch between the page's two halves. Before any run, it starts on the editor."""
     key = view_key()
     st.session_state.setdefault(key, results if session.current().run_info else editor)
     view = st.segmented_control(
@@ -32,20 +33,26 @@ def shows_results(results: str, editor: str) -> bool:
     return view == results
 
 
-def kept(work_out: Callable[[Study], T], study: Study) -> T:
-    """Worked out once for a setting of the thresholds, so that paging, filtering and opening a record cost little."""
-    key = work_out.__module__, id(study.inputs), id(study.labels), study.battery.policy.values
-    result: T = _kept(key, work_out, study)[0]
-    return result
+def remembered(compute: Callable[[Study], T], study: Study) -> T:
+    """Compute something once for a setting of the thresholds, so that paging and opening a record cost little.
+
+    The result must not hold the study, which holds it: only a full garbage collection would free the two.
+    """
+    name = compute.__module__, compute.__qualname__
+    return study.memo(EVIDENCE).latest(name, lambda: compute(study), study.battery.policy.values)
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
-def _kept(key: tuple[object, ...], _work_out: Callable[[Study], Any], _study: Study) -> tuple[Any, Study]:
-    return _work_out(_study), _study  # while the study is held, nothing else can get the ids in the key
+def point_out_unasked(study: Study) -> None:
+    """Say to run again if questions were added after the run. A pattern's result takes all its answers."""
+    asked = {question.id for question in study.run.battery.questions}
+    new = [q.key for q in study.battery.questions if q.id not in asked and not study.columns[q.id].answered.any()]
+    if new:
+        st.warning(plain(f"The run has no answers to {counted(len(new), 'new question')}{listed(new)}."))
+        page.next_step("run", "Run it again")
 
 
 def sliders(battery: Battery, decision: Decision, **options: Any) -> None:
-    """For the decision's thresholds on a probability or confidence. The Thresholds page has them all."""
+    """Draw the decision's thresholds on a probability or confidence. The Thresholds page has them all."""
     others = {t.name for c in decision.comparisons if any(find(Field, c)) for t in find(ThresholdRef, c)}
     for name in dict.fromkeys(threshold.name for threshold in find(ThresholdRef, decision.conditions)):
         if name not in others and 0 <= (value := battery.policy.values[name]) <= 1:
@@ -65,7 +72,7 @@ def sliders(battery: Battery, decision: Decision, **options: Any) -> None:
 
 
 def filtered(groups: Mapping[str, Mask], key: str) -> Rows:
-    """The rows of the group that the user picks. The pick outlasts a change in the counts."""
+    """Offer groups of rows, and give those of the one that the user picks. The pick outlasts a change in the counts."""
     names = list(groups)
     labels = {name: plain(f"{name} · {np.count_nonzero(mask):,}") for name, mask in groups.items()}
     choice, widget = f"pattern:show:{key}", f"pattern:pills:{key}:{fingerprint(labels)}"
@@ -115,5 +122,5 @@ def adding(name: str, wording: str, add: Callable[[Battery, str, str], Battery],
 
 
 def next_step(records: str) -> None:
-    """From an editor. `records` is what the pattern calls them."""
+    """Lead on from an editor. `records` is what the pattern calls them."""
     page.next_step(*(("run", "Run it") if session.current().record_set else ("records", f"Add {records}")))

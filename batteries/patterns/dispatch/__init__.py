@@ -11,7 +11,7 @@ from batteries.engine.pattern import Level, Pattern, PatternReport, RecordForm
 from batteries.engine.study import Study, Truth
 from batteries.patterns.dispatch import report
 from batteries.patterns.dispatch.labelled import CALL_COLUMNS, match_calls
-from batteries.patterns.dispatch.rules import bars_in
+from batteries.patterns.dispatch.rules import call_thresholds
 from batteries.patterns.dispatch.scoring import call_truth, irrelevant
 from batteries.patterns.dispatch.tools import DECISION, tools_of
 
@@ -21,7 +21,7 @@ class _Commands(Level):
         return irrelevant(self.battery, labels)
 
     def raise_only(self) -> tuple[str, ...]:
-        return (bars_in(self.battery.policy, list(tools_of(self.battery).values())).destructive,)
+        return (call_thresholds(self.battery.policy, list(tools_of(self.battery).values())).destructive,)
 
 
 class Dispatch(Pattern):

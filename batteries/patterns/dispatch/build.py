@@ -8,7 +8,7 @@ from batteries.design.battery import Battery, Origin
 from batteries.design.edits import changed, reset_references
 from batteries.design.policy import Outcome, Policy, Threshold, ThresholdRef, find
 from batteries.design.questions import Choice
-from batteries.patterns.dispatch.rules import Bars, bars_in, first_policy, followed, is_about
+from batteries.patterns.dispatch.rules import CallThresholds, call_thresholds, first_policy, followed, is_about
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Spec, Tool, tools_of
 from batteries.patterns.dispatch.wording import merged, questions_for
 
@@ -30,7 +30,7 @@ def build(name: str, tools: Sequence[Tool]) -> Battery:
 
 
 def add_tools(battery: Battery, pasted: Sequence[Tool]) -> Battery:
-    """A tool that is there already takes the new signature, and keeps its flag and whatever was reworded."""
+    """Add tools. One that is there already takes the new signature, and keeps its flag and any rewording."""
     tools = tools_of(battery)
     for tool in pasted:
         tools[tool.name] = tool.replace(destructive=tools[tool.name].destructive) if tool.name in tools else tool
@@ -77,14 +77,18 @@ def _with_tools(battery: Battery, after: Sequence[Tool]) -> Battery:
 
 
 def _policy(policy: Policy, before: Sequence[Tool], after: Sequence[Tool]) -> Policy:
-    decision, bars, old = policy.decision(DECISION), bars_in(policy, before), {tool.name: tool for tool in before}
+    decision, thresholds, old = (
+        policy.decision(DECISION),
+        call_thresholds(policy, before),
+        {tool.name: tool for tool in before},
+    )
     gone = old.keys() - {tool.name for tool in after}
     rules = [rule for rule in decision.rules if not any(is_about(rule, tool) for tool in gone)]
     for tool in after:
         if tool.name not in old:  # no rule can be about it yet
-            rules += followed([], None, tool, bars)
+            rules += followed([], None, tool, thresholds)
         elif tool != old[tool.name]:
-            rules = followed(rules, old[tool.name], tool, bars)
+            rules = followed(rules, old[tool.name], tool, thresholds)
 
     asked, dropped = _questions(after), set(_questions(before))
     outcomes = [
@@ -96,12 +100,12 @@ def _policy(policy: Policy, before: Sequence[Tool], after: Sequence[Tool]) -> Po
     outcomes += [Outcome(name=name) for name in sorted({rule.outcome for rule in rules} - decision.positions.keys())]
     decisions = changed(policy.decisions, DECISION, lambda d: d.replace(rules=rules, outcomes=outcomes))
     return Policy(
-        thresholds=_thresholds(policy, bars, {t.name for t in find(ThresholdRef, decisions)}), decisions=decisions
+        thresholds=_thresholds(policy, thresholds, {t.name for t in find(ThresholdRef, decisions)}), decisions=decisions
     )
 
 
-def _thresholds(policy: Policy, bars: Bars, read: set[str]) -> tuple[Threshold, ...]:
-    """The bars come and go with the rules that read them."""
-    first = {bars.every: 0.7, bars.destructive: max(0.9, policy.values.get(bars.every, 0))}
+def _thresholds(policy: Policy, thresholds: CallThresholds, read: set[str]) -> tuple[Threshold, ...]:
+    """Give the policy's thresholds. The calls' two come and go with the rules that read them."""
+    first = {thresholds.every: 0.7, thresholds.destructive: max(0.9, policy.values.get(thresholds.every, 0))}
     kept = (threshold for threshold in policy.thresholds if threshold.name in read or threshold.name not in first)
     return (*kept, *(Threshold(name=n, value=v) for n, v in first.items() if n in read and n not in policy.values))

@@ -14,13 +14,15 @@ Reader = Callable[[str], int]
 
 
 class Calls:
+    """Assembles the calls of a study's records."""
+
     def __init__(self, study: Study) -> None:
         self.study = study
         self._tools, self._names = tools_of(study.battery), tool_names(study.battery)
         self._ids = list(choice_of(study.battery, TOOL).positions)
 
     def result(self, row: int) -> dict[str, Any] | None:
-        """What the exported code returns. `weakest` is None where the choice of tool is the weakest judgment."""
+        """Give what the exported code returns, or None if undecided. `weakest` is None for the choice of tool."""
         study, columns = self.study, self.study.columns
         if study.routed[DECISION].outcome[row] == UNDECIDED or not columns[TOOL].answered[row]:
             return None
@@ -47,7 +49,7 @@ class Calls:
         } | ({"outcomes": outcomes} if len(outcomes) > 1 else {})
 
     def labelled(self, row: int) -> str:
-        """The labelled call in words, for a record whose labels give a whole one."""
+        """Write out the labelled call, for a record whose labels give a whole one."""
 
         def label(question: str) -> int:
             return int(self.study.labels.codes[question][row])

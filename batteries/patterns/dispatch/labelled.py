@@ -27,7 +27,7 @@ Call = tuple[str | None, dict[str, Any] | None]
 
 
 def read_call(label: Any) -> Call | None:
-    """Our own form, OpenAI's, Anthropic's, MCP's, or `tool(a=1)`. None if it is not one call."""
+    """Read a call in our own form, OpenAI's, Anthropic's or MCP's, or as `tool(a=1)`. None if it is not one call."""
     if isinstance(label, str):
         return _from_text(label.strip())
     if isinstance(label, list):
@@ -61,7 +61,7 @@ def _from_text(text: str) -> Call | None:
 
 
 def match_calls(battery: Battery, records: Records, known: Bindings | None) -> Labels:
-    """A question's own label goes before what a call says of it, so that one argument can be corrected."""
+    """Match labels, calls included. A question's own goes before a call, so that one argument can be corrected."""
     columns = [name for name in records.labels if loose(name) in CALL_COLUMNS and name not in battery.by_key]
     flat = next((name for name in _ARGUMENTS if name in records.labels), None)
     bindings = bind(battery, {name: column.values for name, column in records.labels.items()}, known)
@@ -87,14 +87,14 @@ def match_calls(battery: Battery, records: Records, known: Bindings | None) -> L
 
 
 def _is_whole(label: Any) -> bool:
-    """Whether a label for the choice of tool is a call. That is how a table's column of calls comes in."""
+    """Tell whether a label for the choice of tool is a whole call, as with `--label COLUMN=tool`."""
     if isinstance(label, dict) and label.keys() == {"name", "id"}:  # how the Labels page spells an option at times
         return False
     return isinstance(label, dict | list) or (isinstance(label, str) and label.rstrip().endswith((")", "}", "]")))
 
 
 def _spellings(meanings: list[tuple[Any, str]]) -> dict[str, str]:
-    """Exact spellings win over loose ones, and a loose one that two members share means neither."""
+    """Map spellings to members. An exact one wins, and a loose one that two members share means neither."""
     loosely: dict[str, set[str]] = {}
     for value, member in meanings:
         loosely.setdefault(_loose(value), set()).add(member)
@@ -109,12 +109,12 @@ def _meant(spellings: Mapping[str, str], typed: Any) -> str | None:
 
 
 def _loose(value: Any) -> str:
-    """-1 is not 1."""
-    return "-" * as_text(value).startswith("-") + loose(as_text(value))
+    """Spell a value loosely, but keep its sign."""
+    return f"-{loose(text)}" if (text := as_text(value)).startswith("-") else loose(text)
 
 
 class _Spreader:
-    """Whatever means nothing is passed on as it was typed, to be listed like any other unmatched label."""
+    """Turns a call into labels. What means nothing is passed on as typed, to be listed as an unmatched label."""
 
     def __init__(self, battery: Battery, bindings: Bindings) -> None:
         self._pick, self._tools = choice_of(battery, TOOL), tools_of(battery)
@@ -135,7 +135,7 @@ class _Spreader:
         return _spellings([*((m.value, noul) for noul, m in members), *((m.name, noul) for noul, m in members)])
 
     def labels(self, label: Any) -> dict[str, Any]:
-        """By question id."""
+        """Give the labels that a call stands for, by question id."""
         if (call := read_call(label)) is None:
             return {TOOL: as_text(label)}
         name, given = call

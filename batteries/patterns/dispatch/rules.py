@@ -28,7 +28,7 @@ CALL, CONFIRM, REPHRASE = "call", "confirm", "rephrase"
 YES = 0.5
 
 
-class Bars(NamedTuple):
+class CallThresholds(NamedTuple):
     """The thresholds that every call must clear, and that a destructive one must clear as well."""
 
     every: str = "call_confidence"
@@ -36,7 +36,7 @@ class Bars(NamedTuple):
 
 
 def first_policy() -> Policy:
-    """The part that is the same for any tools."""
+    """Build the part of the policy that is the same for any tools."""
     unsure = Rule(when=_below([TOOL], "tool_confidence"), outcome=REPHRASE, reason="It is unclear which tool is meant.")
     decision = Decision(
         name=DECISION,
@@ -47,8 +47,8 @@ def first_policy() -> Policy:
     return Policy(thresholds=(Threshold(name="tool_confidence", value=0.6),), decisions=(decision,))
 
 
-def rules_for(tool: Tool, bars: Bars) -> dict[str, Rule]:
-    """By the part that each plays, so that it can be found again when the tool changes."""
+def rules_for(tool: Tool, thresholds: CallThresholds) -> dict[str, Rule]:
+    """Build a tool's rules, by the part that each plays, so that it can be found again when the tool changes."""
     rules = {
         f"empty {slot.name}": Rule(
             when=And(of=(picked(tool.name), *_stated(slot), *(said(member, "<") for member in slot.members))),
@@ -59,17 +59,17 @@ def rules_for(tool: Tool, bars: Bars) -> dict[str, Rule]:
         if slot.members
     }
     rules["every"] = Rule(
-        when=_doubted(tool, bars.every), outcome=CONFIRM, reason=f"The call of {tool.name} is in doubt."
+        when=_doubted(tool, thresholds.every), outcome=CONFIRM, reason=f"The call of {tool.name} is in doubt."
     )
     if tool.destructive:
         reason = f"{tool.name} is destructive, and its call is not certain enough."
-        rules["destructive"] = Rule(when=_doubted(tool, bars.destructive), outcome=CONFIRM, reason=reason)
+        rules["destructive"] = Rule(when=_doubted(tool, thresholds.destructive), outcome=CONFIRM, reason=reason)
     return rules
 
 
-def bars_in(policy: Policy, tools: Sequence[Tool]) -> Bars:
-    """Thresholds can be renamed. A tool's own rules tell what they are called now."""
-    every, destructive = (name if name in policy.values else "" for name in Bars())
+def call_thresholds(policy: Policy, tools: Sequence[Tool]) -> CallThresholds:
+    """Find the two thresholds' names, which the user may have changed, from the tools' own rules."""
+    every, destructive = (name if name in policy.values else "" for name in CallThresholds())
     for tool in tools:
         if every and (destructive or not tool.destructive):
             continue
@@ -78,17 +78,17 @@ def bars_in(policy: Policy, tools: Sequence[Tool]) -> Bars:
         every = every or next((name for name in names if name != destructive), "")
         if tool.destructive:
             destructive = destructive or next((name for name in names if name != every), "")
-    return Bars(every or Bars().every, destructive or Bars().destructive)
+    return CallThresholds(every or CallThresholds().every, destructive or CallThresholds().destructive)
 
 
 def is_about(rule: Rule, tool: str) -> bool:
-    """Whether it can hold only for this tool."""
+    """Tell whether a rule can hold only for this tool."""
     return picked(tool) in (rule.when.of if isinstance(rule.when, And) else (rule.when,))
 
 
-def followed(rules: Sequence[Rule], before: Tool | None, after: Tool, bars: Bars) -> list[Rule]:
-    """The rules after a tool's change. One that the user has edited stays, beside its successor if it needs one."""
-    old, new = rules_for(before, bars) if before else {}, rules_for(after, bars)
+def followed(rules: Sequence[Rule], before: Tool | None, after: Tool, thresholds: CallThresholds) -> list[Rule]:
+    """Update the rules for a changed tool. One that the user has edited stays, beside any successor."""
+    old, new = rules_for(before, thresholds) if before else {}, rules_for(after, thresholds)
     parts = {rule.when: part for part, rule in old.items()}
     result = []
     for rule in rules:
@@ -115,15 +115,17 @@ def _stated(slot: Slot) -> list[Compare]:
     return [said(slot.stated)] if slot.stated else []
 
 
-def _below(questions: Sequence[str], bar: str) -> Compare:
+def _below(questions: Sequence[str], threshold: str) -> Compare:
     confidences = tuple(Answer(question=question, measure="confidence") for question in questions)
     weakest = Minimum(of=confidences) if len(confidences) > 1 else confidences[0]
-    return Compare(left=weakest, op="<", right=ThresholdRef(name=bar))
+    return Compare(left=weakest, op="<", right=ThresholdRef(name=threshold))
 
 
-def _doubted(tool: Tool, bar: str) -> Condition:
-    """Some judgment behind the call is below the bar. The value of an argument that was not stated is not behind it."""
+def _doubted(tool: Tool, threshold: str) -> Condition:
+    """Test whether a judgment behind the call is below a threshold. An unstated argument's value does not count."""
     always = [question for slot in tool.slots for question in ([slot.stated] if slot.stated else slot.valued)]
-    doubts: list[Condition] = [_below([TOOL, *always], bar)]
-    doubts += [And(of=(*_stated(slot), _below(slot.valued, bar))) for slot in tool.slots if slot.stated and slot.valued]
+    doubts: list[Condition] = [_below([TOOL, *always], threshold)]
+    doubts += [
+        And(of=(*_stated(slot), _below(slot.valued, threshold))) for slot in tool.slots if slot.stated and slot.valued
+    ]
     return And(of=(picked(tool.name), Or(of=tuple(doubts)) if len(doubts) > 1 else doubts[0]))

@@ -36,6 +36,8 @@ class Blame:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """Which whole calls are right."""
+
     #: Records whose labels give a whole call, and those of them that have all its answers.
     labelled: Mask
     judged: Mask
@@ -86,7 +88,7 @@ def _whole(slot: Slot, codes: Mapping[str, Codes]) -> Mask:
 
 
 def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Codes:
-    """What the tool ends up with, as a row of codes per question. Stating the default is the same as not stating."""
+    """Give what the tool ends up with, as a row of codes per question. Stating the default is the same as not stating."""
     default = slot.argument.default
     if slot.choice:
         spelled = [to_json(value) for value in slot.values(battery)]
@@ -96,13 +98,14 @@ def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Code
         known = isinstance(default, list) and all(item in values for item in default)
         fallback = [int(value in default) if known and isinstance(default, list) else -2 for value in values]
     else:
-        return np.array([codes[slot.questions[0]] * (default != slot.argument.members[0].value)])
+        stated = codes[slot.questions[0]]
+        return np.array([np.zeros_like(stated) if default == slot.argument.members[0].value else stated])
     given = np.array([codes[question] for question in slot.valued])
     return np.where(codes[slot.stated] == 1, given, np.array(fallback, np.int16)[:, None]) if slot.stated else given
 
 
 def irrelevant(battery: Battery, labels: Labels) -> dict[str, Mask]:
-    """For each argument's question: the records whose labels show that it is no part of their call."""
+    """Find, for each argument's question, the records whose labels show that it is no part of their call."""
     codes, positions = labels.codes, choice_of(battery, TOOL).positions
     masks: dict[str, Mask] = {}
     for name, tool in tools_of(battery).items():
@@ -115,7 +118,7 @@ def irrelevant(battery: Battery, labels: Labels) -> dict[str, Mask]:
 
 
 def call_truth(study: Study) -> Truth:
-    """The policy's own definition, but an automatic outcome acts on the whole call and on no other tool's answers."""
+    """Judge as the policy does, but let an automatic outcome act on the whole call and on no other tool's answers."""
     battery, codes = study.battery, dict(study.labels.codes)
     ours = {TOOL}
     for question, aside in irrelevant(battery, study.labels).items():

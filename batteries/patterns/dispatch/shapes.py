@@ -23,7 +23,7 @@ OPEN, NULL = Shape(open=True), Shape([(None, None, "")])
 
 
 def either(shapes: Sequence[Shape]) -> Shape:
-    """`T | list[T]` is a list, which can say all that the single value can."""
+    """Join the shapes of a union. `T | list[T]` is a list, which can say all that the single value can."""
     lists = [shape for shape in shapes if shape.many]
     values = [value for shape in shapes for value in shape.values if shape.many or not lists or value[1] is None]
     return Shape(values, bool(lists), any(shape.open for shape in shapes))

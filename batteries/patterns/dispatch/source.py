@@ -14,7 +14,7 @@ from batteries.patterns.dispatch.tools import Tool
 
 
 def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
-    """The tools, and notes for the user."""
+    """Read tools from Python or JSON, with notes for the user."""
     if len(source) > MAX_BYTES:
         raise BadInput(f"The tools may take up to {MAX_BYTES:,} bytes; these take {len(source):,}.")
     source = unfenced(source)

@@ -110,7 +110,7 @@ class Slot:
         self.questions = [self.stated, *self.valued] if self.stated else self.valued
 
     def values(self, battery: Battery) -> list[JsonValue]:
-        """What the tool gets for each option of the Choice."""
+        """List what the tool gets for each option of the Choice."""
         declared = {member.name: member.value for member in self.argument.members}
         return [_value(option, declared.get(option.id)) for option in choice_of(battery, self.path).options]
 
@@ -120,7 +120,7 @@ class Spec(Value):
 
 
 def _value(option: Option, declared: JsonValue) -> JsonValue:
-    """Renaming an option changes what the model sees, and not what the tool gets."""
+    """Give what the tool gets for an option. Renaming one changes only what the model sees."""
     return option.python_value if declared is None or option.value is not None else declared
 
 
@@ -134,7 +134,7 @@ def _options(battery: Battery) -> list[Option]:
 
 
 def tools_of(battery: Battery) -> dict[str, Tool]:
-    """By the id of its option, in their order. An option added on the Questions page is a tool without arguments."""
+    """Give each tool by its option's id, in order. An option added on the Questions page has no arguments."""
     declared = _declared(battery)
     kinds: dict[str, type] = {TOOL: Choice}
     for slot in (slot for tool in declared.values() for slot in tool.slots):
@@ -144,13 +144,13 @@ def tools_of(battery: Battery) -> dict[str, Tool]:
 
 
 def tool_names(battery: Battery) -> dict[str, str]:
-    """The name under which each tool is called, by the id of its option."""
+    """Give the name under which each tool is called, by the id of its option."""
     declared = {name: name for name in _declared(battery)}
     return {option.id: str(_value(option, declared.get(option.id))) for option in _options(battery)}
 
 
 def members_of(values: Iterable[tuple[str | None, JsonValue, str]]) -> tuple[Member, ...]:
-    """From a name (or None), a value and a description each. Null is no member, and a repeated value counts once."""
+    """Make members from names (or None), values and descriptions. Null is none, and a repeated value counts once."""
     members: dict[str, Member] = {}
     names: set[str] = set()
     for name, value, description in values:

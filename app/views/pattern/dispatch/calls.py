@@ -22,17 +22,18 @@ _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE
 
 
 def draw(study: Study) -> None:
-    calls = controls.kept(Calls, study)
-    study = calls.study
-    scores, tally = score(study), study.tallies[DECISION]
+    controls.point_out_unasked(study)
+    calls, scores, tally = Calls(study), score(study), study.tallies[DECISION]
     left, right = st.columns([2, 3], gap="large")
     with left:
         st.markdown(f"**{plain(headline(scores))}**")
         if scores.judged.any():
             st.markdown(plain(wrong_words(tally.wrong, tally.scored, tally.automated)))
             left_out = len(study) - scores.counts[1]
-            unjudged = f" Not judged, for want of a visible label or an answer: {counted(left_out, 'record')}."
-            st.caption(f"A call is right if its tool and all its arguments are.{unjudged * bool(left_out)}")
+            caption = "A call is right if its tool and all its arguments are."
+            if left_out:
+                caption += f" Not judged, for want of a visible label or an answer: {counted(left_out, 'record')}."
+            st.caption(caption)
         else:
             st.caption("Give a record its call like this, or label each question on the Labels page.")
             st.code(_EXAMPLE, "json", wrap_lines=True)
@@ -104,7 +105,7 @@ def _one(study: Study, scores: Scores, calls: Calls, row: int) -> None:
     if result := calls.result(row):
         st.code(call_words(result["tool"], result["arguments"], result["missing"]), None, wrap_lines=True)
         weakest = result["weakest"] or "the choice of tool"
-        missing = f" Your code must supply {', '.join(result['missing'])}." * bool(result["missing"])
+        missing = f" Your code must supply {', '.join(result['missing'])}." if result["missing"] else ""
         facts = f"Confidence {result['confidence']:.2f}, from {weakest}. {why.reason}{missing}"
         st.markdown(f"**{plain(why.outcome)}** · {plain(facts)}")
     else:

@@ -14,7 +14,7 @@ from batteries.engine.study import Study
 from batteries.patterns.common import choice_of
 from batteries.patterns.dispatch.build import add_tools, remove_tool, set_destructive
 from batteries.patterns.dispatch.report import by_tool, how_words
-from batteries.patterns.dispatch.rules import bars_in, rules_for
+from batteries.patterns.dispatch.rules import call_thresholds, rules_for
 from batteries.patterns.dispatch.scoring import Blame, score
 from batteries.patterns.dispatch.source import flag_words, read_tools
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tools_of
@@ -57,7 +57,11 @@ def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> st
     def caption(tool: Tool) -> str:
         right, judged = counts.get(tool.name, (0, 0))
         parts = [f"{right:,} of {judged:,} right" if judged else counted(len(tool.questions), "question")]
-        return " · ".join(parts + ["destructive"] * tool.destructive + ["needs a value"] * bool(tool.missing))
+        if tool.destructive:
+            parts.append("destructive")
+        if tool.missing:
+            parts.append("needs a value")
+        return " · ".join(parts)
 
     key, pick = place.tool_key(), choice_of(battery, TOOL)
     if st.session_state.get(key) not in tools:
@@ -109,16 +113,16 @@ def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
             lambda b, flag: set_destructive(b, tool.name, flag),
             key=f"dispatch:destructive:{fingerprint(tool.name)}",
             summary=f"Changed whether {option.name} is destructive",
-            help="A destructive tool is called only if it clears a second, higher bar. Otherwise the user confirms.",
+            help="A destructive tool is called only if it clears a second, higher threshold. Otherwise the user confirms.",
         )
         along = f"Its {counted(len(tool.questions), 'question')} and its rules go with it."
         controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name, along=along)
     if tool.missing:
         st.warning(plain(tool.missing_words), icon=":material/warning:")
     present = {rule.when for rule in battery.policy.decision(DECISION).rules}
-    usual = rules_for(tool, bars_in(battery.policy, list(tools.values())))
-    if any(rule.when not in present for rule in usual.values()):
-        st.caption("This tool's rules are not the usual ones. The Rules page shows when it is called.")
+    generated = rules_for(tool, call_thresholds(battery.policy, list(tools.values())))
+    if any(rule.when not in present for rule in generated.values()):
+        st.caption("This tool's rules have been edited. The Rules page shows when it is called.")
     _description(TOOL, option, "When to pick this tool")
 
 
@@ -126,7 +130,8 @@ def _argument(battery: Battery, slot: Slot, blame: Blame | None) -> None:
     argument = slot.argument
     facts = ["optional" if argument.optional else "required"]
     facts += [f"{'any' if argument.many else 'one'} of {len(argument.members)}"]
-    facts += [f"default {argument.default!r}"] * (argument.default is not None)
+    if argument.default is not None:
+        facts.append(f"default {argument.default!r}")
     wrong = f" · :red[{plain(f'wrong in {blame.count:,} of {blame.judged:,}: {how_words(blame)}')}]" if blame else ""
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{plain(slot.name)}** :gray[{plain(' · '.join(facts))}]{wrong}")
@@ -142,7 +147,7 @@ def _argument(battery: Battery, slot: Slot, blame: Blame | None) -> None:
 
 
 def _in_pairs(items: Sequence[T], key: str) -> Iterator[T]:
-    """One page of items. Whatever is drawn for each goes into its cell of a grid that is two wide."""
+    """Give one page of items. Whatever is drawn for each goes into its cell of a grid that is two wide."""
     shown = items[record_list.page_of(len(items), _PER_PAGE, key)]
     for start in range(0, len(shown), 2):
         for cell, item in zip(st.columns(min(len(shown), 2)), shown[start : start + 2], strict=False):

@@ -15,7 +15,9 @@ from views.pattern.sift import stages
 
 
 def draw(study: Study) -> None:
-    figures, lines, groups = controls.kept(_worked_out, study)
+    figures, groups = controls.remembered(_overview, study)
+    controls.point_out_unasked(study)
+    lines = figures.lines
     for column, (stage, line) in zip(st.columns(max(len(lines), 1)), lines.items(), strict=False):
         column.markdown(f"**{stage}**  \n{plain(line)}")
     left, right = st.columns(2, gap="medium")
@@ -31,7 +33,7 @@ def draw(study: Study) -> None:
             stages.draw_record(study, int(rows[0]) if row is None else row)
 
 
-def _worked_out(study: Study) -> tuple[Figures, dict[str, str], dict[str, Mask]]:
+def _overview(study: Study) -> tuple[Figures, dict[str, Mask]]:
     # The other pages keep the level of picks too, and one copy is enough.
     figures = Figures(study, session.current().deciding(RESULT).study if Plan(study.battery).picks else None)
     groups = {"Unsure": figures.unsure} if ROUTE in figures.plan.levels else {}
@@ -42,8 +44,9 @@ def _worked_out(study: Study) -> tuple[Figures, dict[str, str], dict[str, Mask]]
             if not outcome.automatic:
                 groups.setdefault(outcome.name.capitalize(), routed.outcome == code)
         groups["Unanswered"] = figures.shortlists.unanswered
+        groups["Undecided"] = figures.undecided_picks
     found = {name: rows for name, rows in groups.items() if rows.any() and name != "All"}
-    return figures, figures.lines(), {"All": np.ones(len(study), bool), **found}
+    return figures, {"All": np.ones(len(study), bool), **found}
 
 
 def _line(figures: Figures, row: int) -> tuple[str, str, str]:
@@ -55,6 +58,6 @@ def _line(figures: Figures, row: int) -> tuple[str, str, str]:
 def _result(figures: Figures, row: int, names: list[str]) -> str:
     routed, position = figures.picks.routed[RESULT], figures.picks.columns[PICK].picked[row]
     if position < 0:
-        return "unanswered"
+        return "unanswered" if figures.shortlists.unanswered[row] else "undecided"
     outcome = outcome_names(routed.decision)[routed.outcome[row]]
     return f"{outcome}: {names[position]}" if position < len(names) else outcome

@@ -16,6 +16,7 @@ _ITEMS_IN_VIEW = 8
 
 
 def draw_record(study: Study, row: int) -> None:
+    """Show what each stage made of a record."""
     passage = Passage(study, row)
     record = passage.record
     st.caption(plain(" · ".join([record.id, *(f"{k}: {shortened(as_text(v), 60)}" for k, v in record.meta.items())])))
@@ -48,11 +49,11 @@ def _answer(study: Study, question: str, row: int = 0) -> str:
 
 
 def _judge(passage: Passage) -> None:
-    study, judged, route = passage.study, passage.plan.judged, passage.route
+    study, judged = passage.study, passage.plan.judged
     if answers := [f"{q.key} {_answer(study, q.id)}" for q in judged if q.id != BRANCH]:
         _say("Judge", "; ".join(answers))
     if any(question.id == BRANCH for question in judged):
-        taken = f" Unsure, so {route['taken'] or 'no branch'} is taken." if route and route["unsure"] else ""
+        taken = f" Unsure, so {passage.plan.fallback or 'no branch'} is taken." if passage.figures.unsure[0] else ""
         _say("Route", f"{_answer(study, BRANCH)}.{taken}")
 
 
@@ -61,16 +62,16 @@ def _sift(passage: Passage) -> None:
     if not described:
         _say("Sift", "The list is empty, so nothing was asked.")
         return
-    bars = ", ".join(f"{name} {value:g}" for name, value in passage.plan.sift_thresholds.items())
+    thresholds = ", ".join(f"{name} {value:g}" for name, value in passage.plan.sift_thresholds.items())
     kept = "Some items are unanswered" if shortlist is None else f"{len(shortlist)} of {len(described)} kept"
-    _say("Sift", kept + f" ({bars})" * bool(bars))
+    _say("Sift", f"{kept} ({thresholds})" if thresholds else kept)
     places = range(len(described))
     columns = {"Item": [f"{name} · {shortened(text)}" for name, text in zip(passage.names, described, strict=True)]}
     columns |= {question.key: [_answer(items, question.id, n) for n in places] for question in asked}
     if shortlist is not None and SIFT in items.routed and FITS in items.columns:
         wrong = items.truth[SIFT].scorable & (items.truth[SIFT].right != items.routed[SIFT].outcome)
         columns["Verdict"] = [
-            ("kept" if n in shortlist else "dropped") + ", ✗ not as labelled" * bool(wrong[n]) for n in places
+            ("kept" if n in shortlist else "dropped") + (", ✗ not as labelled" if wrong[n] else "") for n in places
         ]
     st.table(
         {plain(heading): list(map(plain, cells)) for heading, cells in columns.items()},
@@ -82,8 +83,11 @@ def _sift(passage: Passage) -> None:
 
 
 def _pick(passage: Passage) -> None:
-    picks, names, position = passage.picks, passage.names, passage.picked
+    picks, names, position = passage.figures.picks, passage.names, passage.picked
     column, label = picks.columns[PICK], int(picks.labels.codes[PICK][0])
+    if passage.shortlist is None:
+        _say("Pick", "Undecided, since the shortlist is not known.")
+        return
     if not column.answered[0]:
         _say("Pick", "Unanswered: this shortlist has not been asked about in the present wording.")
         return
@@ -94,6 +98,7 @@ def _pick(passage: Passage) -> None:
         judged = " ✓ As labelled." if label == column.picked[0] else f" ✗ Labelled {labelled}."
     _say("Pick", f"{'none' if position is None else names[position]}, {how}.{judged}")
     why = explain(picks.inputs, RESULT, 0, picks.battery.policy.values)
-    held = next((check for check in why.checks[-1:] if check.held and position is not None), None)
-    cause = f", because {held.condition} ({', '.join(held.seen)})" if held else f". {why.reason}" * bool(why.reason)
+    cause = f". {why.reason}" if why.reason else ""
+    if position is not None and why.checks and (last := why.checks[-1]).held:
+        cause = f", because {last.condition} ({', '.join(last.seen)})"
     _say("Result", f"{why.outcome}{cause}")
