@@ -1,6 +1,6 @@
 """What the Pattern pages share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from batteries.base.words import counted, listed
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
 from batteries.design.policy import Decision, Field, ThresholdRef, find
+from batteries.design.questions import Question
 from batteries.engine.study import EVIDENCE, Study
 from ui import fields, page, session
 from ui.text import plain
@@ -42,12 +43,12 @@ def remembered(compute: Callable[[Study], T], study: Study) -> T:
     return study.memo(EVIDENCE).latest(name, lambda: compute(study), study.battery.policy.values)
 
 
-def point_out_unasked(study: Study) -> None:
-    """Say to run again if questions were added after the run. A pattern's result takes all its answers."""
-    asked = {question.id for question in study.run.battery.questions}
-    new = [q.key for q in study.battery.questions if q.id not in asked and not study.columns[q.id].answered.any()]
-    if new:
-        st.warning(plain(f"The run has no answers to {counted(len(new), 'new question')}{listed(new)}."))
+def point_out_unasked(study: Study, questions: Sequence[Question]) -> None:
+    """Say to run again if the run has no answers to some of these questions, as after one is added."""
+    columns = (study.columns[question.id] for question in questions)
+    if unasked := [each.question.key for each in columns if not (each.answered.any() or each.stale.any())]:
+        questions_named = counted(len(unasked), "question") + listed(unasked)
+        st.warning(plain(f"This run has no answers to {questions_named}. Run the battery again."))
         page.next_step("run", "Run it again")
 
 

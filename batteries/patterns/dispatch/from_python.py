@@ -37,7 +37,7 @@ def read_functions(text: str) -> tuple[list[Tool], list[str]]:
 
 
 def _name(node: ast.expr | None) -> str:
-    """The last part of what is called or subscripted: `Literal` in `typing.Literal[1]`."""
+    """Give the last part of what is called or subscripted: `Literal` in `typing.Literal[1]`."""
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
@@ -123,7 +123,7 @@ class _Module:
         return Tool.parse({"name": name, "description": summary, "destructive": destructive, "arguments": arguments})
 
     def _described(self, annotation: ast.expr | None, default: ast.expr | None) -> str:
-        """From `Annotated[T, "..."]` or `Field(description="...")`."""
+        """Read a description from `Annotated[T, "..."]` or `Field(description="...")`."""
         annotation = self._aliases.get(annotation.id) if isinstance(annotation, ast.Name) else annotation
         extras: list[ast.expr] = []
         if isinstance(annotation, ast.Subscript) and _name(annotation) == "Annotated":
@@ -153,7 +153,7 @@ class _Module:
             raise BadInput("The types are too intricate to read.")
 
     def _value(self, node: ast.expr | None, through: tuple[str, ...] = ()) -> Any:
-        """A constant, an enum member's value or a list of them. None if it is anything else."""
+        """Read a constant, an enum member's value or a list of them. None if it is anything else."""
         self._step()
         match node:
             case ast.Name(id=name) if name in self._aliases and name not in through:
@@ -199,7 +199,8 @@ class _Module:
         if name == "Literal":
             return either([self._literal(item, through) for item in items])
         if name in ("Optional", "Union"):
-            return either([*(self._shape(item, through) for item in items), *[NULL] * (name == "Optional")])
+            shapes = [self._shape(item, through) for item in items]
+            return either([*shapes, NULL] if name == "Optional" else shapes)
         if name == "Annotated":
             return self._shape(items[0], through)
         if name.lower() in _LISTS or (name.lower() == "tuple" and getattr(items[-1], "value", None) is ...):

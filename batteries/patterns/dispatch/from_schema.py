@@ -50,7 +50,7 @@ def _text(schema: Any, key: str) -> str:
 
 
 def _hinted(hints: Any, guess: bool) -> bool:
-    """In MCP, a tool that says it writes is destructive unless it says otherwise."""
+    """Tell whether a tool is destructive. In MCP, one that says it writes is, unless it says otherwise."""
     if not isinstance(hints, dict) or not hints.keys() & {"readOnlyHint", "destructiveHint"}:
         return guess
     return hints.get("readOnlyHint") is not True and hints.get("destructiveHint") is not False
@@ -76,7 +76,7 @@ class _Schema:
         return found + [argument(name, "", OPEN, True, None) for name in dict.fromkeys(unlisted)]
 
     def _resolved(self, schema: Any, through: tuple[str, ...]) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """With references followed, and those that it took. One that loops or leaves the document says nothing."""
+        """Follow a schema's references, and give those taken too. One that loops or leaves the document says nothing."""
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise BadInput(f"The schema of “{self._tool}” is too intricate to read.")
@@ -102,7 +102,7 @@ class _Schema:
         schema, through = self._resolved(given, through)
         listed = schema.get("type")
         types = [str(kind).lower() for kind in (listed if isinstance(listed, list) else [listed])]
-        null = [NULL] * ("null" in types or schema.get("nullable") is True)
+        null = [NULL] if "null" in types or schema.get("nullable") is True else []
         types = [kind for kind in types if kind != "null"]
         if "const" in schema:
             shape = Shape([(None, schema["const"], _text(schema, "description") or _text(schema, "title"))])

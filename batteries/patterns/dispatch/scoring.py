@@ -88,7 +88,7 @@ def _whole(slot: Slot, codes: Mapping[str, Codes]) -> Mask:
 
 
 def _effective(battery: Battery, slot: Slot, codes: Mapping[str, Codes]) -> Codes:
-    """Give what the tool ends up with, as a row of codes per question. Stating the default is the same as not stating."""
+    """Give what the tool ends up with, as a row of codes per question. Stating the default changes nothing."""
     default = slot.argument.default
     if slot.choice:
         spelled = [to_json(value) for value in slot.values(battery)]

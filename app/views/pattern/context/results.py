@@ -17,7 +17,7 @@ from views.pattern import controls
 
 def draw(study: Study) -> None:
     overview = controls.remembered(Overview.of, study)
-    controls.point_out_unasked(study)
+    controls.point_out_unasked(study, study.battery.questions)
     for note in study.remember(unknown_name_notes, lambda: unknown_name_notes(study)):
         st.warning(plain(note))
     left, right = st.columns([3, 2], gap="large")

@@ -22,7 +22,7 @@ _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE
 
 
 def draw(study: Study) -> None:
-    controls.point_out_unasked(study)
+    controls.point_out_unasked(study, study.battery.questions)
     calls, scores, tally = Calls(study), score(study), study.tallies[DECISION]
     left, right = st.columns([2, 3], gap="large")
     with left:

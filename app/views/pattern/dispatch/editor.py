@@ -113,7 +113,7 @@ def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
             lambda b, flag: set_destructive(b, tool.name, flag),
             key=f"dispatch:destructive:{fingerprint(tool.name)}",
             summary=f"Changed whether {option.name} is destructive",
-            help="A destructive tool is called only if it clears a second, higher threshold. Otherwise the user confirms.",
+            help="A destructive tool must clear a second, higher threshold. Otherwise the user confirms.",
         )
         along = f"Its {counted(len(tool.questions), 'question')} and its rules go with it."
         controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name, along=along)

@@ -16,7 +16,7 @@ from views.pattern.sift import stages
 
 def draw(study: Study) -> None:
     figures, groups = controls.remembered(_overview, study)
-    controls.point_out_unasked(study)
+    controls.point_out_unasked(study, figures.plan.judged)
     lines = figures.lines
     for column, (stage, line) in zip(st.columns(max(len(lines), 1)), lines.items(), strict=False):
         column.markdown(f"**{stage}**  \n{plain(line)}")

@@ -20,7 +20,7 @@ _OPEN = "step:open"
 def draw(study: Study) -> None:
     conversations, endings, groups = controls.remembered(_overview, study)
     tally = study.tallies[DECISION]
-    controls.point_out_unasked(study)
+    controls.point_out_unasked(study, study.battery.questions)
     for caution in cautions(conversations):
         st.warning(plain(caution))
     with st.container(horizontal=True, gap="medium"):
