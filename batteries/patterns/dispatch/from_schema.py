@@ -76,7 +76,7 @@ class _Schema:
         return found + [argument(name, "", OPEN, True, None) for name in dict.fromkeys(unlisted)]
 
     def _resolved(self, schema: Any, through: tuple[str, ...]) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """Follow a schema's references, and give those taken too. One that loops or leaves the document says nothing."""
+        """Follow a schema's references, and list them. One that loops or leaves the document says nothing."""
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise BadInput(f"The schema of “{self._tool}” is too intricate to read.")

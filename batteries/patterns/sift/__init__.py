@@ -31,7 +31,7 @@ class Sift(Pattern):
     def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers
 
-        return (write_rules if spec_of(battery).level else write_module)(battery, measured)
+        return write_rules(battery, measured) if spec_of(battery).level else write_module(battery, measured, endpoint)
 
     def record_form(self, battery: Battery) -> RecordForm:
         plan = Plan(battery, checked=False)

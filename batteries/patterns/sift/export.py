@@ -4,114 +4,90 @@ from typing import Any
 
 from batteries.design.battery import Battery
 from batteries.design.questions import Noul
+from batteries.formats.python.write.carrying import SDK_IMPORT, carried
 from batteries.formats.python.write.conditions import Printer
 from batteries.formats.python.write.decisions import add_function, add_thresholds
-from batteries.formats.python.write.layout import INDENT, around, call, docstring, lines, literal
+from batteries.formats.python.write.layout import INDENT, around, docstring, lines, literal
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.plugin import annotated
 from batteries.formats.python.write.sdk import add_answer_types
-from batteries.patterns.script_parts import add_reply_check
-from batteries.patterns.sift.asking import ABOUT
-from batteries.patterns.sift.function import LOCALS, FunctionWriter
-from batteries.patterns.sift.plan import PICK, PLACEHOLDER, Plan
+from batteries.formats.python.write.templating import render
+from batteries.patterns.sift import flow
+from batteries.patterns.sift.plan import PICK, Plan
 from batteries.patterns.sift.schema import input_schema
+from batteries.patterns.sift.statements import Statements
 
-_CONSTANTS = ("INPUT_SCHEMA", "RECORD_QUESTIONS", "ITEM_QUESTIONS", "PICK", "NO_ITEM")
-_FUNCTIONS = ("send", "describe", "about", "sift_and_pick")
-
-_SEND = '''
-async def {send}(
-    client: ts.AsyncTypeSafeClient, evidence: list[Any], stage: str, state: dict[str, Any], questions: dict[str, Any]
-) -> ts.SystemOneResponse:
-    """One request, which is kept with its answers."""
-    response = checked(await client.system_one(state, questions, model=MODEL), questions)
-    answers = {{key: answer.model_dump(mode="json") for key, answer in response.answers.items()}}
-    evidence.append(
-        {{"stage": stage, "state": state, "questions": questions, "model": response.model, "answers": answers}}
-    )
-    return response
-'''
-_DESCRIBE = '''
-def {describe}(item: Any) -> str:
-    """All that the model sees of an item."""
-
-    def text(value: object) -> str:
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-'''
-_FILL = """
-    def filled(field: re.Match[str]) -> str:
-        value = lookup(field[1], item)
-        return "" if value is None else text(value)
-"""
-_ABOUT = '''
-def {about}(position: int, question: dict[str, Any]) -> dict[str, Any]:
-    """A question of ITEM_QUESTIONS, as it is asked of one item."""
-    which = {which}
-    instructions = question["instructions"]
-    worded = f"{{which}} {{instructions}}".strip() if isinstance(instructions, str) else [which, instructions]
-    return {{**question, "instructions": worded}}
-'''
+_USAGE = "Register sift_and_pick() as a tool, with INPUT_SCHEMA as its input."
+#: The template's own names, which must not hide a decision's function.
+_TEMPLATE_NAMES = (
+    *("sift_and_pick", "Mapping", "copy", "arguments", "missing", "items", "described", "evidence", "result", "send"),
+    *("session", "asked", "position", "each", "decided", "kept", "offered", "answer", "best"),
+)
 
 
-def write_module(battery: Battery, measured: str) -> str:
-    plan, remarks = Plan(battery), list[str]()
-    module = Module(battery, remarks)
-    module.packages.append("import typesafe_sdk as ts")
-    names = module.names
-    own = {name: names.take(name) for name in (*_CONSTANTS, *_FUNCTIONS)}
-    for decision, function in names.functions.items():
-        if function in (*LOCALS, "re", "copy"):
-            names.functions[decision] = names.take(f"decide_{function}")
-    remarks.append(f"Register {own['sift_and_pick']}() as a tool, with {own['INPUT_SCHEMA']} as its input.")
-    remarks += filter(None, [measured])
-
-    for name, value in _constants(plan).items():
-        if value:
-            module.add(lines(around(f"{own[name]}: dict[str, Any] = ", literal(value))), "typing.Any")
+def write_module(battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    """Write the module of a whole battery."""
+    plan = Plan(battery)
+    constants, shared = _constants(plan), carried(flow.__name__)
+    fixed_names = [*_TEMPLATE_NAMES, *constants, *shared.definitions, *shared.imports]
+    module = Module(battery, [_USAGE, *filter(None, [measured])], endpoint, fixed_names)
+    for name, value in constants.items():
+        annotation = ": dict[str, Any]" if isinstance(value, dict) else ""
+        module.add(lines(around(f"{name}{annotation} = ", literal(value))))
     printers = _add_rules(module)
-    add_reply_check(module)
-    module.add([_SEND.format(**own)])
+    statements = Statements(plan, module.names, printers)
+    function = render(
+        "batteries.patterns.sift",
+        "function.py.jinja",
+        plan=plan,
+        answers_class=module.names.dataclass,
+        sender=module.sender(asynchronous=True, any_size=True),
+        judge=statements.judge(),
+        sift=statements.sift(),
+        is_kept=statements.is_kept(),
+        pick=statements.pick(),
+    )
+    imports = ["copy.copy"] if plan.per_item else []
+    module.add([function], "collections.abc.Mapping", "contextlib.nullcontext", "typing.Any", *imports)
+    if any(printer.fields for printer in printers.values()):
+        module.use("lookup")
     if plan.reads_list:
-        _add_describe(module, _DESCRIBE.format(**own), plan.spec.describe)
+        module.carry(flow.__name__, "find_items", "refuse_blank_items", "describe")
     if plan.per_item:
-        before, after = (literal(part) for part in ABOUT.format(place=f"{plan.spec.items}[\0]").rsplit("\0", 1))
-        module.add([_ABOUT.format(which=f"{before} + str(position) + {after}", **own)], "copy.copy")
-    module.add(FunctionWriter(plan, module, own, printers).write(), "contextlib.nullcontext")
+        module.carry(flow.__name__, "about_item")
+    if plan.picks:
+        module.carry(flow.__name__, "candidates")
     return module.text()
 
 
-def _constants(plan: Plan) -> dict[str, dict[str, Any]]:
-    pick = plan.choice(PICK).body if plan.picks else {}
-    return {
-        "INPUT_SCHEMA": input_schema(plan),
-        "RECORD_QUESTIONS": {question.key: question.body for question in plan.judged},
-        "ITEM_QUESTIONS": {q.key: q.replace(instructions=q.instructions or "").body for q in plan.per_item},
-        "PICK": {name: part for name, part in pick.items() if name != "criteria"},
-        "NO_ITEM": plan.no_item,
-    }
-
-
-def _add_describe(module: Module, head: str, template: str) -> None:
-    if not template:
-        module.add([head, f"{INDENT}return text(item)"], "json")
-        return
-    module.use("lookup")
-    filled = call("return re.sub", [f'r"{PLACEHOLDER}"', "filled", literal(template)])
-    body = [f"{INDENT}if not isinstance(item, dict):", f"{INDENT * 2}return text(item)", *lines(filled, 1)]
-    module.add([head + _FILL, *body], "json", "re")
-
-
 def write_rules(battery: Battery, measured: str) -> str:
-    """What a reviewer of one level is shown."""
+    """Write the rules of one level, as its reviewer is shown them."""
     about = "These are the rules of one level. The function that asks is exported from the whole battery."
     module = Module(battery, [about, *filter(None, [measured])])
-    module.packages += ["import typesafe_sdk as ts"] * any(not isinstance(q, Noul) for q in battery.questions)
+    if not all(isinstance(question, Noul) for question in battery.questions):
+        module.packages.append(SDK_IMPORT)
     _add_rules(module)
     return module.text()
 
 
+def _constants(plan: Plan) -> dict[str, Any]:
+    """Give the constants that the stages which are on need, by name."""
+    constants: dict[str, Any] = {"INPUT_SCHEMA": input_schema(plan), "STATE_FIELDS": list(plan.battery.fields)}
+    if plan.judged:
+        constants["RECORD_QUESTIONS"] = {question.key: question.body for question in plan.judged}
+    if plan.reads_list:
+        constants |= {"LIST_NAME": plan.spec.items, "ITEM_TEMPLATE": plan.spec.describe}
+    if plan.per_item:
+        constants["ITEM_QUESTIONS"] = {q.key: q.replace(instructions=q.instructions or "").body for q in plan.per_item}
+    if plan.picks:
+        pick = plan.choice(PICK)
+        body = {name: part for name, part in pick.body.items() if name != "criteria"}
+        constants |= {"PICK_KEY": pick.key, "PICK": body, "NONE_OPTION": plan.none_option, "NO_ITEM": plan.no_item}
+    return constants
+
+
 def _add_rules(module: Module) -> dict[str, Printer]:
-    """The answers' types, the thresholds, and a function for each decision."""
+    """Add the answers' types, the thresholds, and a function for each decision. Give those functions' printers."""
     questions, policy, names = module.battery.questions, module.battery.policy, module.names
     add_answer_types(module)
     summary = "The typed answers that rules read. Each stage fills in its own."
