@@ -7,7 +7,7 @@ from batteries.base.ids import fingerprint
 from batteries.engine.pattern import kinds, pattern
 from batteries.workflows.patterns import start_from
 from batteries.workflows.samples import install_sample
-from ui import session
+from ui import buttons, session
 from ui.text import plain, problem
 from views.new import create, from_file
 
@@ -25,8 +25,13 @@ def draw() -> None:
             with st.container(border=True):
                 st.markdown(f"**{chosen.title}.** {plain(chosen.summary)}")
                 st.markdown(plain(chosen.source_help))
-                if st.button("Start from the sample", type="primary"):
-                    create.go_to(install_sample(session.workspace(), kind).id)
+                buttons.submit(
+                    "Start from the sample",
+                    lambda: create.go_to(install_sample(session.workspace(), kind).id),
+                    key="new:pattern-sample",
+                    about=kind,
+                    type="primary",
+                )
             return
         try:
             started = start_from(kind, data, name)

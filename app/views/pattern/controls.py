@@ -1,7 +1,9 @@
 """What the Pattern pages share."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -14,24 +16,42 @@ from batteries.design.edits import set_thresholds
 from batteries.design.policy import Decision, Field, ThresholdRef, find
 from batteries.design.questions import Question
 from batteries.engine.study import EVIDENCE, Study
-from ui import fields, page, session
+from ui import buttons, certificate, fields, inputs, notices, page, session, tab
 from ui.text import plain
 
 T = TypeVar("T")
 
-
-def view_key() -> str:
-    return f"pattern:view:{session.current().saved.id}"
+#: What `session.choose` calls the half of the page that a tab is on.
+VIEW = "pattern:view"
 
 
 def shows_results(results: str, editor: str) -> bool:
     """Draw the switch between the page's two halves. Before any run, it starts on the editor."""
-    key = view_key()
-    st.session_state.setdefault(key, results if session.current().run_info else editor)
-    view = st.segmented_control(
-        "View", (results, editor), key=key, required=True, label_visibility="collapsed", persist_state="session"
-    )
-    return view == results
+    halves = (results, editor)
+    view = selection(VIEW, halves, default=results if session.current().run_info else editor)
+    st.segmented_control("View", halves, required=True, label_visibility="collapsed", **view.widget)
+    with st.container():  # always there, so that the warning does not shift the editor's fields
+        if view.value == editor:
+            certificate.warn_before_edit()
+    return view.value == results
+
+
+class Selection(NamedTuple):
+    """What a tab looks at."""
+
+    value: str
+    #: The options that make a widget show and change it.
+    widget: dict[str, Any]
+
+
+def selection(what: str, among: Sequence[str], default: str | None = None, labels: object = None) -> Selection:
+    """Give what this tab has chosen to look at in this battery. `labels` are how a widget spells the choices."""
+    value = session.chosen(what)
+    if value is None or value not in among:
+        session.choose(what, value := default or among[0])
+    # The browser reports a choice by its text, so other labels make another widget.
+    name = f"{what}:{session.current().saved.id}:{fingerprint([among, labels])}"
+    return Selection(value, inputs.bind(name, value, lambda chosen: session.choose(what, chosen)))
 
 
 def remembered(compute: Callable[[Study], T], study: Study) -> T:
@@ -74,52 +94,48 @@ def sliders(battery: Battery, decision: Decision, **options: Any) -> None:
 
 def filtered(groups: Mapping[str, Mask], key: str) -> Rows:
     """Offer groups of rows, and give those of the one that the user picks. The pick outlasts a change in the counts."""
-    names = list(groups)
     labels = {name: plain(f"{name} · {np.count_nonzero(mask):,}") for name, mask in groups.items()}
-    choice, widget = f"pattern:show:{key}", f"pattern:pills:{key}:{fingerprint(labels)}"
-    st.session_state[widget] = st.session_state[choice] if st.session_state.get(choice) in names else names[0]
-    chosen = st.pills(
-        "Show",
-        names,
-        format_func=labels.__getitem__,
-        required=True,
-        wrap=True,
-        label_visibility="collapsed",
-        key=widget,
-        on_change=lambda: st.session_state.update({choice: st.session_state[widget]}),
-    )
-    return np.flatnonzero(groups[chosen or names[0]])
+    group = selection(f"pattern:show:{key}", list(groups), labels=labels)
+    options = {"required": True, "wrap": True, "label_visibility": "collapsed", **group.widget}
+    st.pills("Show", list(groups), format_func=labels.__getitem__, **options)
+    return np.flatnonzero(groups[group.value])
 
 
-def remove(noun: str, name: str, change: session.Change, *, key: str, along: str = "") -> None:
-    """`along` says what else goes."""
-    if st.button("Remove", type="tertiary", key=f"pattern:remove:{noun}:{fingerprint(key)}"):
-        _confirm(noun, name, change, along)
+def remove(noun: str, name: str, change: session.Change, *, key: str) -> None:
+    """Draw a button that removes something from the battery, and then offers to undo that."""
+    key = f"pattern:remove:{noun}:{fingerprint(key)}"
+    fields.action("Remove", f"Removed the {noun} {name}", change, undo=True, key=key, type="tertiary")
 
 
-@st.dialog("Remove it?")  # unlike a popover, it takes the keyboard's focus
-def _confirm(noun: str, name: str, change: session.Change, along: str) -> None:
-    st.markdown(f"**{plain(name)}** leaves the battery. {along}")
-    if st.button(f"Remove this {noun}", type="primary"):
-        fields.edit(f"Removed the {noun} {name}", change)
-        st.rerun()
+@dataclass
+class _Cleared:
+    """How often each group of widgets has been cleared. Only a new widget is sure to be empty."""
+
+    counts: Counter[str] = field(default_factory=Counter)
 
 
-def adding(name: str, wording: str, add: Callable[[Battery, str, str], Battery], *, key: str) -> None:
-    """Fields with these two labels, which are emptied once they are added."""
-    keys = f"{key}:name", f"{key}:wording"
+def clearable_key(key: str) -> str:
+    """Give a key for widgets, which lasts until `clear`."""
+    return f"{key}:{session.current().saved.id}:{tab.own(_Cleared).counts[key]}"
 
-    def clicked() -> None:
-        typed, text = st.session_state[keys[0]].strip(), st.session_state[keys[1]]
-        if fields.edit(f"Added {typed}", lambda battery: add(battery, typed, text), key):
-            st.session_state.update(dict.fromkeys(keys, ""))
-            st.toast(plain(f"Added {typed}, at the end of the list."))
 
-    with st.form(key, border=False):  # so that Enter adds, and the first click on Add counts
-        st.text_input(name, key=keys[0])
-        st.text_area(wording, key=keys[1], height=68)
-        fields.refusal(key)
-        st.form_submit_button("Add", on_click=clicked)
+def clear(key: str) -> None:
+    tab.own(_Cleared).counts[key] += 1
+
+
+def adding(name_label: str, wording_label: str, add: Callable[[Battery, str, str], Battery], *, key: str) -> None:
+    """Draw a form for a name and its wording, which is emptied once they are added."""
+
+    def submit() -> None:
+        if fields.edit(f"Added {name}", lambda battery: add(battery, name, wording), key):
+            clear(key)
+            notices.say(f"Added {name}, at the end of the list.")
+
+    with st.form(key, border=False):  # so that Enter adds
+        name = st.text_input(name_label, key=f"{clearable_key(key)}:name").strip()
+        wording = st.text_area(wording_label, key=f"{clearable_key(key)}:wording", height=68)
+        buttons.submit("Add", submit, key=key, place=key, form=True)
+        notices.show(key)
 
 
 def next_step(records: str) -> None:

@@ -19,7 +19,7 @@ def level_battery(plan: Plan, level: str) -> Battery:
     """Give one level's questions and decisions, and those of the record that its rules read."""
     if not plan.questions(level):
         raise BadInput(f"{plan.battery.name} has no level “{level}”.")
-    whole, decisions = plan.battery, plan.behind(plan.decisions(level))
+    whole, decisions = plan.battery, plan.battery.policy.behind(*plan.decisions(level), reasons=True)
     asked = plan.read_by(decisions) | {question.id for question in plan.questions(level)}
     read = {threshold.name for threshold in find(ThresholdRef, decisions)}
     # A certificate for the picks must lapse with anything that changes a shortlist.

@@ -1,6 +1,6 @@
 """Which of a battery's questions and decisions belong to the record, to each item and to the pick."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from batteries.base.values import Content, Value
 from batteries.data.field_values import lookup
 from batteries.data.records import Record
 from batteries.design.battery import Battery
-from batteries.design.policy import Answer, Decision, Earlier, Field, Threshold, ThresholdRef, find
+from batteries.design.policy import Answer, Decision, Field, Threshold, ThresholdRef, find
 from batteries.design.questions import Choice, Question
 from batteries.design.subjects import Subject
 from batteries.patterns.common import choice_of, require
@@ -112,21 +112,13 @@ class Plan:
     def decisions(self, level: str) -> list[Decision]:
         return [decision for decision in self.battery.policy.decisions if self.levels[decision.id] == level]
 
-    def behind(self, decisions: Iterable[Decision]) -> tuple[Decision, ...]:
-        """Give these decisions and the earlier ones that they read, in order."""
-        wanted = {decision.id for decision in decisions}
-        for decision in reversed(self.battery.policy.decisions):
-            if decision.id in wanted:
-                wanted |= {earlier.decision for earlier in find(Earlier, decision)}
-        return tuple(decision for decision in self.battery.policy.decisions if decision.id in wanted)
-
     def read_by(self, decisions: tuple[Decision, ...]) -> set[str]:
         acted_on = {q for d in decisions for outcome in d.outcomes for q in self.battery.acts_on(d, outcome)}
         return acted_on | {answer.question for answer in find(Answer, decisions)}
 
     def _reads(self, decision: Decision) -> tuple[bool, bool]:
         """Tell whether a decision depends on items, and on the pick."""
-        behind = self.behind([decision])
+        behind = self.battery.policy.behind(decision, reasons=True)
         read = self.read_by(behind) | {each.id for each in behind}
         return bool(read & {SIFT, *(q.id for q in self.per_item)}), bool(read & {PICK, RESULT})
 
@@ -152,8 +144,9 @@ class Plan:
     @cached_property
     def sift_thresholds(self) -> dict[str, float]:
         """The thresholds on which a shortlist depends."""
-        behind = self.behind(d for d in self.battery.policy.decisions if d.id == SIFT)
-        return {ref.name: self.battery.policy.values[ref.name] for ref in find(ThresholdRef, behind)}
+        policy = self.battery.policy
+        behind = policy.behind(*(decision for decision in policy.decisions if decision.id == SIFT), reasons=True)
+        return {ref.name: policy.values[ref.name] for ref in find(ThresholdRef, behind)}
 
     @cached_property
     def no_item(self) -> dict[str, int]:

@@ -51,8 +51,7 @@ def _need(battery: Battery, need: Need) -> None:
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             st.markdown(f"**{plain(need.name)}** :gray[{need.noun}]", width="content")
-            along = "Its question, decision and threshold go with it."
-            controls.remove(need.noun, need.name, lambda b: remove_need(b, need), key=need.question, along=along)
+            controls.remove(need.noun, need.name, lambda b: remove_need(b, need), key=need.question)
         wording, paths = st.columns([3, 2])
         with wording:
             content_field(
@@ -82,7 +81,7 @@ def _paths(label: str, paths: Sequence[str], setter: fields.Setter, **options: A
     def same(typed: str, shown: str) -> bool:
         return list(dict.fromkeys(_split(typed.replace("\\", "/")))) == _split(shown)
 
-    fields.field(st.text_area, label, "\n".join(paths), setter, height="content", same=same, **options)
+    fields.text(label, "\n".join(paths), setter, multiline=True, height="content", same=same, **options)
 
 
 def _adding() -> None:

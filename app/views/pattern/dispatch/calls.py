@@ -1,5 +1,7 @@
 """The assembled calls, how many are right, and what is to blame for the rest."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -11,13 +13,12 @@ from batteries.patterns.dispatch.calls import Calls, call_words
 from batteries.patterns.dispatch.report import blame_name, headline, how_words
 from batteries.patterns.dispatch.scoring import Blame, Scores, score
 from batteries.patterns.dispatch.tools import DECISION
-from ui import page, record_list, record_view, table
+from ui import buttons, page, record_list, record_view, table
 from ui.text import plain
 from views.pattern import controls
 from views.pattern.dispatch import place
 
-#: Counts up, since a selection can only be cleared by making its table another widget.
-_CLEARED = "dispatch:cleared"
+_BLAME = "dispatch:blame"
 _EXAMPLE = '"expect": {"call": {"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}}'
 
 
@@ -54,7 +55,7 @@ def _blame(scores: Scores) -> Blame | None:
     chosen = table.choose(
         ("Most often to blame", "Wrong", "How"),
         rows,
-        key=["blame", st.session_state.get(_CLEARED), rows],
+        key=["blame", controls.clearable_key(_BLAME), rows],
         alt="What spoils calls most often",
         most_rows=4,
         whole_rows=True,
@@ -68,17 +69,14 @@ def _shown(study: Study, scores: Scores, blamed: Blame | None) -> Rows:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"Calls spoiled by {blame_name(blamed)}"), width="content")
             if blamed.tool:
-                st.button("Reword it", icon=":material/edit:", on_click=place.open_tool, args=(blamed.tool,))
-            st.button("Show all calls", on_click=_clear_blame)
+                reword = partial(place.open_tool, blamed.tool)
+                buttons.button("Reword it", reword, key="dispatch:reword", about=blamed.tool, icon=":material/edit:")
+            buttons.button("Show all calls", lambda: controls.clear(_BLAME), key="dispatch:all")
         return np.flatnonzero(blamed.wrong)
     routed = study.routed[DECISION]
     groups: dict[str, Mask] = {"All": np.ones(len(study), bool), "Wrong": scores.wrong}
     groups |= {name: routed.outcome == code for code, name in enumerate(routed.decision.names)}
     return controls.filtered(groups, "dispatch")
-
-
-def _clear_blame() -> None:
-    st.session_state[_CLEARED] = st.session_state.get(_CLEARED, 0) + 1
 
 
 def _table(study: Study, scores: Scores, calls: Calls, rows: Rows) -> None:

@@ -1,7 +1,7 @@
 """One tool at a time: its flag, and the wording of its questions."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
@@ -17,8 +17,8 @@ from batteries.patterns.dispatch.report import by_tool, how_words
 from batteries.patterns.dispatch.rules import call_thresholds, rules_for
 from batteries.patterns.dispatch.scoring import Blame, score
 from batteries.patterns.dispatch.source import flag_words, read_tools
-from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tools_of
-from ui import fields, record_list
+from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool
+from ui import buttons, fields, notices, record_list, session
 from ui.text import plain
 from ui.wording import content_field, save_while_typing
 from views.pattern import controls
@@ -27,21 +27,20 @@ from views.pattern.dispatch import place
 T = TypeVar("T")
 
 _PER_PAGE = 12
-_SOURCE, _NOTES, _ADDING = "dispatch:source", "dispatch:notes", "dispatch:adding"
+_PASTE = "dispatch:paste"
 
 
 def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         tool = tools[_choose(battery, tools, study)]
-        adding = st.toggle("Add or update tools", key=_ADDING)
+        adding = st.toggle("Add or update tools", key=f"{controls.clearable_key(_PASTE)}:open")
         controls.next_step("commands")
     with right:
         with st.container():
-            for note in st.session_state.pop(_NOTES, []):
-                st.info(plain(note))
             if adding:
-                _paste()
+                _paste(tools)
+            notices.show(_PASTE)
         _head(battery, tools, tool)
         blame = {part.argument: part for part in score(study).blame if part.tool == tool.name} if study else {}
         for slot in tool.slots:
@@ -63,43 +62,36 @@ def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> st
             parts.append("needs a value")
         return " · ".join(parts)
 
-    key, pick = place.tool_key(), choice_of(battery, TOOL)
-    if st.session_state.get(key) not in tools:
-        st.session_state[key] = next(iter(tools))
+    names = {option.id: plain(option.name) for option in choice_of(battery, TOOL).options}
+    chosen = controls.selection(place.TOOL, list(tools), labels=names)
     with st.container(height=620 if len(tools) > _PER_PAGE else "content", border=False):
-        chosen: str = st.radio(
+        st.radio(
             f"{counted(len(tools), 'tool')}, {counted(len(battery.questions), 'question')}",
             list(tools),
-            format_func=lambda tool: plain(pick.option(tool).name),
+            format_func=names.__getitem__,
             captions=[caption(tool) for tool in tools.values()],
-            key=key,
-            persist_state="session",
+            **chosen.widget,
         )
-    return chosen
+    return chosen.value
 
 
-def _paste() -> None:
+def _paste(tools: dict[str, Tool]) -> None:
     def add() -> None:
-        def change(battery: Battery) -> Battery:
-            pasted, notes = read_tools(st.session_state[_SOURCE].encode(errors="replace"))
-            new = [tool for tool in pasted if tool.name not in tools_of(battery)]
-            edited = add_tools(battery, pasted)
-            done = f"Added {counted(len(new), 'tool')}, and updated {len(pasted) - len(new):,}."
-            after.update({_NOTES: [f"{done} {flag_words(new)}" if new else done, *notes]})
-            after[place.tool_key()] = (new or pasted)[0].name
-            return edited
-
-        after: dict[str, Any] = {_SOURCE: "", _ADDING: False}
-        if fields.edit("Added or updated tools", change, _SOURCE):
-            st.session_state.update(after)
+        pasted, notes = read_tools(source.encode(errors="replace"))
+        new = [tool for tool in pasted if tool.name not in tools]
+        done = f"Added {counted(len(new), 'tool')}, and updated {len(pasted) - len(new):,}."
+        if fields.edit(done, lambda battery: add_tools(battery, pasted), _PASTE, undo=len(new) < len(pasted)):
+            notices.say(" ".join([done, flag_words(new), *notes] if new else [done, *notes]), _PASTE)
+            session.choose(place.TOOL, (new or pasted)[0].name)
+            controls.clear(_PASTE)
 
     with st.container(border=True):
-        st.text_area("Python functions, or a JSON list of tools", key=_SOURCE, height=200, persist_state="session")
+        label, key = "Python functions, or a JSON list of tools", controls.clearable_key(_PASTE)
+        source = st.text_area(label, key=key, height=200, persist_state="session")
         st.caption(
             "The code is never run. A tool that is here already takes the new signature, and keeps your wording."
         )
-        fields.refusal(_SOURCE)
-        st.button("Add", type="primary", on_click=add)
+        buttons.submit("Add", add, key=_PASTE, place=_PASTE, type="primary")
 
 
 def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
@@ -115,8 +107,7 @@ def _head(battery: Battery, tools: dict[str, Tool], tool: Tool) -> None:
             summary=f"Changed whether {option.name} is destructive",
             help="A destructive tool must clear a second, higher threshold. Otherwise the user confirms.",
         )
-        along = f"Its {counted(len(tool.questions), 'question')} and its rules go with it."
-        controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name, along=along)
+        controls.remove("tool", option.name, lambda b: remove_tool(b, tool.name), key=tool.name)
     if tool.missing:
         st.warning(plain(tool.missing_words), icon=":material/warning:")
     present = {rule.when for rule in battery.policy.decision(DECISION).rules}

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from batteries.base.errors import BadInput
 from batteries.base.words import counted
 from batteries.patterns.step.build import actions_of
-from batteries.patterns.step.turns import count_without_step, cut
-from batteries.store import record_sets
-from ui import page, session
-from ui.text import plain, problem
+from batteries.patterns.step.turns import count_without_step
+from batteries.workflows.turns import cut_into_turns
+from ui import buttons, page, session
+from ui.text import plain
 from views.pattern import controls
 from views.pattern.step import conversations, editor
 
@@ -29,11 +28,9 @@ def _offer_to_cut() -> None:
         if not (now.record_set and now.records and (lacking := count_without_step(now.records))):
             return
         st.warning(plain(f"There is no step number on {counted(lacking, 'record')}, and the rules need one."))
-        if st.button("Cut them into turns", help="Makes a new set of records. This one stays as it is."):
-            try:
-                turns, _ = cut(now.records)
-            except BadInput as error:
-                problem(error)
-                return
-            session.choose_records(record_sets.save(session.workspace(), f"{now.record_set.name}, by turn", turns).id)
-            st.rerun()
+        name, records = now.record_set.name, now.records
+
+        def cut() -> None:
+            session.choose_records(cut_into_turns(session.workspace(), now.battery, name, records).id)
+
+        buttons.button("Cut them into turns", cut, key="step:cut", help="Makes a new set. This one stays as it is.")

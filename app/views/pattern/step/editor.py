@@ -39,7 +39,7 @@ def draw(battery: Battery, actions: Choice) -> None:
         if limit := limit_of(battery):
             fields.field(
                 st.number_input,
-                "Most tool calls",
+                "Maximum tool calls",
                 limit,
                 set_limit,
                 key="step:limit",
