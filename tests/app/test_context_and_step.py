@@ -7,6 +7,7 @@ from batteries.patterns.context.catalogue import catalogue_of
 from batteries.patterns.step.build import action_outcomes
 from batteries.patterns.step.conversations import Conversations
 from batteries.store import record_sets, versions
+from batteries.workflows.samples import install_sample
 from tests.support.patterned import SAMPLES, assert_gives_the_apps_results, sample_study, start
 
 
@@ -27,7 +28,7 @@ def move(app, threshold, presses):
     slider = app.main.get_by_role("slider").nth(threshold)
     for key in presses:
         slider.press(key)
-    app.page.wait_for_timeout(600)
+    app.page.wait_for_timeout(600)  # Streamlit holds a slider's value back for a moment
     app.settle()
 
 
@@ -53,11 +54,14 @@ def test_context_routing(app, workspace, standin):
     app.sees("climbs out of a folder")
     app.fill("Mandatory files", "START.md")
     app.fill("Paths, one to a line", "src\\sailings")
-    app.main.get_by_label("Name", exact=True).fill("![x](http://127.0.0.1:9/x)")
-    app.click("Add")
+    app.type("![x](http://127.0.0.1:9/x)\n", into="Name")
     app.sees("![x]")
+    switch(app, "Matches")
+    app.sees("Run the battery again.")
+    app.sees("0 of 60 requests classified, and 60 undecided.")
+    switch(app, "Catalogue")
     app.main.get_by_role("button", name="Remove").nth(5).click()
-    app.click("Remove this bundle")
+    app.settle()
     switch(app, "Matches")
     move(app, 0, ["End"])
 
@@ -94,7 +98,39 @@ def test_whole_conversations_are_cut_into_turns(app, workspace):
     workspace.prefer(f"records:{saved.id}", whole.id)
     workspace.release()
     app.open("pattern")
-    app.click("Cut them into turns")
+    app.double_click("Cut them into turns")
+    app.settle()
     app.go("Records")
-    chosen = record_sets.listing(workspace)[workspace.preference(f"records:{saved.id}")]
-    assert (chosen.name, chosen.size) == ("Chats, by turn", 2)
+    sets = record_sets.listing(workspace)
+    chosen = sets[workspace.preference(f"records:{saved.id}")]
+    assert (chosen.name, chosen.size, [each.name for each in sets.values()].count(chosen.name)) == (
+        "Chats, by turn",
+        2,
+        1,
+    )
+
+
+def test_a_catalogue_is_edited_in_a_hurry_and_in_two_tabs(app, workspace):
+    saved = install_sample(workspace, "context")
+    workspace.prefer("battery", saved.id)
+    workspace.release()
+    first, second, *_ = names = [need.name for need in catalogue_of(saved.battery).needs]
+    app.slow = 0.4
+    app.open("pattern")
+    other = app.second_tab("pattern")
+    for each in (app, other):
+        switch(each, "Catalogue")
+
+    app.double_click("Remove", after_redraw=True)
+    app.settle()
+    # The other tab still shows the first bundle, and edits the one below it.
+    other.main.get_by_label("Paths, one to a line").nth(1).fill("src/mine")
+    other.type("fares\tWhat tickets cost", into="Name")
+    other.double_click("Add")
+    other.settle()
+    app.click("Undo")
+
+    catalogue = catalogue_of(versions.load(workspace, saved.id).battery)
+    assert sorted(need.name for need in catalogue.needs) == sorted([*names, "fares"])
+    paths = {bundle.name: bundle.paths for bundle in catalogue.bundles}
+    assert (paths[first], paths[second]) == (catalogue_of(saved.battery).bundles[0].paths, ("src/mine",))

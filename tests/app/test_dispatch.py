@@ -51,12 +51,14 @@ def test_tools_are_reworded_pasted_and_removed(app, workspace):
     app.fill(source, "def broken(")
     app.click("Add")
     app.sees("Not valid Python at line 1")
-    app.fill(source, f"def {first}(on: bool):\n  'Theirs.'\ndef write_note(text: str):\n  '![x](http://127.0.0.1:9/x)'")
-    app.click("Add")
+    pasted = f"def {first}(on: bool):\n  'Theirs.'\ndef write_note(text: str):\n  '![x](http://127.0.0.1:9/x)'"
+    app.box(source).fill(pasted)
+    app.double_click("Add")
+    app.settle()
     app.sees("Added 1 tool, and updated 1.")
     app.sees("write_note requires text")
-    app.click("Remove")
-    app.click("Remove this tool")
+    app.double_click("Remove", after_redraw=True)
+    app.settle()
 
     battery = versions.load(workspace, saved.id).battery
     assert tools_of(battery).keys() == tools_of(saved.battery).keys()

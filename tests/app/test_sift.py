@@ -1,7 +1,14 @@
+from dataclasses import replace
+
+import pytest
+
 from batteries.design import edits
 from batteries.engine.study import Study
 from batteries.patterns.sift.figures import Figures
+from batteries.patterns.sift.overruling import Limit, set_limit
+from batteries.patterns.sift.plan import spec_of
 from batteries.store import versions
+from batteries.workflows.adding import add_battery
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded
 from tests.support.sifting import called, comparable, result_of, sample, serve_sample, unanswered
@@ -36,3 +43,47 @@ def test_from_the_sample_to_an_export_that_agrees(app, workspace, standin):
     with loaded(app.download("Download").read_text("utf-8"), app.folder) as module:
         assert versions.load(workspace, saved.id).battery.policy.values["keep_at"] == module.KEEP_AT == 0.6
         assert list(map(comparable, called(module, run.records))) == expected
+
+
+def test_the_stages_are_set_up_in_a_hurry(app, workspace):
+    saved = install_sample(workspace, "sift")
+    workspace.prefer("battery", saved.id)
+    workspace.release()
+    app.slow = 0.4
+    app.open("pattern")
+    app.main.get_by_text("Stages", exact=True).click()
+    app.settle()
+    app.fill("The model sees an item as", "{name}: {ues}")
+    app.sees("No item has the field “ues”")
+    for _ in ("off", "on"):
+        app.main.get_by_text("Sift", exact=True).click()
+        app.settle()
+    app.type("budgte\n", into="a number or field")
+    app.sees("No record has the field “budgte”")
+    app.type("8", into="a number or field")
+    app.double_click("Save the rule")
+    app.settle()
+    app.sees("The rule is saved.")
+
+    expected = set_limit(saved.battery, Limit("fee", ">", 8.0))
+    battery = versions.load(workspace, saved.id).battery
+    assert (battery.questions, battery.policy, spec_of(battery)) == (
+        expected.questions,
+        expected.policy,
+        spec_of(expected),
+    )
+
+
+@pytest.mark.parametrize("level", ["Items", "Picks"])
+def test_a_level_by_itself_opens_on_every_page(level, app, workspace):
+    """That is what an imported experiment is."""
+    part = Study.of(*sample()).level(level)
+    saved, _ = add_battery(workspace, part.battery, "Imported", "Rows", replace(part.run, whole=None))
+    workspace.prefer("battery", saved.id)
+    workspace.release()
+    app.open("thresholds")
+    app.sees(f"{len(part)} {part.noun}s")
+    for title in app.page.get_by_test_id("stSidebarNavLink").locator("p").all_inner_texts():
+        app.go(title)
+        errors = app.main.locator("[data-testid=stAlertContentError], [data-testid=stException]")
+        assert not errors.all_inner_texts(), title

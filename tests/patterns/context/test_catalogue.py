@@ -16,6 +16,7 @@ from batteries.lint import lint
 from batteries.patterns.context import PATTERN
 from batteries.patterns.context.build import add_need, change_catalogue, remove_need, set_paths
 from batteries.patterns.context.catalogue import Bundle, catalogue_of
+from batteries.patterns.context.overview import Overview
 from tests.support.builders import run_of
 from tests.support.patterned import SAMPLES, result_of, sample_study, start
 
@@ -180,3 +181,13 @@ def test_the_sample_is_its_catalogue_and_can_be_certified_and_shared(cli, tmp_pa
         code, out, _ = cli("tune", *files, "--decision", decision, "--max-error", "0.2", "--json")
         assert (code, json.loads(out)["certified"]) == (0, True)
     assert cli("share", *files, "--out", tmp_path / "review.html")[0] == 0
+
+
+def test_the_overview_counts_only_requests_with_advice_and_names_the_worst_decision_first():
+    study = sample_study("context")
+    overview = Overview.of(study)
+    assert overview.headline == f"{study.tallies['status'].automated} of {len(study)} requests classified."
+    strict = Study.of(set_thresholds(study.battery, {f"open_{overview.catalogue.bundles[1].name}_from": 0}), study.run)
+    assert Overview.of(strict).mistakes.startswith(f"Wrong, the worst first: {overview.catalogue.bundles[1].name} ")
+    added = Overview.of(Study.of(add_need(study.battery, Bundle(name="new"), ""), study.run))
+    assert added.headline == f"0 of {len(study)} requests classified, and {len(study)} undecided."

@@ -1,6 +1,7 @@
 """Whole conversations, cut into turns."""
 
 import json
+import tracemalloc
 
 import pytest
 
@@ -8,6 +9,8 @@ from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
 from batteries.data.records import Record, Records
 from batteries.patterns.step.turns import cut
+from batteries.store import record_sets
+from batteries.workflows.turns import cut_into_turns
 from tests.support.patterned import sample_study
 
 SYSTEM, USER, ASSISTANT, TOOL = ({"role": role, "content": "…"} for role in ("system", "user", "assistant", "tool"))
@@ -61,3 +64,23 @@ def test_the_command_line_cuts_whole_conversations(cli, tmp_path):
     (tmp_path / "talks.jsonl").write_text(json.dumps(talk))
     code, out, _ = cli("records", tmp_path / "talks.jsonl", "--battery", shipped("sample_data") / "step/battery.json")
     assert (code, [json.loads(line)["meta"]["step"] for line in out.splitlines()]) == (0, [0, 1])
+
+
+def test_turns_take_memory_in_step_with_their_conversations():
+    messages = [USER, *[{"role": role, "content": 'é"' * 100} for role in ("assistant", "tool")] * 300, ASSISTANT]
+    conversations = Records.of([Record("c", {"goal": "x", "messages": messages}, meta={"tools": messages})])
+    tracemalloc.start()
+    made, _ = cut(conversations)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 30 * len(conversations.states[0]) < sum(map(len, made.states)) / 4
+    assert made[-1].state == {"goal": "x", "history": messages[:-1]}
+
+
+def test_the_workspace_refuses_turns_past_its_limit(workspace, monkeypatch):
+    battery, conversations = sample_study("step").battery, Records.of([Record("c", [USER, ASSISTANT, TOOL, ASSISTANT])])
+    saved = cut_into_turns(workspace, battery, "Chats", conversations)
+    assert list(record_sets.load(workspace, saved).states) == list(cut(conversations)[0].states)
+    monkeypatch.setattr("batteries.workflows.turns.MAX_BYTES", 100)
+    with pytest.raises(BadInput, match="fewer conversations"):
+        cut_into_turns(workspace, battery, "Chats", conversations)

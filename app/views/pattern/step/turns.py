@@ -54,7 +54,7 @@ def request_of(records: Records, row: int) -> str:
 
 @cache
 def _template() -> jinja2.Template:
-    return jinja2.Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
+    return jinja2.Environment(autoescape=True).from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
 
 
 def _messages(records: Records, row: int) -> list[Any]:
