@@ -122,10 +122,6 @@ class Pattern:
         """Build a battery from the user's tools, catalogue or the like. `name` is for a source that gives none."""
         raise NotImplementedError
 
-    def records(self, records: Records) -> tuple[Records, list[str]]:
-        """Put newly read records in the form that is asked about, with notes for the user."""
-        return records, []
-
     def record_form(self, battery: Battery) -> RecordForm:
         """Say how its records are read from a file."""
         return RecordForm()

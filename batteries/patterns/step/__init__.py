@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.engine.evaluate import UNDECIDED
@@ -37,9 +36,6 @@ class Step(Pattern):
         from batteries.patterns.step.export import write_module
 
         return write_module(battery, measured)
-
-    def records(self, records: Records) -> tuple[Records, list[str]]:
-        return cut(records)
 
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(meta_columns=(CONVERSATION, STEP), one_record=one_conversation, finish=cut)

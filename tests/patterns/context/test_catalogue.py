@@ -11,12 +11,12 @@ from batteries.design.edits import change_question, delete_question, rename_thre
 from batteries.engine.pattern import labels_of
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study
-from batteries.formats.records import read_records
 from batteries.lint import lint
 from batteries.patterns.context import PATTERN
 from batteries.patterns.context.build import add_need, change_catalogue, remove_need, set_paths
 from batteries.patterns.context.catalogue import Bundle, catalogue_of
 from batteries.patterns.context.overview import Overview
+from batteries.workflows.records import read_records
 from tests.support.builders import run_of
 from tests.support.patterned import SAMPLES, result_of, sample_study, start
 
