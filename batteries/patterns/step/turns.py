@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any, NamedTuple, cast, overload
+from typing import Any, NamedTuple, overload
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import repeated
@@ -73,7 +73,7 @@ def cut(records: Records) -> tuple[Records, list[str]]:
                 states.append(state)
                 yield turn
 
-    turns = replace(Records.of(every_turn()), states=cast(list[str], _States(states)))
+    turns = replace(Records.of(every_turn()), states=_States(states))
     if name := repeated(turns.ids):
         raise BadInput(f"Cutting would give two turns the id “{name}”. Give that record another.")
     made = len(turns) - len(records) + lacking
