@@ -58,7 +58,7 @@ def test_context_routing(app, workspace, standin):
     app.sees("![x]")
     switch(app, "Matches")
     app.sees("Run the battery again.")
-    app.sees("0 of 60 requests classified, and 60 undecided.")
+    app.sees("0 of 113 requests classified, and 113 undecided.")
     switch(app, "Catalogue")
     app.main.get_by_role("button", name="Remove").nth(5).click()
     app.settle()

@@ -72,12 +72,12 @@ def result_of(study, row):
     }
 
 
-def called(module, records):
+def called(module, records, own_client=False):
     """Each record's result, or None where the tool refuses it."""
 
     async def one(record, client):
         try:
-            return await module.sift_and_pick(fields_of(record), client=client)
+            return await module.sift_and_pick(fields_of(record), client=None if own_client else client)
         except ValueError:
             return None
 

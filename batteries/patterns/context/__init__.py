@@ -29,7 +29,7 @@ class Context(Pattern):
     def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.context.export import write_script  # kept out of the start-up of other commands
 
-        return write_script(battery, measured)
+        return write_script(battery, measured, endpoint)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return advice.advice(study, catalogue_of(study.battery), row)

@@ -44,7 +44,7 @@ class Dispatch(Pattern):
     def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.dispatch.export import write_module
 
-        return write_module(battery, measured)
+        return write_module(battery, measured, endpoint)
 
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(label_columns=(*CALL_COLUMNS, "arguments"))

@@ -63,8 +63,8 @@ def _document(source: bytes) -> Any:
         table = read_source(source, "", None, ReadOptions())
         if not (isinstance(table, Table) and table.named):
             raise BadInput(_SHAPE)
-        rows = zip(*(column[:_MAX_EXAMPLES] for column in table.columns.values()), strict=True)
-        return [dict(zip(table.columns, map(_cell, row), strict=True)) for row in rows]
+        columns = {name: cells[:_MAX_EXAMPLES] for name, cells in table.columns.items() if name not in table.nested}
+        return [dict(zip(columns, map(_cell, row), strict=True)) for row in zip(*columns.values(), strict=True)]
     try:
         return parse_json(source)
     except BadInput:

@@ -35,7 +35,7 @@ class Step(Pattern):
     def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
         from batteries.patterns.step.export import write_module
 
-        return write_module(battery, measured)
+        return write_module(battery, measured, endpoint)
 
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(meta_columns=(CONVERSATION, STEP), one_record=one_conversation, finish=cut)

@@ -114,9 +114,6 @@ def action_outcomes(battery: Battery) -> dict[str, str]:
     }
 
 
-roles_of = action_outcomes
-
-
 def set_action_outcome(battery: Battery, action: str, outcome: str) -> Battery:
     """Make an action lead to an outcome, by moving it to the rule for that outcome."""
 

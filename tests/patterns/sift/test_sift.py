@@ -4,6 +4,7 @@ from threading import Event
 
 import numpy as np
 import pytest
+import typesafe_sdk as ts
 
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.certify import certify
@@ -33,6 +34,7 @@ from batteries.workflows import jobs
 from batteries.workflows.estimate import estimate
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded, tool
+from tests.support.patterned import assert_passes_ruff_and_mypy
 from tests.support.running import cached
 from tests.support.sifting import (
     BATTERY,
@@ -45,7 +47,7 @@ from tests.support.sifting import (
     serve_sample,
     unanswered,
 )
-from tests.support.standin import made_up, refusal
+from tests.support.standin import StandIn, made_up, refusal
 
 LINES = [json.loads(line) for line in RECORDING.read_text(encoding="utf-8").splitlines()]
 
@@ -316,6 +318,41 @@ def test_the_export_sends_and_returns_what_the_app_does(change, standin, tmp_pat
     assert sorted(map(json.dumps, standin.bodies)) == sorted(map(json.dumps, sent))
     code, output = tool("ruff", "check", "--isolated", "--no-cache", module.__file__, cwd=tmp_path)
     assert code == 0, output
+
+
+@pytest.mark.slow
+def test_the_export_passes_ruff_and_mypy(tmp_path):
+    changes = (lambda battery: battery, elaborate, only("route"), only("sift"), only("pick"))
+    assert_passes_ruff_and_mypy([PATTERN.module(change(sample()[0]), "") for change in changes], tmp_path)
+
+
+def test_the_export_keeps_clear_of_the_batterys_names(standin, tmp_path):
+    battery, run = sample()
+    battery = edits.rename_threshold(battery, "keep_at", "max_items")
+    for decision, name in (("route", "describe"), ("sift", "send"), ("result", "candidates")):
+        battery = edits.change_decision(battery, decision, lambda d, name=name: d.replace(name=name))
+    serve_sample(standin)
+    with loaded(PATTERN.module(battery, ""), tmp_path) as module:
+        assert [*map(comparable, called(module, run.records.take([0])))] == [comparable(results(battery, run)[0])]
+
+
+def test_the_export_splits_a_long_list_as_the_app_does_and_asks_the_measured_endpoint(standin, tmp_path, monkeypatch):
+    battery = edits.change_question(keeping(sample()[0], 0), "fits", instructions="Does it suit? " * 200)
+    tools = [{"name": f"Tool {number}", "fee": 1} for number in range(200)]
+    records = Records.of([Record("long", {"request": "Cut", "tools": tools, "budget": 5})])
+    expected = results(battery, ask(battery, records, live()))
+    sent, standin.bodies = standin.bodies, []
+    assert len(sent) > 3
+    with loaded(PATTERN.module(battery, "", standin.url), tmp_path) as module:
+        assert list(map(comparable, called(module, records, own_client=True))) == list(map(comparable, expected))
+        assert sorted(map(json.dumps, standin.bodies)) == sorted(map(json.dumps, sent))
+        # A key that is meant for another server is not sent to this one, and nothing goes to that other.
+        with StandIn() as other:
+            monkeypatch.setenv("TYPESAFE_BASE_URL", other.url)
+            standin.headers.clear()
+            with pytest.raises(ts.TypeSafeError):
+                called(module, records, own_client=True)
+        assert standin.headers and standin.key not in str(standin.headers) and not other.headers
 
 
 @pytest.mark.parametrize(("key", "change"), [("0.fits", {"noul": 1.2}), ("pick", {"confidence": 7})])

@@ -99,6 +99,6 @@ def _pick(passage: Passage) -> None:
     _say("Pick", f"{'none' if position is None else names[position]}, {how}.{judged}")
     why = explain(picks.inputs, RESULT, 0, picks.battery.policy.values)
     cause = f". {why.reason}" if why.reason else ""
-    if position is not None and why.checks and (last := why.checks[-1]).held:
+    if position is not None and why.checks and (last := why.checks[-1]).holds:
         cause = f", because {last.condition} ({', '.join(last.seen)})"
     _say("Result", f"{why.outcome}{cause}")
