@@ -26,11 +26,11 @@ def find_items(name: str, fields: Mapping[str, Any]) -> list[Any]:
             value_text(items).encode()  # an escape can spell half a character, which cannot be sent
         except (ValueError, RecursionError):
             items = None
-    if not isinstance(items, list):
-        raise ValueError(f'The record\'s “{name}” is not a list. In a table, write it as JSON, such as ["a", "b"].')
-    if len(items) > MAX_ITEMS:
-        raise ValueError(f"The list “{name}” has {len(items):,} items, and the limit is {MAX_ITEMS}.")
-    return items
+    if isinstance(items, list):
+        if len(items) > MAX_ITEMS:
+            raise ValueError(f"The list “{name}” has {len(items):,} items, and the limit is {MAX_ITEMS}.")
+        return items
+    raise ValueError(f'The record\'s “{name}” is not a list. In a table, write it as JSON, such as ["a", "b"].')
 
 
 @cache
