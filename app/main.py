@@ -8,6 +8,7 @@ from batteries.base.errors import BatteriesError
 from batteries.store.file import Unusable
 from batteries.workflows.samples import install_first_sample
 from ui import frame, guard, session, sidebar
+from ui.page import has_pattern_page
 from ui.text import problem
 from views.workspace import copies
 
@@ -42,7 +43,7 @@ def main() -> None:
         if not session.current().batteries:
             install_first_sample(session.workspace())
             session.refresh()
-        page = st.navigation(pages(session.current().battery.pattern is not None), expanded=True)
+        page = st.navigation(pages(has_pattern_page()), expanded=True)
         if session.enter_page(page.url_path):
             st.rerun()  # the pages were listed for another battery
         with frame.around_page():

@@ -17,7 +17,7 @@ from typing import Any
 import streamlit as st
 
 from batteries.base.ids import fingerprint, new_id
-from ui import inputs, notices, session, tab
+from ui import focus, inputs, notices, session, tab
 
 Action = Callable[[], object]
 
@@ -135,6 +135,8 @@ def _once(key: str, subject: str, place: str) -> tuple[str, Callable[[Action], N
     drawn_after = counts[key]
 
     def checked(action: Action) -> None:
+        if key.startswith(focus.TYPE_AHEAD):
+            focus.send_to(None)  # unless the action opens a field, the browser must stop holding keys for one
         session.refresh()
         if _scope() == scope:
             _act(action, place)

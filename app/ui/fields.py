@@ -15,8 +15,8 @@ from batteries.base.ids import fingerprint
 from batteries.design.battery import Battery
 from batteries.design.merge import EditConflict
 from batteries.workflows import editing
-from ui import buttons, inputs, notices, session, tab
-from ui.text import plain, problem, shortened
+from ui import buttons, inputs, notices, session, tab, textbox
+from ui.text import literal, plain, problem, shortened
 
 Setter = Callable[[Battery, Any], Battery]
 Same = Callable[[Any, Any], bool]
@@ -29,8 +29,8 @@ class _Entry:
     value: Any
     error: str | None = None
     conflict: bool = False
-    #: The battery's value when this one was refused. If that changes, the refusal is out of date.
-    instead_of: Any = None
+    #: The battery's value that it is shown in place of, once that is known. If that changes, the entry is out of date.
+    stands_for: list[Any] = dataclass_field(default_factory=list)
 
 
 @dataclass
@@ -45,11 +45,12 @@ class _Field:
         self.editor, self.entries = session.editor(), tab.own(_Entries).by_key
         self.label, self.value, self.setter = label, value, setter
         self.key = f"{key}:{self.editor.battery_id}"
-        self.summary = summary or f"Changed {label[:1].lower()}{label[1:]}"
+        self.summary = summary or literal(f"Changed {label[:1].lower()}{label[1:]}")
         entry = self.entries.get(self.key)
         if entry and not entry.conflict:
-            out_of_date = entry.instead_of != value if entry.error else not same(entry.value, value)
-            if out_of_date:
+            if not entry.stands_for and (entry.error or same(entry.value, value)):
+                entry.stands_for = [value]
+            if entry.stands_for != [value]:
                 del self.entries[self.key]
 
     @property
@@ -57,10 +58,13 @@ class _Field:
         """The user's own spelling of the value, or their refused one, or else the battery's."""
         return self.entries[self.key].value if self.key in self.entries else self.value
 
+    def receive(self, event: Mapping[str, Any]) -> None:
+        """Save what was typed in a text box, unless it was typed over a value that has changed since."""
+        self.save(event["value"], conflict=self.shown not in (event["over"], event["value"]))
+
     def save(self, typed: Any, *, conflict: bool = False) -> None:
         """Save what the user entered. Once there is a conflict, nothing is saved until they choose."""
         last = self.entries.get(self.key)
-        saved = last.instead_of if last and last.error else last.value if last else self.value
         entry = self.entries[self.key] = _Entry(typed, conflict=conflict or bool(last and last.conflict))
         if not entry.conflict:
             try:
@@ -68,12 +72,12 @@ class _Field:
             except EditConflict:
                 entry.conflict = True
             except BatteriesError as error:
-                entry.error, entry.instead_of = str(error), saved
+                entry.error = str(error)
             session.refresh()
         notices.withdraw(self.key)
         if entry.conflict or entry.error:  # for the bar, in case the field is not drawn again
             reason = entry.error or "Another tab has changed or deleted what it was for."
-            notices.refuse(f"{self.label}: “{_brief(typed)}” is not saved. {reason}", self.key)
+            notices.refuse(f"{literal(self.label)}: “{_brief(typed)}” is not saved. {reason}", self.key)
 
     def explain(self, notes: DeltaGenerator | None, names: Mapping[Any, str]) -> None:
         """Say why the field's value is not saved, if it is not."""
@@ -121,19 +125,55 @@ def field(
     drawn.explain(notes, names or {})
 
 
-def text(label: str, value: str, setter: Setter, *, multiline: bool = False, **options: Any) -> None:
-    """Draw a field for text."""
-    field(st.text_area if multiline else st.text_input, label, value, setter, **options)
+def text(
+    label: str,
+    value: str | list[str],
+    setter: Setter,
+    *,
+    key: str,
+    summary: str = "",
+    notes: DeltaGenerator | None = None,
+    same: Same = operator.eq,
+    **options: Any,
+) -> None:
+    """Draw a field for text, which is saved at each pause. The arguments are those of `field` and `textbox.draw`."""
+
+    def spells(typed: Any, stored: Any) -> bool:
+        # A setter may tidy the text, which must not change under the hands of someone who is still typing it.
+        battery = session.editor().battery
+        try:
+            return same(typed, stored) or setter(battery, typed) == battery
+        except BatteriesError:
+            return False
+
+    drawn = _Field(label, value, setter, key, summary, spells)
+    textbox.draw(label, drawn.shown, drawn.receive, key=drawn.key, **options)
+    drawn.explain(notes, {})
 
 
-def select(label: str, names: Mapping[Any, str], value: Any, setter: Setter, **options: Any) -> None:
-    """Draw a field that picks one of `names`, or several if `value` is a list."""
+def selector(key: str) -> str:
+    """Give the CSS selector of the `text` field that has this key, for `focus.send_to`."""
+    return textbox.selector(f"{key}:{session.editor().battery_id}")
+
+
+def select(
+    label: str,
+    names: Mapping[Any, str],
+    value: Any,
+    setter: Setter,
+    *,
+    accept_new_options: bool = False,
+    **options: Any,
+) -> None:
+    """Draw a field that picks one of `names`, or several if `value` is a list.
+
+    With `accept_new_options`, the values are texts, and others may be typed.
+    """
+    if accept_new_options:
+        text(label, value, setter, suggestions=list(names), **options)
+        return
     widget: Any = st.multiselect if isinstance(value, list) else st.selectbox
     field(widget, label, value, setter, names=names, options=names, format_func=lambda o: names.get(o, o), **options)
-
-
-def commit_pending() -> None:
-    inputs.catch_up()
 
 
 def edit(summary: str, change: session.Change, place: str = notices.BAR, *, undo: bool = False) -> bool:

@@ -9,13 +9,18 @@ class Queue {
   acknowledged = 0;
 
   connect({ session, acknowledged }, setStateValue) {
-    if (session !== this.session) this.events = [];
-    Object.assign(this, { session, acknowledged, setStateValue });
+    if (session !== this.session) Object.assign(this, { events: [], acknowledged: 0 });
+    Object.assign(this, { session, acknowledged: Math.max(this.acknowledged, acknowledged), setStateValue });
   }
 
-  send(name, value) {
+  send(name, value, setStateValue = this.setStateValue) {
     this.events.push({ session: this.session, number: ++this.number, name, value });
-    this.setStateValue("events", this.unacknowledged());
+    setStateValue("events", this.unacknowledged());
+  }
+
+  // For a component that carried events itself, and is about to go.
+  takeOver() {
+    if (this.unacknowledged().length) this.setStateValue("events", this.unacknowledged());
   }
 
   unacknowledged() {
@@ -23,7 +28,9 @@ class Queue {
   }
 
   // The values sent under a name that a component's data does not yet reflect. It may lag behind the frame's.
-  waiting({ name, acknowledged }) {
+  waiting({ name, session, acknowledged }) {
+    if (session !== this.session) return [];
+    this.acknowledged = Math.max(this.acknowledged, acknowledged);
     this.events = this.events.filter((event) => event.name !== name || event.number > acknowledged);
     return this.events.filter((event) => event.name === name).map(({ value }) => value);
   }
@@ -74,12 +81,21 @@ function fetchFiles() {
   new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
 }
 
+// What is typed just before a reload is sent, and the browser asks before it leaves.
+function guardLeaving() {
+  addEventListener("beforeunload", (event) => {
+    document.querySelectorAll("text-box[data-unsent]").forEach((box) => box.commit());
+    if (window.frame.unacknowledged().length) event.preventDefault();
+  });
+}
+
 export default function ({ data, setStateValue }) {
   if (!window.frame) {
     window.frame = new Queue();
     dropRepeatedClicks();
     keepAddress();
     fetchFiles();
+    guardLeaving();
   }
   window.frame.connect(data, setStateValue);
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import StopException
 
-from ui import buttons, focus, inputs, notices, session
+from ui import buttons, focus, inputs, notices, session, textbox
 from ui.text import plain
 
 _FRAME = st.components.v2.component("frame", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
@@ -22,6 +22,7 @@ def around_page() -> Iterator[None]:
     session.write_address()
     with st.container(key="plumbing"):
         _FRAME(key=inputs.FRAME_KEY, data=inputs.receipt(), on_events_change=inputs.catch_up)
+        textbox.install()
         _deliver_files()
     bar = st.container(key="notices", gap="xsmall")
     with bar:

@@ -3,10 +3,10 @@
 import logging
 import threading
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
-from streamlit import error_util
 
 from batteries.base import hosting
 from batteries.base.errors import BatteriesError
@@ -14,7 +14,7 @@ from ui.text import problem
 
 
 def admit() -> bool:
-    """Whether the app may serve at its address. If not, the page says why."""
+    """Tell whether the app may serve at its address. If not, the page says why."""
     if refusal := hosting.refusal(st.get_option("server.address")):
         st.title("Not open to the network", anchor=False)
         problem(refusal)
@@ -22,11 +22,22 @@ def admit() -> bool:
 
 
 def catch_faults() -> None:
-    """For the whole process: callbacks, fragments, downloads and runs fail outside any `try` of a page."""
-    if error_util.show_uncaught_app_exception is _apologise:
-        return
-    # Streamlit's own hook for this exists only on `st.App`, and not for a plain script.
-    error_util.show_uncaught_app_exception = _apologise
+    """Keep tracebacks off the page and messages out of the log, in the whole process.
+
+    Callbacks, fragments and background runs fail outside any `try` of a page.
+    """
+    # Streamlit's own hook for this exists only on `st.App`. Where a release lacks the function, its own message
+    # appears in place of ours, and `showErrorDetails` in config.toml still keeps that free of details.
+    with suppress(ImportError):
+        from streamlit import error_util
+
+        if hasattr(error_util, "show_uncaught_app_exception"):
+            error_util.show_uncaught_app_exception = _apologise
+    if getattr(logging.getLogRecordFactory(), "__module__", None) != __name__:
+        _strip_logs()
+
+
+def _strip_logs() -> None:
     make_record = logging.getLogRecordFactory()
 
     def without_messages(*arguments: Any, **options: Any) -> logging.LogRecord:
@@ -52,7 +63,7 @@ def _apologise(ex: BaseException) -> None:
 
 
 def _places(error: BaseException) -> str:
-    """Where an error and its causes arose. Their messages are left out: any of them may quote a record or a key."""
+    """Say where an error and its causes arose. Their messages are left out: any may quote a record or a key."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:

@@ -36,6 +36,8 @@ class _Inputs:
     session: str = field(default_factory=new_id)
     acknowledged: int = 0
     listeners: dict[str, Handler] = field(default_factory=dict)
+    #: The keys of the components whose state may hold events.
+    carriers: set[str] = field(default_factory=lambda: {FRAME_KEY})
     #: For each name, the widget that was replaced, which may still be on screen, and then the present one.
     widgets: dict[str, list[_Widget]] = field(default_factory=dict)
     serial: "count[int]" = field(default_factory=count)
@@ -60,13 +62,19 @@ def bind(name: str, value: Any, handler: Handler) -> dict[str, Any]:
     return {"key": widgets[-1].key, "on_change": catch_up, "persist_state": "session"}
 
 
-def listen(name: str, handler: Handler) -> dict[str, Any]:
+def listen(name: str, handler: Handler, *, carrier: str | None = None) -> dict[str, Any]:
     """Pass to `handler`, once each and in order, the values that a component gives `window.frame.send(name, value)`.
 
     They arrive even if the component or its page has gone by then. Put the result in the component's data:
     `window.frame.waiting(result)` then lists the values that were sent but are not yet reflected in that data.
+
+    An event reruns the whole app. To rerun only its fragment, a component passes its own `setStateValue` to `send`,
+    takes `on_events_change=catch_up`, and gives its key here as the `carrier`.
     """
-    tab.own(_Inputs).listeners[name] = handler
+    inputs = tab.own(_Inputs)
+    inputs.listeners[name] = handler
+    if carrier:
+        inputs.carriers.add(carrier)
     return {"name": name, **receipt()}
 
 
@@ -98,7 +106,8 @@ def catch_up() -> None:
 
 
 def _handle_events(inputs: _Inputs) -> None:
-    for event in st.session_state.get(FRAME_KEY, {}).get("events") or ():
+    events = [event for key in inputs.carriers for event in st.session_state.get(key, {}).get("events") or ()]
+    for event in sorted(events, key=lambda event: event["number"]):
         if event["session"] == inputs.session and event["number"] > inputs.acknowledged:
             inputs.acknowledged = event["number"]
             with notices.refusing():

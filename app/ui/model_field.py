@@ -1,7 +1,5 @@
 """The field for a battery's model."""
 
-import streamlit as st
-
 from batteries.data.request import model_for
 from batteries.design.battery import Battery
 from ui import fields
@@ -9,8 +7,7 @@ from ui.text import plain
 
 
 def draw(battery: Battery, more_help: str = "") -> None:
-    fields.field(
-        st.text_input,
+    fields.text(
         "Model",
         battery.model or "",
         lambda battery, typed: battery.replace(model=typed.strip() or None),

@@ -18,13 +18,18 @@ from ui.text import plain
 
 
 def start(title: str, question: str) -> DeltaGenerator:
-    """Returns the corner beside the title, where a long page puts its next step."""
+    """Draw the page's title. Returns the corner beside it, where a long page puts its next step."""
     session.set_level(None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False, width="content")
         st.caption(question)
         focus.start_at_title(title)
         return st.container(width="content")
+
+
+def has_pattern_page() -> bool:
+    """Tell whether the battery was built from a pattern, whose page then has something to show."""
+    return session.current().battery.pattern is not None
 
 
 def next_step(view: str, label: str) -> None:
@@ -50,7 +55,7 @@ def need_records() -> Records:
 
 
 def choose_level() -> None:
-    """If the battery has levels, the page's studies are from here on those of the chosen one."""
+    """Offer a choice of the battery's levels, if it has several. The page's studies are then of the chosen one."""
     battery = session.current().battery
     if levels := [level.name for level in levels_of(battery) if level.battery is not battery]:
         with st.container(width="content"):
@@ -58,7 +63,7 @@ def choose_level() -> None:
 
 
 def need_study(*, levelled: bool = True) -> Study:
-    """The chosen run, under a line that says where its answers came from and what is wrong with them."""
+    """Return the chosen run's study, under a line on where its answers came from and what is wrong with them."""
     need_records()
     whole = session.current().study
     if whole is None:
@@ -77,7 +82,9 @@ def need_study(*, levelled: bool = True) -> Study:
                 st.badge(plain(unanswered), icon=":material/pending:", color="red", help=hint)
         truncations.for_run()
         if study.stale:
-            keys = ", ".join(question.key for question in study.stale[:8]) + ", …" * (len(study.stale) > 8)
+            keys = ", ".join(question.key for question in study.stale[:8])
+            if len(study.stale) > 8:
+                keys += ", …"
             st.warning(
                 plain(f"Stale: the answers to {keys} are for other wording, and are left out of every figure."),
                 icon=":material/history:",
@@ -93,13 +100,17 @@ def origin(run: Run) -> None:
             st.badge(plain(source), color="orange" if caveat else "green", help=plain(caveat) or None)
         unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors)
         notes = [counted(len(run), levels_of(run.battery)[0].noun)]
-        notes += [f"{len(run.errors):,} failed"] * bool(run.errors) + [f"{unanswered:,} unanswered"] * (unanswered > 0)
-        notes += ["more than one model answered"] * (len({source.model for source in run.sources} - {""}) > 1)
+        if run.errors:
+            notes.append(f"{len(run.errors):,} failed")
+        if unanswered > 0:
+            notes.append(f"{unanswered:,} unanswered")
+        if len({source.model for source in run.sources} - {""}) > 1:
+            notes.append("more than one model answered")
         st.caption(" · ".join(notes), width="content")
 
 
 def need_decision(study: Study) -> Decision:
-    """The decision to look at, chosen once for all pages."""
+    """Return the decision to look at, which is chosen once for all pages."""
     decisions = study.battery.policy.decisions
     if not decisions:
         empty("This battery has no rules yet, so nothing is decided.", "rules", "Write the rules")

@@ -12,8 +12,14 @@ _MARKUP = re.compile(r"[!-/:-@\[-^`{-~]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def plain(text: object) -> str:
+    """Escape text for Markdown."""
     joined = _SHORTCUTS.sub("\\1\u2060", " ".join(str(text).splitlines()))
     return _MARKUP.sub(r"\\\g<0>", joined)
+
+
+def literal(markdown: str) -> str:
+    """Undo `plain`, for a label that is drawn as it is."""
+    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", markdown).replace("\u2060", "")
 
 
 def problem(error: object) -> None:
@@ -26,5 +32,5 @@ def shortened(text: str, length: int = 160) -> str:
 
 
 def when(moment: datetime) -> str:
-    """A time from the workspace, in this machine's zone."""
+    """Write a time from the workspace in this machine's zone."""
     return f"{moment.replace(tzinfo=UTC).astimezone():%d %b %H:%M:%S}"

@@ -1,9 +1,6 @@
 """A field for what the model reads: text or, if the user says so, JSON."""
 
-from pathlib import Path
 from typing import Any
-
-import streamlit as st
 
 from batteries.base.jsontext import pretty_json
 from batteries.base.values import Content
@@ -20,25 +17,15 @@ def is_structured(question: Question) -> bool:
 def content_field(
     label: str, value: Content | None, setter: fields.Setter, *, structured: bool, **options: Any
 ) -> None:
-    # A value that is already structured stays so, even while the switch is off.
+    """Draw the field. If `structured`, or if the value already is, text that starts with { or [ is read as JSON."""
     as_json = structured or isinstance(value, dict | list)
 
     def read(text: str) -> Any:
-        return parse_json(text) if as_json and text.lstrip().startswith(("{", "[")) else text if text.strip() else None
+        if as_json and text.lstrip().startswith(("{", "[")):
+            return parse_json(text)
+        return text if text.strip() else None
 
-    def same(typed: str, shown: str) -> bool:
-        return typed == shown or _spelled(read(typed)) == shown
-
-    options["key"] += ":json" * as_json
-    fields.field(
-        st.text_area,
-        label,
-        _spelled(value),
-        lambda b, text: setter(b, read(text)),
-        height="content",
-        same=same,
-        **options,
-    )
+    fields.text(label, _spelled(value), lambda battery, text: setter(battery, read(text)), multiline=True, **options)
 
 
 def _spelled(value: Any) -> str:
@@ -46,5 +33,4 @@ def _spelled(value: Any) -> str:
 
 
 def save_while_typing() -> None:
-    script = Path(__file__).with_name("typing.js").read_text(encoding="utf-8")
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    pass

@@ -1,8 +1,10 @@
 """Edits inside a rule's condition, as the rule editor makes them."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import new_id, unused_name
@@ -40,16 +42,25 @@ class Place:
     """A part of a condition: of a rule, or with `rule` None of when the decision applies."""
 
     decision: str
-    rule: int | None
+    #: The rule's id.
+    rule: str | None
     #: Positions within nested groups. A `Not` belongs to what it wraps, and takes no step.
     path: tuple[int, ...] = ()
+    #: The `shape_of` the whole condition when the path was taken. In another shape, the path leads elsewhere.
+    shape: str | None = None
 
     def child(self, position: int) -> "Place":
-        return Place(self.decision, self.rule, (*self.path, position))
+        return replace(self, path=(*self.path, position))
+
+
+def shape_of(condition: Condition) -> str:
+    """Outline how a condition's groups nest, with a `c` for each comparison: `(c(cc))`."""
+    inner = unwrapped(condition)[1]
+    return "c" if isinstance(inner, Compare) else f"({''.join(map(shape_of, inner.of))})"
 
 
 def unwrapped(condition: Condition) -> tuple[bool, Compare | And | Or]:
-    """Whether a condition is negated, and what is left."""
+    """Take the `Not`s off a condition. Returns whether it is negated, and what is left."""
     if not isinstance(condition, Not):
         return False, condition
     negated, inner = unwrapped(condition.of)
@@ -60,18 +71,55 @@ def wrapped(negated: bool, condition: Condition) -> Condition:
     return Not(of=condition) if negated else condition
 
 
-def change_at(battery: Battery, place: Place, change: Callable[[Condition], Condition | None]) -> Battery:
-    """`change` gives the new part, or None to remove it."""
+def part_at(battery: Battery, place: Place) -> Condition:
+    """Return the part of a condition at a place. Raises BadInput if it is not there."""
+    decision = edits.by_id(battery.policy.decisions, place.decision)
+    part = decision.only_when if place.rule is None else edits.by_id(decision.rules, place.rule).when
+    if part is None or place.shape not in (None, shape_of(part)):
+        raise BadInput("This part of the rule has changed in the meantime.")
+    for position in place.path:
+        group = unwrapped(part)[1]
+        assert not isinstance(group, Compare)
+        part = group.of[position]
+    return part
 
-    def apply(decision: Decision) -> Decision:
-        if place.rule is None:
-            return decision.replace(only_when=decision.only_when and _changed(decision.only_when, place.path, change))
-        when = _changed(decision.rules[place.rule].when, place.path, change)
-        if when is None:
-            raise BadInput("A rule needs a condition. Delete the rule instead.")
-        return with_rule(decision, place.rule, when=when)
 
-    return change_rules(battery, place.decision, apply)
+def change_at(
+    battery: Battery, place: Place, change: Callable[[Condition], Condition | None], new: Sequence[Threshold] = ()
+) -> Battery:
+    """Replace a part of a condition by what `change` makes of it, or remove it if that is None."""
+    whole = _changed(part_at(battery, replace(place, path=())), place.path, change)
+    if place.rule is None:
+        return change_rules(battery, place.decision, lambda decision: decision.replace(only_when=whole), new)
+    if whole is None:
+        raise BadInput("A rule needs a condition. Delete the rule instead.")
+    return change_rules(battery, place.decision, partial(with_rule, rule_id=place.rule, when=whole), new)
+
+
+def measure_instead(battery: Battery, place: Place, left: Operand, history: Iterable[Battery] = ()) -> Battery:
+    """Make the comparison at a place measure something else.
+
+    If it measured that in one of the earlier versions in `history`, newest first, it gets back what it was compared
+    with then, threshold and value included.
+    """
+    negated, present = unwrapped(part_at(battery, place))
+    assert isinstance(present, Compare)
+    if _alike(left, present.left):
+        return change_at(battery, place, lambda _: wrapped(negated, present.replace(left=left)))
+    for earlier in history:
+        with suppress(BadInput):  # the place, or something that its comparison named, is not in both versions
+            then = part_at(earlier, place)
+            if any(_alike(left, comparison.left) for comparison in find(Compare, then)):
+                thresholds = [earlier.policy.threshold_named(each.name) for each in find(ThresholdRef, then)]
+                return change_at(battery, place, lambda _: then, thresholds)  # noqa: B023
+    return change_at(battery, place, lambda _: comparison_on(battery, left))
+
+
+def _alike(new: Operand, old: Operand) -> bool:
+    """Tell whether the rest of a comparison still makes sense: only the option, field or parts of a minimum differ."""
+    if isinstance(new, Answer) and isinstance(old, Answer):
+        return (new.question, new.measure) == (old.question, old.measure)
+    return new == old or (new.kind == old.kind and not gives_name(new))
 
 
 def _changed(
@@ -88,27 +136,39 @@ def _changed(
     return wrapped(negated, group.replace(of=kept))
 
 
-def with_rule(decision: Decision, position: int, **changes: object) -> Decision:
-    return decision.replace(rules=[r.replace(**changes) if n == position else r for n, r in enumerate(decision.rules)])
+def with_rule(decision: Decision, rule_id: str, **changes: object) -> Decision:
+    return decision.replace(rules=edits.changed(decision.rules, rule_id, lambda rule: rule.replace(**changes)))
 
 
-def change_rules(battery: Battery, decision_id: str, change: Callable[[Decision], Decision]) -> Battery:
-    """Thresholds come and go with the comparisons that use them."""
-    decisions = battery.policy.decisions
-    after = change(decisions[edits.position(decisions, decision_id)])
-    new = {
+def change_rules(
+    battery: Battery, decision_id: str, change: Callable[[Decision], Decision], new: Sequence[Threshold] = ()
+) -> Battery:
+    """Edit a decision's rules. Thresholds come and go with the comparisons that use them.
+
+    One that the battery lacks is taken from `new`, or else starts at a value that suits its comparison.
+    """
+    after = change(edits.by_id(battery.policy.decisions, decision_id))
+    needed = {
         threshold.name: Threshold(name=threshold.name, value=_first_value(battery, comparison.left))
         for comparison in after.comparisons
         for threshold in find(ThresholdRef, comparison)
-        if threshold.name not in battery.policy.values
-    }
-    return drop_orphans(battery, edits.change_decision(battery, decision_id, lambda _: after, list(new.values())))
+    } | {threshold.name: threshold for threshold in new}
+    added = [threshold for name, threshold in needed.items() if name not in battery.policy.values]
+    return drop_orphans(battery, edits.change_decision(battery, decision_id, lambda _: after, added))
+
+
+def move_rule(battery: Battery, decision_id: str, rule_id: str, by: int) -> Battery:
+    return change_rules(battery, decision_id, lambda each: each.replace(rules=edits.moved(each.rules, rule_id, by)))
+
+
+def delete_rule(battery: Battery, decision_id: str, rule_id: str) -> Battery:
+    return change_rules(battery, decision_id, lambda each: each.replace(rules=edits.without(each.rules, rule_id)))
 
 
 def drop_orphans(before: Battery, after: Battery) -> Battery:
     """Delete the thresholds that an edit left without a use."""
     for orphan in set(find(ThresholdRef, before.policy)) - set(find(ThresholdRef, after.policy)):
-        after = edits.delete_threshold(after, orphan.name)
+        after = edits.delete_threshold(after, after.policy.threshold_named(orphan.name).id)
     return after
 
 
@@ -119,7 +179,7 @@ def _first_value(battery: Battery, left: Operand) -> float:
 
 
 def new_threshold(battery: Battery, left: Operand) -> ThresholdRef:
-    """An unused name, after what the threshold will gate."""
+    """Make up an unused name, after what the threshold will gate."""
     if isinstance(left, Answer):
         wanted = battery.by_id[left.question].key + ("_cutoff" if left.measure == "value" else f"_{left.measure}")
     else:
@@ -129,14 +189,14 @@ def new_threshold(battery: Battery, left: Operand) -> ThresholdRef:
 
 
 def measured(question: Question, measure: Measure | None = None) -> Answer:
-    """By default, a question's first measure."""
+    """Make the operand for one of a question's measures, by default its first."""
     measure = measure or MEASURES[question.kind][0]
     option = question.options[-1].id if measure in OPTION_MEASURES and not isinstance(question, Noul) else None
     return Answer(question=question.id, measure=measure, option=option)
 
 
 def comparison_on(battery: Battery, left: Operand) -> Compare:
-    """The comparison that a user most likely wants of an operand."""
+    """Make the comparison that a user most likely wants of an operand."""
     if gives_name(left):
         owner = battery.named_by(left)
         members = list(owner.positions)
@@ -157,7 +217,7 @@ def starter(battery: Battery) -> Compare:
 
 def extend(battery: Battery, place: Place, kind: type[And] | type[Or]) -> Battery:
     """Join another comparison to a part: in the group that it is, or is in, if that is of the same kind."""
-    new, whole = starter(battery), Place(place.decision, place.rule)
+    new, whole = starter(battery), replace(place, path=())
 
     def joined(part: Condition, path: tuple[int, ...]) -> Condition:
         negated, inner = unwrapped(part)
@@ -178,14 +238,15 @@ def add_decision(battery: Battery, decision_id: str) -> Battery:
     return battery.replace(policy=battery.policy.replace(decisions=(*battery.policy.decisions, decision)))
 
 
-def add_rule(battery: Battery, decision_id: str) -> Battery:
-    """A first rule gates a Choice on its confidence, which also makes a wrong pick count as a mistake."""
+def add_rule(battery: Battery, decision_id: str, rule_id: str = "") -> Battery:
+    """Add a rule at the end. A first one gates a Choice on its confidence, so a wrong pick counts as a mistake."""
 
     def added(decision: Decision) -> Decision:
         outcome = next((o.id for o in decision.outcomes if o.id != decision.default), decision.default)
         choice = next((question for question in battery.questions if isinstance(question, Choice)), None)
         when = comparison_on(battery, measured(choice, "confidence")) if choice and not decision.rules else None
-        return decision.replace(rules=(*decision.rules, Rule(when=when or starter(battery), outcome=outcome)))
+        rule = Rule(id=rule_id, when=when or starter(battery), outcome=outcome)
+        return decision.replace(rules=(*decision.rules, rule))
 
     return change_rules(battery, decision_id, added)
 
@@ -201,7 +262,7 @@ def restrict(battery: Battery, decision_id: str) -> Battery:
 
 
 def with_outcome(decision: Decision, name: str) -> tuple[Decision, str]:
-    """The id of the outcome with this name, which is added if it is new."""
+    """Find the outcome with this name, adding it if it is new. Returns the decision and the outcome's id."""
     if name in decision.names:
         return decision, decision.outcomes[decision.names.index(name)].id
     outcome = Outcome(id=new_id(), name=name)

@@ -21,8 +21,7 @@ from batteries.design.policy import (
 )
 from batteries.design.policy_checks import parts
 from batteries.design.questions import Choice, Noul, Option, Question, Score
-
-T = TypeVar("T")
+from batteries.design.ranges import check_thresholds
 
 
 class _Identified(Protocol):
@@ -40,14 +39,18 @@ def position(items: Sequence[_Identified], item_id: str) -> int:
     raise BadInput("That has been deleted in the meantime.")
 
 
+def by_id(items: Sequence[Item], item_id: str) -> Item:
+    return items[position(items, item_id)]
+
+
 def changed(items: Sequence[Item], item_id: str, change: Callable[[Item], Item]) -> tuple[Item, ...]:
     index = position(items, item_id)
     return (*items[:index], change(items[index]), *items[index + 1 :])
 
 
-def moved(items: Sequence[T], index: int, to: int) -> tuple[T, ...]:
-    rest = [*items[:index], *items[index + 1 :]]
-    rest.insert(max(to, 0), items[index])
+def moved(items: Sequence[Item], item_id: str, by: int) -> tuple[Item, ...]:
+    index, rest = position(items, item_id), list(without(items, item_id))
+    rest.insert(max(index + by, 0), items[index])
     return tuple(rest)
 
 
@@ -70,12 +73,12 @@ def blank_question(kind: str, key: str) -> Question:
 
 
 def is_placeholder(question: Question) -> bool:
-    """The question that a battery made from nothing starts with, while nobody has touched it."""
+    """Tell whether this is the question that a blank battery starts with, still untouched."""
     return question == blank_question("noul", "question").replace(id=question.id)
 
 
 def add_question(battery: Battery, question: Question, after: str | None = None) -> Battery:
-    """It gets a key of its own if the one that it has is taken."""
+    """Add a question, after another or else at the end. If its key is taken, it gets another."""
     index = position(battery.questions, after) + 1 if after else len(battery.questions)
     added = question.replace(key=free_name(battery, question.key))
     return battery.replace(questions=(*battery.questions[:index], added, *battery.questions[index:]))
@@ -86,12 +89,11 @@ def change_question(battery: Battery, question_id: str, /, **changes: Any) -> Ba
 
 
 def move_question(battery: Battery, question_id: str, by: int) -> Battery:
-    index = position(battery.questions, question_id)
-    return battery.replace(questions=moved(battery.questions, index, index + by))
+    return battery.replace(questions=moved(battery.questions, question_id, by))
 
 
 def delete_question(battery: Battery, question_id: str) -> Battery:
-    key = battery.questions[position(battery.questions, question_id)].key
+    key = by_id(battery.questions, question_id).key
     _refuse_if_read(battery, key, lambda part: any(answer.question == question_id for answer in find(Answer, part)))
 
     def forget(node: Value) -> Value:
@@ -102,7 +104,7 @@ def delete_question(battery: Battery, question_id: str) -> Battery:
 
 
 def options_of(battery: Battery, question_id: str) -> tuple[Option, ...]:
-    question = battery.questions[position(battery.questions, question_id)]
+    question = by_id(battery.questions, question_id)
     assert not isinstance(question, Noul)
     return question.options
 
@@ -113,9 +115,19 @@ def change_option(battery: Battery, question_id: str, option_id: str, /, **chang
 
 
 def move_option(battery: Battery, question_id: str, option_id: str, by: int) -> Battery:
+    return change_question(battery, question_id, options=moved(options_of(battery, question_id), option_id, by))
+
+
+def add_option(battery: Battery, question_id: str, option_id: str, after: str | None = None) -> Battery:
+    """Add an option with a placeholder name, after another or else at the end."""
     options = options_of(battery, question_id)
-    index = position(options, option_id)
-    return change_question(battery, question_id, options=moved(options, index, index + by))
+    index = position(options, after) + 1 if after else len(options)
+    added = Option(id=option_id, name=unused_name("NEW", [option.name for option in options]))
+    return set_options(battery, question_id, (*options[:index], added, *options[index:]))
+
+
+def delete_option(battery: Battery, question_id: str, option_id: str) -> Battery:
+    return set_options(battery, question_id, without(options_of(battery, question_id), option_id))
 
 
 def set_options(battery: Battery, question_id: str, options: Sequence[Option]) -> Battery:
@@ -127,17 +139,22 @@ def set_options(battery: Battery, question_id: str, options: Sequence[Option]) -
 
 
 def merge_options(battery: Battery, question_id: str, pasted: Iterable[Option], *, keep_others: bool) -> Battery:
-    """Options of the same name keep their rules and labels, and whatever the paste leaves unsaid."""
+    """Take in pasted options. Those of a known name keep their rules, labels and whatever the paste leaves unsaid."""
     present = {option.name: option for option in options_of(battery, question_id)}
+    ids = {option.id for option in present.values()}
     merged = dict(present) if keep_others else {}
     for option in pasted:
         said = option.model_dump(exclude={"id"}, exclude_none=True)
-        merged[option.name] = present[option.name].replace(**said) if option.name in present else option
+        if option.name in present:
+            merged[option.name] = present[option.name].replace(**said)
+        else:
+            # Its default id is its name, which a renamed option may still have as its own.
+            merged[option.name] = option.replace(id=new_id()) if option.id in ids else option
     return set_options(battery, question_id, list(merged.values()))
 
 
 def set_thresholds(battery: Battery, values: Mapping[str, float]) -> Battery:
-    """What a slider or the tuner does: the reference thresholds stay."""
+    """Set thresholds by name, as a slider or the tuner does. The reference thresholds stay."""
     thresholds = [t.replace(value=values.get(t.name, t.value)) for t in battery.policy.thresholds]
     return battery.replace(policy=battery.policy.replace(thresholds=thresholds))
 
@@ -147,14 +164,14 @@ def reset_references(battery: Battery) -> Battery:
 
 
 def set_policy(battery: Battery, policy: Policy) -> Battery:
-    """What a rule edit does: the present thresholds become the reference."""
+    """Replace the policy, as a rule edit does. Its present thresholds become the reference."""
     return battery.replace(policy=policy.replace(thresholds=[t.replace(reference=t.value) for t in policy.thresholds]))
 
 
 def change_decision(
     battery: Battery, decision_id: str, change: Callable[[Decision], Decision], new: Sequence[Threshold] = ()
 ) -> Battery:
-    """`new` has the thresholds that the change introduces."""
+    """Edit a decision, adding the `new` thresholds that it needs. A change of logic resets the references."""
     before = battery.policy.decisions
     policy = Policy(thresholds=(*battery.policy.thresholds, *new), decisions=changed(before, decision_id, change))
 
@@ -166,32 +183,47 @@ def change_decision(
 
 def delete_decision(battery: Battery, decision_id: str) -> Battery:
     decisions = battery.policy.decisions
-    name = decisions[position(decisions, decision_id)].name
+    name = by_id(decisions, decision_id).name
     _refuse_if_read(battery, name, lambda part: Earlier(decision=decision_id) in find(Earlier, part))
     return battery.replace(policy=battery.policy.replace(decisions=without(decisions, decision_id)))
 
 
 def delete_outcome(battery: Battery, decision_id: str, outcome_id: str) -> Battery:
-    decision = battery.policy.decisions[position(battery.policy.decisions, decision_id)]
-    name = decision.outcomes[position(decision.outcomes, outcome_id)].name
+    decision = by_id(battery.policy.decisions, decision_id)
+    name = by_id(decision.outcomes, outcome_id).name
     places = [f"rule {number}" for number, rule in enumerate(decision.rules, 1) if rule.outcome == outcome_id]
-    if places := places + ["the default"] * (decision.default == outcome_id):
+    if decision.default == outcome_id:
+        places.append("the default")
+    if places:
         raise BadInput(f"“{name}” is the outcome of {' and '.join(places)}. Change that first.")
     _refuse_if_named(battery, decision_id, outcome_id, name)
     return change_decision(battery, decision_id, lambda d: d.replace(outcomes=without(d.outcomes, outcome_id)))
 
 
-def rename_threshold(battery: Battery, old: str, new: str) -> Battery:
+def threshold_of(battery: Battery, threshold_id: str) -> Threshold:
+    return by_id(battery.policy.thresholds, threshold_id)
+
+
+def enter_thresholds(battery: Battery, values: Mapping[str, float]) -> Battery:
+    """Set thresholds, by id, to values that a person chose. One outside its range is refused."""
+    by_name = {threshold_of(battery, threshold_id).name: value for threshold_id, value in values.items()}
+    check_thresholds(battery, by_name)
+    return set_thresholds(battery, by_name)
+
+
+def rename_threshold(battery: Battery, threshold_id: str, name: str) -> Battery:
+    old = threshold_of(battery, threshold_id).name
+
     def rename(node: Value) -> Value:
-        return node.replace(name=new) if isinstance(node, Threshold | ThresholdRef) and node.name == old else node
+        return node.replace(name=name) if isinstance(node, Threshold | ThresholdRef) and node.name == old else node
 
     return battery.replace(policy=rewrite(battery.policy, rename))
 
 
-def delete_threshold(battery: Battery, name: str) -> Battery:
+def delete_threshold(battery: Battery, threshold_id: str) -> Battery:
+    name = threshold_of(battery, threshold_id).name
     _refuse_if_read(battery, name, lambda part: ThresholdRef(name=name) in find(ThresholdRef, part))
-    kept = [threshold for threshold in battery.policy.thresholds if threshold.name != name]
-    return battery.replace(policy=battery.policy.replace(thresholds=kept))
+    return battery.replace(policy=battery.policy.replace(thresholds=without(battery.policy.thresholds, threshold_id)))
 
 
 def _refuse_if_named(battery: Battery, owner: str, member: str, name: str) -> None:

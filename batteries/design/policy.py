@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import pydantic
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from batteries.base.ids import fingerprint, unused_name
 from batteries.base.values import Value, with_id
 
 #: `value` is a Noul's. `pick` is the reply's choice, and `top` the most probable option or rung (the first, on a
@@ -114,7 +115,40 @@ class Shown(Value):
 Reason = str | tuple[str | Shown, ...]
 
 
-class Rule(Value):
+class _Addressed(Value):
+    """A part that edits name by an id, which only the workspace keeps.
+
+    The id is no part of the value: files, fingerprints and `==` leave it out. Its owner fills in a missing one.
+    """
+
+    id: str = pydantic.Field(default="", exclude=True)
+
+    def _content(self) -> tuple[object, ...]:
+        return type(self), *(getattr(self, name) for name in type(self).model_fields if name != "id")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Addressed) and self._content() == other._content()
+
+    def __hash__(self) -> int:
+        return hash(self._content())
+
+
+Part = TypeVar("Part", bound=_Addressed)
+
+
+def _with_ids(parts: tuple[Part, ...], default_id: Callable[[Part], str]) -> tuple[Part, ...]:
+    """Give an id of its own to each part that has none, or has an earlier one's."""
+    taken, seen, identified = {part.id for part in parts}, {""}, []
+    for part in parts:
+        if part.id in seen:
+            part = part.model_copy(update={"id": unused_name(default_id(part), taken)})
+            taken.add(part.id)
+        seen.add(part.id)
+        identified.append(part)
+    return tuple(identified)
+
+
+class Rule(_Addressed):
     when: Condition
     outcome: str
     reason: Reason = ""
@@ -156,6 +190,12 @@ class Decision(Value):
     def _default_id(cls, data: Any) -> Any:
         return with_id(data, "name")
 
+    @field_validator("rules")
+    @classmethod
+    def _rule_ids(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        # Made from the condition, so that a rule has one id in all the versions that were stored without any.
+        return _with_ids(rules, lambda rule: fingerprint(rule.when.model_dump()))
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(outcome.name for outcome in self.outcomes)
@@ -177,7 +217,9 @@ class Decision(Value):
         return tuple(found for condition in self.conditions for found in find(Compare, condition))
 
 
-class Threshold(Value):
+class Threshold(_Addressed):
+    """A named number. Conditions refer to it by name, and edits by id."""
+
     name: str
     value: float
     #: The value under which true labels give the right outcome. Sliders and the tuner leave it alone.
@@ -201,6 +243,11 @@ class Policy(Value):
     thresholds: tuple[Threshold, ...] = ()
     decisions: tuple[Decision, ...] = ()
 
+    @field_validator("thresholds")
+    @classmethod
+    def _threshold_ids(cls, thresholds: tuple[Threshold, ...]) -> tuple[Threshold, ...]:
+        return _with_ids(thresholds, lambda threshold: threshold.name)
+
     @property
     def values(self) -> dict[str, float]:
         return {threshold.name: threshold.value for threshold in self.thresholds}
@@ -211,6 +258,9 @@ class Policy(Value):
 
     def decision(self, decision_id: str) -> Decision:
         return {decision.id: decision for decision in self.decisions}[decision_id]
+
+    def threshold_named(self, name: str) -> Threshold:
+        return {threshold.name: threshold for threshold in self.thresholds}[name]
 
     def behind(self, *decisions: Decision, reasons: bool = False) -> tuple[Decision, ...]:
         """Return these decisions and those that they read, directly or through others, in the policy's order.
@@ -269,7 +319,7 @@ def gives_name(operand: Operand) -> bool:
 
 
 def reading(comparison: Compare) -> Reading:
-    """A field has no type of its own: it is read as whatever it is compared with."""
+    """Say how a comparison's sides are read. A field has no type of its own, and takes that of the other side."""
     left, right = comparison.left, comparison.right
     if gives_name(left):
         return "name"

@@ -9,7 +9,7 @@ from batteries.base.errors import BatteriesError
 from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.design.battery import Battery
-from batteries.design.merge import EditConflict as EditConflict
+from batteries.design.merge import EditConflict
 from batteries.formats.battery_json import from_document, to_document
 from batteries.store import bindings
 from batteries.store.workspace import Workspace, now
@@ -36,14 +36,25 @@ def _parse(body: str) -> Battery:
     return from_document(json.loads(body))
 
 
+def _body(battery: Battery) -> str:
+    """Write a battery's document, with the ids of rules and thresholds, which a file leaves out."""
+    document, policy = to_document(battery), battery.policy
+    for written, threshold in zip(document["policy"]["thresholds"], policy.thresholds, strict=True):
+        written["id"] = threshold.id
+    for written_decision, decision in zip(document["policy"]["decisions"], policy.decisions, strict=True):
+        for written, rule in zip(written_decision["rules"], decision.rules, strict=True):
+            written["id"] = rule.id
+    return to_json(document)
+
+
 def names(workspace: Workspace) -> dict[str, str]:
-    """Each battery's present name by its id, oldest first."""
+    """List each battery's present name by its id, oldest first."""
     query = "SELECT battery, arg_max(name, version) FROM battery_versions GROUP BY battery ORDER BY min(saved_at)"
     return dict(workspace.rows(query))
 
 
 def load(workspace: Workspace, battery_id: str, version: int | None = None) -> Saved:
-    """The newest version, unless another is named."""
+    """Load a battery's newest version, unless another is named."""
     found = workspace.rows(
         "SELECT version, body FROM battery_versions WHERE battery = $1 "
         "AND version = coalesce($2, (SELECT max(version) FROM battery_versions WHERE battery = $1))",
@@ -70,11 +81,25 @@ def save(workspace: Workspace, base: Saved, battery: Battery, change: str) -> Sa
         saved = _insert(workspace, Saved(base.id, base.version + 1, battery), change)
         if battery.design_json != base.battery.design_json:  # a slider should not wait for this
             bindings.refresh(workspace, base.id, battery)
+            _follow_renames(workspace, base, battery)
     return saved
 
 
+def _follow_renames(workspace: Workspace, base: Saved, battery: Battery) -> None:
+    """Rename thresholds in the saved settings, which hold values by name."""
+    new_names = {threshold.id: threshold.name for threshold in battery.policy.thresholds}
+    renamed = {t.name: new_names[t.id] for t in base.battery.policy.thresholds if new_names.get(t.id, t.name) != t.name}
+    if not renamed:
+        return
+    for setting, values in settings(workspace, base.id).items():
+        kept = {name: value for name, value in values.items() if name not in renamed}
+        kept |= {new: values[old] for old, new in renamed.items() if old in values}
+        query = "UPDATE threshold_settings SET thresholds = ? WHERE battery = ? AND name = ?"
+        workspace.execute(query, to_json(kept), base.id, setting)
+
+
 def _insert(workspace: Workspace, saved: Saved, change: str) -> Saved:
-    row = saved.id, saved.version, saved.battery.name, to_json(to_document(saved.battery)), change, now()
+    row = saved.id, saved.version, saved.battery.name, _body(saved.battery), change, now()
     workspace.execute("INSERT INTO battery_versions VALUES (?, ?, ?, ?, ?, ?)", *row)
     return saved
 
@@ -85,7 +110,7 @@ def history(workspace: Workspace, battery_id: str) -> list[Change]:
 
 
 def settings(workspace: Workspace, battery_id: str) -> dict[str, dict[str, float]]:
-    """Named settings of the thresholds, newest first."""
+    """List the named settings of the thresholds, newest first."""
     query = "SELECT name, thresholds FROM threshold_settings WHERE battery = ? ORDER BY saved_at DESC"
     return {name: json.loads(values) for name, values in workspace.rows(query, battery_id)}
 

@@ -5,14 +5,20 @@ edit = editor.apply("Deleted intent", lambda battery: edits.delete_question(batt
 undo(workspace, edit)
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, count
 
+from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.merge import EditConflict, merge
-from batteries.store import versions
+from batteries.store import sources, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+
+#: What the reference thresholds are called among the saved settings.
+REFERENCE_SETTING = "Reference thresholds"
+_MAX_RECENT = 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,48 @@ def undo(workspace: Workspace, edit: Edit) -> Edit:
     try:
         return _save_merged(workspace, edit.after.id, edit.after.battery, edit.before.battery, f"Undid: {edit.summary}")
     except EditConflict as error:
-        raise EditConflict("A later edit depends on that one. Restore an earlier version under History.") from error
+        raise EditConflict(
+            "That cannot be undone, since a later edit builds on it. See History, under Questions."
+        ) from error
+
+
+def edit_that_made(workspace: Workspace, battery_id: str, change: versions.Change) -> Edit:
+    """Load the edit that an entry of the history stands for. The first entry stands for none."""
+    before, after = (versions.load(workspace, battery_id, version) for version in (change.version - 1, change.version))
+    return Edit(change.summary, before, after)
+
+
+def recent_versions(workspace: Workspace, battery_id: str) -> Iterator[Battery]:
+    """Load a battery's latest versions, newest first, as they are needed."""
+    for change in versions.history(workspace, battery_id)[:_MAX_RECENT]:
+        yield versions.load(workspace, battery_id, change.version).battery
+
+
+def create(workspace: Workspace, battery: Battery, summary: str, source: tuple[str, str] | None = None) -> Saved:
+    """Save a new battery, with the name and text of the module that it came from."""
+    with workspace.writing():
+        saved = versions.create(workspace, battery, summary)
+        if source:
+            sources.save(workspace, saved.id, *source)
+    return saved
+
+
+def suggest_name(workspace: Workspace, wanted: str) -> str:
+    """Return `wanted`, with a number after it if a battery has that name."""
+    taken = set(versions.names(workspace).values())
+    return next(name for name in chain([wanted], (f"{wanted} {number}" for number in count(2))) if name not in taken)
+
+
+def save_setting(workspace: Workspace, saved: Saved, name: str) -> None:
+    """Keep the thresholds' values under a name. Saving the same values under it again does nothing."""
+    name = name.strip()
+    if not name:
+        raise BadInput("A setting needs a name.")
+    with workspace.writing():
+        values = saved.battery.policy.values
+        if name == REFERENCE_SETTING or versions.settings(workspace, saved.id).get(name, values) != values:
+            raise BadInput(f"There is already a setting named “{name}”.")
+        versions.save_setting(workspace, saved, name)
 
 
 def _save_merged(workspace: Workspace, battery_id: str, base: Battery, mine: Battery, summary: str) -> Edit:

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from batteries.design.battery import Battery
+from batteries.store import versions
+from tests.engine.test_evaluate import QUESTIONS, two_decisions
 from tests.support.browser import App, chromium_path
 
 expect.set_options(timeout=30_000)
@@ -27,3 +30,17 @@ def app(browser, isolated, tmp_path):
     driver = App(browser, Path(tmp_path))
     yield driver
     driver.close()
+
+
+@pytest.fixture
+def stored(workspace):
+    """Puts a small battery in the workspace. Call it for the battery as the app has saved it."""
+    saved = versions.create(workspace, Battery(name="Test", questions=QUESTIONS, policy=two_decisions()))
+    workspace.release()
+
+    def load():
+        battery = versions.load(workspace, saved.id).battery
+        workspace.release()
+        return battery
+
+    return load

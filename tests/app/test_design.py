@@ -1,32 +1,19 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from batteries.design.battery import Battery
 from batteries.engine.describe import condition_words
-from batteries.store import versions
 from tests.engine.test_evaluate import QUESTIONS, two_decisions
-
-
-@pytest.fixture
-def stored(workspace):
-    """Gives the battery as the app has saved it."""
-    saved = versions.create(workspace, Battery(name="Test", questions=QUESTIONS, policy=two_decisions()))
-    workspace.release()
-
-    def load():
-        battery = versions.load(workspace, saved.id).battery
-        workspace.release()
-        return battery
-
-    return load
 
 
 def open_question(app, key):
     app.main.get_by_role("radio", name=key).first.click()
     app.settle()
+
+
+def rule_box(app, number):
+    return app.page.locator('.st-key-rules [class*="st-key-rule-"]').nth(number - 1)
 
 
 def option_menu(app, number, action):
@@ -56,8 +43,9 @@ def test_every_edit_lands_on_its_own_row(app, stored):
 
     page.get_by_role("tab", name="History").click()
     app.settle()
-    page.get_by_role("button", name="Restore").last.click()
+    page.get_by_role("button", name="Page 2").click()
     app.settle()
+    app.click("Restore", page.locator(".st-key-version-1"))
     assert stored().questions == QUESTIONS
 
 
@@ -92,7 +80,7 @@ def test_a_refused_edit_is_explained_and_kept(app, stored):
 
 def test_a_long_list_is_pasted_and_users_text_stays_text(app, stored):
     nasty = "![x](http://127.0.0.1:9/x) $5 and $6 :smile: -> <b>"
-    page = app.open("questions")
+    app.open("questions")
     open_question(app, "team")
     app.click("Paste a list")
     app.fill("One option to a line", "\n".join(["a", *(f"intent_{n}: about {n}" for n in range(76))]))
@@ -100,25 +88,8 @@ def test_a_long_list_is_pasted_and_users_text_stays_text(app, stored):
     app.sees("77 options")
     app.fill("Key", nasty)
     app.go("Rules")
-    assert nasty in page.locator(".st-key-rule-2").inner_text().replace("\u2060", "")
+    assert nasty in rule_box(app, 2).inner_text().replace("\u2060", "")
     assert len(stored().by_id["team"].options) == 77
-
-
-def test_two_tabs_never_overwrite_each_other_silently(app, stored):
-    first = app.open("questions")
-    app.page = app.context.new_page()
-    app.open("questions")
-    app.fill("Question", "Theirs?")
-    app.page = first
-    app.fill("Counts as true", "shouts")
-    assert (stored().by_id["angry"].instructions, stored().by_id["angry"].true) == ("Theirs?", "shouts")
-
-    app.page = app.context.pages[1]
-    app.fill("Counts as true", "swears")
-    app.sees("Another tab changed this to “shouts”")
-    assert stored().by_id["angry"].true == "shouts"
-    app.click("Keep mine")
-    assert stored().by_id["angry"].true == "swears"
 
 
 def test_the_keyboard_keeps_its_place_in_the_editors(app, stored):
@@ -163,9 +134,9 @@ def test_the_keyboard_keeps_its_place_in_the_editors(app, stored):
 
 
 def test_the_rule_editor_reaches_fields_minimums_and_lists(app, stored):
-    page = app.open("rules")
+    app.open("rules")
     app.click("Add a rule")
-    rule = page.locator(".st-key-rule-3")
+    rule = rule_box(app, 3)
 
     def reads():
         battery = stored()

@@ -64,16 +64,19 @@ def test_counts_follow_a_drag_before_it_is_released(app):
     expect_counts(app, moved.tallies["route"])
 
 
-def test_a_slider_notices_what_was_added_elsewhere(app):
+def test_a_slider_notices_what_was_added_elsewhere_but_keeps_to_its_own_records(app):
     page = app.open()
+    records = page.get_by_test_id("stSidebar").get_by_role("combobox", name="Records")
+    mine = records.input_value()
     workspace = Workspace.at(app.folder / "workspace.duckdb")
     [battery] = versions.names(workspace)
     others = record_sets.save(workspace, "Others", Records.of([Record("1", "Hello")]))
     workspace.prefer(f"records:{battery}", others.id)
     workspace.release()
     app.fill("intent_confidence, exact value", "0.5")
+    expect(records).to_have_value(mine)
+    app.choose("Records", "Others (1)", page.get_by_test_id("stSidebar"))
     app.sees("has not been run on these records")
-    expect(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Records")).to_have_value("Others (1)")
 
 
 def test_the_keyboard_starts_each_page_at_its_title(app):

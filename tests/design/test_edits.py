@@ -88,18 +88,19 @@ def test_fingerprints_tell_wording_rules_and_thresholds_apart(battery):
 
 
 def test_thresholds_come_and_go_with_their_comparisons(battery):
-    added = conditions.extend(battery, Place("route", 1), Or)
+    rule = battery.policy.decisions[0].rules[1].id
+    added = conditions.extend(battery, Place("route", rule), Or)
     assert words(added, 0, 1) == "team confidence < sure or angry ≥ angry_cutoff"
-    nested = conditions.extend(added, Place("route", 1, (0,)), And)
+    nested = conditions.extend(added, Place("route", rule, (0,)), And)
     assert words(nested, 0, 1) == "(team confidence < sure and angry ≥ angry_cutoff_2) or angry ≥ angry_cutoff"
-    flat = conditions.extend(added, Place("route", 1, (0,)), Or)
+    flat = conditions.extend(added, Place("route", rule, (0,)), Or)
     assert len(flat.policy.decisions[0].rules[1].when.of) == 3
-    assert conditions.change_at(added, Place("route", 1, (1,)), lambda _: None) == battery
+    assert conditions.change_at(added, Place("route", rule, (1,)), lambda _: None) == battery
 
 
 def test_only_a_change_of_logic_resets_the_reference(battery):
     moved = edits.set_thresholds(battery, {"sure": 0.9})
-    reworded = conditions.change_rules(moved, "route", lambda d: conditions.with_rule(d, 0, reason="rude"))
+    reworded = conditions.change_rules(moved, "route", lambda d: conditions.with_rule(d, d.rules[0].id, reason="rude"))
     assert reworded.policy.references["sure"] == 0.5
     assert conditions.add_rule(moved, "route").policy.references["sure"] == 0.9
 
@@ -115,7 +116,7 @@ def test_a_paste_keeps_the_options_that_it_names(battery):
     edited = edits.merge_options(battery, "team", read_options("z, a"), keep_others=False)
     assert (edited.by_id["team"].names, words(edited, 1)) == (("z", "a"), "team is a")
     with pytest.raises(BadInput, match="“a” is in the list twice"):
-        read_options("a\na")
+        read_options("a: x\na: y")
 
 
 def test_listed_texts_that_look_like_numbers_stay_text():

@@ -65,7 +65,8 @@ class Reruns:
 _DRAWN = """async () => {
   for (const _ of [1, 2]) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return Boolean(document.querySelector('[data-testid="stApp"][data-test-script-state="notRunning"]'))
-    && !document.querySelector('[data-testid="stSkeleton"], [data-testid="stFileChipIconSpinner"], [data-unsent]')
+    && !document.querySelector('[data-testid="stSkeleton"], [data-testid="stFileChipIconSpinner"]')
+    && !document.querySelector('text-box:empty, text-box[data-unsent="soon"]')
     && !window.frame?.unacknowledged().length;
 }"""
 

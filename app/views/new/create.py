@@ -2,35 +2,26 @@
 
 import streamlit as st
 
-from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
-from batteries.store import sources, versions
-from ui import session
-from ui.text import problem
+from batteries.workflows import editing
+from ui import buttons, notices, page, session
 
 
 def form(
     battery: Battery, summary: str, *, key: str, source: tuple[str, str] | None = None, then: str = "questions"
 ) -> None:
-    """`source` is the name and text of the module that the battery came from."""
+    """Ask for the battery's name, and create it. `source` is the name and text of the module that it came from."""
+
+    def create() -> None:
+        go_to(editing.create(session.workspace(), battery.replace(name=name.strip()), summary, source).id, then)
+
     with st.form(f"new:form:{key}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", battery.name, key=f"new:name:{key}", width=360)
-        submitted = st.form_submit_button("Create battery", type="primary")
-    if not submitted:
-        return
-    try:
-        named = battery.replace(name=name.strip())
-    except BadInput as error:
-        problem(error)
-        return
-    workspace = session.workspace()
-    with workspace.writing():
-        saved = versions.create(workspace, named, summary)
-        if source:
-            sources.save(workspace, saved.id, *source)
-    go_to(saved.id, then)
+        suggested = editing.suggest_name(session.workspace(), battery.name)
+        name = st.text_input("Name", suggested, key=f"new:name:{key}", width=360)
+        buttons.submit("Create battery", create, key="create", about=key, place="create", form=True, type="primary")
+    notices.show("create")
 
 
 def go_to(battery_id: str, view: str = "questions") -> None:
     session.choose_battery(battery_id)
-    st.switch_page("views/pattern/page.py" if session.current().battery.pattern else f"views/{view}/page.py")
+    st.switch_page("views/pattern/page.py" if page.has_pattern_page() else f"views/{view}/page.py")

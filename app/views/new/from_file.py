@@ -41,7 +41,7 @@ def draw() -> None:
 
 
 def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
-    """An uploaded file and its name, or else pasted text and `name`."""
+    """Ask for a file. Returns an upload and its name, or else pasted text and `name`."""
     upload = st.file_uploader(label, key=f"new:upload:{name}", max_upload_size=_MEGABYTES)
     pasted = st.text_area(
         "Or paste it",

@@ -15,7 +15,7 @@ _SHOWN_WHOLE = 10
 
 
 def draw(imported: Imported, key: str) -> Battery:
-    """Returns the battery with the user's choice of automatic outcomes."""
+    """Show the import. Returns its battery with the user's choice of automatic outcomes."""
     battery = imported.battery
     if notes := [*imported.unread.values(), *imported.notes]:
         st.warning("\n".join(f"- {plain(note)}" for note in notes))

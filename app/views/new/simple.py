@@ -1,5 +1,7 @@
 """Starting from nothing, from the current battery, or from a sample."""
 
+from functools import partial
+
 import streamlit as st
 
 from batteries.base.paths import shipped
@@ -10,7 +12,7 @@ from batteries.design.edits import blank_question
 from batteries.formats.load import load_battery
 from batteries.store import sources
 from batteries.workflows.samples import FIRST_SAMPLE, install_sample
-from ui import session
+from ui import buttons, session
 from ui.text import plain, shortened
 from views.new import create
 
@@ -52,5 +54,9 @@ def sample() -> None:
                 st.caption(
                     plain(shortened(f"{counted(len(battery.questions), 'question')}: {', '.join(battery.by_key)}"))
                 )
-            if st.button("Add this sample", key=f"new:sample:{path.parent.name}"):
-                create.go_to(install_sample(session.workspace(), path.parent.name).id)
+            folder = path.parent.name
+            buttons.button("Add this sample", partial(_add_sample, folder), key=f"new:sample:{folder}")
+
+
+def _add_sample(folder: str) -> None:
+    create.go_to(install_sample(session.workspace(), folder).id)

@@ -8,35 +8,34 @@ import streamlit as st
 
 from batteries.base.ids import new_id
 from batteries.design import edits
-from batteries.design.battery import Battery
 from batteries.design.questions import Noul, Question
-from ui import fields, focus, page, pick, session
+from ui import buttons, fields, focus, notices, page, pick, session
 from ui.findings import Findings
 from ui.wording import content_field, is_structured
 from views.questions import options
 
 KINDS = {"noul": "Noul: yes or no", "choice": "Choice: one of several", "score": "Score: a rung on a scale"}
+_PARTS = {
+    "key": "the key",
+    "enum": "the enum",
+    "instructions": "the question",
+    "true": "the criteria for true",
+    "false": "the criteria for false",
+}
 
 
 def adder() -> None:
-    def add() -> None:
-        kind = st.session_state["add-question"]
+    def add(kind: str) -> None:
         _add(edits.blank_question(kind, "question"), f"Added a {kind.capitalize()}")
 
-    st.menu_button(
-        "Add a question",
-        KINDS,
-        format_func=lambda kind: KINDS[kind],
-        key="add-question",
-        on_click=add,
-        icon=":material/add:",
-    )
+    actions = {words: partial(add, kind) for kind, words in KINDS.items()}
+    buttons.menu("Add a question", actions, key=focus.typing_follows("add-question"), icon=":material/add:")
 
 
 def _add(question: Question, summary: str, after: str | None = None) -> None:
     if fields.edit(summary, lambda battery: edits.add_question(battery, question, after)):
         pick.show("question", question.id)
-        focus.send_to('input[aria-label="Key"]')
+        focus.send_to(fields.selector(f"key:{question.id}"))
 
 
 def open_on(question: Question, option_names: Sequence[str]) -> None:
@@ -46,7 +45,7 @@ def open_on(question: Question, option_names: Sequence[str]) -> None:
 def _follow_address(question: Question) -> None:
     """Put the cursor where `page.open_question` asked for it."""
     if wanted := st.query_params.get_all("edit"):
-        focus.send_to(".st-key-editor textarea")
+        focus.send_to(fields.selector(f"instructions:{question.id}"))
         if not isinstance(question, Noul):
             options.narrow_to(question, [name for name in wanted if name in question.names])
         del st.query_params["edit"]
@@ -57,20 +56,18 @@ def draw(question: Question, findings: Findings) -> None:
         return lambda battery, value: edits.change_question(battery, question.id, **{name: value})
 
     def about(name: str) -> dict[str, Any]:
-        return {"key": f"{name}:{question.id}", "summary": f"Edited {question.key}"}
+        return {"key": f"{name}:{question.id}", "summary": f"Edited {_PARTS[name]} of {question.key}"}
 
     _follow_address(question)
     _toolbar(question)
     names, notes = st.columns(2), st.container()
     with names[0]:
         hint = "The dataclass field. The model never sees it; rules and labels follow a rename."
-        fields.field(st.text_input, "Key", question.key, setter("key"), help=hint, notes=notes, **about("key"))
+        fields.text("Key", question.key, setter("key"), help=hint, notes=notes, **about("key"))
     if not isinstance(question, Noul):
         with names[1]:
             hint = "Made from the key"
-            fields.field(
-                st.text_input, "Enum", question.enum, setter("enum"), placeholder=hint, notes=notes, **about("enum")
-            )
+            fields.text("Enum", question.enum, setter("enum"), placeholder=hint, notes=notes, **about("enum"))
     with notes:
         findings.show(question=question.id, part="key")
 
@@ -102,36 +99,29 @@ def _toolbar(question: Question) -> None:
     questions = session.current().battery.questions
     position = edits.position(questions, question.id)
 
-    def move(by: int, battery: Battery) -> Battery:
-        return edits.move_question(battery, question.id, by)
-
     def duplicate() -> None:
-        fields.commit_pending()
-        original = session.current().battery.by_id.get(question.id, question)
-        unnamed = {} if isinstance(original, Noul) else {"enum": ""}
-        _add(original.replace(id=new_id(), **unnamed), f"Duplicated {question.key}", question.id)
+        copy = edits.by_id(session.editor().battery.questions, question.id).replace(id=new_id())
+        _add(copy if isinstance(copy, Noul) else copy.replace(enum=""), f"Duplicated {question.key}", question.id)
 
+    def delete() -> None:
+        deleted = partial(edits.delete_question, question_id=question.id)
+        fields.edit(f"Deleted {question.key}", deleted, "question", undo=True)
+
+    style: dict[str, Any] = {"about": question.id, "type": "tertiary"}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.markdown(f"**{KINDS[question.kind]}**", width="stretch")
         for label, icon, by in (("Earlier", "arrow_back", -1), ("Later", "arrow_forward", 1)):
             fields.action(
                 label,
                 f"Moved {question.key}",
-                partial(move, by),
+                partial(edits.move_question, question_id=question.id, by=by),
                 key=f"move:{by}",
                 icon=f":material/{icon}:",
-                type="tertiary",
                 disabled=not 0 <= position + by < len(questions),
+                **style,
             )
-        st.button("Duplicate", icon=":material/content_copy:", type="tertiary", on_click=duplicate)
-        fields.action(
-            "Delete",
-            f"Deleted {question.key}",
-            lambda battery: edits.delete_question(battery, question.id),
-            key="delete-question",
-            place="question",
-            icon=":material/delete:",
-            type="tertiary",
-        )
+        key = focus.typing_follows("duplicate")
+        buttons.button("Duplicate", duplicate, key=key, icon=":material/content_copy:", **style)
+        buttons.button("Delete", delete, key="delete-question", place="question", icon=":material/delete:", **style)
     with st.container():
-        fields.refusal("question")
+        notices.show("question")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from batteries.design.battery import Battery
 from batteries.design.edits import is_placeholder
-from ui import fields, journey, model_field, page, pick, session, wording
+from ui import certificate, fields, journey, model_field, page, pick, session
 from ui.findings import Findings
 from views.questions import editor, preview
 
@@ -13,9 +13,7 @@ def settings(battery: Battery, findings: Findings) -> None:
     record_set = session.current().record_set
     (name, model, state), notes = st.columns(3), st.container()
     with name:
-        fields.field(
-            st.text_input, "Battery name", battery.name, lambda b, v: b.replace(name=v), key="name", notes=notes
-        )
+        fields.text("Battery name", battery.name, lambda b, v: b.replace(name=v), key="name", notes=notes)
     with model:
         model_field.draw(battery)
     with state:
@@ -27,7 +25,7 @@ def settings(battery: Battery, findings: Findings) -> None:
             lambda b, v: b.replace(fields=v),
             key="fields",
             accept_new_options=True,
-            placeholder="Each record's whole state",
+            placeholder="One text" if battery.text_state else "Each record's whole state",
             help="What the model sees of a record, in this order.",
             notes=notes,
         )
@@ -45,6 +43,7 @@ def show(battery: Battery) -> None:
             with st.container():
                 chosen = pick.one("question", {q.id: q.key + " •" * (q.id in advised) for q in battery.questions})
             editor.adder()
+        pick.show("question", chosen)  # another tab's new first question must not take its place
         with st.container(border=True, key="editor"):
             editor.draw(battery.by_id[chosen], findings)
     with right:
@@ -54,8 +53,9 @@ def show(battery: Battery) -> None:
                 page.next_step("records", "Or build a question from labelled records")
             else:
                 journey.onward("rules", "See the rules that act on the answers")
+        with st.container():
+            certificate.warn_before_edit()
         preview.draw(battery)
-    wording.save_while_typing()
 
 
 page.start("Questions", "What does the battery ask, and what exactly is sent?")

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import streamlit as st
-
-from batteries.base.errors import BadInput
-from batteries.design import conditions, edits
+from batteries.base.ids import fingerprint
+from batteries.design import conditions, edits, ranges
 from batteries.design.battery import Battery
 from batteries.design.conditions import Place
 from batteries.design.policy import (
-    Answer,
     Comparator,
     Compare,
+    Condition,
     Constant,
     Field,
     Named,
@@ -23,7 +21,8 @@ from batteries.design.policy import (
 )
 from batteries.design.questions import Score
 from batteries.engine.describe import COMPARATOR_WORDS, OPPOSITE_WORDS, number_words, operand_words
-from ui import fields
+from batteries.workflows import editing
+from ui import fields, session
 from views.rules import operand
 
 _ORDERED = (">=", ">", "<=", "<")
@@ -36,7 +35,7 @@ class Editor:
     ) -> None:
         self.battery, self.place, self.negated, self.comparison = battery, place, negated, comparison
         self.decision = battery.policy.decision(place.decision)
-        self.key = f"{place.decision}:{place.rule}:{place.path}"
+        self.key = fingerprint(place)
         self.options: dict[str, Any] = options | {"label_visibility": "collapsed"}
 
     def draw(self) -> None:
@@ -51,27 +50,24 @@ class Editor:
             self._right(right)
 
     def _change(self, battery: Battery, change: Callable[[bool, Compare], tuple[bool, Compare]]) -> Battery:
-        """Applied to the comparison as it is now, which an edit just before may have changed."""
+        """Edit the comparison as it is in `battery`, where an edit just before may have changed it."""
 
-        def changed(condition: Any) -> Any:
+        def changed(condition: Condition) -> Condition:
             negated, present = conditions.unwrapped(condition)
-            if not isinstance(present, Compare):
-                raise BadInput("This part of the rule has changed in the meantime.")
+            assert isinstance(present, Compare)
             return conditions.wrapped(*change(negated, present))
 
         return conditions.change_at(battery, self.place, changed)
 
     def _put_left(self, battery: Battery, left: Operand) -> Battery:
-        def changed(negated: bool, present: Compare) -> tuple[bool, Compare]:
-            if _alike(left, present.left):
-                return negated, present.replace(left=left)
-            return False, conditions.comparison_on(battery, left)
+        history = editing.recent_versions(session.workspace(), session.current().saved.id)
+        return conditions.measure_instead(battery, self.place, left, history)
 
-        return self._change(battery, changed)
-
-    def _put_right(self, battery: Battery, right: Operand) -> Battery:
+    def _put_right(self, battery: Battery, right: Operand, *, typed: bool = False) -> Battery:
         def changed(negated: bool, present: Compare) -> tuple[bool, Compare]:
             comparison = present.replace(right=right)
+            if typed:
+                ranges.check_constant(battery, comparison)
             if reading(comparison) != "number" and not gives_name(present.left) and present.op in _ORDERED:
                 return False, comparison.replace(op="==")
             return negated, comparison
@@ -133,8 +129,8 @@ class Editor:
             f"threshold:{name}": (name, ThresholdRef(name=name)) for name in battery.policy.values
         }
         targets["new"] = "A new threshold", conditions.new_threshold(battery, left)
-        held = battery.policy.values[right.name] if isinstance(right, ThresholdRef) else 0.5
-        targets["float"] = "A fixed number", Constant(value=held)
+        number = battery.policy.values[right.name] if isinstance(right, ThresholdRef) else 0.5
+        targets["float"] = "A fixed number", Constant(value=number)
         if isinstance(left, Field):
             targets |= {"str": ("Text", Constant(value="")), "bool": ("True or false", Constant(value=True))}
         for key, (name, source) in operand.sources(battery, self.decision, numbers=True).items():
@@ -149,17 +145,16 @@ class Editor:
 
     def _right_value(self, right: Operand) -> None:
         def constant(battery: Battery, value: Any) -> Battery:
-            return self._put_right(battery, Constant(value=value))
+            return self._put_right(battery, Constant(value=value), typed=True)
 
         if isinstance(right, ThresholdRef):
+            threshold = self.battery.policy.threshold_named(right.name)
 
             def set_value(battery: Battery, value: float) -> Battery:
-                return edits.reset_references(edits.set_thresholds(battery, {right.name: value}))
+                return edits.reset_references(edits.enter_thresholds(battery, {threshold.id: value}))
 
-            value = self.battery.policy.values[right.name]
-            operand.number_field(
-                "Threshold", value, set_value, key=f"threshold:{right.name}:{self.key}", **self.options
-            )
+            key = f"threshold:{threshold.id}:{self.key}"
+            operand.number_field("Threshold", threshold.value, set_value, key=key, **self.options)
         elif not isinstance(right, Constant):
             operand.details(self.battery, right, self._put_right, numbers=True, key=f"right:{self.key}", **self.options)
         elif isinstance(right.value, bool):
@@ -167,20 +162,11 @@ class Editor:
         elif isinstance(right.value, float):
             operand.number_field("Number", right.value, constant, key=f"number:{self.key}", **self.options)
         else:
-            fields.field(
-                st.text_input, "Text", right.value, constant, key=f"text:{self.key}", width=160, **self.options
-            )
-
-
-def _alike(new: Operand, old: Operand) -> bool:
-    """Whether the rest of a comparison still makes sense: only the option, field or parts of a minimum differ."""
-    if isinstance(new, Answer) and isinstance(old, Answer):
-        return (new.question, new.measure) == (old.question, old.measure)
-    return new == old or (new.kind == old.kind and not gives_name(new))
+            fields.text("Text", str(right.value), constant, key=f"text:{self.key}", width=160, **self.options)
 
 
 def _fitted(battery: Battery, right: Operand, op: str) -> Operand:
-    """The right side as a list after `in`, and as one value otherwise."""
+    """Give the right side as a list after `in`, and as one value otherwise."""
     if isinstance(right, Named):
         return right if op == "in" else Named(ids=right.ids[:1])
     value = right.value if isinstance(right, Constant) else None

@@ -1,14 +1,16 @@
 """The editor of a condition: comparisons, in groups that may nest."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from batteries.base.ids import fingerprint
 from batteries.design import conditions
 from batteries.design.battery import Battery
 from batteries.design.conditions import Place
 from batteries.design.policy import And, Compare, Condition, Or
-from ui import fields
+from ui import buttons, fields, focus, session
 from views.rules import comparison
 
 _GROUPS = {"all": "All of these", "any": "Any of these", "none": "None of these", "not all": "Not all of these"}
@@ -20,9 +22,20 @@ _FORMS: dict[str, tuple[bool, type[And] | type[Or]]] = {
 }
 
 
-def draw(battery: Battery, place: Place, condition: Condition, summary: str) -> None:
+def draw(battery: Battery, decision_id: str, rule_id: str | None, condition: Condition, summary: str) -> None:
+    """Draw the condition of a rule, or with no `rule_id` of when the decision applies."""
+    place = Place(decision_id, rule_id, shape=conditions.shape_of(condition))
+    with st.container(key=_whole_key(place)):
+        _part(battery, place, condition, summary)
+
+
+def _whole_key(place: Place) -> str:
+    return f"condition-{fingerprint([place.decision, place.rule])}"
+
+
+def _part(battery: Battery, place: Place, condition: Condition, summary: str) -> None:
     negated, inner = conditions.unwrapped(condition)
-    name = "-".join(map(str, ("part", place.decision, place.rule, *place.path)))
+    name = f"part-{fingerprint(place)}"
     with st.container(key=name, gap="xsmall", border=bool(place.path) and not isinstance(inner, Compare)):
         row, notes = st.container(horizontal=True, gap="xsmall", vertical_alignment="center"), st.container()
         options = {"summary": summary, "notes": notes}
@@ -34,7 +47,7 @@ def draw(battery: Battery, place: Place, condition: Condition, summary: str) -> 
             _menu(place, name, summary)
         if not isinstance(inner, Compare):
             for position, part in enumerate(inner.of):
-                draw(battery, place.child(position), part, summary)
+                _part(battery, place.child(position), part, summary)
 
 
 def _group(place: Place, form: tuple[bool, type], key: str, options: dict[str, Any]) -> None:
@@ -53,15 +66,18 @@ def _group(place: Place, form: tuple[bool, type], key: str, options: dict[str, A
 
 
 def _menu(place: Place, key: str, summary: str) -> None:
-    def act() -> None:
-        action = st.session_state[f"menu:{key}"]
+    def reshape(summary: str, change: session.Change, *, undo: bool = False) -> None:
+        if fields.edit(summary, change, "rules", undo=undo):  # every part is then drawn anew, this menu too
+            focus.send_to(f".st-key-{_whole_key(place)} .stMenuButton button")
 
-        def change(battery: Battery) -> Battery:
-            if action == "Remove":
-                return conditions.change_at(battery, place, lambda _: None)
-            return conditions.extend(battery, place, And if action == "And…" else Or)
+    def join(kind: type[And] | type[Or]) -> None:
+        reshape(summary, lambda battery: conditions.extend(battery, place, kind))
 
-        fields.edit(summary, change, "rules")
+    def remove() -> None:
+        removed = partial(conditions.change_at, place=place, change=lambda _: None)
+        reshape(f"{summary}: removed a condition", removed, undo=True)
 
-    actions = ["And…", "Or…", *["Remove"] * (bool(place.path) or place.rule is None)]
-    st.menu_button("More", actions, key=f"menu:{key}", on_click=act, type="tertiary")
+    actions: dict[str, buttons.Action] = {"And…": partial(join, And), "Or…": partial(join, Or)}
+    if place.path or place.rule is None:
+        actions["Remove"] = remove
+    buttons.menu("More", actions, key=f"menu:{key}", type="tertiary")

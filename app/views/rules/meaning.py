@@ -8,7 +8,7 @@ from batteries.design import edits
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Outcome, Threshold
 from batteries.engine.describe import number_words
-from ui import fields
+from ui import fields, notices
 from ui.findings import Findings
 from views.rules.operand import number_field
 
@@ -24,7 +24,7 @@ def outcomes(battery: Battery, decision: Decision) -> None:
     with st.container(gap="xsmall"):
         for outcome in decision.outcomes:
             _outcome(battery, decision, outcome)
-        fields.refusal("outcomes")
+        notices.show("outcomes")
 
 
 def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
@@ -42,9 +42,10 @@ def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
         key = f"outcome-{name}:{decision.id}:{outcome.id}"
         return {"key": key, "summary": f"Edited the outcome {outcome.name}", "notes": notes, **_HIDDEN}
 
-    row, notes = st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False), st.container()
+    box = st.container(key=f"outcome:{decision.id}:{outcome.id}", gap="xsmall")
+    row, notes = box.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False), box.container()
     with row:
-        fields.field(st.text_input, "Outcome", outcome.name, setter("name"), width=200, **about("name"))
+        fields.text("Outcome", outcome.name, setter("name"), width=200, **about("name"))
         fields.select("Handling", _HANDLING, outcome.automatic, setter("automatic"), width=200, **about("automatic"))
         fields.select(
             "Acts on",
@@ -60,7 +61,9 @@ def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
             f"Deleted the outcome {outcome.name}",
             lambda battery: edits.delete_outcome(battery, decision.id, outcome.id),
             key=f"delete-outcome:{outcome.id}",
+            about=decision.id,
             place="outcomes",
+            undo=True,
             type="tertiary",
         )
 
@@ -74,7 +77,7 @@ def thresholds(battery: Battery, findings: Findings) -> None:
     with st.container(gap="xsmall"):
         for threshold in battery.policy.thresholds:
             _threshold(threshold, findings)
-        fields.refusal("thresholds")
+        notices.show("thresholds")
     fields.action(
         "Make the present values the reference",
         "Reset the reference thresholds",
@@ -86,32 +89,34 @@ def thresholds(battery: Battery, findings: Findings) -> None:
 
 def _threshold(threshold: Threshold, findings: Findings) -> None:
     name = threshold.name
-    row, notes = st.container(horizontal=True, gap="xsmall", vertical_alignment="center"), st.container()
+    box = st.container(key=f"threshold:{threshold.id}", gap="xsmall")
+    row, notes = box.container(horizontal=True, gap="xsmall", vertical_alignment="center"), box.container()
     options: dict[str, Any] = {"summary": f"Edited the threshold {name}", "notes": notes, **_HIDDEN}
     with row:
-        fields.field(
-            st.text_input,
+        fields.text(
             "Threshold name",
             name,
-            lambda b, new: edits.rename_threshold(b, name, new),
-            key=f"threshold-name:{name}",
+            lambda battery, typed: edits.rename_threshold(battery, threshold.id, typed),
+            key=f"threshold-name:{threshold.id}",
             width=300,
             **options,
         )
         number_field(
             f"Value of {name}",
             threshold.value,
-            lambda b, v: edits.set_thresholds(b, {name: v}),
-            key=f"threshold-value:{name}",
+            lambda battery, value: edits.enter_thresholds(battery, {threshold.id: value}),
+            key=f"threshold-value:{threshold.id}",
             **options,
         )
         st.caption(f"reference {number_words(threshold.reference)}", width=120)
         fields.action(
             "Delete",
             f"Deleted the threshold {name}",
-            lambda battery: edits.delete_threshold(battery, name),
-            key=f"delete-threshold:{name}",
+            lambda battery: edits.delete_threshold(battery, threshold.id),
+            key=f"delete-threshold:{threshold.id}",
+            about=None,
             place="thresholds",
+            undo=True,
             type="tertiary",
         )
     with notes:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from batteries.base.errors import BadInput
 from batteries.data.field_values import as_number
 from batteries.design import conditions
@@ -38,13 +36,14 @@ _FIELD, _MINIMUM = "A record's field", "The lowest of…"
 
 
 def sources(battery: Battery, decision: Decision, *, numbers: bool) -> dict[str, tuple[str, Operand]]:
-    """What can be measured: by a key of its own, its name and the operand to start from."""
+    """List what can be measured: by a key of its own, its name and the operand to start from."""
     found: dict[str, tuple[str, Operand]] = {}
     for question in battery.questions:
         first = conditions.measured(question, "confidence" if numbers and not isinstance(question, Noul) else None)
         found[f"answer:{question.id}"] = question.key, first
-    for earlier in battery.policy.decisions[: battery.policy.decisions.index(decision)] if not numbers else ():
-        found[f"earlier:{earlier.id}"] = f"Outcome of {earlier.name}", Earlier(decision=earlier.id)
+    if not numbers:
+        for earlier in battery.policy.decisions[: battery.policy.decisions.index(decision)]:
+            found[f"earlier:{earlier.id}"] = f"Outcome of {earlier.name}", Earlier(decision=earlier.id)
     found["field"] = _FIELD, Field(path=next(iter(_known_fields()), "field"))
     found["minimum"] = _MINIMUM, Minimum(of=tuple(conditions.measured(q, "confidence") for q in battery.questions[:2]))
     return found
@@ -62,20 +61,20 @@ def _known_fields() -> list[str]:
 
 
 def select(label: str, names: dict[Any, str], value: Any, setter: fields.Setter, *, key: str, **options: Any) -> None:
-    """A box of a fixed width grows to show the whole of a long name."""
+    """Draw a field that picks from `names`. One of a fixed width grows to show the whole of a long name."""
     if "width" in options:
         options["width"] = max(options["width"], min(420, 56 + 7 * len(names.get(value, ""))))
     fields.select(label, names, value, setter, key=f"{label}:{key}", **options)
 
 
 def members(battery: Battery, operand: Operand) -> dict[str, str]:
-    """By id, the names of the options, rungs or outcomes that an operand ranges over."""
+    """Give, by id, the names of the options, rungs or outcomes that an operand ranges over."""
     owner = battery.named_by(operand)
     return dict(zip(owner.positions, owner.names, strict=True))
 
 
 def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, **options: Any) -> None:
-    """The widgets that follow the choice of a source."""
+    """Draw the widgets that follow the choice of a source."""
     box: Callable[..., None] = partial(select, width=140, **options)
     if isinstance(operand, Answer):
         question = battery.by_id[operand.question]
@@ -121,13 +120,12 @@ def number(typed: object) -> float:
 
 
 def number_field(label: str, value: float, setter: Callable[[Battery, float], Battery], **options: Any) -> None:
-    """Typed as text, since a number input would round what it shows and quietly refill an emptied box."""
-    fields.field(
-        st.text_input,
+    """Draw a field for a number. A number input would round what it shows, and quietly refill an emptied box."""
+    fields.text(
         label,
         f"{value:.15g}",
         lambda battery, typed: setter(battery, number(typed.strip() or None)),
-        same=lambda typed, shown: float(typed) == float(shown),
+        same=lambda typed, stored: as_number(typed) == float(stored),
         width=70,
         **options,
     )

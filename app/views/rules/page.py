@@ -7,7 +7,7 @@ from batteries.design import conditions, edits
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.engine.describe import condition_words, wrong_words
-from ui import fields, journey, page, pick, session
+from ui import buttons, certificate, fields, journey, page, pick, session
 from ui.findings import Findings
 from ui.text import plain
 from views.rules import meaning, rule_list
@@ -20,34 +20,34 @@ def add_decision() -> None:
 
 
 def first_decision(battery: Battery) -> None:
-    """One click gives the usual gate, which is all that most batteries need."""
-    decision = new_id()
+    """Offer a gate on confidence in one click, which is all that most batteries need."""
+    decision, rule = new_id(), new_id()
 
     def gated(battery: Battery) -> Battery:
-        return conditions.add_rule(conditions.add_decision(battery, decision), decision)
+        return conditions.add_rule(conditions.add_decision(battery, decision), decision, rule)
 
     def add() -> None:
         if fields.edit("Added a decision with a rule", gated):
-            rule_list.open_rule(decision, 0)
+            rule_list.open_rule(decision, rule)
 
     st.info("A decision is a list of rules, of which the first that matches gives the record its outcome.")
     example = gated(battery)
     words = condition_words(example, example.policy.decision(decision).rules[0].when)
     st.markdown(f"To start with: if {plain(words)}, then **review**; otherwise **auto**.")
     with st.container(horizontal=True):
-        st.button("Start with this rule", type="primary", on_click=add)
-        st.button("Add a decision", icon=":material/add:", on_click=add_decision)
+        buttons.button("Start with this rule", add, key="first-rule", about=words, type="primary")
+        buttons.button("Add a decision", add_decision, key="add-decision", icon=":material/add:")
 
 
 def heading(battery: Battery) -> Decision:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             decision = pick.decision(battery)
-        st.button("Add a decision", icon=":material/add:", on_click=add_decision)
+        pick.show("decision", decision.id)  # another tab's edit must not put another in its place
+        buttons.button("Add a decision", add_decision, key="add-decision", icon=":material/add:")
     row, notes = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with row:
-        fields.field(
-            st.text_input,
+        fields.text(
             "Decision name",
             decision.name,
             lambda b, name: edits.change_decision(b, decision.id, lambda d: d.replace(name=name)),
@@ -60,13 +60,16 @@ def heading(battery: Battery) -> Decision:
             f"Deleted {decision.name}",
             lambda b: conditions.drop_orphans(b, edits.delete_decision(b, decision.id)),
             key="delete-decision",
+            about=decision.id,
+            undo=True,
             type="tertiary",
             icon=":material/delete:",
         )
         if decision.rules and (study := session.current().deciding(decision.id).study):
             tally = study.tallies[decision.id]
             counts = ", ".join(f"{count:,} {name}" for name, count in tally.outcomes.items())
-            counts += f", {tally.undecided:,} undecided" * bool(tally.undecided)
+            if tally.undecided:
+                counts += f", {tally.undecided:,} undecided"
             summary = f"{wrong_words(tally.wrong, tally.scored, tally.automated)} Answers: {study.run.origin}."
             st.markdown(f"**{plain(counts)}**  \n:small[{plain(summary)}]", text_alignment="right", width="stretch")
     return decision
@@ -87,6 +90,8 @@ def main() -> None:
         findings.show(decision=decision.id)
     with outcomes:
         meaning.outcomes(battery, decision)
+    with st.container():
+        certificate.warn_before_edit()
     if decision.rules:
         with corner:
             journey.onward("thresholds", "Move the thresholds")

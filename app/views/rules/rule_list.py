@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
+from batteries.base.ids import fingerprint, new_id
 from batteries.base.words import counted
-from batteries.design import conditions, edits
+from batteries.design import conditions
 from batteries.design.battery import Battery
-from batteries.design.conditions import Place
-from batteries.design.policy import Decision
+from batteries.design.policy import Decision, Rule
 from batteries.engine.describe import condition_words, reason_from, reason_words
-from ui import fields, focus, session
+from ui import buttons, fields, focus, notices, session
 from ui.findings import Findings
 from ui.text import plain
 from views.rules import condition
@@ -20,45 +20,53 @@ from views.rules import condition
 def draw(battery: Battery, decision: Decision, findings: Findings) -> None:
     study = session.current().deciding(decision.id).study
     counts = study.tallies[decision.id].rules if study else None
-    opened = st.session_state.get(f"open-rule:{decision.id}")
+    opened = session.chosen(f"rule:{decision.id}")
     _scope(battery, decision)
     listed = st.container(gap="xsmall", key="rules")
     for position, rule in enumerate(decision.rules):
-        with listed.container(border=True, key=f"rule-{position + 1}", gap="xsmall"):
+        with listed.container(border=True, key=_container_key(rule.id), gap="xsmall"):
             words = f"**{position + 1}\\.** If {plain(condition_words(battery, rule.when))}"
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.markdown(f"{words} → **{plain(decision.outcome(rule.outcome).name)}**", width="stretch")
                 if counts:
                     st.caption(counted(counts[position], "record"), width="content")
-                label, target = ("Close", None) if opened == position else ("Edit", position)
+                label, target = ("Close", None) if opened == rule.id else ("Edit", rule.id)
                 clicked = partial(open_rule, decision.id, target)
-                st.button(label, key=f"edit-rule:{position}", on_click=clicked, type="tertiary")
-            findings.show(decision=decision.id, rule=position)
-            if opened == position:
-                _rule(battery, decision, position)
+                buttons.button(label, clicked, key=f"edit-rule:{rule.id}", about=decision.id, type="tertiary")
+            with st.container():
+                findings.show(decision=decision.id, rule=position)
+            if opened == rule.id:
+                _rule(battery, decision, rule, position)
     with st.container():
-        fields.refusal("rules")
-    st.button(
+        notices.show("rules")
+    buttons.button(
         "Add a rule",
+        partial(_add, decision),
         key="add-rule",
+        about=decision.id,
         icon=":material/add:",
         type="secondary" if decision.rules else "primary",
-        on_click=_add,
-        args=(decision,),
     )
     with st.container(border=True, key="rule-default"):
-        _result(battery, decision, None)
+        _result(battery, decision, None, "the default")
 
 
-def open_rule(decision_id: str, position: int | None, control: str = "input") -> None:
-    st.session_state[f"open-rule:{decision_id}"] = position
-    if position is not None:
-        focus.send_to(f".st-key-rule-{position + 1} {control}")
+def _container_key(rule_id: str) -> str:
+    return f"rule-{fingerprint(rule_id)}"
+
+
+def open_rule(decision_id: str, rule_id: str | None, control: str = "input") -> None:
+    """Open a rule for editing, with the focus on a control in it. None closes the one that is open."""
+    session.choose(f"rule:{decision_id}", rule_id or "")
+    if rule_id:
+        focus.send_to(f".st-key-{_container_key(rule_id)} {control}")
 
 
 def _add(decision: Decision) -> None:
-    if fields.edit(f"Added a rule to {decision.name}", lambda b: conditions.add_rule(b, decision.id), "rules"):
-        open_rule(decision.id, len(decision.rules))
+    rule_id = new_id()
+    added = partial(conditions.add_rule, decision_id=decision.id, rule_id=rule_id)
+    if fields.edit(f"Added a rule to {decision.name}", added, "rules"):
+        open_rule(decision.id, rule_id)
 
 
 def _scope(battery: Battery, decision: Decision) -> None:
@@ -67,63 +75,62 @@ def _scope(battery: Battery, decision: Decision) -> None:
         if decision.only_when:
             with st.container(border=True, gap="xsmall", key="rule-scope"):
                 st.markdown("**Applies only when**")
-                condition.draw(battery, Place(decision.id, None), decision.only_when, summary)
+                condition.draw(battery, decision.id, None, decision.only_when, summary)
         else:
             fields.action(
                 "Applies to every record. Add a condition",
                 summary,
                 lambda battery: conditions.restrict(battery, decision.id),
                 key="restrict",
+                about=decision.id,
                 type="tertiary",
                 icon=":material/filter_alt:",
             )
 
 
-def _rule(battery: Battery, decision: Decision, position: int) -> None:
-    summary = f"Edited rule {position + 1} of {decision.name}"
+def _rule(battery: Battery, decision: Decision, rule: Rule, position: int) -> None:
+    name = f"rule {position + 1}"
 
-    def rearrange(to: int | None, control: str = "") -> None:
-        def changed(present: Decision) -> Decision:
-            rules = present.rules
-            return present.replace(
-                rules=rules[:position] + rules[position + 1 :] if to is None else edits.moved(rules, position, to)
-            )
+    def move(by: int) -> None:
+        moved = partial(conditions.move_rule, decision_id=decision.id, rule_id=rule.id, by=by)
+        if fields.edit(f"Moved {name} of {decision.name}", moved, "rules"):
+            can_go_on = 0 < position + by < len(decision.rules) - 1
+            way = "up" if by < 0 else "down"
+            open_rule(decision.id, rule.id, f'[class*="st-key-move-{way}"] button' if can_go_on else "button")
 
-        done = f"{'Deleted' if to is None else 'Moved'} rule {position + 1} of {decision.name}"
-        if fields.edit(done, lambda battery: conditions.change_rules(battery, decision.id, changed), "rules"):
-            open_rule(decision.id, to, control)
-            if to is None:
-                focus.send_to(".st-key-add-rule button")
+    def delete() -> None:
+        deleted = partial(conditions.delete_rule, decision_id=decision.id, rule_id=rule.id)
+        if fields.edit(f"Deleted {name} of {decision.name}", deleted, "rules", undo=True):
+            focus.send_to('[class*="st-key-add-rule"] button')
 
-    condition.draw(battery, Place(decision.id, position), decision.rules[position].when, summary)
-    _result(battery, decision, position)
+    condition.draw(battery, decision.id, rule.id, rule.when, f"Edited {name} of {decision.name}")
+    _result(battery, decision, rule, name)
+    style: dict[str, Any] = {"about": (decision.id, rule.id), "type": "tertiary"}
     with st.container(horizontal=True):
-        for way, to in (("up", position - 1), ("down", position + 1)):
-            st.button(
+        for way, by in (("up", -1), ("down", 1)):
+            buttons.button(
                 f"Move {way}",
+                partial(move, by),
                 key=f"move-{way}",
                 icon=f":material/arrow_{way}ward:",
-                type="tertiary",
-                disabled=not 0 <= to < len(decision.rules),
-                on_click=rearrange,
-                args=(to, f".st-key-move-{way} button" if 0 < to < len(decision.rules) - 1 else "button"),
+                disabled=not 0 <= position + by < len(decision.rules),
+                **style,
             )
-        st.button("Delete rule", icon=":material/delete:", type="tertiary", on_click=rearrange, args=(None,))
+        buttons.button("Delete rule", delete, key="delete-rule", icon=":material/delete:", **style)
 
 
-def _result(battery: Battery, decision: Decision, position: int | None) -> None:
-    """The outcome and reason of a rule, or with no position of the default."""
-    rule = None if position is None else decision.rules[position]
+def _result(battery: Battery, decision: Decision, rule: Rule | None, name: str) -> None:
+    """Draw the outcome and reason of a rule, or of the default if `rule` is None."""
     outcome, reason = (rule.outcome, rule.reason) if rule else (decision.default, decision.default_reason)
 
     def put(present: Decision, part: str, value: object) -> Decision:
-        if position is None:
+        if rule is None:
             return present.replace(**{"default" if part == "outcome" else "default_reason": value})
-        return conditions.with_rule(present, position, **{part: value})
+        return conditions.with_rule(present, rule.id, **{part: value})
 
-    def set_outcome(battery: Battery, name: str) -> Battery:
+    def set_outcome(battery: Battery, typed: str) -> Battery:
         def changed(present: Decision) -> Decision:
-            present, chosen = conditions.with_outcome(present, name.strip())
+            present, chosen = conditions.with_outcome(present, typed)
             return put(present, "outcome", chosen)
 
         return conditions.change_rules(battery, decision.id, changed)
@@ -133,27 +140,18 @@ def _result(battery: Battery, decision: Decision, position: int | None) -> None:
         return conditions.change_rules(battery, decision.id, lambda present: put(present, "reason", typed))
 
     row, notes = st.container(horizontal=True, gap="xsmall"), st.container()
-    what = "the default" if position is None else f"rule {position + 1}"
-    options: dict[str, Any] = {"summary": f"Edited {what} of {decision.name}", "notes": notes}
+    key = f"{decision.id}:{rule.id if rule else ''}"
+    options: dict[str, Any] = {"summary": f"Edited {name} of {decision.name}", "notes": notes}
     with row:
-        fields.select(
+        fields.text(
             "Then" if rule else "Otherwise",
-            {name: name for name in decision.names},
             decision.outcome(outcome).name,
             set_outcome,
-            key=f"outcome:{decision.id}:{position}",
-            accept_new_options=True,
+            key=f"outcome:{key}",
+            suggestions=decision.names,
             help="Choose an outcome, or type a new one.",
             width=220,
             **options,
         )
-        key = f"reason:{decision.id}:{position}"
-        fields.field(
-            st.text_input,
-            "Reason",
-            reason_words(battery, reason),
-            set_reason,
-            key=key,
-            placeholder="Optional",
-            **options,
-        )
+        words = reason_words(battery, reason)
+        fields.text("Reason", words, set_reason, key=f"reason:{key}", placeholder="Optional", **options)

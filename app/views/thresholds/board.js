@@ -26,8 +26,6 @@ function headline(automated, scored, wrong) {
 
 class Board {
   constructor(root, data) {
-    // Values that the user has set and Python has not yet confirmed.
-    this.pending = {};
     this.sliders = data.sliders.map((slider, position) => this.slider(slider, position));
     this.tiles = data.outcomes.map((outcome) => {
       const [count, share] = [element("b"), element("small")];
@@ -58,20 +56,24 @@ class Board {
           element("table", {}, element("tr", {}, ...heads), ...this.rows.map((row) => row.row)))));
   }
 
-  slider({ name, grid, step }, position) {
+  slider({ id, name, grid, step }, position) {
     const range = element("input", { type: "range", min: grid[0], max: grid.at(-1), step, ariaLabel: name });
     const exact = element("input", { type: "number", step: "any", ariaLabel: `${name}, exact value` });
     const error = element("small", { className: "wrong", role: "alert" });
+    const state = { range, exact, error, unsent: null, typing: false };
+    state.send = () => {
+      clearTimeout(state.timer);
+      if (state.unsent !== null) this.send({ id, value: state.unsent });
+      state.unsent = null;
+    };
     const release = (value) => {
       this.dragged = null;
       error.textContent = "";
-      if (this.pending[name] === value) return;
-      this.pending[name] = value;
-      const send = () => this.send({ ...this.pending });
+      state.unsent = value;
       // Arrow keys release on every step; one request for the lot is enough.
-      clearTimeout(this.timer);
-      if (this.keyed) this.timer = setTimeout(send, 250);
-      else send();
+      clearTimeout(state.timer);
+      if (this.keyed) state.timer = setTimeout(state.send, 250);
+      else state.send();
     };
     range.addEventListener("keydown", () => (this.keyed = true));
     range.addEventListener("pointerdown", () => (this.keyed = false));
@@ -82,30 +84,33 @@ class Board {
     };
     range.onchange = () => release(range.valueAsNumber);
     // A drag that ends where it began fires no change.
-    range.addEventListener("pointerup", () => this.dragged && release(range.valueAsNumber));
+    range.addEventListener("pointerup", () => setTimeout(() => this.dragged && release(range.valueAsNumber)));
+    exact.oninput = () => (state.typing = true);
+    exact.addEventListener("blur", () => (state.typing = !Number.isFinite(exact.valueAsNumber)));
     exact.onchange = () => {
       if (!Number.isFinite(exact.valueAsNumber)) {
         error.textContent = "A threshold needs a number. The last one is kept.";
         return;
       }
+      state.typing = this.keyed = false;
       range.value = exact.value;
       release(exact.valueAsNumber);
     };
     const box = element("div", { className: "slider" }, element("span", {}, name), exact, range, error);
-    return { box, range, exact, error };
+    return Object.assign(state, { box });
   }
 
   update(data, send) {
     Object.assign(this, { data, send });
-    data.sliders.forEach(({ name, value }, position) => {
-      const { range, exact, error } = this.sliders[position];
-      if (this.pending[name] === value || data.refused) delete this.pending[name];
-      if (name in this.pending || name === this.dragged || error.textContent) return;
+    const waiting = window.frame?.waiting(data.queue) ?? [];
+    data.sliders.forEach(({ id, name, value, refusal }, position) => {
+      const { range, exact, error, unsent, typing } = this.sliders[position];
+      if (typing || unsent !== null || name === this.dragged || waiting.some((event) => event.id === id)) return;
       range.value = value;
-      if (this.values?.[name] !== value || !exact.matches(":focus")) exact.value = value;
+      if (exact.valueAsNumber !== value) exact.value = value;
+      error.textContent = refusal;
     });
-    this.values = Object.fromEntries(data.sliders.map(({ name, value }) => [name, value]));
-    if (!this.dragged && !Object.keys(this.pending).length) this.show(data.counts);
+    if (!this.dragged && !waiting.length && this.sliders.every(({ unsent }) => unsent === null)) this.show(data.counts);
   }
 
   // A row per rule: records not judged, automated and right, automated and wrong.
@@ -129,13 +134,17 @@ class Board {
   }
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const shape = JSON.stringify([data.outcomes, data.rules, data.sliders.map(({ name, grid }) => [name, grid])]);
+export default function ({ data, parentElement, setStateValue }) {
+  const shape = JSON.stringify([data.outcomes, data.rules, data.sliders.map(({ id, name, grid }) => [id, name, grid])]);
   if (boards.get(parentElement)?.shape !== shape) {
     boards.set(parentElement, Object.assign(new Board(parentElement, data), { shape }));
   }
   // Native controls need telling that the theme is dark, which only its light text reveals.
   const board = parentElement.querySelector(".board");
   board.classList.toggle("dark", getComputedStyle(board).color.match(/\d+/)[0] > 128);
-  boards.get(parentElement).update(data, (values) => setTriggerValue("moved", values));
+  boards.get(parentElement).update(data, (event) => window.frame.send(data.queue.name, event, setStateValue));
+  return () => {
+    boards.get(parentElement).sliders.forEach((slider) => slider.send());
+    window.frame?.takeOver();
+  };
 }

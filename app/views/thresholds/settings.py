@@ -13,31 +13,28 @@ from batteries.design.policy import Decision
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.store import versions
-from ui import fields, record_list, session
+from batteries.workflows import editing
+from ui import buttons, fields, notices, record_list, session
 from ui.text import plain
-
-REFERENCE = "Reference thresholds"
 
 
 def _saver() -> None:
+    def save() -> None:
+        editing.save_setting(session.workspace(), session.current().saved, name)
+        notices.say(f"Saved as “{name.strip()}”.", "setting")
+
     with st.popover("Save this setting", icon=":material/bookmark_add:"), st.form("setting", border=False):
-        name = st.text_input("Name of the setting", placeholder="cautious").strip()
-        if st.form_submit_button("Save", type="primary"):
-            saved = session.current().saved
-            if not name:
-                st.error("A setting needs a name.")
-            elif name == REFERENCE or name in versions.settings(session.workspace(), saved.id):
-                st.error(plain(f"There is already a setting named “{name}”."))
-            else:
-                versions.save_setting(session.workspace(), saved, name)
-                st.success(plain(f"Saved as “{name}”."))
+        name = st.text_input("Name of the setting", placeholder="cautious")
+        values = session.current().battery.policy.values
+        buttons.submit("Save", save, key="save-setting", about=values, place="setting", form=True, type="primary")
+        notices.show("setting")
 
 
 def changes(study: Study, decision: Decision) -> None:
     saved, policy = session.current().saved, study.battery.policy
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _saver()
-        settings = {REFERENCE: policy.references} | versions.settings(session.workspace(), saved.id)
+        settings = {editing.REFERENCE_SETTING: policy.references} | versions.settings(session.workspace(), saved.id)
         name = st.selectbox("Compared with", settings, key=f"baseline:{saved.id}", persist_state="session", width=260)
         baseline = {threshold: settings[name].get(threshold, value) for threshold, value in policy.values.items()}
         differing = {threshold: value for threshold, value in baseline.items() if value != policy.values[threshold]}
@@ -46,6 +43,7 @@ def changes(study: Study, decision: Decision) -> None:
             f"Set the thresholds to “{name}”",
             lambda battery: edits.set_thresholds(battery, baseline),
             key="apply-setting",
+            undo=True,
             icon=":material/undo:",
             disabled=not differing,
         )
@@ -67,7 +65,7 @@ def _moved(study: Study, decision: Decision, baseline: dict[str, float], differi
         return {
             "Was": [names[code] for code in before[shown]],
             "Now": [
-                names[code] + " (wrong)" * bad
+                f"{names[code]} (wrong)" if bad else names[code]
                 for code, bad in zip(now.outcome[shown], wrong[shown].tolist(), strict=True)
             ],
         }
