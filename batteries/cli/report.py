@@ -78,7 +78,7 @@ def _question(key: str, found: QuestionReport) -> Iterator[str]:
 
 
 def _decision(name: str, found: DecisionReport, noun: str) -> Iterator[str]:
-    yield f"{name} (decision): {wrong_words(found.wrong, found.scored, found.automated)}"
+    yield f"{name} (decision): {wrong_words(found.wrong, found.scored, found.automated, noun)}"
     if found.scored:
         yield f"  95% interval of the error: {span(found.error_interval)}"
     if found.misread:

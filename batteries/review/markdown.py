@@ -43,7 +43,7 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
 def _decision(experiment: Experiment, decision: Decision) -> Iterator[str]:
     figures, before = experiment.figures[decision.name], experiment.before.get(decision.name)
     noun = experiment.level.noun
-    said = wrong_words(figures.wrong, figures.scored, figures.automated)
+    said = wrong_words(figures.wrong, figures.scored, figures.automated, noun)
     sides = {"Proposed": figures}
     if before:
         said += f" The outcome changes for {counted(int(before.changed.sum()), noun)}."

@@ -33,7 +33,7 @@ def _figures(study: Study) -> None:
     for decision in decisions[:_MAX_DECISIONS]:
         tally = study.tallies[decision.id]
         automated = f"{tally.automated:,} of {counted(len(study), study.noun)} automated."
-        judged = wrong_words(tally.wrong, tally.scored, tally.automated)
+        judged = wrong_words(tally.wrong, tally.scored, tally.automated, study.noun)
         st.markdown(f"**{plain(decision.name)}:** {plain(automated)} {plain(judged)}")
     if decisions[_MAX_DECISIONS:]:
         st.caption(f"And {counted(len(decisions) - _MAX_DECISIONS, 'more decision')}, with no more mistakes each.")

@@ -59,7 +59,8 @@ def _headline(experiment: Experiment) -> None:
         st.text(experiment.note)
     figures = experiment.figures[decision.name]
     counts = f"{out_of(figures.automated, experiment.size)} automated by “{decision.name}”."
-    st.markdown(f"**{plain(counts)} {plain(wrong_words(figures.wrong, figures.scored, figures.automated))}**")
+    mistakes = wrong_words(figures.wrong, figures.scored, figures.automated, experiment.level.noun)
+    st.markdown(f"**{plain(counts)} {plain(mistakes)}**")
     st.markdown(plain(summary.proposal(experiment)))
     if experiment.effects:
         replies.list_effects(experiment, experiment.effects)
