@@ -22,7 +22,7 @@ from batteries.charts.style import outcome_colours
 from batteries.design.policy import Decision
 from batteries.engine.describe import condition_words
 from batteries.engine.evaluate import outcome_names
-from batteries.formats.exports import export
+from batteries.formats.exports import module_text
 from batteries.review import summary
 from batteries.review.experiment import Experiment
 from batteries.review.files import INSTEAD_OF_A_PAGE, check_page_records, to_document
@@ -45,7 +45,7 @@ def write_page(experiment: Experiment) -> str:
         battery=experiment.battery,
         noun=experiment.level.noun,
         status=STANDING_WORDS[standing(experiment.replies)] if experiment.replies else "For your review",
-        code=_code(experiment),
+        code=module_text(experiment.battery, experiment.study.run),
         document=to_document(experiment),
         view=view_of(experiment),
         style=Markup(_asset("page.css")),
@@ -92,10 +92,3 @@ def _script_json(document: object) -> Markup:
 
 def _colours_of(decision: Decision) -> dict[str, str]:
     return dict(zip(outcome_names(decision), outcome_colours(decision), strict=True))
-
-
-def _code(experiment: Experiment) -> str:
-    try:
-        return export(experiment.battery, "dataclass", experiment.study.run).text
-    except BadInput:  # a question that the plugin cannot send
-        return export(experiment.battery, "sdk", experiment.study.run).text
