@@ -167,6 +167,8 @@ def _first_changed_step(before: Battery, old: Decision, after: Battery, new: Dec
             return Named(ids=tuple(sorted(node.ids)))
         return ThresholdRef(name="") if isinstance(node, ThresholdRef) else node
 
+    if before.design_json == after.design_json:  # the usual case needs no canonical form
+        return None
     was, now = (_steps(b.canonical.policy.decision(d.name)) for b, d in ((before, old), (after, new)))
     for place in was | now:
         if rewrite(was.get(place), anonymous) != rewrite(now.get(place), anonymous):

@@ -68,6 +68,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # a command renders once, so compiling quickly matters more
     )
     environment.globals.update(summary=summary, condition_words=condition_words, colours_of=_colours_of)
     environment.filters.update(
