@@ -53,3 +53,25 @@ def test_an_imported_module_is_offered_a_diff_before_any_run(app, workspace):
     assert f"+{name.upper()} = 0.123" in app.download("Download").read_text(encoding="utf-8")
     pick(app, "Results")
     app.sees("There are no results yet.")
+
+
+def test_a_download_has_what_was_just_typed_or_changed_in_another_tab(app, workspace):
+    battery = install_sample(workspace, FIRST_SAMPLE).battery
+    run = load_run(battery, SAMPLE / "recording.jsonl")
+    workspace.release()
+    app.slow = 0.6
+    app.open("export")
+    pick(app, "pytest file")
+    app.type("shop.triage", into="Exported module, as imported")
+    assert "import shop.triage as battery" in app.download("Download").read_text(encoding="utf-8")
+
+    pick(app, "curl")
+    app.type("3", into="Record to send")
+    expected = export(battery, "curl", run, state=run.records[2].state)
+    assert app.download("Download").read_text(encoding="utf-8") == expected.text
+
+    pick(app, "SDK module")
+    other = app.second_tab("questions")
+    other.fill("Question", "Which of these is it, in other words?")
+    downloaded = app.download("Download")
+    assert downloaded.name.endswith("_sdk.py") and "in other words?" in downloaded.read_text(encoding="utf-8")

@@ -50,3 +50,28 @@ def tool(*arguments, cwd, **variables):
     command = [sys.executable, "-m", *map(str, arguments)]
     done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, timeout=300)
     return done.returncode, done.stdout + done.stderr
+
+
+_LOCAL_RUN = """
+import shutil
+import sys
+
+import flyte
+from flyte.io import File
+
+import task
+
+flyte.init()
+records = File.from_local_sync("records.jsonl")
+done = flyte.with_runcontext(mode="local").run(task.run, records=records, batch_size=int(sys.argv[1]))
+shutil.copy(done.outputs()[0].download_sync(), "recording.jsonl")
+"""
+
+
+def run_flyte_task(text, records, folder, batch_size=1000, **variables):
+    """Run an exported task in Flyte's local mode, which leaves recording.jsonl in the folder; gives what `tool` does."""
+    files = {"task.py": text, "records.jsonl": "".join(records.lines()), "local_run.py": _LOCAL_RUN}
+    for name, content in files.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    private = {"HOME": str(folder), "TMPDIR": str(folder), "DO_NOT_TRACK": "1"}
+    return tool("local_run", batch_size, cwd=folder, **private, **variables)

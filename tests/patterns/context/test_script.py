@@ -24,6 +24,7 @@ from tests.support.patterned import (
     assert_gives_the_apps_results,
     assert_passes_ruff_and_mypy,
     made_up_study,
+    result_of,
     sample_study,
     start,
 )
@@ -99,7 +100,7 @@ def test_the_sample_and_an_edited_battery_give_the_apps_results(server, tmp_path
     assert_passes_ruff_and_mypy(texts, tmp_path)
 
     given = json.dumps(records[7]["state"] | records[7]["meta"]).encode()
-    assert run(tmp_path, given, "--budget", "100", text=texts[1]) == (0, PATTERN.result(studies[1], 7), "")
+    assert run(tmp_path, given, "--budget", "100", text=texts[1]) == (0, result_of(studies[1], 7), "")
     assert server.bodies[-1]["state"] == records[7]["state"]
     with loaded(texts[1], tmp_path) as module:
         assert module.classify(STATE, tmp_path, 100)["status"] == "unavailable"  # no size
@@ -125,6 +126,12 @@ def test_bad_input_exits_2_and_sends_nothing(given, server, tmp_path):
     code, advice, errors = run(tmp_path, given)
     assert (code, errors, server.bodies) == (2, "", [])
     assert_invents_nothing(advice)
+
+
+@pytest.mark.parametrize("request_text", ['{"error": "x"} shows up in the browser', '{"error": x} again', "{} is all"])
+def test_a_request_that_starts_by_quoting_json_is_text(request_text, script, tmp_path):
+    (tmp_path / "request.txt").write_text(request_text, encoding="utf-8")
+    assert script.read_input(tmp_path / "request.txt")[0] == {"request": request_text}
 
 
 def test_no_body_is_logged_even_where_debug_logs_are_kept(server, tmp_path):

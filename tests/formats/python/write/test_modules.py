@@ -4,12 +4,14 @@ import asyncio
 import json
 import math
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
 
 from batteries.base.errors import BadInput
+from batteries.data.answers import LIVE, Source
 from batteries.data.wire import write_answer
 from batteries.design.battery import Battery
 from batteries.design.policy import Earlier, Field, Rule, Shown, ThresholdRef
@@ -50,6 +52,7 @@ def assert_ships_what_was_measured(run, target, server, folder):
     return found
 
 
+@pytest.mark.slow
 @both
 def test_generated_batteries_send_the_previewed_request_and_route_as_the_app_does(target, server, tmp_path):
     @settings(max_examples=40, phases=[Phase.generate])  # shrinking through a server takes minutes
@@ -122,6 +125,7 @@ async def through_flyte(value):
     return await TypeEngine.to_python_value(literal, type(value))
 
 
+@pytest.mark.slow
 def test_exports_pass_ruff_and_strict_mypy(tmp_path, sample):
     generated = [awkward_battery()]
 
@@ -133,10 +137,12 @@ def test_exports_pass_ruff_and_strict_mypy(tmp_path, sample):
     collect()
     tidy = [export(sample.battery, target, sample) for target in ("dataclass", "flyte", "pytest")]
     files = {each.file_name: each.text for each in tidy} | {"sdk.py": export(sample.battery, "sdk", sample).text}
+    elsewhere = replace(sample, sources=(Source(LIVE, "jev-1.14.0", "https://127.0.0.1/api"),))
+    files |= {f"at_{each}.py": export(sample.battery, each, elsewhere).text for each in ("dataclass", "sdk", "flyte")}
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    for check in ("check", "format"):
-        arguments = [check, *["--diff"] * (check == "format"), "--config", ROOT / "pyproject.toml", "--no-cache"]
+    for check in ("check", "format --diff"):
+        arguments = [*check.split(), "--config", ROOT / "pyproject.toml", "--no-cache"]
         code, output = tool("ruff", *arguments, "--config", "src = ['.']", *files, cwd=tmp_path)
         assert code == 0, output
 

@@ -1,4 +1,4 @@
-"""curl, pytest and the Flyte task file, each run for real; and what every export says about the model."""
+"""curl and pytest, each run for real; and what every export says about the model."""
 
 import json
 import os
@@ -26,7 +26,6 @@ from tests.support.exported import tool
 from tests.support.standin import KEY, Response
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_curl_sends_the_request_and_runs_none_of_its_text(server, tmp_path):
     text = "REQUEST\n$(touch ran) `touch ran` $HOME \\ ' \" 🙂 請求\nREQUEST"
     battery = Battery(name="B", fields=["text"], questions=[Noul(key="$key", instructions=text)])
@@ -40,6 +39,7 @@ def test_curl_sends_the_request_and_runs_none_of_its_text(server, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["dataclass", "sdk"])
 def test_pinned_outcomes_pass_until_the_thresholds_move(target, sample, tmp_path):
     battery = sample.battery.replace(model="jev-1.14.0")
@@ -56,6 +56,7 @@ def test_pinned_outcomes_pass_until_the_thresholds_move(target, sample, tmp_path
     assert code == 1 and "::test_outcomes" in output and "::test_model" in output, output
 
 
+@pytest.mark.slow
 def test_pinned_outcomes_of_generated_batteries_pass(tmp_path):
     written = []
 
@@ -79,49 +80,6 @@ def test_pinned_outcomes_of_generated_batteries_pass(tmp_path):
 def test_what_cannot_be_pinned_is_refused(sample, options, message):
     with pytest.raises(BadInput, match=message):
         export(sample.battery, "pytest", sample, **options)
-
-
-_LOCAL_RUN = """
-import shutil
-import flyte
-from flyte.io import File
-import task
-
-flyte.init()
-done = flyte.with_runcontext(mode="local").run(task.run, records=File.from_local_sync("records.jsonl"), batch_size=4)
-shutil.copy(done.outputs()[0].download_sync(), "recording.jsonl")
-"""
-
-
-def test_the_flyte_task_writes_a_recording_that_report_reads(sample, server, tmp_path, cli):
-    battery = sample.battery.replace(model="jev-1.13.0")
-    [field] = battery.fields
-    records = [replace_state(record, unsent=row) for row, record in enumerate(sample.records.take(np.arange(9)))]
-    records.append(Record("lacking", {"other": 1, "unsent": 2}))
-    refused = records[3].state[field]
-    server.fault = lambda body: Response(400, {"detail": "Too long"}) if body["state"][field] == refused else None
-    (tmp_path / "records.jsonl").write_text("".join(f"{to_json(record)}\n" for record in records), encoding="utf-8")
-    (tmp_path / "task.py").write_text(export(battery, "flyte").text, encoding="utf-8")
-    (tmp_path / "local_run.py").write_text(_LOCAL_RUN)
-    folders = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
-    code, output = tool("local_run", cwd=tmp_path, DO_NOT_TRACK="1", **folders)
-    assert code == 0, output
-
-    previewed = [request.body() for request in requests_for(battery, Records.of(records)) if not request.problem]
-    assert sorted(map(json.dumps, server.bodies)) == sorted(map(json.dumps, previewed))
-    run = load_run(battery, tmp_path / "recording.jsonl")
-    assert run.records.ids == [record.id for record in records]
-    assert run.sources == (Source(LIVE, "jev-1.13.0", server.url),)
-    assert run.records[1].meta["unsent"] == 1 and run.records[1].expect == records[1].expect
-    assert list(run.errors) == [3, 9] and "Too long" in run.errors[3] and field in run.errors[9]
-    save_battery(battery, tmp_path / "battery.json")
-    _, out, _ = cli("report", tmp_path / "battery.json", tmp_path / "recording.jsonl", "--json")
-    outcomes = json.loads(out)["decisions"][battery.policy.decisions[0].name]["outcomes"]
-    assert sum(outcomes[name] for name in battery.policy.decisions[0].names) == 8
-
-
-def replace_state(record, **more):
-    return Record(record.id, record.state | more, record.expect, record.meta)
 
 
 @pytest.mark.parametrize("target", ["dataclass", "sdk", "flyte", "json", "curl", "pytest"])

@@ -1,18 +1,26 @@
+import io
 import json
+import sys
 
 import pyarrow.parquet
 import pytest
 
+from batteries.cli import main
+from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
+from batteries.design.questions import Option, Score
 from batteries.formats.exports import save_battery
 from batteries.formats.python.write.names import Names
 from batteries.workflows.export import export
+from tests.formats.python.write.conftest import sample, sample_folder  # noqa: F401
+
+# ruff: noqa: F811  (the fixtures above)
 
 
 @pytest.fixture
 def exporting(cli, sample_folder):
     def run(target, *more, recording=True):
-        measured = ("--recording", sample_folder / "recording.jsonl") * recording
+        measured = ("--recording", sample_folder / "recording.jsonl") if recording else ()
         return cli("export", sample_folder / "battery.json", "--to", target, *measured, *more)
 
     return run
@@ -89,3 +97,29 @@ def test_no_command_writes_over_its_input(cli, exporting, tmp_path):
     ):
         code, _, error = cli(*command)
         assert code == 2 and "would overwrite" in error
+
+
+def test_ambiguous_labels_stop_only_the_exports_that_hold_labels(cli, tmp_path):
+    rungs = [Option(name=name) for name in ("low", "mid", "high")]
+    save_battery(Battery(name="B", questions=[Score(key="harm", instructions="Bad?", options=rungs)]), tmp_path / "b.json")
+    answer = {"type": "score", "score": 1, "confidence": 1, "probabilities": {"0": 0, "1": 1, "2": 0}}
+    lines = [{"state": f"record {n}", "expect": {"harm": n}, "answers": {"harm": answer}} for n in (1, 2)]
+    (tmp_path / "run.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    command = ("export", tmp_path / "b.json", "--recording", tmp_path / "run.jsonl", "--to")
+    for target in ("csv", "jsonl", "parquet", "siftline"):
+        code, out, err = cli(*command, target)
+        assert (code, out) == (2, "") and "--score-numbers" in err
+    assert [cli(*command, target)[0] for target in ("dataclass", "sdk", "flyte", "curl", "json")] == [0] * 5
+
+
+@pytest.mark.parametrize("target", ["diff", "curl"])
+def test_a_console_that_adds_carriage_returns_adds_none_to_an_export(target, sample, tmp_path, monkeypatch):
+    save_battery(sample.battery, tmp_path / "mine.py")
+    save_battery(set_thresholds(sample.battery, {sample.battery.policy.thresholds[0].name: 0.123}), tmp_path / "b.json")
+    original = ["--original", str(tmp_path / "mine.py")] if target == "diff" else []
+    command = ["export", str(tmp_path / "b.json"), "--to", target, *original]
+    printed = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed, "cp1252", newline="\r\n"))
+    assert main(command) == main([*command, "--out", str(tmp_path / "out")]) == 0
+    assert printed.getvalue() == (tmp_path / "out").read_bytes()
+    assert b"\n" in printed.getvalue() and b"\r" not in printed.getvalue()
