@@ -26,7 +26,7 @@ from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import strings
 
 #: Records are checked by a sample: so many spread evenly through the set, and so many of the longest.
-_SPREAD, _LONGEST = 200, 20
+_SPREAD_RECORDS, _LONGEST_RECORDS = 200, 20
 #: Our own rule of thumb for a state that probably holds more than its questions need.
 _LONG_STATE_TOKENS = 8_000
 _PATH = re.compile(r"`([^\W\d]\w*(?:\.\w+|\[\d+\])*)`")
@@ -52,8 +52,8 @@ def _sample(battery: Battery, records: Records) -> _Sample:
 def _take_sample(battery: Battery, records: Records) -> _Sample:
     sample = _Sample()
     lengths = np.fromiter(map(len, records.states), np.intp, len(records))
-    longest = np.argpartition(-lengths, min(_LONGEST, len(records)) - 1)[:_LONGEST]
-    for row in np.union1d(longest, np.linspace(0, len(records) - 1, _SPREAD, dtype=np.intp)).tolist():
+    longest = np.argpartition(-lengths, min(_LONGEST_RECORDS, len(records)) - 1)[:_LONGEST_RECORDS]
+    for row in np.union1d(longest, np.linspace(0, len(records) - 1, _SPREAD_RECORDS, dtype=np.intp)).tolist():
         record = records[row]
         sample.sources.append((record.meta, record.state))
         try:
@@ -68,6 +68,7 @@ def _take_sample(battery: Battery, records: Records) -> _Sample:
 
 
 def state_findings(battery: Battery, records: Records | None) -> Iterator[Finding]:
+    """Check the model's name, and what would be sent of a sample of the records."""
     sample = _sample(battery, records) if records else _Sample()
     sent = battery.fields or (records.fields if records else ())
     if battery.model and is_alias(battery.model) and battery.policy.thresholds:
@@ -107,7 +108,7 @@ def _sizes(battery: Battery, sample: _Sample) -> Iterator[Finding]:
 
 
 def _paths(battery: Battery, question: Question, sent: tuple[str, ...], sample: _Sample) -> Iterator[Finding]:
-    """Options' descriptions are left alone: there, backticks usually mark a literal."""
+    """Check the paths in backticks. Options' descriptions are left alone: there, backticks usually mark a literal."""
     texts: dict[Part, Content | None] = {"instructions": question.instructions}
     if isinstance(question, Noul):
         texts |= {"true": question.true, "false": question.false}
@@ -124,7 +125,7 @@ def _paths(battery: Battery, question: Question, sent: tuple[str, ...], sample: 
             elif path in battery.by_key and path != question.key:
                 message = f"“{path}” is another question, whose key and answer the model never sees."
             else:
-                has = f"has {', '.join(sent[:8])}{', …' * (len(sent) > 8)}" if sent else "has no fields"
+                has = f"has {', '.join(sent[:8])}{', …' if len(sent) > 8 else ''}" if sent else "has no fields"
                 message = f"“{path}” is in backticks, but the state {has}."
             fix = "Point to a field that is sent. If it is not a path, use quotation marks."
             yield Finding("missing-path", message, fix, question=question.id, part=part)

@@ -101,7 +101,9 @@ def test_no_command_writes_over_its_input(cli, exporting, tmp_path):
 
 def test_ambiguous_labels_stop_only_the_exports_that_hold_labels(cli, tmp_path):
     rungs = [Option(name=name) for name in ("low", "mid", "high")]
-    save_battery(Battery(name="B", questions=[Score(key="harm", instructions="Bad?", options=rungs)]), tmp_path / "b.json")
+    save_battery(
+        Battery(name="B", questions=[Score(key="harm", instructions="Bad?", options=rungs)]), tmp_path / "b.json"
+    )
     answer = {"type": "score", "score": 1, "confidence": 1, "probabilities": {"0": 0, "1": 1, "2": 0}}
     lines = [{"state": f"record {n}", "expect": {"harm": n}, "answers": {"harm": answer}} for n in (1, 2)]
     (tmp_path / "run.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))

@@ -1,7 +1,7 @@
 """A live run, and every export that sends requests, against a server that we did not write.
 
-    pytest tests/contract                   # the jevcompat mock, whatever the environment holds
-    pytest tests/contract --own-endpoint    # your key and endpoint: about 20 small requests
+pytest tests/contract                   # the jevcompat mock, whatever the environment holds
+pytest tests/contract --own-endpoint    # your key and endpoint: about 20 small requests
 """
 
 import asyncio
@@ -70,8 +70,14 @@ def test_a_module_gets_the_measured_answers_and_passes_its_pinned_tests(target, 
 def test_curl_gets_the_measured_answers(measure):
     run = measure("support")
     script = export(run.battery, "curl", run, state=run.records[0].state).text
-    answers = json.loads(subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True).stdout)["answers"]
-    numbers = {q: AnswerReader(q).read(json.dumps(answers[q.key]).encode()) for q in run.battery.questions if isinstance(q, Noul)}
+    answers = json.loads(subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True).stdout)[
+        "answers"
+    ]
+    numbers = {
+        q: AnswerReader(q).read(json.dumps(answers[q.key]).encode())
+        for q in run.battery.questions
+        if isinstance(q, Noul)
+    }
     assert_near_what_was_measured(run, {question.key: each[0] for question, each in numbers.items()})
 
 

@@ -69,7 +69,7 @@ shutil.copy(done.outputs()[0].download_sync(), "recording.jsonl")
 
 
 def run_flyte_task(text, records, folder, batch_size=1000, **variables):
-    """Run an exported task in Flyte's local mode, which leaves recording.jsonl in the folder; gives what `tool` does."""
+    """Run a task in Flyte's local mode, leaving recording.jsonl in the folder; gives its exit code and output."""
     files = {"task.py": text, "records.jsonl": "".join(records.lines()), "local_run.py": _LOCAL_RUN}
     for name, content in files.items():
         (folder / name).write_text(content, encoding="utf-8")

@@ -1,1 +1,1 @@
-"""Batteries as Python: `read` parses a module without running it, and `write` prints one."""
+"""Batteries as Python: `read.read_module(text)` imports one, and `write.write_module(battery)` exports one."""

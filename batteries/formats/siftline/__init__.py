@@ -1,4 +1,8 @@
-"""Siftline's recipes, rules, records, fixtures and decision lines, in and out."""
+"""Siftline's recipes, rules, records, fixtures and decision lines, in and out.
+
+    battery, notes = read_recipe(recipe, rules)
+    files = write_siftline(battery, run).files      # {"recipe.json": "...", "rules.json": "...", ...}
+"""
 
 from batteries.formats.siftline.accuracy import accuracies, lowest_words
 from batteries.formats.siftline.decisions import Joined, read_decisions

@@ -20,7 +20,7 @@ class Accuracy:
 
 
 def accuracies(study: Study) -> list[Accuracy]:
-    """For each question that has labels."""
+    """Work out Siftline's accuracy for each question that has labels."""
     found = []
     for question in study.battery.questions:
         labels, column = study.labels.codes[question.id], study.columns[question.id]

@@ -35,7 +35,7 @@ class Evidence(msgspec.Struct, omit_defaults=True):
 
 
 class DecisionLine(msgspec.Struct, rename="camel", kw_only=True):
-    """In Siftline's order of keys. What has a default is not needed to read a line."""
+    """One decision, with its keys in Siftline's order. What has a default is not needed to read a line."""
 
     format: Literal[1]
     id: str = ""
@@ -60,7 +60,7 @@ class Joined:
 
 
 def model_name(source: Source) -> str:
-    """A line has no place for the backend, so the model's name says if the answers are not the service's."""
+    """Name the model for a line, with the backend if that is not the service, since a line has no place for it."""
     return str(source) if source.backend in _NOT_THE_SERVICE else source.model or source.backend
 
 
@@ -72,7 +72,7 @@ def _source(model: str) -> Source:
 def read_decisions(
     battery: Battery, records: Records, texts: Iterable[str], recipe: RecipeName | None = None
 ) -> Joined:
-    """Lines do not carry their wording, so only those of one recipe version are read: by default, the first line's."""
+    """Read the lines of one recipe version, by default the first line's, since lines do not carry their wording."""
     rows = {name: row for row, name in enumerate(records.ids)}
     if len(rows) < len(records):
         raise BadInput(f"Two records have the id “{repeated(records.ids)}”, so a decision could belong to either.")
@@ -126,7 +126,7 @@ def _parse(texts: Iterable[str]) -> Iterator[DecisionLine]:
 
 
 def _answer(line: DecisionLine, name: str) -> msgspec.Raw:
-    """In the service's shape, to be checked like any other answer."""
+    """Put a line's answer in the service's shape, to be checked like any other."""
     evidence = line.questions[name]
     if evidence.probability is not None:
         answer = {"type": "noul", "noul": evidence.probability}

@@ -43,7 +43,7 @@ class SiftlineExport:
 
 
 def write_siftline(battery: Battery, run: Run | None = None, labels: Labels | None = None) -> SiftlineExport:
-    """The rules come from the first decision. Sealed labels are left out, whether or not `labels` has them."""
+    """Write Siftline's files. The rules come from the first decision, and sealed labels are always left out."""
     if chain_of(battery):
         raise BadInput("Siftline makes one request for a record, and this battery makes several.")
     decisions = battery.policy.decisions
@@ -73,7 +73,7 @@ def write_siftline(battery: Battery, run: Run | None = None, labels: Labels | No
 
 
 def _body(question: Question) -> dict[str, Any]:
-    """Siftline takes no null or empty text, so a name stands in for what is missing."""
+    """Write a question's body. Siftline takes no null or empty text, so a name stands in for what is missing."""
     body = {"type": question.kind, "instructions": question.instructions or question.key.replace("_", " ")}
     if isinstance(question, Noul):
         criteria = {side: text for side, text in (("true", question.true), ("false", question.false)) if text}
@@ -184,4 +184,4 @@ class _Judged:
         if not differs.any():
             return f"Siftline would decide all {total} as “{decision.name}” does ({self.study.run.origin})."
         words = f"Siftline would decide {int(differs.sum()):,} of {total} differently ({self.study.run.origin})."
-        return words + f" It would automate {riskier:,} that “{decision.name}” does not." * bool(riskier)
+        return f"{words} It would automate {riskier:,} that “{decision.name}” does not." if riskier else words

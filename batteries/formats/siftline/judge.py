@@ -17,7 +17,7 @@ REVIEW, NO_ACTION = "review", "no action"
 
 
 def label_order(labels: Sequence[str]) -> list[int]:
-    """JavaScript lists an object's whole-number keys first, in ascending order, however they were written."""
+    """Order labels as JavaScript lists an object's keys: whole numbers first, ascending, and then the rest."""
 
     def rank(position: int) -> float:
         label = labels[position]
@@ -27,7 +27,7 @@ def label_order(labels: Sequence[str]) -> list[int]:
 
 
 def names_for(battery: Battery) -> dict[str, str]:
-    """Each question's name in a recipe, by its id. Keys that Siftline accepts are kept."""
+    """Name each question for a recipe, by its id. Keys that Siftline accepts are kept."""
     names = {q.id: q.key for q in battery.questions if re.fullmatch("[a-z][a-z0-9_]*", q.key)}
     for question in battery.questions:
         if question.id not in names:
@@ -37,14 +37,14 @@ def names_for(battery: Battery) -> dict[str, str]:
 
 
 def plain_answer(question: Question, code: int) -> bool | str | int:
-    """A truth value, a label or a level."""
+    """Write an answer as Siftline does: a truth value, a label or a level."""
     if isinstance(question, Noul):
         return bool(code)
     return question.names[code] if isinstance(question, Choice) else code
 
 
 def answers(column: Column) -> Codes:
-    """The most probable option or rung, whatever the reply's choice or position; -1 without an answer."""
+    """Find each most probable option or rung, whatever the reply's choice or position; -1 without an answer."""
     if not isinstance(column.question, Choice):
         return column.top
     order = np.array(label_order(column.question.names))
@@ -56,19 +56,19 @@ def confidences(column: Column) -> Floats:
 
 
 def _hundredths(values: Floats | float) -> Floats:
-    """As `Math.round(value * 100) / 100`, which sends a half upwards."""
+    """Round as `Math.round(value * 100) / 100` does, which sends a half upwards."""
     whole, rest = np.divmod(np.multiply(values, 100), 1)
     rounded: Floats = (whole + (rest >= 0.5)) / 100
     return rounded
 
 
 def least_passing(threshold: float) -> float:
-    """The lowest confidence with two decimals that is not below a threshold."""
+    """Find the lowest confidence with two decimals that is not below a threshold."""
     return next((step / 100 for step in range(100) if step / 100 >= threshold), 1.0)
 
 
 def unrounded_gate(threshold: float) -> float:
-    """The number that a confidence is below exactly when, rounded to two decimals, it is below `threshold`."""
+    """Find the number that a confidence is below exactly when, rounded to two decimals, it is below `threshold`."""
     if threshold <= 0:
         return 0.0
     gate = round(least_passing(threshold) - 0.005, 3)

@@ -64,14 +64,14 @@ class SiftlineRule(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def is_recipe(document: Any) -> bool:
-    """True of a faulty recipe too, so that it is refused as one. Our own format keeps its questions in a list."""
+    """Tell whether a document is a recipe, even a faulty one. Our own format keeps its questions in a list."""
     if not isinstance(document, dict) or not isinstance(document.get("questions"), dict):
         return False
     return any(not isinstance(document.get(key, {}), dict) for key in ("format", "reviewThreshold"))
 
 
 def read_recipe(document: Any, rules_document: Any = None) -> tuple[Battery, list[str]]:
-    """The battery, and notes on what was guessed or changed."""
+    """Read a recipe as a battery, with notes on what was guessed or changed."""
     recipe = _convert(document, Recipe, "a Siftline recipe")
     rules = [] if rules_document is None else _convert(rules_document, list[SiftlineRule], "a list of Siftline rules")
     written = questions_from(recipe.questions)
@@ -119,7 +119,7 @@ def _outcome(action: str | None) -> str:
 
 
 def _gates(battery: Battery, threshold: float) -> dict[Threshold, Compare]:
-    """Siftline rounds only a Noul's confidence, so one number cannot stand for its gate on both kinds."""
+    """Turn the review gate into thresholds. Siftline rounds only a Noul's confidence, so one cannot serve all."""
     nouls = [question for question in battery.questions if isinstance(question, Noul)]
     others = [question for question in battery.questions if not isinstance(question, Noul)]
     gates = {}

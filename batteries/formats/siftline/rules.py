@@ -92,7 +92,7 @@ def translate(battery: Battery, decision: Decision) -> Translation:
 
 
 def _alternatives(condition: Condition, negated: bool = False) -> Iterator[Condition]:
-    """The parts of an “or”, each of which can be a rule of its own."""
+    """List the parts of an “or”, each of which can be a rule of its own."""
     if isinstance(condition, Not):
         yield from _alternatives(condition.of, not negated)
     elif not isinstance(condition, Compare) and (isinstance(condition, And if negated else Or) or not condition.of[1:]):
@@ -109,7 +109,7 @@ def _resolved(battery: Battery, comparison: Compare) -> Compare:
 
 
 def _gate(battery: Battery, condition: Condition) -> dict[str, float]:
-    """If the condition asks whether a confidence is low: the least that passes, by question id."""
+    """Find the least confidence that passes, by question id, if the condition asks whether one is low."""
     comparison = condition.of if isinstance(condition, Not) else condition
     if not isinstance(comparison, Compare):
         return {}
@@ -124,7 +124,7 @@ def _gate(battery: Battery, condition: Condition) -> dict[str, float]:
 
 
 def _sole_question(battery: Battery, condition: Condition) -> Question | None:
-    """The one question that a condition reads, if it reads what was answered and not how surely."""
+    """Find the one question that a condition reads, if it reads what was answered and not how surely."""
     answers = list(find(Answer, condition))
     if len({answer.question for answer in answers}) != 1 or any([*find(Field, condition), *find(Earlier, condition)]):
         return None
@@ -134,7 +134,7 @@ def _sole_question(battery: Battery, condition: Condition) -> Question | None:
 
 
 def _codes(battery: Battery, question: Question, condition: Condition) -> tuple[int, ...]:
-    """The answers for which a condition holds when they are given with full certainty."""
+    """List the answers for which a condition holds when they are given with full certainty."""
     size = len(answer_names(question))
     records = Records.of(Record(str(code), "") for code in range(size))
     matrix = np.array([numbers_from(question, weights) for weights in np.eye(size).tolist()])

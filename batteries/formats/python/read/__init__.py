@@ -1,5 +1,8 @@
 """Batteries and their rules, read from Python that is never run.
 
+    [found] = read_module(text).batteries
+    patch = threshold_diff(text, "triage.py", tuned)
+
 `module` follows the statements with the evaluator of `expressions`, `discovery` finds the batteries, and `questions`
 reads them as the plugin would. `routing` then turns functions into decisions, through `flow` and `symbolic`.
 """

@@ -39,7 +39,7 @@ def attribute(reply: Reply, name: str, node: ast.expr) -> Any:
 
 
 def probability(asked: Asked, key: Any, node: ast.expr) -> Any:
-    """The SDK keys a Score's distribution by position; everything else goes by name."""
+    """Read one option's probability. The SDK keys a Score's by position; everything else goes by name."""
     by_position = asked.style == "sdk" and isinstance(asked.question, Score)
     options = {position if by_position else name: name for position, name in enumerate(asked.values)}
     if not isinstance(key, str | int) or key not in options:
@@ -48,6 +48,6 @@ def probability(asked: Asked, key: Any, node: ast.expr) -> Any:
 
 
 def rounded(asked: Asked) -> Picked:
-    """`round` of a Score's position is its rung."""
+    """Read `round` of a Score's position as its rung."""
     rungs = {name: position for position, name in enumerate(asked.values)}
     return Picked(Answer(question=asked.question.id, measure="rung"), rungs, ordered=True)

@@ -18,7 +18,7 @@ _MAX_ANCESTORS = 50
 
 
 def define(reader: Evaluator, node: ast.ClassDef, scope: Scope, *, postponed: bool) -> Class | EnumType:
-    """`postponed` says that annotations are evaluated late, as `from __future__ import annotations` has it."""
+    """Read a class statement. `postponed` says that annotations are evaluated late, as `__future__` can ask."""
     bases = [reader.attempt(base, scope) for base in node.bases]
     decorators = [reader.attempt(d.func if isinstance(d, ast.Call) else d, scope) for d in node.decorator_list]
     strange = [
@@ -41,7 +41,7 @@ def define(reader: Evaluator, node: ast.ClassDef, scope: Scope, *, postponed: bo
 
 
 def function(reader: Evaluator, node: FunctionNode, scope: Scope, globals_: Scope) -> Function:
-    """Defaults are worked out in `scope`; the body sees `globals_`, which differs for a method."""
+    """Read a function's head. Defaults are worked out in `scope`; the body sees `globals_`, as a method's does."""
     signature = node.args
     positional = reversed((*signature.posonlyargs, *signature.args))
     pairs = [
@@ -60,7 +60,7 @@ def _understood(value: Any) -> bool:
 
 
 def _ancestors(node: ast.ClassDef, parents: list[Class]) -> tuple[Class, ...]:
-    """Python's C3 linearization."""
+    """Order a class's ancestors by Python's C3 linearization."""
     if sum(len(parent.lineage) for parent in parents) > _MAX_ANCESTORS:
         raise Unreadable(node.lineno, f"{node.name} inherits from more than {_MAX_ANCESTORS} classes")
     queues, order = [*(parent.lineage for parent in parents), tuple(parents)], []
@@ -74,7 +74,7 @@ def _ancestors(node: ast.ClassDef, parents: list[Class]) -> tuple[Class, ...]:
 
 
 def _with_docs(node: ast.ClassDef) -> list[tuple[ast.stmt, str | None]]:
-    """Each statement that does something, with the string that stands under it."""
+    """Pair each statement that does something with the string that stands under it."""
     pairs = itertools.zip_longest(node.body, map(text_of, node.body[1:]))
     return [(statement, doc) for statement, doc in pairs if not _is_idle(statement)]
 

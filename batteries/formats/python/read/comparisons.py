@@ -38,7 +38,7 @@ _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE,
 
 
 class Comparer:
-    """In an exported module each threshold is a constant, so a bare number stays one, and no sides are swapped."""
+    """Turns comparisons into conditions. In an export, a bare number is no threshold, and no sides are swapped."""
 
     def __init__(self, constants: Evaluator, numbers: Numbers) -> None:
         self._constants, self._heap, self._numbers = constants, constants.heap, numbers
@@ -83,7 +83,7 @@ class Comparer:
         return truth
 
     def operand(self, value: Any, *, tunable: bool = True) -> Operand:
-        """A number with a name is always a threshold."""
+        """Turn a value into an operand. A number with a name is always a threshold."""
         if isinstance(self._heap.known(value), Measured):
             return value.operand  # type: ignore[no-any-return]
         if isinstance(value, Written) and (value.name or (tunable and not self._heap.exported)):
@@ -111,7 +111,7 @@ class Comparer:
         return joined(Or, (Compare(left=left, op="==", right=item) for item in items))
 
     def _picked(self, left: Picked, op: ast.cmpop, right: Any, node: ast.expr) -> Truth:
-        """Python itself says for which options the comparison holds."""
+        """Find the options for which a comparison holds, by letting Python compare each."""
 
         def holding(op: ast.cmpop, right: Any) -> list[Any]:
             self._heap.budget.spend(len(left.values))

@@ -29,7 +29,7 @@ class Slot:
 
 
 def resolve(reader: Evaluator, annotation: Any, scope: Scope, line: int) -> Any:
-    """An annotation that was postponed or written as a string."""
+    """Work out an annotation that was postponed or written as a string."""
     if isinstance(annotation, ast.expr):
         annotation = reader.attempt(annotation, scope)
     if not isinstance(annotation, str):
@@ -43,7 +43,7 @@ def resolve(reader: Evaluator, annotation: Any, scope: Scope, line: int) -> Any:
 
 
 def unwrap(annotation: Any) -> tuple[Any, list[Any]]:
-    """A type, and whatever `Annotated` says of it."""
+    """Split an annotation into its type, and whatever `Annotated` says of it."""
     if isinstance(annotation, Applied) and annotation.origin == ANNOTATED:
         return annotation.arguments[0], list(annotation.arguments[1:])
     return annotation, []
@@ -81,7 +81,7 @@ def slots(reader: Evaluator, holder: Class) -> list[Slot]:
 
 
 def _said(reader: Evaluator, extras: list[Any], line: int) -> dict[Any, Any]:
-    """A dict overrides what came before it. A string is the question, unless there is one already."""
+    """Merge metadata: a dict overrides what came before it, and a string is the question unless there is one."""
     meta: dict[Any, Any] = {}
     for extra in extras:
         if isinstance(extra, dict):
@@ -97,7 +97,7 @@ _Fields = dict[str, tuple[Class, Declared]]
 
 
 def _dataclass_fields(reader: Evaluator, holder: Class, known: dict[Class, _Fields]) -> _Fields:
-    """A class without the decorator has the fields of the first ancestor that has it."""
+    """List a dataclass's fields. A class without the decorator has those of the first ancestor with it."""
     nearest = next((each for each in holder.lineage if each.dataclass), None)
     if nearest is None:
         return {}
@@ -111,7 +111,7 @@ def _dataclass_fields(reader: Evaluator, holder: Class, known: dict[Class, _Fiel
 
 
 def _default(owner: Class, name: str, declared: Declared) -> Any:
-    """A field declared again keeps a plain default, but not the `field(...)` that a dataclass has used up."""
+    """Find a field's default. One declared again keeps a plain one, but not a `field(...)` that was used up."""
     if declared.given:
         return declared.given[0]
     for ancestor in owner.ancestors:
@@ -169,7 +169,7 @@ def _mapping(reader: Evaluator, value: Any, line: int) -> dict[Any, Any]:
 
 
 def _may_ask(bare: Any) -> bool:
-    """Whether a field's metadata can matter. That of an `int` or a `list` cannot make it a question."""
+    """Tell whether a field's metadata can matter. That of an `int` or a `list` cannot make it a question."""
     name = getattr(origin(bare), "name", "")
     return name in ("builtins.bool", "typing.Literal") or name.endswith((".Choice", ".Score", ".Noul"))
 

@@ -16,12 +16,12 @@ from batteries.formats.python.read.source import BYTE_ORDER_MARK
 
 
 def threshold_diff(text: str, file_name: str, battery: Battery) -> str:
-    """A unified diff for `git apply` or `patch -p1`, which is empty if no threshold differs."""
+    """Write a unified diff for `git apply` or `patch -p1`, which is empty if no threshold differs."""
     return _unified(text, with_thresholds(text, file_name, battery), file_name)
 
 
 def with_thresholds(text: str, file_name: str, battery: Battery) -> str:
-    """The module with the battery's thresholds, and otherwise as it was.
+    """Give the module with the battery's thresholds, and otherwise as it was.
 
     Raises BadInput if the file's rules, or the questions that they read, are no longer the battery's.
     """
@@ -58,7 +58,7 @@ def with_thresholds(text: str, file_name: str, battery: Battery) -> str:
 
 
 def _logic(battery: Battery) -> tuple[list[object], list[str]]:
-    """The rules without their reasons or their thresholds' names, and those names in reading order."""
+    """Give the rules without their reasons or their thresholds' names, and those names in reading order."""
     decisions = battery.canonical.policy.decisions
     order = {decision.name: str(position) for position, decision in enumerate(decisions)}
 
@@ -75,7 +75,7 @@ def _logic(battery: Battery) -> tuple[list[object], list[str]]:
 
 
 def _wanted(in_file: Battery, battery: Battery) -> dict[str, float] | None:
-    """The battery's values under the file's names, if it has the same rules."""
+    """Give the battery's values under the file's names, if it has the same rules."""
     (theirs, their_names), (ours, our_names) = _logic(in_file), _logic(battery)
     if theirs != ours:
         return None
@@ -90,7 +90,7 @@ def _reworded(in_file: Battery, battery: Battery) -> list[str]:
 
 
 def _patched(text: str, original: InFile, values: Mapping[str, float]) -> str:
-    mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
+    mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
     data = text.removeprefix(mark).encode()  # a node's columns count bytes
     starts = [0, *(end.end() for end in re.finditer(rb"\r\n?|\n", data))]
 
@@ -116,7 +116,7 @@ def _patched(text: str, original: InFile, values: Mapping[str, float]) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """As `patch` counts them, unlike `str.splitlines`."""
+    """Split text into lines as `patch` counts them, which `str.splitlines` does not."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
@@ -124,7 +124,9 @@ def _unified(before: str, after: str, file_name: str) -> str:
     def path(side: str) -> str:
         plain = f"{side}/{file_name}"
         # Both tools read a quoted name with C escapes, and take a tab as the end of one that has spaces.
-        return to_json(plain) if re.search(r'["\\\x00-\x1f]', plain) else plain + "\t" * (" " in plain)
+        if re.search(r'["\\\x00-\x1f]', plain):
+            return to_json(plain)
+        return f"{plain}\t" if " " in plain else plain
 
     lines: Iterable[str] = difflib.unified_diff(_lines(before), _lines(after), path("a"), path("b"))
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

@@ -34,7 +34,7 @@ class Found:
         return is_question(self.askable)
 
     def is_a(self, value: Any) -> bool:
-        """Whether a value is this battery, or as an annotation admits its answers."""
+        """Tell whether a value is this battery, or as an annotation admits its answers."""
         if isinstance(self.askable, Class):
             return any(value is each for each in self.askable.lineage)
         ours, theirs = unwrap(self.askable)[0], unwrap(value)[0]
@@ -44,7 +44,7 @@ class Found:
 
 
 def discover(module: Module) -> tuple[list[Found], dict[str, str]]:
-    """The batteries, and by name the reason for each that cannot be read."""
+    """Find the batteries, and by name the reason for each that cannot be read."""
     found: dict[str, Found] = {}
     unread: dict[str, str] = {}
     for name, askable, line, askings in _candidates(module):
@@ -88,7 +88,7 @@ def _candidates(module: Module) -> Iterator[tuple[str, Any, int, list[Asking]]]:
 
 
 def _identity(askable: Any) -> int:
-    """`Choice[Intent]` is the same battery wherever it is written."""
+    """Identify a battery. `Choice[Intent]` is the same one wherever it is written."""
     if isinstance(askable, Applied) and askable.origin in KINDS and askable.arguments:
         return hash((askable.origin, id(askable.arguments[0])))
     return id(askable)
@@ -104,7 +104,7 @@ def _name_for(askable: Any, within: str) -> str:
 
 
 def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
-    """Whether it is meant as a battery, so that its faults are worth telling."""
+    """Tell whether a value is meant as a battery, so that its faults are worth telling."""
     if is_question(value):
         return True
     if isinstance(value, dict):
@@ -145,7 +145,7 @@ def _found(module: Module, name: str, askable: Any, line: int, asked: list[Asked
 
 
 def _agreed(what: str, so: str, module: Module, askings: list[Asking], read: Any, notes: list[str]) -> Any:
-    """What every call says, or else None."""
+    """Give what every call says, or else None."""
     said = {}
     for asking in askings:
         try:
@@ -170,7 +170,7 @@ def _state(module: Module, asking: Asking) -> tuple[str, ...] | type[str]:
 
 
 def _model(module: Module, asking: Asking) -> str | None:
-    """The SDK's call overrides its client. The plugin ignores `model` once it is given a client."""
+    """Find the model that a call asks. The SDK's call overrides its client, but the plugin's client wins."""
     known, arguments, line = module.heap.known, asking.arguments, asking.node.lineno
     model, client = arguments.get("model"), arguments.get("client")
     if client is not None and not (asking.by_sdk and model is not None):

@@ -17,7 +17,7 @@ _REWRITING_CALLS = (External("builtins.exec"), External("builtins.globals"))
 
 
 def _own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
-    """The nodes under a tree, without the insides of the functions and classes that it defines."""
+    """Walk a tree, but not the insides of the functions and classes that it defines."""
     waiting = list(ast.iter_child_nodes(tree))
     while waiting:
         budget.spend()
@@ -29,7 +29,7 @@ def _own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
 
 
 def bound_names(tree: ast.AST, budget: Budget) -> set[str]:
-    """The names that the code under a tree binds in its own scope."""
+    """List the names that the code under a tree binds in its own scope."""
     names: set[str] = set()
     for node in _own_nodes(tree, budget):
         match node:
@@ -45,7 +45,7 @@ def bound_names(tree: ast.AST, budget: Budget) -> set[str]:
 
 
 def changed_by(node: ast.AST) -> ast.expr | None:
-    """The object that a piece of code changes in place."""
+    """Find the object that a piece of code changes in place."""
     match node:
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
             return node.value
@@ -59,7 +59,7 @@ def changed_by(node: ast.AST) -> ast.expr | None:
 
 
 def _root(node: ast.expr | None) -> str:
-    """`a`, of `a.b["c"].d()`."""
+    """Find the `a` of `a.b["c"].d()`."""
     while isinstance(node, ast.Subscript | ast.Attribute | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
@@ -80,7 +80,7 @@ class Effects:
         self._seen: set[tuple[Function, frozenset[int]]] = set()
 
     def peek(self, node: ast.expr, scope: Scope) -> Any:
-        """What a name, or a part of what it holds, stands for, without the cost of a complaint."""
+        """Look up a name, or a part of what it holds, without the cost of a complaint."""
         if isinstance(node, ast.Name):
             return scope.find(node.id)
         owner = self.peek(node.value, scope) if isinstance(node, ast.Attribute | ast.Subscript) else None
@@ -104,7 +104,7 @@ class Effects:
             self._of_calling(function, ())
 
     def _of_calling(self, function: Function, given: tuple[Any, ...]) -> None:
-        """Any of the containers in `given` may arrive as any parameter."""
+        """Forget what a call may change. Any of the containers in `given` may arrive as any parameter."""
         if (call := (function, frozenset(map(id, given)))) in self._seen:
             return
         self._seen.add(call)

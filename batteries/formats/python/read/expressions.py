@@ -47,7 +47,7 @@ STR = External("builtins.str")
 
 
 class Evaluator:
-    """The routing reader extends this with values that depend on a record."""
+    """Works out expressions of constants. The routing reader extends it with values that depend on a record."""
 
     def __init__(self, heap: Heap) -> None:
         self.heap = heap
@@ -231,7 +231,7 @@ class Evaluator:
         return self.call(callee, arguments, keywords, node)
 
     def result(self, function: Function, scope: Scope, node: ast.Call) -> Any:
-        """What a helper gives, if it is some assignments and a return."""
+        """Work out what a helper gives, if it is some assignments and a return."""
         for statement in function.node.body:
             match statement:
                 case ast.Return(value=ast.expr() as returned):
@@ -243,7 +243,7 @@ class Evaluator:
         raise unreadable(node)
 
     def bind(self, target: ast.expr, value: Any, scope: Scope, *, naming: bool = True) -> None:
-        """A loop's variable stands for many numbers, so it names none of them."""
+        """Assign a value to a target. A loop's variable stands for many numbers, so it names none of them."""
         match target:
             case ast.Name():
                 scope.names[target.id] = named(value, target.id) if naming else value

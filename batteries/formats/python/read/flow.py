@@ -36,7 +36,7 @@ _Step = ast.stmt | _Round
 
 
 def cases(reader: Symbolic, steps: Sequence[_Step], scope: Scope) -> list[Case]:
-    """If the last case is conditional, or there is none, the statements can end without returning."""
+    """List what statements return, and when. Unless the last case always holds, they can end without returning."""
     found: list[Case] = []
     waiting = list(reversed(steps))
     reader.budget.spend(len(waiting))
@@ -58,7 +58,7 @@ def cases(reader: Symbolic, steps: Sequence[_Step], scope: Scope) -> list[Case]:
 
 
 def completed(found: list[Case], node: ast.stmt) -> list[Case]:
-    """With the None that a function gives if it ends without returning."""
+    """Add the None that a function gives if it ends without returning."""
     return found if _is_complete(found) else [*found, Case(True, None, node)]
 
 
@@ -67,7 +67,7 @@ def _is_complete(found: list[Case]) -> bool:
 
 
 def _branch(reader: Symbolic, step: ast.If, scope: Scope, waiting: list[_Step]) -> list[Case]:
-    """The cases of an `if`. What is still to be read of it goes on `waiting`."""
+    """List the cases of an `if`. What is still to be read of it goes on `waiting`."""
 
     test = reader.truth(step.test, scope)
     if isinstance(test, bool):
@@ -122,7 +122,7 @@ def _simple(reader: Symbolic, step: ast.stmt, scope: Scope) -> list[_Step]:
 
 
 def _only_reports(call: ast.Call, reader: Symbolic) -> bool:
-    """A print or a line for a log, which changes no outcome."""
+    """Tell whether a statement is a print or a line for a log, which changes no outcome."""
     reports = getattr(call.func, "id", None) == "print" or getattr(call.func, "attr", None) in _LOGGING
     return reports and not bound_names(call, reader.budget) and not any(map(changed_by, reader.budget.walk(call)))
 

@@ -21,7 +21,7 @@ class Heap:
         self._spoiled: dict[int, tuple[object, Unreadable]] = {}
 
     def spoil(self, value: Any, problem: Unreadable) -> None:
-        """From now on, neither the value nor anything inside it is known, under any name."""
+        """Mark a value, and everything inside it, as unknown under any name."""
         self.budget.spend()
         changeable = isinstance(value, dict | list | Class | EnumType | Instance | Made)
         if changeable and id(value) not in self._spoiled:
@@ -40,7 +40,7 @@ class Heap:
         return value
 
     def local(self, value: Any, line: int) -> Any:
-        """A known value that is not from another of the user's modules, where it could be anything."""
+        """Give a known value, unless it is from another of the user's modules, where it could be anything."""
         if isinstance(self.known(value), External) and not value.familiar:
             raise _elsewhere(value, line)
         return value
@@ -60,7 +60,7 @@ class Heap:
         return dict(value)
 
     def plain(self, value: Any, line: int, depth: int = 0) -> Any:
-        """A value as JSON data."""
+        """Give a value as JSON data."""
         self.budget.spend(5)
         if depth > MAX_DEPTH:
             raise Unreadable(line, f"a value is nested more than {MAX_DEPTH} deep")

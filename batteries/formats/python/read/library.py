@@ -42,7 +42,7 @@ _TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "title", "capita
 
 
 def key(value: Any) -> Any:
-    """Only scalars are hashed or compared: a tuple of shared tuples can take for ever to walk."""
+    """Admit a value to be hashed or compared, if it is a scalar. Shared tuples can take for ever to walk."""
     if not is_scalar(value):
         raise TypeError("not a scalar")
     return value
@@ -91,7 +91,7 @@ def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any]
         case "enum.auto", [], False:
             return AUTO
         case name, [text], False if name in _ON_TEXT and type(text) is str:
-            heap.budget.spend_text(len(text) * (1 + 8 * ("\t" in text)))
+            heap.budget.spend_text(len(text) * (9 if "\t" in text else 1))
             return _ON_TEXT[name](text)
     raise TypeError("not a known call")
 

@@ -31,7 +31,7 @@ class Asking:
 
 class Module:
     def __init__(self, tree: ast.Module, helpers: dict[str, Any] | None = None) -> None:
-        """`helpers` is for an exported module: the functions that are known without their definitions."""
+        """Follow a module. `helpers`, for an exported one, are the functions known without their definitions."""
         self.tree = tree
         self.heap = Heap(exported=helpers is not None)
         self.reader = Evaluator(self.heap)
@@ -166,7 +166,7 @@ class Module:
             return None
 
     def _rounds(self, loop: ast.For, scope: Scope) -> list[Any] | None:
-        """The items of a loop that is sure to run its whole body for each."""
+        """List the items of a loop that is sure to run its whole body for each."""
         if loop.orelse or any(isinstance(n, ast.Break | ast.Continue) for n in self.heap.budget.walk(loop)):
             return None
         try:
@@ -215,7 +215,7 @@ class Module:
 
 
 def _only_imports(statement: ast.Try | ast.If) -> bool:
-    """An import that is guarded, as by `if TYPE_CHECKING:`, and has no other version."""
+    """Tell whether it is an import that is guarded, as by `if TYPE_CHECKING:`, and has no other version."""
     others = [inner for block in list(_blocks(statement))[1:] for inner in block]
     imports = all(isinstance(inner, ast.Import | ast.ImportFrom) for inner in statement.body)
     return imports and all(isinstance(inner, ast.Import | ast.ImportFrom | ast.Raise | ast.Expr) for inner in others)

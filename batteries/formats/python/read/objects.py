@@ -101,7 +101,7 @@ class Made:
 
 @dataclass(eq=False)
 class EnumType:
-    """`members` is a real enum, built from plain values, so that aliases and equality are Python's own."""
+    """An enum of the module. `members` is a real one, so that aliases and equality are Python's own."""
 
     members: type[enum.Enum]
     doc: str | None = None
@@ -127,7 +127,7 @@ class Function:
         return not self.is_method and last is not self and not isinstance(last, Unknown)
 
     def arguments(self, owner: Any, given: list[Any]) -> list[Any]:
-        """What it receives when it is called on an object."""
+        """List what it receives when it is called on an object."""
         return given if not self.is_method or "staticmethod" in self.decorators else [owner, *given]
 
 

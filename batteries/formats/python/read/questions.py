@@ -27,8 +27,8 @@ class Asked:
     style: Style
     #: What the code sees for each option, by its id.
     values: dict[str, Any] = field(default_factory=dict)
-    #: Where a `bool` is cut, if its field says.
-    cut: Any = None
+    #: A `bool`'s threshold, if its field gives one.
+    threshold: Any = None
 
 
 def kind_of(annotation: Any) -> str | None:
@@ -45,14 +45,14 @@ def is_sdk_question(value: Any) -> bool:
 
 
 def is_question(value: Any) -> bool:
-    """A `bool` or a `Literal` is a question only if it says what it asks."""
+    """Tell whether a value is a question. A `bool` or a `Literal` is one only if it says what it asks."""
     bare, extras = unwrap(value)
     asks = any(isinstance(extra, str) or (isinstance(extra, dict) and "question" in extra) for extra in extras)
     return is_sdk_question(value) or kind_of(bare) in KINDS.values() or (kind_of(bare) is not None and asks)
 
 
 def read_questions(reader: Evaluator, askable: Any, line: int, lone_key: str = LONE_KEY) -> list[Asked]:
-    """Empty for a class that has no question fields."""
+    """Read a battery's questions as the plugin would. A class without question fields has none."""
     heap = reader.heap
     if isinstance(heap.known(askable), Class):
         return _of_class(reader, askable)
@@ -115,7 +115,7 @@ def _of_slot(heap: Heap, slot: Slot) -> Asked:
         if kind in ("noul", "bool"):
             sides = _by_name(heap, slot, criteria, None)
             question = Noul.parse(common | {side: heap.plain(sides.get(side), slot.line) for side in ("true", "false")})
-            return Asked(question, "typed" if kind == "noul" else "plain", cut=slot.meta.get("threshold"))
+            return Asked(question, "typed" if kind == "noul" else "plain", threshold=slot.meta.get("threshold"))
         if vocabulary is None:
             return _literal(heap, slot, common, criteria)
         common["enum"] = name if (name := vocabulary.members.__name__).isidentifier() else ""
@@ -146,7 +146,7 @@ def _instructions(heap: Heap, slot: Slot, vocabulary: EnumType | None) -> str:
 
 
 def _by_name(heap: Heap, slot: Slot, criteria: Any, names: list[str] | None) -> dict[str, Any]:
-    """With `names`, criteria may name nothing else."""
+    """Key criteria by their options' names. With `names`, they may name nothing else."""
     if criteria is not None and not isinstance(criteria, dict):
         raise Unreadable(slot.line, f"the criteria of “{slot.name}” are not a dict")
     given = heap.mapping(criteria or {})

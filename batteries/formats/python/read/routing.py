@@ -38,7 +38,7 @@ _WHOLE_RECORD = ("record", "meta", "state", "row")
 
 
 class Router:
-    """`listed` has, for an exported module, each function's outcomes, including those that no rule gives."""
+    """Reads one battery's functions as decisions. `listed` has the outcomes that an export gives for each."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Router:
             self.read = _standing_alone(self.read, helpers)
 
     def is_annotated(self, function: Function) -> bool:
-        """Whether a function says that it takes this battery."""
+        """Tell whether a function says that it takes this battery."""
         return any(map(self.found.is_a, self._candidates[function].annotations.values()))
 
     def attempt(self, function: Function) -> Read | None:
@@ -152,7 +152,7 @@ class Router:
         return _unknown(parameter, f"is the outcome of {which}, {why}")
 
     def _is_passed(self, outline: Outline, parameter: ast.arg) -> bool:
-        """Whether any call in the module gives the parameter another value than its default."""
+        """Tell whether any call in the module gives the parameter another value than its default."""
         position = outline.parameters.index(parameter) - (outline.parameters[0].arg == "self")
         for node in self.module.heap.budget.walk(self.module.tree):
             if not isinstance(node, ast.Call):
@@ -166,7 +166,7 @@ class Router:
 
 
 def _standing_alone(read: dict[Function, Read], helpers: set[Function]) -> dict[Function, Read]:
-    """Without the functions that are a part of another, that decide nothing, or that repeat another."""
+    """Drop the functions that are a part of another, that decide nothing, or that repeat another."""
     earlier = {each.decision for one in read.values() for each in find(Earlier, one.decision)}
     kept: dict[Function, Read] = {}
     for function, one in read.items():
@@ -190,7 +190,7 @@ class _Record(Symbol):
 
 
 class _Reader(Symbolic):
-    """A call of another function is its decision's outcome, or else is read in place."""
+    """Reads one function. A call of another is that decision's outcome, or else is read in place."""
 
     def __init__(self, router: Router) -> None:
         super().__init__(router.module, router.found, router.numbers)

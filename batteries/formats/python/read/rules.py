@@ -50,7 +50,7 @@ class Writer:
         self._spelled: list[tuple[str, ast.stmt]] = []
 
     def read(self, name: str, found: list[Case], listed: Sequence[str]) -> Read:
-        """`listed` has outcomes that the decision has even if no rule gives them."""
+        """Turn cases into a decision. `listed` has outcomes that it has even if no rule gives them."""
         flat = []
         for case in (each for given in found for each in self._expanded(given) if each.when is not False):
             flat.append(case)
@@ -80,7 +80,7 @@ class Writer:
         return Read(decision, outcome, result, self._spelled)
 
     def _expanded(self, case: Case) -> Iterator[Case]:
-        """A case for each constant that a result can be."""
+        """Make a case for each constant that a result can be."""
         check_size(case.when, self._heap.budget, case.node.lineno)
         is_pair = isinstance(case.value, tuple) and len(case.value) == 2
         parts = [self._heap.known(part) for part in (case.value if is_pair else [case.value])]
@@ -120,7 +120,7 @@ class Writer:
 
 
 def spelled(number: str) -> str:
-    """A pattern for a number on its own in a text."""
+    """Make a pattern for a number on its own in a text."""
     return rf"(?<![\w.]){re.escape(number)}(?!\w|\.\d)"
 
 

@@ -38,7 +38,7 @@ class Unreadable(Exception):
 
 
 def _quoted(node: ast.AST) -> str:
-    """The first line of some code."""
+    """Quote the first line of some code."""
     head = copy.copy(node)
     if isinstance(node, ast.stmt):
         vars(head).update({block: [] for block in ("body", "orelse", "finalbody", "handlers", "cases")})
@@ -53,7 +53,7 @@ def unreadable(node: ast.expr | ast.stmt, why: str = "cannot be read without run
 
 
 def refused(line: int, error: Exception) -> Unreadable:
-    """A sentence about a battery's own limits, as a clause."""
+    """Turn a sentence about a battery's own limits into a clause."""
     return Unreadable(line, f"{str(error)[0].lower()}{str(error)[1:].removesuffix('.')}")
 
 
@@ -83,7 +83,7 @@ class Budget:
 
 
 def decode(data: bytes) -> str:
-    """Line ends and a byte order mark are kept, so that a diff fits the file."""
+    """Decode a module. Line ends and a byte order mark are kept, so that a diff fits the file."""
     if len(data) > MAX_BYTES:
         raise BadInput(f"A Python module may have up to {MAX_BYTES:,} bytes; this has {len(data):,}.")
     try:
@@ -106,12 +106,12 @@ def parse(text: str) -> ast.Module:
 
 
 def last_word(node: ast.expr) -> str:
-    """`c`, of `c` or `a.b.c`."""
+    """Give the `c` of `c` or `a.b.c`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def text_of(statement: ast.stmt) -> str | None:
-    """A string that stands alone, as a docstring does."""
+    """Give the text of a string that stands alone, as a docstring does."""
     match statement:
         case ast.Expr(value=ast.Constant(value=str(text))):
             return text

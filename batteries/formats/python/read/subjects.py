@@ -45,7 +45,7 @@ class Outline:
         return {word for first in firsts for word in _words(first)}
 
     def compared_with(self, parameter: str) -> set[str]:
-        """The strings and members that a parameter is compared with."""
+        """List the strings and members that a parameter is compared with."""
         words: set[str] = set()
         for node in self._module.heap.budget.each(self._nodes):
             if isinstance(node, ast.Compare) and getattr(node.left, "id", None) == parameter:
@@ -59,7 +59,7 @@ class Outline:
         return next((loop for loop in loops if calls.intersection(self._module.heap.budget.walk(loop))), None)
 
     def answers_parameter(self, found: Found, all_found: list[Found]) -> str | None:
-        """The parameter that is annotated as the battery, or else the likeliest, if the function names a question."""
+        """Find the parameter that is annotated as the battery, or else the likeliest, if a question is named."""
         self._module.heap.budget.spend(len(all_found) * (1 + len(self.parameters)))
         if not self.parameters:
             return None

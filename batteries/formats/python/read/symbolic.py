@@ -61,7 +61,7 @@ class Symbolic(Evaluator):
         self._answered = False
 
     def answers(self, node: ast.expr | None = None) -> Any:
-        """What asking gives. `node` is the call that asks, if they do not come as a parameter."""
+        """Make what asking gives. `node` is the call that asks, if the answers do not come as a parameter."""
         if node and self._answered:
             raise unreadable(node, _ANOTHER)
         self._answered = True
@@ -255,7 +255,7 @@ class Symbolic(Evaluator):
         return value.map(counted)
 
     def _class_constant(self, holder: Class, name: str, node: ast.expr) -> Any:
-        """A field's default is not one: whoever builds the battery may set the field."""
+        """Find a class's constant. A field's default is not one: whoever builds the battery may set the field."""
         if name in holder.declared and "ClassVar" not in ast.unparse(holder.declared[name].node.annotation):
             raise unreadable(node, f"is not a question of {self.found.battery.name}")
         return super().attribute(holder, name, node)
@@ -266,11 +266,11 @@ class Symbolic(Evaluator):
         if asked.question.kind != "noul":
             return answers.measure(asked, "pick")
         given = [asking.arguments.get("threshold") for asking in self.found.askings]
-        cuts = [self.heap.known(cut) for cut in (given if asked.cut is None else [asked.cut])]
-        if not cuts or not all(isinstance(cut, Written) and cut.node is cuts[0].node for cut in cuts):
+        thresholds = [self.heap.known(threshold) for threshold in (given if asked.threshold is None else [asked.threshold])]
+        if not thresholds or not all(isinstance(threshold, Written) and threshold.node is thresholds[0].node for threshold in thresholds):
             line = node.lineno if node else self.found.line
             raise Unreadable(line, f"the bool “{asked.question.key}” is read, but has no single threshold")
-        return value_of(self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), cuts[0], cuts[0].node))
+        return value_of(self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), thresholds[0], thresholds[0].node))
 
     def _ask(self, node: ast.Call, scope: Scope) -> Any:
         if self._askings[node] not in self.found.askings:

@@ -19,7 +19,7 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Answers(Symbol):
-    """A whole battery's."""
+    """A whole battery's answers."""
 
 
 @dataclass(frozen=True)
@@ -110,14 +110,14 @@ def joined(kind: type[And] | type[Or], truths: Iterable[Truth]) -> Truth:
 
 
 def both(first: Truth, second: Truth) -> Truth:
-    """For nested ifs, which read best as one flat `and`."""
+    """Join the tests of nested ifs, which read best as one flat `and`."""
     if isinstance(first, bool) or isinstance(second, bool):
         return joined(And, (first, second))
     return joined(And, (part for side in (first, second) for part in (side.of if isinstance(side, And) else (side,))))
 
 
 def first_holding(cases: Iterable[tuple[Truth, Truth]]) -> Truth:
-    """The truth of the first case that applies."""
+    """Give the truth of the first case that applies."""
     result: Truth = False
     for applies, truth in reversed(list(cases)):
         if truth is True:
@@ -129,7 +129,7 @@ def first_holding(cases: Iterable[tuple[Truth, Truth]]) -> Truth:
 
 
 def check_size(tree: object, budget: Budget, line: int) -> None:
-    """Aliases share their parts, so that twenty short lines can spell a condition of a million."""
+    """Refuse a huge condition. Aliases share their parts, so twenty short lines can spell one of a million."""
     waiting, parts = [(tree, 0)], 0
     while waiting:
         node, depth = waiting.pop()

@@ -25,7 +25,7 @@ class Numbers:
         return reference
 
     def policy(self, decisions: Sequence[Decision]) -> tuple[Policy, dict[str, Written]]:
-        """The policy under its final names, and where each of its thresholds is written."""
+        """Give the policy under its final names, and where each of its thresholds is written."""
         gates: dict[str, list[Compare]] = {reference.name: [] for reference in find(ThresholdRef, tuple(decisions))}
         for comparison in (comparison for decision in decisions for comparison in decision.comparisons):
             for reference in find(ThresholdRef, comparison):
@@ -55,7 +55,7 @@ def _about(answer: Answer) -> str:
 
 
 def _after(comparisons: list[Compare]) -> str:
-    """A name for a number that has none, from what it gates."""
+    """Name a number that has no name after what it gates."""
     gated = tuple(comparisons)
     words = list(dict.fromkeys(map(_about, find(Answer, gated))) or dict.fromkeys(f.path for f in find(Field, gated)))
     return _identifier("_or_".join(words) if len(words) < 3 else f"{words[0]}_and_others").upper() or "THRESHOLD"

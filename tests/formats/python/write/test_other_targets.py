@@ -2,28 +2,24 @@
 
 import json
 import os
-import shutil
 import subprocess
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 
 from batteries.base.errors import BadInput
-from batteries.base.jsontext import to_json
 from batteries.data.answers import LIVE, LOCAL, Source
-from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
 from batteries.design.questions import Noul
-from batteries.engine.requests import request_for_state, requests_for
+from batteries.engine.requests import request_for_state
 from batteries.formats.exports import save_battery
-from batteries.formats.load import load_battery, load_run
+from batteries.formats.load import load_battery
 from batteries.workflows.export import export
 from tests.support import strategies
 from tests.support.exported import tool
-from tests.support.standin import KEY, Response
+from tests.support.standin import KEY
 
 
 def test_curl_sends_the_request_and_runs_none_of_its_text(server, tmp_path):

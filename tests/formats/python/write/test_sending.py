@@ -42,7 +42,9 @@ LARGE = Battery(name="Large", questions=[Noul(key=f"q{n}", instructions=f"{n}? "
 
 
 def apps_reply(battery, state):
-    [reply] = [each for batch in Live(Endpoint.at()).answer([request_for_state(battery, state)], Event()) for each in batch]
+    [reply] = [
+        each for batch in Live(Endpoint.at()).answer([request_for_state(battery, state)], Event()) for each in batch
+    ]
     return reply
 
 
@@ -88,7 +90,9 @@ def test_a_battery_over_the_limit_goes_in_the_apps_requests(target, server, tmp_
     else:
         with loaded(text, tmp_path) as module:
             answers = ask(module, LARGE, "x")
-        assert [each.value for each in vars(answers).values()] == [made_up("x", q.body)["noul"] for q in LARGE.questions]
+        assert [each.value for each in vars(answers).values()] == [
+            made_up("x", q.body)["noul"] for q in LARGE.questions
+        ]
     assert json.dumps(server.bodies) == json.dumps(apps)
 
 
@@ -133,9 +137,9 @@ def test_the_measured_endpoint_is_asked_and_gets_no_key_but_its_own(target, serv
 def test_a_server_that_needs_a_key_is_not_asked_until_the_environment_names_it(server, tmp_path):
     address = server.url.replace("http:", "https:")
     run = measured_at(address)
-    with loaded(export(BATTERY, "sdk", run).text, tmp_path) as module:
-        with pytest.raises(ts.TypeSafeError, match=f"Set TYPESAFE_BASE_URL to {address}"):
-            ask(module, BATTERY, "x")
+    refused = pytest.raises(ts.TypeSafeError, match=f"Set TYPESAFE_BASE_URL to {address}")
+    with loaded(export(BATTERY, "sdk", run).text, tmp_path) as module, refused:
+        ask(module, BATTERY, "x")
     done = curl(export(BATTERY, "curl", run).text, tmp_path)
     assert done.returncode and f"set TYPESAFE_BASE_URL to {address}" in done.stderr and not server.headers
 
