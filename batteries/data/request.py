@@ -10,8 +10,6 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.records import Records
 from batteries.data.sent_state import fields_to_send, text_to_send
-from batteries.data.token_limits import MAX_TOKENS as MAX_TOKENS
-from batteries.data.token_limits import OVERHEAD_TOKENS as OVERHEAD_TOKENS
 from batteries.data.token_limits import estimate_tokens, needs_split
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
@@ -66,9 +64,12 @@ def model_for(battery: Battery) -> str:
 
 def state_for(battery: Battery, records: Records, row: int) -> str:
     """Give the JSON that the model sees of a record. A record that lacks it raises BadInput."""
+    text = records.states[row]
     if not (battery.fields or battery.text_state):
-        return records.states[row]
-    state, one_field_set = msgspec.json.decode(records.states[row]), len(records.fields) == 1
+        return text
+    if len(battery.fields) == 1 and records.fields == battery.fields and text.startswith('{"'):
+        return text  # it is already just what is sent, and decoding it would take most of a replay's time
+    state, one_field_set = msgspec.json.decode(text), len(records.fields) == 1
     try:
         if battery.text_state:
             return to_json(text_to_send(state, one_field_set=one_field_set))

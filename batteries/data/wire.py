@@ -10,11 +10,9 @@ import numpy as np
 
 from batteries.base.arrays import Floats, Mask, Rows
 from batteries.data.answers import Numbers
-from batteries.data.reply_check import ROUNDING as ROUNDING
-from batteries.data.reply_check import answer_fault, option_fault
+from batteries.data.reply_check import ROUNDING, answer_fault, option_fault
 from batteries.design.questions import Choice, Noul, Question, Score
 
-NOISE = 0.0
 #: NumPy adds in another order than Python, so an answer this close to a limit is left to `answer_fault`.
 _FLOAT_ERROR = 1e-12
 

@@ -14,7 +14,7 @@ from batteries.base.typed import loose
 from batteries.base.values import Content
 from batteries.base.words import counted
 from batteries.data.field_values import lookup
-from batteries.data.records import CONTENT, Records
+from batteries.data.records import CONTENT, Record, Records
 from batteries.data.request import NEWEST_MODEL, state_for
 from batteries.data.token_limits import MAX_TOKENS, MAX_TOKENS_WITH_ONE_QUESTION, estimate_tokens
 from batteries.design.battery import Battery
@@ -22,6 +22,7 @@ from batteries.design.models import is_alias
 from batteries.design.policy import Field, find
 from batteries.design.questions import Noul, Question
 from batteries.design.subjects import subject_name, subjects
+from batteries.engine.pattern import record_form
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import strings
 
@@ -36,8 +37,7 @@ _PATH = re.compile(r"`([^\W\d]\w*(?:\.\w+|\[\d+\])*)`")
 class _Sample:
     #: The states as they would be sent.
     states: list[Any] = field(default_factory=list)
-    #: The meta and the whole state of each record, which is where rules look.
-    sources: list[tuple[Any, Any]] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
     longest: int = 0
     longest_id: str = ""
     problem: str | None = None
@@ -55,7 +55,7 @@ def _take_sample(battery: Battery, records: Records) -> _Sample:
     longest = np.argpartition(-lengths, min(_LONGEST_RECORDS, len(records)) - 1)[:_LONGEST_RECORDS]
     for row in np.union1d(longest, np.linspace(0, len(records) - 1, _SPREAD_RECORDS, dtype=np.intp)).tolist():
         record = records[row]
-        sample.sources.append((record.meta, record.state))
+        sample.records.append(record)
         try:
             sent = state_for(battery, records, row)
         except BadInput as error:
@@ -86,7 +86,7 @@ def state_findings(battery: Battery, records: Records | None) -> Iterator[Findin
     if sent or sample.states:
         for question in battery.questions:
             yield from _paths(battery, question, sent, sample)
-    if sample.sources:
+    if sample.records:
         yield from _rule_fields(battery, sample)
 
 
@@ -143,11 +143,15 @@ def _reaches(value: Any, steps: list[str]) -> bool:
 
 
 def _rule_fields(battery: Battery, sample: _Sample) -> Iterator[Finding]:
+    form = record_form(battery)
     for decision in battery.policy.decisions:
+        if not any(find(Field, decision.conditions)):
+            continue
+        sources = [form.rule_sources(decision.id, record) for record in sample.records]
         for position, condition in ((None, decision.only_when), *enumerate(rule.when for rule in decision.rules)):
             for path in dict.fromkeys(each.path for each in find(Field, condition)):
-                if all(lookup(path, *sources) is None for sources in sample.sources):
-                    checked = counted(len(sample.sources), "record")
+                if all(lookup(path, *each) is None for each in sources):
+                    checked = counted(len(sample.records), "record")
                     message = f"The field “{path}” is missing from the {checked} checked, which leaves them undecided."
                     fix = "Correct the field's name, or add it to the records."
                     yield Finding("missing-field", message, fix, decision=decision.id, rule=position)

@@ -72,6 +72,7 @@ def test_a_download_has_what_was_just_typed_or_changed_in_another_tab(app, works
 
     pick(app, "SDK module")
     other = app.second_tab("questions")
-    other.fill("Question", "Which of these is it, in other words?")
+    other.type("Which one, in other words?\t", into="Question (the enum's docstring)", delay=0)
+    other.settle()
     downloaded = app.download("Download")
     assert downloaded.name.endswith("_sdk.py") and "in other words?" in downloaded.read_text(encoding="utf-8")

@@ -105,7 +105,7 @@ def test_ambiguous_labels_stop_only_the_exports_that_hold_labels(cli, tmp_path):
         Battery(name="B", questions=[Score(key="harm", instructions="Bad?", options=rungs)]), tmp_path / "b.json"
     )
     answer = {"type": "score", "score": 1, "confidence": 1, "probabilities": {"0": 0, "1": 1, "2": 0}}
-    lines = [{"state": f"record {n}", "expect": {"harm": n}, "answers": {"harm": answer}} for n in (1, 2)]
+    lines = [{"state": f"record {n}", "expect": {"harm": n}, "answers": {"harm": answer}} for n in (1, 3)]
     (tmp_path / "run.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     command = ("export", tmp_path / "b.json", "--recording", tmp_path / "run.jsonl", "--to")
     for target in ("csv", "jsonl", "parquet", "siftline"):

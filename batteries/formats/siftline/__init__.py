@@ -1,7 +1,7 @@
 """Siftline's recipes, rules, records, fixtures and decision lines, in and out.
 
-    battery, notes = read_recipe(recipe, rules)
-    files = write_siftline(battery, run).files      # {"recipe.json": "...", "rules.json": "...", ...}
+battery, notes = read_recipe(recipe, rules)
+files = write_siftline(battery, run).files      # {"recipe.json": "...", "rules.json": "...", ...}
 """
 
 from batteries.formats.siftline.accuracy import accuracies, lowest_words

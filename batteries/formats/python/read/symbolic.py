@@ -266,11 +266,17 @@ class Symbolic(Evaluator):
         if asked.question.kind != "noul":
             return answers.measure(asked, "pick")
         given = [asking.arguments.get("threshold") for asking in self.found.askings]
-        thresholds = [self.heap.known(threshold) for threshold in (given if asked.threshold is None else [asked.threshold])]
-        if not thresholds or not all(isinstance(threshold, Written) and threshold.node is thresholds[0].node for threshold in thresholds):
+        thresholds = [
+            self.heap.known(threshold) for threshold in (given if asked.threshold is None else [asked.threshold])
+        ]
+        if not thresholds or not all(
+            isinstance(threshold, Written) and threshold.node is thresholds[0].node for threshold in thresholds
+        ):
             line = node.lineno if node else self.found.line
             raise Unreadable(line, f"the bool “{asked.question.key}” is read, but has no single threshold")
-        return value_of(self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), thresholds[0], thresholds[0].node))
+        return value_of(
+            self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), thresholds[0], thresholds[0].node)
+        )
 
     def _ask(self, node: ast.Call, scope: Scope) -> Any:
         if self._askings[node] not in self.found.askings:
