@@ -125,12 +125,12 @@ def test_a_catalogue_is_edited_in_a_hurry_and_in_two_tabs(app, workspace):
     app.settle()
     # The other tab still shows the first bundle, and edits the one below it.
     other.main.get_by_label("Paths, one to a line").nth(1).fill("src/mine")
-    other.type("fares\tWhat tickets cost", into="Name")
+    other.type("cabins\tWhere passengers sleep", into="Name")
     other.double_click("Add")
     other.settle()
     app.click("Undo")
 
     catalogue = catalogue_of(versions.load(workspace, saved.id).battery)
-    assert sorted(need.name for need in catalogue.needs) == sorted([*names, "fares"])
+    assert sorted(need.name for need in catalogue.needs) == sorted([*names, "cabins"])
     paths = {bundle.name: bundle.paths for bundle in catalogue.bundles}
     assert (paths[first], paths[second]) == (catalogue_of(saved.battery).bundles[0].paths, ("src/mine",))

@@ -237,7 +237,7 @@ def test_a_misspelt_item_is_pointed_out_and_not_counted():
     study = Study.of(battery, read_recording(battery, [json.dumps(line)]))
     for level, question in ((ITEMS, "fits"), (PICKS, "pick")):
         labels = study.level(level).labels
-        assert (labels.codes[question] < 0).all() and "no item sdz" in str(labels.unmatched[0])
+        assert (labels.codes[question] < 0).all() and labels.unmatched[0].typed == "sdz"
 
 
 def test_items_are_sealed_with_their_record_and_certificates_lapse(workspace):

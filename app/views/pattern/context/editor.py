@@ -12,7 +12,7 @@ from batteries.patterns.context.build import add_need, change_catalogue, remove_
 from batteries.patterns.context.catalogue import Bundle, Catalogue, Flag, Need
 from ui import fields, record_list
 from ui.text import plain
-from ui.wording import content_field, save_while_typing
+from ui.wording import content_field
 from views.pattern import controls
 
 _PER_PAGE = 10
@@ -43,7 +43,6 @@ def draw(battery: Battery, catalogue: Catalogue) -> None:
         )
         _adding()
         controls.next_step("requests")
-    save_while_typing()
 
 
 def _need(battery: Battery, need: Need) -> None:
@@ -78,10 +77,7 @@ def _split(text: str) -> list[str]:
 
 
 def _paths(label: str, paths: Sequence[str], setter: fields.Setter, **options: Any) -> None:
-    def same(typed: str, shown: str) -> bool:
-        return list(dict.fromkeys(_split(typed.replace("\\", "/")))) == _split(shown)
-
-    fields.text(label, "\n".join(paths), setter, multiline=True, height="content", same=same, **options)
+    fields.text(label, "\n".join(paths), setter, multiline=True, **options)
 
 
 def _adding() -> None:

@@ -20,7 +20,7 @@ from batteries.patterns.dispatch.source import flag_words, read_tools
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool
 from ui import buttons, fields, notices, record_list, session
 from ui.text import plain
-from ui.wording import content_field, save_while_typing
+from ui.wording import content_field
 from views.pattern import controls
 from views.pattern.dispatch import place
 
@@ -47,7 +47,6 @@ def draw(battery: Battery, tools: dict[str, Tool], study: Study | None) -> None:
             _argument(battery, slot, blame.get(slot.name))
         if kept := [argument.name for argument in tool.arguments if not argument.closed and not argument.required]:
             st.caption(plain(f"Open-valued, so never asked about and left at the default: {', '.join(kept)}."))
-    save_while_typing()
 
 
 def _choose(battery: Battery, tools: dict[str, Tool], study: Study | None) -> str:

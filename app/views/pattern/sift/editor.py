@@ -71,7 +71,6 @@ def _list(battery: Battery, records: Records | None) -> None:
             spec_of(battery).describe,
             set_description,
             key="sift:describe",
-            same=lambda typed, saved: typed.strip() == saved,
             placeholder="The whole item",
             help="Fields go in braces. The others are not sent.",
         )

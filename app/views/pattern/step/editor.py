@@ -22,7 +22,7 @@ from batteries.patterns.step.build import (
 )
 from ui import fields, page, record_list
 from ui.text import plain
-from ui.wording import content_field, save_while_typing
+from ui.wording import content_field
 from views.pattern import controls
 
 _PER_PAGE = 12
@@ -50,7 +50,6 @@ def draw(battery: Battery, actions: Choice) -> None:
             controls.adding("New action", "When to pick it", _add, key="step:new")
         page.next_step("rules", "See the rules")
         controls.next_step("turns")
-    save_while_typing()
 
 
 def _action(battery: Battery, action: Option, leads_to: str) -> None:
