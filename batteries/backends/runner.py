@@ -131,8 +131,9 @@ def _send(requests: Iterable[Request], backend: Backend, stop: Event) -> Iterato
             Reply(request, Source(backend.name), error=request.problem) for request in chunk if request.problem
         ]:
             yield refused
-        if sendable := [request for request in chunk if not request.problem]:
-            yield from backend.answer(sendable, stop)
+            chunk = [request for request in chunk if not request.problem]
+        if chunk:
+            yield from backend.answer(chunk, stop)
 
 
 def _chunks(requests: Iterable[Request]) -> Iterator[list[Request]]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +15,9 @@ from batteries.base.errors import BadInput
 from batteries.base.words import counted, dollars, listed
 from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell, write_out
+from batteries.cli.numbers import positive
 from batteries.cli.records import add_reading_arguments, open_records
 from batteries.data.answers import rows_by_cause
-from batteries.data.field_values import as_number
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN, model_for
 from batteries.design.battery import Battery
@@ -52,13 +52,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--timeout", type=positive, default=PATIENT.timeout, metavar="SECONDS", help="for a first try (%(default)s)")
     add("--no-cache", action="store_true", help="ask everything afresh, and keep nothing in the workspace")
     add_reading_arguments(parser)
-
-
-def positive(text: str) -> float:
-    """Parse an option that must be a number above 0."""
-    if (number := as_number(text)) is None or number <= 0:
-        raise ArgumentTypeError("give a number above 0")
-    return number
 
 
 def run(options: Namespace) -> int:

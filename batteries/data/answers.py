@@ -328,10 +328,12 @@ class RunBuilder:
         self._stages |= {int(rows[row]): stages for row, stages in part.stages.items()}
 
     def _extend(self, rows: Rows, codes: Rows, matrices: Sequence[Floats]) -> None:
+        if not len(rows):
+            return
         self._rows.frombytes(rows.astype(np.int64).tobytes())
         self._codes.frombytes(codes.astype(np.int16).tobytes())
         for (_, buffer, _), matrix in zip(self._buffers, matrices, strict=True):
-            buffer.frombytes(matrix.tobytes())
+            buffer.frombytes(np.ascontiguousarray(matrix).data.cast("B"))
 
     def build(self, records: Records) -> Run:
         size, rows = len(records), np.asarray(self._rows, np.intp)

@@ -11,8 +11,10 @@ import pytest
 from batteries.backends.base import RunStopped
 from batteries.backends.cached import keys_of
 from batteries.backends.runner import ask
+from batteries.base.paths import shipped
 from batteries.data.answers import LIVE, Source, rows_by_cause
 from batteries.engine.requests import main_requests
+from batteries.formats.load import load_battery, load_run
 from batteries.store import journal
 from batteries.store.cache import Cache
 from batteries.workflows.live import live_backend
@@ -150,3 +152,19 @@ def test_failures_that_differ_only_in_their_request_id_have_one_cause(cli, stand
     assert len(set(errors.values())) == 40 and list(rows_by_cause(errors).values()) == [list(range(40))]
     said = cli(*write_inputs(tmp_path, 40))[2]
     assert said.count("Not allowed") == 1 and "So did 39 more" in said and "0 of 40 records answered" in said
+
+
+def test_a_capped_run_of_several_stages_pays_for_no_request_twice(laya):
+    folder = shipped("sample_data") / "sift"
+    battery = load_battery(folder / "battery.json")
+    battery, records = battery.replace(model="english"), load_run(battery, folder / "recording.jsonl").records
+    records = records.take(range(12))
+    run(battery, records)
+    needed, stops = len(laya.answered), 0
+    for _ in range(needed):
+        try:
+            answers = run(battery, records, concurrency=1, max_cost=0.0003)
+            break
+        except RunStopped:
+            stops += 1
+    assert stops and answers.counts.answered == 12 and len(laya.answered) == 2 * needed

@@ -84,12 +84,13 @@ def forecast(records: Records | None) -> bool:
         about = "about " if found.sampled else ""
         rest = f", and {found.answered - found.whole:,} more in part" if found.answered > found.whole else ""
         st.markdown(f"The script answers {about}**{found.whole:,} of {counted(len(records), 'record')}**{rest}.")
-        for sentence in (*found.reasons, *wording.notes):
+        for sentence in (*found.reasons, *Wording(wording.assumed, stale=[]).notes):
             st.caption(plain(sentence))
         if wording.stale and script_id:
             tie = partial(_tie_to_present_wording, now.saved, script_id)
             about_tie = script_id, now.battery.wording_fingerprint
-            buttons.button("It answers the present wording", tie, key="same-wording", about=about_tie)
+            why = "The recording does not say which wording it answers, and the questions have had another."
+            buttons.button("It answers the present wording", tie, key="same-wording", about=about_tie, help=why)
         useful = bool(found.answered or found.whole or found.sampled)  # a sample can miss the few that are covered
     if script_id and not (useful or same_records):
         buttons.button(
