@@ -26,7 +26,7 @@ def gist(records: Records, row: int, length: int = 160) -> str:
     return shortened(" · ".join(map(as_text, state.values())) if isinstance(state, dict) else as_text(state), length)
 
 
-def page_of(size: int, per_page: int, key: str, most_buttons: int = 7) -> slice:
+def page_of(size: int, per_page: int, key: str, max_buttons: int = 7) -> slice:
     """Give the part of a list that is on the chosen page, and draw a pager if it has several."""
     pages, turned = -(-size // per_page), st.session_state.pop(f"turn:{key}", None)
     if pages <= 1:
@@ -34,7 +34,7 @@ def page_of(size: int, per_page: int, key: str, most_buttons: int = 7) -> slice:
     widget = f"page:{key}:{pages}"
     if turned is not None:
         st.session_state[widget] = min(turned // per_page + 1, pages)
-    number = st.pagination(pages, key=widget, max_visible_pages=most_buttons)
+    number = st.pagination(pages, key=widget, max_visible_pages=max_buttons)
     return slice((number - 1) * per_page, number * per_page)
 
 

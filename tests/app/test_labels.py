@@ -8,7 +8,8 @@ from batteries.data import provenance
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Score
-from batteries.store import adding, record_sets
+from batteries.store import record_sets
+from batteries.workflows import adding
 from batteries.workflows.samples import FIRST_SAMPLE, install_sample
 from tests.support import sifting
 
@@ -46,7 +47,7 @@ def saved(page):
 @pytest.fixture
 def mail(workspace):
     texts = [f"![x](http://127.0.0.1:9/{n}) <img src=//127.0.0.1:9/{n}>" for n in range(30)]
-    adding.add(workspace, MAIL, "Created", "Mail", Records.of(Record(f"m{n}", t) for n, t in enumerate(texts)))
+    adding.add_battery(workspace, MAIL, "Created", "Mail", Records.of(Record(f"m{n}", t) for n, t in enumerate(texts)))
     workspace.release()
 
 
@@ -144,7 +145,7 @@ def test_a_sealed_label_is_neither_shown_nor_offered_until_it_is_unsealed(app, w
 
 def test_items_and_picks_are_labelled_at_their_levels(app, workspace):
     battery, run = sifting.sample()
-    adding.add(workspace, battery, "Created", "Tools", replace(run.records.take([0]), expect=["{}"]))
+    adding.add_battery(workspace, battery, "Created", "Tools", replace(run.records.take([0]), expect=["{}"]))
     workspace.release()
     page = app.open("labels")
     app.main.get_by_text("Items", exact=True).click()

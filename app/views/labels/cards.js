@@ -3,7 +3,7 @@ class Cards extends Labeller {
   constructor(root, data, setStateValue) {
     super(root, data);
     // The first row is on screen. Those that have left it are kept by their number, for Undo to bring back.
-    Object.assign(this, { deck: [], finished: new Map(), skipped: new Set() });
+    Object.assign(this, { deck: [], finished: new Map(), skipped: new Set(data.skipped) });
     this.sendSkipped = () => setStateValue("skipped", [...this.skipped]);
     this.skipButton = button({}, () => this.skip(), "Skip", keycap(`${MODIFIER}↵`));
     this.undoButton.after(this.skipButton);
@@ -59,7 +59,7 @@ class Cards extends Labeller {
   }
 
   bringBack() {
-    const rows = [...this.skipped].map((row) => this.finished.get(row));
+    const rows = [...this.skipped].flatMap((row) => this.finished.get(row) ?? []);
     this.deck = [...rows, ...this.deck];
     this.skipped.clear();
     this.sendSkipped();
@@ -117,31 +117,26 @@ class Cards extends Labeller {
   }
 
   questionPanel(row, subject) {
-    const options = optionsOf(row, subject), { answer } = row.cells[subject.id];
+    const options = optionsOf(row, subject), { answer } = row.cells[subject.id], more = this.questions(row).length - 1;
     const choose = (option) => this.choose(row, subject, option.id);
     if (!options[0].key) this.search = new OptionSearch(options, choose);
     return element("section", { className: "question" },
-      this.steps(row, subject),
-      element("h3", {}, subject.name),
+      element("header", {}, element("h3", {}, subject.name), more > 0 && element("small", {}, `${more} more to ask`)),
       subject.prompt && element("p", { className: "prompt" }, subject.prompt),
       answer && element("p", { className: "answer" }, `${subject.answered_by} ${answer}`),
       this.search?.box ?? element("div", { className: "options" }, ...options.map((option) =>
-        button({ ariaKeyShortcuts: option.key }, () => choose(option), keycap(option.key.toUpperCase()), ...described(option)))));
+        button({ ariaKeyShortcuts: option.key }, () => choose(option), keycap(option.key.toUpperCase()), ...described(option)))),
+      this.given(row));
   }
 
-  // What this row has so far, and what is still to come.
-  steps(row, current) {
-    const needed = this.questions(row);
-    const steps = this.data.subjects.flatMap((subject) => {
+  // The labels that this row has so far. They go last, so that the options stay where they are.
+  given(row) {
+    const chips = this.data.subjects.flatMap((subject) => {
       const { label = null, sealed } = row.cells[subject.id] ?? {};
-      const given = sealed ? SEALED : label !== null && nameOf(row, subject, label);
-      if (given) return element("li", { className: "given" }, `${subject.name}: `, element("b", {}, given));
-      const ariaCurrent = subject === current ? "step" : null;
-      return needed.includes(subject) ? element("li", { ariaCurrent }, subject.name) : [];
+      const name = sealed ? SEALED : label !== null && nameOf(row, subject, label);
+      return name ? element("li", {}, `${subject.name}: `, element("b", {}, name)) : [];
     });
-    if (steps.length < 2) return null;
-    const first = Math.max(steps.findIndex((step) => step.ariaCurrent) - 3, 0), more = steps.length - first - 7;
-    return element("ol", { className: "steps" }, ...steps.slice(first, first + 7), more > 0 && element("li", {}, `${more} more`));
+    return chips.length > 0 && element("ul", { className: "given", ariaLabel: "Labels so far" }, ...chips);
   }
 }
 

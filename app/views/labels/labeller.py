@@ -63,7 +63,13 @@ class Labeller:
         waiting = waiting[~np.isin(waiting, skipped)]
         rows = list(self._ahead(waiting))
         self._draw(
-            view, self.queue.asked, layout="cards", rows=rows, count=len(waiting), rules_out=self.queue.rules_out
+            view,
+            self.queue.asked,
+            layout="cards",
+            rows=rows,
+            count=len(waiting),
+            skipped=skipped,
+            rules_out=self.queue.rules_out,
         )
 
     def sheet(self, shown: Sequence[int], asked: Sequence[Subject], *, count: int, to_go: bool) -> None:

@@ -98,7 +98,7 @@ def waiting(labeller: Labeller, skipped: Mask | None) -> Rows:
 
 def queue_table(labeller: Labeller, rows: Rows) -> None:
     """Draw the head of the queue. Its rows stay until they are replaced, so that none leaves from under the cursor."""
-    key = f"_label_rows:{labeller.identity()}"
+    key = f"_label_rows:{labeller.identity(len(labeller.queue.rows))}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Replace finished rows", icon=":material/refresh:", on_click=st.session_state.pop, args=(key, None))
         asked = page_of_subjects(labeller.queue.asked)

@@ -40,14 +40,14 @@ class Sheet extends Labeller {
   }
 
   table() {
-    const { subjects } = this.data;
+    const { subjects, noun } = this.data;
     this.selects = this.rows.map((row, line) => subjects.map((subject, column) => this.select(row, subject, [line, column])));
-    const head = ["Id", "Record", ...subjects.map(({ name }) => name)].map((text) => element("th", { scope: "col" }, text));
+    const head = ["Id", noun[0].toUpperCase() + noun.slice(1), ...subjects.map(({ name }) => name)].map((text) => element("th", { scope: "col" }, text));
     const lines = this.rows.map((row, line) => element("tr", {},
       element("th", { scope: "row" }, row.id),
       element("td", { className: "text" }, element("div", {}, row.fields.map(([, text]) => text).join(" · "))),
       ...subjects.map(({ id, answered_by }, column) => element("td", {},
-        this.selects[line][column], row.cells[id].answer && element("small", {}, `${answered_by} ${row.cells[id].answer}`)))));
+        this.selects[line][column], row.cells[id].answer && element("small", { title: answered_by }, `Answer: ${row.cells[id].answer}`)))));
     return element("div", { className: "sheet" },
       element("table", { ariaLabel: "Records and their labels" }, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...lines)));
   }

@@ -57,3 +57,9 @@ UPDATE records SET
     seen = provenance ->> '$.seen',
     provenance = json_merge_patch(provenance, '{"sealed": null, "seen": null, "chosen": null}')
 WHERE provenance != '{}';
+
+-- Open labels count as seen once a battery uses their set. Where a key of the user's own was mistaken for `seen` or
+-- `sealed`, that was not noted, and the wording may have been fitted to them since.
+UPDATE records SET sealed = false, seen = 'earlier'
+WHERE provenance != '{}' AND expect != '{}' AND sealed IS NOT TRUE AND seen IS NULL
+    AND record_set IN (SELECT record_set FROM label_bindings);
