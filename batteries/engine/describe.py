@@ -138,10 +138,6 @@ class Check:
     #: Each value that it read, such as "queue confidence = 0.62".
     seen: list[str]
 
-    @property
-    def held(self) -> bool:
-        return self.holds
-
 
 @dataclass(frozen=True)
 class Explanation:

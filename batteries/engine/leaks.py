@@ -24,7 +24,7 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Noul
 from batteries.design.subjects import subject_name, subjects
 
-#: The keys that lead to a value in a state. 0 leads into a list of one item.
+#: The keys that lead to a value in a state. A number leads into a short list.
 Path = tuple[str | int, ...]
 Edge = Literal["start", "end"]
 #: Texts by the row of the sample that has them.
@@ -37,6 +37,8 @@ _MIN_SHARE = 0.8
 #: With fewer labels, a field can predict them all by chance.
 _MIN_LABELS = 20
 _MAX_LABEL_LENGTH = 60
+#: How many tags in a row are looked at, in a list or at the edge of a text.
+_MAX_TAGS = 4
 _LABEL_AFFIX = re.compile(r"^(label|expect|expected|true|gold|correct|actual)[ .:]+|[ .:]+(label|expected|gold|truth)$")
 _TRUTH_NAME = re.compile(r"labels?|(gold|ground truth)( \w+)?|correct \w+|\w+ (gold|truth)")
 #: A few words that punctuation sets off from the rest of a text. `__label__` is how fastText marks a label.
@@ -63,13 +65,15 @@ class Leak:
     #: The question or decision whose labels they are, if that is known.
     subject: str | None
     example: str
+    #: If only some texts are tagged: the spellings of the tags. Other words at that edge belong to the text.
+    tags: frozenset[str] | None = None
 
     @property
     def field(self) -> str:
         return ".".join(step for step in self.path if isinstance(step, str))
 
     def __str__(self) -> str:
-        place = f"field “{self.field}”" if self.field else "text"
+        place = f"field “{self.field}”" if self.field else "text" if self.edge else "state"
         place = f"{self.edge} of the {place}" if self.edge else place
         labels = f"the labels of “{self.subject}”" if self.subject else "labels"
         return f"The {place}, such as “{self.example}”, seems to give {labels} away."
@@ -90,22 +94,26 @@ def find_leaks(battery: Battery | None, records: Records) -> list[Leak]:
     evidence, leaks = _Evidence(battery, sample), list[Leak]()
     for path, texts in fields.items():
         # A state's only field is what the battery asks about, whatever it holds.
-        whole = evidence.field_leak(path, texts) if len(fields) > 1 else None
-        found = [whole] if whole else [evidence.edge_leak(path, texts, edge) for edge in _TAGS]
-        leaks += filter(None, found)
+        if len(fields) > 1 and (whole := evidence.field_leak(path, texts)):
+            leaks.append(whole)
+        else:
+            leaks += [leak for edge in _TAGS for leak in evidence.edge_leaks(path, texts, edge)]
     return leaks
 
 
 def hold_back(records: Records, leaks: Sequence[Leak]) -> Records:
     """Take what leaks out of the states. It becomes a label, unless the record has that label; then it is meta."""
 
+    # Later items of a list go first, so that the others keep their positions.
+    leaks = sorted(leaks, key=lambda leak: -sum(step for step in leak.path if isinstance(step, int)))
+
     def without_leaks(record: Record) -> Record:
         root, expect, meta = {"state": record.state}, dict(record.expect), dict(record.meta)
         for leak in leaks:
             if not is_blank(value := _take(root, leak)):
-                name = leak.subject or ("label" if leak.edge else leak.field)
+                name = leak.subject or ("label" if leak.edge or not leak.field else leak.field)
                 if name in expect:
-                    meta[name if leak.edge else leak.field] = value
+                    meta[name if leak.edge else leak.field or name] = value
                 else:
                     expect[name] = value
         return Record(record.id, root["state"], expect, meta, record.provenance)
@@ -128,13 +136,14 @@ def _sent(battery: Battery | None, records: Records, row: int) -> Any:
 
 
 def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
-    """Walk a state. A longer list is a history or a set of candidates, where options' names belong."""
+    """Walk a state. A list of several objects is a history or a set of candidates, where options' names belong."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, (*path, key))
     elif isinstance(value, list):
-        if len(value) == 1:
-            yield from _leaves(value[0], (*path, 0))
+        if len(value) == 1 or (len(value) <= _MAX_TAGS and all(isinstance(item, str) for item in value)):
+            for position, item in enumerate(value):
+                yield from _leaves(item, (*path, position))
     elif not is_blank(value):
         yield path, value
 
@@ -143,6 +152,10 @@ def _tag(text: str, edge: Edge) -> re.Match[str] | None:
     if edge == "start":
         return _TAGS[edge].match(text)
     return _TAGS[edge].search(text, max(1, len(text) - 2 * _MAX_LABEL_LENGTH))
+
+
+def _untagged(tag: re.Match[str], edge: Edge) -> str:
+    return tag.string[tag.end() :] if edge == "start" else tag.string[: tag.start()]
 
 
 def _take(root: dict[str, Any], leak: Leak) -> Any:
@@ -161,8 +174,20 @@ def _take(root: dict[str, Any], leak: Leak) -> Any:
         return parent.pop(last)
     if not isinstance(value, str) or not (found := _tag(value, leak.edge)):
         return None
-    parent[last] = value[found.end() :] if leak.edge == "start" else value[: found.start()]
+    if leak.tags is not None and squashed(found["tag"]) not in leak.tags:
+        return None
+    parent[last] = _untagged(found, leak.edge)
     return found["tag"]
+
+
+def _are_tagged(texts: Texts, matches: list[re.Match[str]], edge: Edge) -> bool:
+    """Tell tags with no options to go by: a few over and over, behind a mark that sentences do not have."""
+    if edge == "start":
+        return sum(bool(found["marked"]) for found in matches) * 2 > len(texts)
+    tags = [found["tag"] for found in matches if found["mark"].strip() not in set(",;:#(")]
+    tags = [tag for tag in tags if tag[0].isalpha() and len(tag.split()) <= 2]
+    one_line = not any("\n" in text for text in texts.values())
+    return one_line and len(tags) >= _MIN_SHARE * len(texts) and 1 < len(set(tags)) <= len(tags) / 2
 
 
 class _Evidence:
@@ -191,28 +216,36 @@ class _Evidence:
             return None
         key, example = next((step for step in reversed(path) if isinstance(step, str)), ""), next(iter(texts.values()))
         terse = all(len(text.split()) <= 3 for text in texts.values())
+        if isinstance(path[-1], int) and len(texts) > 1 and len(set(texts.values())) == 1:
+            return None
         subject = self._naming_options(texts, _MIN_SHARE * len(texts))
         if terse:
             named = self._by_name.get(squashed(key)) or self._by_name.get(squashed(without_label_affix(key)))
             subject = named or subject or self._predicted(texts)
         return Leak(path, None, subject, example) if subject or (terse and _TRUTH_NAME.fullmatch(loose(key))) else None
 
-    def edge_leak(self, path: Path, texts: Texts, edge: Edge) -> Leak | None:
-        """Judge the words that are set off at one edge of most of a field's texts."""
-        matches = {row: found for row, text in texts.items() if (found := _tag(text, edge))}
-        if len(matches) * 2 <= len(texts):
-            return None
-        tags = {row: found["tag"] for row, found in matches.items()}
-        subject = self._naming_options(tags, max(len(texts) / 2, _MIN_SHARE * len(tags)))
-        # With no options to go by, it takes a few tags over and over, behind a mark that sentences do not have.
-        if edge == "start":
-            tagged = all(found["marked"] for found in matches.values())
-        else:
-            marked = [found["tag"] for found in matches.values() if found["mark"].strip() not in set(",;:#(")]
-            marked = [tag for tag in marked if tag[0].isalpha() and len(tag.split()) <= 2]
-            one_line = not any("\n" in text for text in texts.values())
-            tagged = one_line and len(marked) >= _MIN_SHARE * len(texts) and 1 < len(set(marked)) <= len(marked) / 2
-        return Leak(path, edge, subject, next(iter(tags.values()))) if subject or tagged else None
+    def edge_leaks(self, path: Path, texts: Texts, edge: Edge) -> list[Leak]:
+        """Judge the tags at one edge of a field's texts, from the outside in. Those outside a label go with it."""
+        leaks: list[Leak] = []
+        outer: list[Leak] = []
+        for _ in range(_MAX_TAGS):
+            matches = {row: found for row, text in texts.items() if (found := _tag(text, edge))}
+            tags = {row: found["tag"] for row, found in matches.items()}
+            if not tags:
+                break
+            leak = Leak(path, edge, self._naming_options(tags, _MIN_SHARE * len(texts)), next(iter(tags.values())))
+            if leak.subject or _are_tagged(texts, list(matches.values()), edge):
+                leaks, outer = [*leaks, *outer, leak], []
+            elif subject := self._naming_options(tags, max(2, len(texts) / 4)):  # a set that is partly labelled
+                options = frozenset(self._options.get(subject) or map(squashed, tags.values()))
+                example = next(tag for tag in tags.values() if squashed(tag) in options)
+                return [*leaks, *outer, Leak(path, edge, subject, example, options)]
+            elif edge == "end" and sum(len(tag.split()) <= 2 for tag in tags.values()) >= _MIN_SHARE * len(texts):
+                outer.append(leak)
+            else:
+                break
+            texts = {row: _untagged(found, edge) for row, found in matches.items()}
+        return leaks
 
     def _naming_options(self, texts: Texts, needed: float) -> str | None:
         """Find the subject whose options enough of the texts name, unless its labels show that they are not these."""
@@ -220,7 +253,9 @@ class _Evidence:
         distinct = set(spelled.values())
         if len(spelled) > 4 and len(distinct) == 1:
             return None  # what never varies tells nothing
-        if len(distinct) == 2 and (keys := distinct & self._nouls.keys()):  # as with spam and ham
+        if (
+            len(distinct) == 2 and len(texts) >= needed and (keys := distinct & self._nouls.keys())
+        ):  # as with spam and ham
             return self._nouls[min(keys)]
         for subject, options in self._options.items():
             named = {row: options[text] for row, text in spelled.items() if text in options}

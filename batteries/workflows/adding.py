@@ -30,6 +30,7 @@ from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 from batteries.workflows.recordings import read_upload
 from batteries.workflows.records import Preview
+from batteries.workflows.turns import check_turns_fit
 
 #: A run of up to this many records is a trial, which is not worth keeping a made-up field's name for.
 _MAX_TRIAL_RECORDS = 20
@@ -164,6 +165,8 @@ def _save(
     workspace: Workspace, saved: Saved, name: str, preview: Preview, take_fields: bool, recording: Recording | None
 ) -> Added:
     records, run = preview.records(), None
+    if not isinstance(records.states, list):  # a pattern makes them at need, and the workspace would hold them all
+        check_turns_fit(records)
     battery = saved.battery.replace(fields=records.shared_fields) if take_fields else saved.battery
     if recording and preview.answered:
         data, lines = recording.data, recording.lines()

@@ -34,7 +34,11 @@ def record_lines(state, labelled=False):
         lambda text, queue: {"message": text, "tags": [queue]},
         lambda text, queue: {"message": f"{text} - {queue}"},
         lambda text, queue: {"message": f"{text}\nTeam: {queue}"},
+        lambda text, queue: {"message": text, "tags": ["web", queue, "vip"]},
+        lambda text, queue: [text, queue],
         lambda text, queue: f"{text} ({queue})",
+        lambda text, queue: f"{text} ({queue}, checked)",
+        lambda text, queue: f"{text} - {queue} - 2",
         lambda text, queue: f"{text} => {queue}",
         lambda text, queue: f"[{queue}] {text}",
         lambda text, queue: f"{queue}: {text}",
@@ -60,6 +64,12 @@ def test_tagged_lines_are_asked_about_with_or_without_a_battery(battery, line, l
         read(data, battery=battery, layout=layout)
     held_back = read(data, battery=battery, layout=layout, labels_in_state="hold-back").records
     assert [record.state["text"] for record in held_back] == TEXTS
+
+
+def test_only_the_labels_are_cut_from_a_list_that_is_partly_labelled():
+    lines = ["Charged twice - billing", "Parcel lost - shipping", "It crashes - every time", "Hello", "Help"]
+    records = read("\n".join(lines), labels_in_state="hold-back").records
+    assert [record.state["text"] for record in records] == ["Charged twice", "Parcel lost", *lines[2:]]
 
 
 def test_one_record_is_enough():
@@ -99,7 +109,7 @@ def test_a_declared_field_is_not_removed_behind_the_batterys_back():
         lambda text, queue: {"message": text, "plan": ["pro", "free"][len(text) % 2], "category": "shoes"},
         lambda text, queue: {"message": text, "picked by customer": QUEUES[len(text) % 2]},
         lambda text, queue: {"message": text, "inbox": "billing"},
-        lambda text, queue: {"message": text, "may go to": [queue, "shipping"]},
+        lambda text, queue: {"message": text, "may go to": ["billing", "shipping"]},
         lambda text, queue: {"message": f"{text} - please help", "order": text.split()[1]},
         lambda text, queue: {"message": f"{text}\n\nThanks,\n{['Ann', 'Bo'][len(text) % 2]}"},
     ],

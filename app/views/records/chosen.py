@@ -41,7 +41,7 @@ def draw() -> None:
         grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
     # Until the first run, the work on this page is to tie the labels to questions.
     with above if records.labels and not now.runs else below:
-        label_columns.draw(records, now.record_set)
+        label_columns.draw(now.record_set)
 
 
 def _next_step(records: Records) -> None:

@@ -53,10 +53,11 @@ class _Panel:
         return f"labels:{self.saved.id}:{self.record_set.id}:{fingerprint(parts)}"
 
 
-def draw(records: Records, record_set: RecordSet) -> None:
+def draw(record_set: RecordSet) -> None:
     """Draw a row for each label column, with its unmatched labels."""
     saved = session.current().saved
-    panel = _Panel(saved, records, record_set, data.labels(saved, record_set))
+    records, labels = data.loader().labelled(saved, record_set)
+    panel = _Panel(saved, records, record_set, labels)
     st.subheader("Label columns", anchor=False)
     notices.show("labels")
     if not records.labels:
@@ -177,7 +178,10 @@ def _unmatched(panel: _Panel, unmatched: list[Unmatched]) -> None:
         typed, choice, where = rows.columns([3, 3, 6.4], vertical_alignment="center")
         typed.text(f"“{shortened(as_text(label.typed), 60)}”")
         with choice:
-            _meaning_picker(panel, label.subject, label.typed, label.subject.id, label_visibility="collapsed")
+            if label.fault:  # no meaning can mend it
+                st.caption(plain(label.fault))
+            else:
+                _meaning_picker(panel, label.subject, label.typed, label.subject.id, label_visibility="collapsed")
         visible = label.rows[~sealed[label.rows]]
         ids = [panel.records.ids[row] for row in visible[:6]]
         if len(visible) > 6:

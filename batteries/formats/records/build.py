@@ -8,6 +8,7 @@ from sys import intern
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import repeated
@@ -26,11 +27,12 @@ from batteries.formats.records.numbers import clarify_numbers
 from batteries.formats.records.objects import TOO_DEEP, RecordLines
 from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, INSIDE, NOULS, STATE, Roles, find_subject
-from batteries.formats.records.table import Table, quoted
+from batteries.formats.records.table import Table, chunks, quoted
 from batteries.formats.text import MAX_DEPTH, too_deep
 
 Columns = dict[str, list[Any]]
 
+_ENCODER = msgspec.json.Encoder()
 #: In compact JSON: a value that may be empty.
 _MAYBE_EMPTY = re.compile(r':(null|"["\s\\]|[\[{])')
 
@@ -120,8 +122,8 @@ def from_lines(
             "These are record lines, which have their own state and id. The battery's fields say what is sent."
         )
     for texts in records.states, records.meta, records.expect:
-        for row, text in enumerate(texts):
-            if text.count("[") + text.count("{") > MAX_DEPTH and too_deep(msgspec.json.decode(text)):
+        for row in np.flatnonzero(np.fromiter(map(len, texts), np.intp) > 2 * MAX_DEPTH).tolist():
+            if texts[row].count("[") + texts[row].count("{") > MAX_DEPTH and too_deep(msgspec.json.decode(texts[row])):
                 raise BadInput(f"Record {row + 1} {TOO_DEEP}")
 
     def values(name: str) -> list[Any]:
@@ -183,9 +185,11 @@ def _clear_numbers(
 
 
 def _is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
     if isinstance(value, dict | list):
         return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
-    return is_blank(value)
+    return value is None
 
 
 def _empty_states(records: Records, fields: Sequence[str]) -> list[int]:
@@ -242,11 +246,14 @@ def _objects(columns: Mapping[str, Sequence[Any]], size: int) -> list[str]:
     """Write each row's cells as JSON, without the blank ones."""
     if not columns:
         return ["{}"] * size
-    names = list(columns)
-    return [
-        intern(to_json({n: v for n, v in zip(names, row, strict=True) if v is not None and v != ""}))
-        for row in zip(*columns.values(), strict=True)
-    ]
+    names, texts = list(columns), list[str]()
+    for rows in chunks(zip(*columns.values(), strict=True)):
+        found = [dict(zip(names, row, strict=True)) for row in rows]
+        for offset, row in enumerate(rows):
+            if None in row or "" in row:
+                found[offset] = {name: cell for name, cell in found[offset].items() if cell is not None and cell != ""}
+        texts += map(intern, _ENCODER.encode_lines(found).decode().split("\n")[:-1])
+    return texts
 
 
 def _unique_ids(given: Sequence[str], notes: list[str]) -> list[str]:

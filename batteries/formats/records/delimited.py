@@ -155,13 +155,15 @@ def _evidence(top: list[str], separator: str, hints: ColumnHints) -> tuple[int, 
 def _are_sentences(rows: list[list[str]], hints: ColumnHints) -> bool:
     """Tell whether rows are sentences typed without a space after the comma: no column could be ids or labels."""
 
-    def is_clause(cell: str) -> bool:
-        return loose(cell) not in hints.members and (len(cell.split()) > 2 or bool(_ASIDES.search(cell.lower())))
+    def are_clauses(cells: list[str]) -> bool:
+        phrases = [cell.lower() for cell in cells if " " in cell.strip() and loose(cell) not in hints.members]
+        asides = any(map(_ASIDES.search, phrases))
+        wordy = asides or (not repeats(cells) and any(len(phrase.split()) > 2 for phrase in phrases))
+        return wordy and len(phrases) * 2 > len(cells)
 
     firsts, lasts = [row[0] for row in rows], [row[-1] for row in rows if len(row) > 1]
     runs_on = sum(cell[:1].islower() for cell in lasts) * 2 > len(lasts)
-    edges = [cells for cells in (firsts, lasts) if not repeats(cells) or _ASIDES.search(cells[0].lower())]
-    return runs_on and len(edges) == 2 and all(sum(map(is_clause, cells)) * 2 > len(cells) for cells in edges)
+    return runs_on and are_clauses(firsts) and are_clauses(lasts)
 
 
 def _divided(row: list[str], separator: str) -> bool:

@@ -12,6 +12,7 @@ _RULE = re.compile(r"([-=_*~#])\1{2,}")
 #: A paragraph that opens a letter and is no message by itself: a greeting, or the headers of an email.
 _OPENING = re.compile(r"(\S+ ){0,4}\S+,|(?i:(hi|hello|hey|dear)( \w+){0,2}[!:.]?|((from|to|cc|date|subject): .*\n?)+)")
 _MAX_PARAGRAPH_LINES = 30
+_MIN_WRAPPED_LENGTH = 50
 
 
 class Division(NamedTuple):
@@ -63,7 +64,9 @@ def find_division(top: list[str]) -> Division | None:
     if openings:
         if len(sections) > 1 and all(_openings(section.split("\n")) <= 1 for section in sections):
             return Division("sections")
-        if openings == 1 and len(sections) == 1 and _OPENING.fullmatch("\n".join(paragraphs[0])):
+        # A bare “Hello” may be the first of several messages.
+        first = "\n".join(paragraphs[0])
+        if openings == 1 and len(sections) == 1 and _OPENING.fullmatch(first) and re.search("[,:]", first):
             return Division("whole")
         raise _unclear("The text has greetings that stand alone, so a record may have several paragraphs.")
     if len(sections) > 2 and sum("\n\n" in section for section in sections) * 2 > len(sections):
@@ -96,7 +99,7 @@ def _are_paragraphs(blocks: list[list[str]]) -> bool:
 
 
 def _runs_on(line: str, following: str) -> bool:
-    wrapped = line[0].isupper() and line[-1].isalnum() and following[0].islower()
+    wrapped = len(line) >= _MIN_WRAPPED_LENGTH and line[0].isupper() and line[-1].isalnum() and following[0].islower()
     return wrapped or line.endswith((",", ":")) or line.lower().startswith(("subject:", "from:"))
 
 

@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from batteries.base.errors import BadInput
 from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.objects import Batch, RecordLines, from_batches, is_record_line, read_items
-from batteries.formats.records.options import ReadOptions, check_cells, check_shape, check_size
+from batteries.formats.records.options import MAX_BYTES, ReadOptions, check_cells, check_shape, check_size
 from batteries.formats.records.table import Table, interned
 
 _BATCH = 10_000
@@ -68,18 +69,34 @@ def _check_limits(file: Any, data: bytes) -> None:
     # A text in a dictionary is stored once, however many rows have it.
     texts = {c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY" and c.has_dictionary_page}
     texts -= {c.path_in_schema for c in chunks if any(name.startswith("DELTA") for name in c.encodings)}
-    if texts:
-        size, packed = 0, pq.ParquetFile(pa.BufferReader(data), read_dictionary=sorted(texts))
-        for batch in packed.iter_batches(10 * _BATCH, columns=sorted(texts), use_threads=False):
-            check_size(size := size + sum(map(_unpacked_size, batch.columns)))
+    if not texts:
+        return
+    packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=sorted(texts))
+
+    def coded(size: int, row_groups: list[int] | None = None) -> Iterator[list[Any]]:
+        for batch in packed.iter_batches(size, row_groups, sorted(texts), use_threads=False):
+            yield [array for column in batch.columns for array in _coded_arrays(column)]
+
+    # A group's first row comes with its dictionaries, whose longest text usually shows that the file is small enough.
+    firsts = (array for group in range(len(groups)) for array in next(coded(1, [group]), ()))
+    longest = max((max(_text_sizes(array), default=MAX_BYTES) for array in firsts), default=0)
+    if longest * sum(chunk.num_values for chunk in chunks if chunk.path_in_schema in texts) > MAX_BYTES:
+        size = 0
+        for array in chain.from_iterable(coded(10 * _BATCH)):
+            size += int(_text_sizes(array)[array.indices.drop_null().to_numpy()].sum())
+            check_size(size)
 
 
-def _unpacked_size(array: Any) -> int:
+def _coded_arrays(array: Any) -> list[Any]:
+    """Find the dictionary-encoded arrays in a column, at any depth."""
     import pyarrow as pa
-    import pyarrow.compute as pc
 
     if pa.types.is_dictionary(array.type):
-        return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+        return [array]
     if pa.types.is_struct(array.type):
-        return sum(map(_unpacked_size, array.flatten()))
-    return _unpacked_size(array.values) if pa.types.is_nested(array.type) else int(array.nbytes)
+        return [coded for part in array.flatten() for coded in _coded_arrays(part)]
+    return _coded_arrays(array.values) if pa.types.is_nested(array.type) else []
+
+
+def _text_sizes(coded: Any) -> Any:
+    return np.fromiter(map(len, coded.dictionary.to_pylist()), np.int64)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from batteries.base.errors import BadInput
 from batteries.formats.records.hints import ColumnHints
-from batteries.formats.records.options import ReadOptions, check_shape, check_size
-from batteries.formats.records.sparse_sheets import without_gaps
+from batteries.formats.records.options import ReadOptions, check_shape
 from batteries.formats.records.table import Table, from_rows, quoted
+from batteries.formats.records.xlsx_limits import check_unpacked_size, without_gaps
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -32,7 +32,7 @@ def _workbook(data: bytes) -> Iterator["CalamineWorkbook"]:
 
     try:
         if data.startswith(_ZIP):
-            check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+            check_unpacked_size(data)
             data = without_gaps(data)
         yield CalamineWorkbook.from_filelike(io.BytesIO(data))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import zipfile
 from datetime import date
 from decimal import Decimal
 
@@ -154,6 +155,7 @@ def test_what_may_be_a_column_of_labels_is_asked_about(line, labels, name):
         ['"Free" is not free', "[URGENT] help me", "NA", "007"],
         ["[URGENT] the site is down"],
         ["the app crashes,please fix", "my card is lost,please help me", "cannot log in,it says wrong password"],
+        ["the app crashes,please fix", "order late,very annoying", "charged twice,need refund"],
         ["the app crashes,please fix", "the site is down,please fix", "login is broken,please fix"],
     ],
 )
@@ -174,7 +176,7 @@ def test_blank_lines_separate_messages_but_a_stray_one_does_not():
 
 @pytest.mark.parametrize("blank", range(1, 5))
 def test_a_short_list_with_a_stray_blank_line(blank):
-    lines = ["My card is lost", "Where is my parcel?", "The app crashes.", "Refund please", "I cannot log in"]
+    lines = ["My card is lost", "Where is my parcel?", "The app crashes.", "iPhone refund please", "I cannot log in"]
     assert texts("\n".join([*lines[:blank], "", *lines[blank:]])) == lines
 
 
@@ -289,6 +291,15 @@ def test_a_stray_cell_far_from_the_table_costs_no_memory():
     book.active["XFD1000000"], book.active["ZZ500000"].style = " ", "Good"  # as a grid, it would take 500 GB
     book.save(stream)
     assert list(read(stream.getvalue()).records) == CLEAN
+
+
+def test_a_sheet_that_repeats_a_shared_text_past_the_limit_is_refused_unread():
+    stream, rows = io.BytesIO(), '<row><c t="s"><v>1</v></c></row>' * 400_000
+    with zipfile.ZipFile(stream, "w") as book:
+        book.writestr("xl/sharedStrings.xml", f"<sst><si><t>a</t></si><si><t>{'word ' * 6000}</t></si></sst>")
+        book.writestr("xl/worksheets/sheet1.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+    with pytest.raises(BadInput, match="more than 1 GB"):
+        read(stream.getvalue())
 
 
 @pytest.mark.parametrize("wrap", [lambda texts: texts, lambda texts: pa.StructArray.from_arrays([texts], ["body"])])

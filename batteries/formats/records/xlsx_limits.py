@@ -1,15 +1,17 @@
-"""Closing the gaps in an xlsx sheet before it is read.
+"""Keeping the memory for an xlsx file in step with what it holds.
 
-The reader takes memory for every cell up to the furthest that is filled, so one stray cell can cost gigabytes.
+The reader takes memory for every cell up to the furthest that is filled, so one stray cell can cost gigabytes. It also
+copies a shared text into each cell that refers to it.
 """
 
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterable
 
 from batteries.base.errors import BadInput
-from batteries.formats.records.options import check_shape
+from batteries.formats.records.options import MAX_BYTES, check_shape, check_size
 
 #: A sheet is left as it is if it spans no more cells than this, or than its XML has bytes.
 _SMALL_AREA = 2_000_000
@@ -17,19 +19,38 @@ _MAX_CELLS_PER_FILLED = 100
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _CELL = re.compile(rb'(<(?:\w+:)?c\s(?:[^>]*?\s)?r=")([A-Z]{1,3})(\d{1,9})(?=")')
 _FILLED_CELL = re.compile(_CELL.pattern + rb"[^>]*(?<!/)>(?!</)")
+_SHARED_TEXTS = "xl/sharedStrings.xml"
+_SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})<')
+_MIN_CELL_BYTES = len('<c t="s"><v>0</v></c>')
+
+
+def check_unpacked_size(data: bytes) -> None:
+    """Refuse a workbook that is too large once it is unpacked and its shared texts are in their cells."""
+    with zipfile.ZipFile(io.BytesIO(data)) as book:
+        check_size(sum(part.file_size for part in book.infolist()))
+        if _SHARED_TEXTS not in book.namelist():
+            return
+        sizes = dict(enumerate(map(len, book.read(_SHARED_TEXTS).split(b"si>")[1::2])))
+        for sheet in _sheets(book):
+            if max(sizes.values(), default=0) * sheet.file_size // _MIN_CELL_BYTES > MAX_BYTES:
+                uses = Counter(_SHARED_CELL.findall(book.read(sheet)))
+                check_size(sum(sizes.get(int(text), 0) * count for text, count in uses.items()))
 
 
 def without_gaps(data: bytes) -> bytes:
     """Give the same workbook, in which a mostly empty sheet has one empty row or column for each run of them."""
     with zipfile.ZipFile(io.BytesIO(data)) as book:
-        sheets = (part for part in book.infolist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename))
-        closed = {part.filename: xml for part in sheets if (xml := _closed(book, part))}
+        closed = {part.filename: xml for part in _sheets(book) if (xml := _closed(book, part))}
         if not closed:
             return data
         with zipfile.ZipFile(stream := io.BytesIO(), "w") as copy:
             for name in book.namelist():
                 copy.writestr(name, closed.get(name) or book.read(name))
     return stream.getvalue()
+
+
+def _sheets(book: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [part for part in book.infolist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename)]
 
 
 def _closed(book: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes | None:
