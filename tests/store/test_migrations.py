@@ -81,6 +81,9 @@ def test_labels_figures_and_fingerprints_are_what_that_release_read(old, workspa
 
     def digest(each):
         lines = [json.loads(line) for line in each.lines()]
+        for known in (line.get("provenance", {}) for line in lines):
+            if "crm" in known and known.get("seen") == "earlier":  # the upgrade marks these; see test_provenance.py
+                del known["seen"]
         return hashlib.sha256(json.dumps(lines, sort_keys=True).encode()).hexdigest()[:16]
 
     def described(battery_id):
