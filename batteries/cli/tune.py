@@ -1,43 +1,34 @@
 """`batteries tune`: search a decision's thresholds together, and certify them."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from batteries.analysis.certificate import Attempt, Limits, Shortfall
-from batteries.analysis.tuning.tradeoff import Point, Prices
+from batteries.analysis.certificate import Shortfall
+from batteries.analysis.outlook import VOLUME
+from batteries.analysis.tuning.plan import Plan
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
-from batteries.cli import DONE, FELL_SHORT, share
+from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import check_out, is_among, open_battery, tell, write_out
 from batteries.cli.layout import aligned, show
+from batteries.data.answers import Run
 from batteries.design.battery import Battery
 from batteries.engine.describe import number_words
-from batteries.engine.study import Study
 from batteries.formats.load import import_battery
-from batteries.review.experiment import Baseline, Experiment, Include
-from batteries.review.freeze import freeze
-from batteries.store import certificates
 from batteries.store.workspace import Workspace
-from batteries.workflows.certify import Tuned, decision_named, tune
+from batteries.workflows import share
+from batteries.workflows.certify import Goal, Tuned, decision_named, plan_run, tune_run, with_setting
 from batteries.workflows.study import whole_study
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("battery", type=Path, metavar="BATTERY")
     parser.add_argument("recording", type=Path, metavar="RECORDING")
-    goal = parser.add_mutually_exclusive_group(required=True)
-    goal.add_argument("--max-error", type=float, metavar="SHARE", help="of automated records, those that are wrong")
-    goal.add_argument(
-        "--prices",
-        type=float,
-        nargs=3,
-        metavar=("REVIEW", "MISTAKE", "MISSED"),
-        help="find the setting that is cheapest on the sample; it is not certified",
-    )
+    parser.add_argument("--max-error", type=float, metavar="SHARE", help="of automated records, those that are wrong")
     parser.add_argument(
         "--max-missed", type=float, metavar="SHARE", help="of records that need a person, those automated"
     )
@@ -46,6 +37,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--decision", metavar="NAME", help="default: the first")
     parser.add_argument(
         "--lock", action="append", default=[], metavar="THRESHOLD", help="leave it as it is; repeatable"
+    )
+    parser.add_argument("--by", metavar="COLUMN", help="keep the limits in each group by a column or a question's pick")
+    parser.add_argument("--plan", action="store_true", help="say how many labels it would take, and test nothing")
+    parser.add_argument("--volume", type=int, default=VOLUME, metavar="N", help=f"for the summary; default: {VOLUME}")
+    parser.add_argument(
+        "--prices",
+        type=float,
+        nargs=3,
+        metavar=("REVIEW", "MISTAKE", "MISSED"),
+        help="for the summary; or, without --max-error, find the cheapest setting on the sample, uncertified",
     )
     parser.add_argument("--uncertified", action="store_true", help="take the setting that is best on the sample")
     parser.add_argument("--out", type=Path, metavar="BATTERY", help="write the tuned battery, if a setting is found")
@@ -59,29 +60,38 @@ def run(options: Namespace) -> int:
     goal, battery = _goal(options), open_battery(options.battery)
     decision = decision_named(battery, options.decision)
     if options.experiment:  # before an attempt is spent
-        share.check_name(options.experiment, options.battery, options.recording, options.out)
-        share.check_room(options.experiment, battery, options.recording)
+        check_out(options.experiment, options.battery, options.recording, options.out)
+        share.check_destination(options.experiment, battery, options.recording)
     if options.out:
         _check_out(options)
-    study, decision = whole_study(battery, options.recording).deciding(decision.id)
+    whole = whole_study(battery, options.recording)
+    study = whole.deciding(decision.id)[0]
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
-    keep = partial(certificates.record, Workspace.at(), study)
-    tuned = tune(study, decision, goal, options.lock, keep, uncertified=options.uncertified)
+    if options.plan:
+        _print_plan(plan_run(Workspace.at(), whole, goal), as_json=options.json)
+        return DONE
+    tuned = tune_run(Workspace.at(), whole, goal, uncertified=options.uncertified)
     for path in () if tuned.found else filter(None, (options.out, options.experiment)):
         tell(f"batteries: no setting was found, so {path} is not written.")
     if options.experiment and tuned.found:
-        share.save(_experiment(study, tuned, options.battery.name), options.experiment)
-    whole = tuned.within(battery)
+        level = with_setting(study.battery, _values_of(study.battery, tuned.battery), tuned.battery.model)
+        certified = [tuned.certificate] if tuned.certificate else []
+        unsealed = tuned.attempt.tested if tuned.attempt else None
+        share.save(share.freeze_tuned(study, level, options.battery.name, certified, unsealed), options.experiment)
     try:  # neither a file that cannot be written nor a closed pipe may lose the other
         if options.json:
-            print(pretty_json(_document(whole)))
+            print(pretty_json(_document(tuned)))
         else:
-            show([*_lines(battery, tuned.attempt, tuned.best_on_sample), *tuned.notes])
+            show(_lines(battery, tuned, goal))
     finally:
         if options.out and tuned.found:
-            _save(whole.battery, battery, options)
+            _save(tuned.battery, battery, whole.run, options)
     return DONE if tuned.found else FELL_SHORT
+
+
+def _values_of(level: Battery, whole: Battery) -> dict[str, float]:
+    return {name: whole.policy.values[name] for name in level.policy.values}
 
 
 def _check_out(options: Namespace) -> None:
@@ -91,14 +101,14 @@ def _check_out(options: Namespace) -> None:
         raise BadInput(f"Writing {options.out} would overwrite a Siftline recipe. Choose another name.")
 
 
-def _save(tuned: Battery, before: Battery, options: Namespace) -> None:
-    """In the module that was read, only the numbers change: the rest of it is the user's."""
+def _save(tuned: Battery, before: Battery, answers: Run, options: Namespace) -> None:
+    """Write the tuned battery. In the module that was read only the numbers change: the rest is the user's."""
     from batteries.formats.exports import save_battery  # only --out needs the code writers
     from batteries.formats.python.read import with_thresholds
 
     out = options.out
     if not is_among(out, options.battery) or (source := import_battery(options.battery).source) is None:
-        save_battery(tuned, out)
+        save_battery(tuned, out, answers)
         return
     write_out(out, [with_thresholds(source, out.name, tuned)])
     tell(f"Only the thresholds of {out} were changed.")
@@ -106,44 +116,71 @@ def _save(tuned: Battery, before: Battery, options: Namespace) -> None:
         tell(f"They were measured on {tuned.model}, which {out} does not ask for. Name that model in it.")
 
 
-def _goal(options: Namespace) -> Limits | Prices:
+def _goal(options: Namespace) -> Goal:
     limits = {"error": options.max_error, "missed": options.max_missed, "review": options.max_review}
-    if not options.prices:
-        return Limits.parse(limits | {"confidence": options.confidence})
-    if any(limit is not None for limit in limits.values()):
-        raise BadInput("Give either limits or --prices, not both.")
-    return Prices.parse(dict(zip(("review", "mistake", "missed"), options.prices, strict=True)))
+    if options.max_error is None:
+        if not options.prices:
+            raise BadInput("Give --max-error, or --prices.")
+        if any(limit is not None for limit in limits.values()):
+            raise BadInput("Without --max-error, give either limits or --prices, not both.")
+    if (options.by or options.plan) and (options.max_error is None or options.uncertified):
+        raise BadInput("--by and --plan are about a certificate, so they need --max-error and no --uncertified.")
+    if options.plan and (options.out or options.experiment):
+        raise BadInput("--plan tunes nothing, so there is nothing for --out or --experiment to write.")
+    return Goal.parse(
+        {
+            "limits": None if options.max_error is None else limits | {"confidence": options.confidence},
+            "decision": options.decision,
+            "locked": options.lock,
+            "by": options.by,
+            "volume": options.volume,
+            "prices": options.prices and dict(zip(("review", "mistake", "missed"), options.prices, strict=True)),
+        }
+    )
 
 
-def _experiment(study: Study, tuned: Tuned, baseline: str) -> Experiment:
-    return freeze(
-        study.at(tuned.battery),
-        f"{study.battery.name[:150]}, tuned",
-        baseline=Baseline(name=baseline, battery=study.battery),
-        certificates=[tuned.certificate] if tuned.certificate else [],
-        unsealed=tuned.attempt.tested if tuned.attempt else None,
-    ).only(Include())
+def _print_plan(plan: Plan, *, as_json: bool) -> None:
+    trial = plan.trial
+    if as_json:
+        names = ("labels", "open_labels", "labels_needed", "more_labels", "more_records", "out_of_reach")
+        document = {"decision": trial.decision.name} | {name: getattr(plan, name) for name in names}
+        points = [asdict(point) for point in plan.points]
+        print(pretty_json(document | {"hopeless": trial.hopeless, "points": points, "advice": plan.sentences()}))
+        return
+    rows = [(p.labels, f"{p.chance:.0%}", f"{p.if_certified:.0%}" if p.chance else "–") for p in plan.points]
+    show(
+        [
+            f"Plan for “{trial.decision.name}”: {trial.limits.words(noun=trial.study.noun)}. Nothing is tested.",
+            *aligned([("labels", "chance of a certificate", "automated if certified"), *rows]),
+            *filter(None, [trial.hopeless]),
+            *plan.sentences(),
+        ]
+    )
 
 
 def _document(tuned: Tuned) -> dict[str, Any]:
-    attempt, certificate, best = tuned.attempt, tuned.certificate, tuned.best_on_sample
+    attempt, certificate, best, slices = tuned.attempt, tuned.certificate, tuned.best_on_sample, tuned.slices
     return {
         "certified": certificate is not None,
         "decision": tuned.decision.name,
         "thresholds": tuned.battery.policy.values,
         "statement": certificate and certificate.statement(),
+        "summary": certificate and certificate.outlook_sentences(),
         "certificate": certificate and certificate.model_dump(),
         "shortfall": asdict(attempt.result) if attempt and isinstance(attempt.result, Shortfall) else None,
         "best_on_sample": best and asdict(best),
+        "slices": slices and asdict(slices),
         "notes": tuned.notes,
     }
 
 
-def _lines(battery: Battery, attempt: Attempt | None, best: Point | None) -> Iterator[str]:
+def _lines(battery: Battery, tuned: Tuned, goal: Goal) -> Iterator[str]:
+    attempt, best = tuned.attempt, tuned.best_on_sample
     if attempt and isinstance(attempt.result, Shortfall):
         yield f"Not certified for “{attempt.decision.name}”: {attempt.limits.words()}."
         yield from (f"  {reason}" for reason in attempt.result.reasons)
-    elif attempt and (certificate := attempt.certificate):
+    elif certificate := tuned.certificate:
+        yield from certificate.outlook_sentences()
         yield f"Certified. {certificate.statement()}"
         yield f"  {certificate.basis()} ({certificate.source})"
         yield from _table(battery, certificate.thresholds, "certified")
@@ -153,6 +190,12 @@ def _lines(battery: Battery, attempt: Attempt | None, best: Point | None) -> Ite
         yield f"{'Best' if best.cost is None else 'Cheapest'} on the sample, uncertified:"
         yield from (f"  {sentence}" for sentence in best.sentences())
         yield from _table(battery, best.thresholds, "uncertified")
+    if tuned.slices and (sentences := tuned.slices.sentences()):
+        yield "Who bears the errors:"
+        yield from (f"  {sentence}" for sentence in sentences)
+        if tuned.slices.worse and not goal.by:
+            yield f"  To keep the limit in each group, add --by {shlex.quote(tuned.slices.worse[0].column)}"
+    yield from tuned.notes
 
 
 def _table(battery: Battery, setting: Mapping[str, float], heading: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The stable split of records into a sealed half and an open half, which keeps related records together."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from batteries.base.arrays import Mask
+from batteries.base.arrays import Mask, Rows
 from batteries.base.jsontext import as_text
 from batteries.base.typed import loose
 from batteries.data.records import Records
@@ -34,13 +34,7 @@ class Split:
 
     @classmethod
     def of(cls, records: Records) -> "Split":
-        twins = _hashes("".join(_words(msgspec.json.decode(state)).casefold().split()) for state in records.states)
-        names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in _CONVERSATIONS]
-        talks = [
-            np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
-            for column in map(records.column, names)
-            if len(column.values) > 1 or column.codes.min(initial=0) < 0  # one value for all tells nothing
-        ]
+        twins, talks = twins_of(records), _conversation_ids(records)
         if not talks:
             return cls(twins, twins)
         families = _joined(twins, talks)
@@ -49,9 +43,41 @@ class Split:
         return cls(twins, families)
 
 
+def twins_of(records: Records, fields: Collection[str] = ()) -> Hashes:
+    """Hash each state, or only some of its fields, without regard to case, spacing or the fields' names."""
+    states = map(msgspec.json.decode, records.states)
+    texts = (_words(_only(state, fields)) for state in states) if fields else map(_words, states)
+    return _hashes("".join(text.casefold().split()) for text in texts)
+
+
+def conversations_of(records: Records, parents: Rows | None = None) -> Hashes | None:
+    """Number the conversations, or give None if there are none. Rows with the same one of `parents` are joined too."""
+    talks = _conversation_ids(records)
+    if parents is not None:
+        talks.append(parents.astype(np.uint64) + np.uint64(1))
+    if not talks:
+        return None
+    alone = ~np.arange(len(records), dtype=np.uint64)
+    return np.where(np.any(talks, axis=0), talks[0] if len(talks) == 1 else _joined(np.zeros_like(alone), talks), alone)
+
+
 def held_out(families: Hashes) -> Mask:
-    """The sealed half. It reads the lowest bit, which taking a family's least hash leaves unbiased."""
+    """Find the sealed half. It reads the lowest bit, which taking a family's least hash leaves unbiased."""
     return (families & np.uint64(1)).astype(bool)
+
+
+def _conversation_ids(records: Records) -> list[Hashes]:
+    """Hash each column that names conversations, with 0 where it is blank."""
+    names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in _CONVERSATIONS]
+    return [
+        np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
+        for column in map(records.column, names)
+        if len(column.values) > 1 or column.codes.min(initial=0) < 0  # one value for all tells nothing
+    ]
+
+
+def _only(state: Any, fields: Collection[str]) -> Any:
+    return {name: value for name, value in state.items() if name in fields} if isinstance(state, dict) else state
 
 
 def _words(state: Any) -> str:
@@ -65,7 +91,7 @@ def _hashes(texts: Iterable[str]) -> Hashes:
 
 
 def _joined(twins: Hashes, talks: list[Hashes]) -> Hashes:
-    """Records that share any hash but 0 are one family, named after a conversation so that new turns do not move it."""
+    """Join records that share any hash but 0. A family is named after a conversation, so new turns do not move it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

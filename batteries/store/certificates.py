@@ -1,61 +1,99 @@
-"""Attempts at a certificate. Failed ones are kept too, since each was another chance to pass by luck."""
+"""Attempts at a certificate. Failed ones are kept too, since each has spent a share of the risk."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from batteries.analysis.certificate import Attempt, Certificate, Limits, labels_fingerprint
-from batteries.base.ids import fingerprint
-from batteries.engine.study import Study
-from batteries.store.workspace import Workspace, now
+import msgspec
+import numpy as np
+
+from batteries.analysis.certificate import Certificate, Limits, Shortfall
+from batteries.analysis.tuning.looks import Look
+from batteries.base.jsontext import to_json
+from batteries.store.workspace import Workspace
 
 # Enough to know a set of records again, in another battery or file, after more have been added to it.
 FIRST_RECORDS = 30
+_COLUMNS = (
+    "battery, record_set, records, decision, decision_name, test, limits, look, texts, certificate, shortfall, "
+    "labelled, made_at"
+)
+_OF_LOOK = ("series", "size", "design", "source", "kept")
 
 
-@dataclass(frozen=True)
-class Past:
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """One attempt that tested labels, or that repeated such an attempt in another place."""
+
+    #: Empty for an attempt on a recording.
+    battery: str
+    record_set: str
+    #: The fingerprint of the first records.
+    records: str
     limits: Limits
+    look: Look
     certificate: Certificate | None
+    #: None too for a failure of 0.2.0's.
+    shortfall: Shortfall | None
+    #: Which labels there were, as `workflows.standing` packs them.
+    labelled: bytes
     made_at: datetime
 
 
-def record(workspace: Workspace, study: Study, attempt: Attempt, battery_id: str = "") -> Attempt:
-    """Keep an attempt, and give it back with the count of earlier ones for this battery or on these records."""
-    if not len(attempt.tested):
-        return attempt
-    battery, decision, certificate = study.battery, attempt.decision, attempt.certificate
-    records = fingerprint(study.run.records.states[:FIRST_RECORDS])
-    asked = [battery.wording_fingerprint, battery.rules_fingerprint, labels_fingerprint(study), study.run.origin]
-    test = fingerprint([*asked, attempt.limits.model_dump(), attempt.kept, len(attempt.tested)])
-    with workspace.writing():
-        ((earlier,),) = workspace.rows(
-            "SELECT count(DISTINCT test) FROM attempts WHERE test != ? "
-            "AND (battery != '' AND battery = ? AND decision = ? OR records = ? AND decision_name = ?)",
-            *(test, battery_id, decision.id, records, decision.name),
-        )
-        certificate = certificate and certificate.replace(earlier_attempts=earlier)
-        workspace.execute(
-            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(battery_id, decision.id, decision.name, records, test, attempt.limits.model_dump_json()),
-            *(certificate and certificate.model_dump_json(), now()),
-        )
-    return replace(attempt, result=certificate or attempt.result)
+def add(workspace: Workspace, attempt: Stored) -> None:
+    """Keep an attempt."""
+    look, certificate, shortfall = attempt.look, attempt.certificate, attempt.shortfall
+    workspace.execute(
+        f"INSERT INTO attempts ({_COLUMNS}) VALUES ({', '.join('?' * 13)})",
+        *(attempt.battery, attempt.record_set, attempt.records, *look.decision, look.test),
+        *(attempt.limits.model_dump_json(), to_json({name: getattr(look, name) for name in _OF_LOOK})),
+        *(look.texts.astype("<u8").tobytes(), certificate and certificate.model_dump_json()),
+        *(shortfall and to_json(shortfall), attempt.labelled, attempt.made_at),
+    )
 
 
-def history(workspace: Workspace, battery_id: str, decision_id: str) -> list[Past]:
-    """Newest first."""
-    query = "SELECT limits, certificate, made_at FROM attempts WHERE battery = ? AND decision = ? ORDER BY made_at DESC"
-    return [
-        Past(Limits.parse(json.loads(limits)), certificate and Certificate.parse(json.loads(certificate)), made_at)
-        for limits, certificate, made_at in workspace.rows(query, battery_id, decision_id)
-    ]
+def count(workspace: Workspace) -> int:
+    """Count the attempts. Any new one may change what the next would do."""
+    return int(workspace.rows("SELECT count(*) FROM attempts")[0][0])
+
+
+def every(workspace: Workspace) -> list[Stored]:
+    """List the attempts of all batteries and recordings, oldest first."""
+    return [_stored(*row) for row in workspace.rows(f"SELECT {_COLUMNS} FROM attempts ORDER BY made_at")]
+
+
+def history(workspace: Workspace, battery_id: str) -> list[Stored]:
+    """List a battery's attempts, newest first."""
+    query = f"SELECT {_COLUMNS} FROM attempts WHERE battery = ? ORDER BY made_at DESC"
+    return [_stored(*row) for row in workspace.rows(query, battery_id)]
 
 
 def latest(workspace: Workspace, battery_id: str) -> dict[str, Certificate]:
-    """The newest certificate of each decision that ever had one, by the decision's id. It may have lapsed."""
-    query = (
-        "SELECT decision, arg_max(certificate, made_at) FROM attempts WHERE battery = ? AND certificate IS NOT NULL "
-        "GROUP BY decision ORDER BY max(made_at) DESC"
+    """Give the newest certificate of each decision that ever had one, by the decision's id. It may have lapsed."""
+    oldest_first = reversed(history(workspace, battery_id))
+    return {each.look.decision[0]: each.certificate for each in oldest_first if each.certificate}
+
+
+def _stored(battery: str, record_set: str | None, records: str, *row: Any) -> Stored:
+    decision, name, test, limits, look, texts, certificate, shortfall, labelled, made_at = row
+    parsed = Limits.parse(json.loads(limits))
+    known = json.loads(look) if look else {"series": records}
+    hashes = np.frombuffer(texts or b"", "<u8")
+    return Stored(
+        battery=battery,
+        record_set=record_set or "",
+        records=records,
+        limits=parsed,
+        look=Look(
+            test=test, decision=(decision, name), error=parsed.error, passed=bool(certificate), texts=hashes, **known
+        ),
+        certificate=Certificate.parse(json.loads(certificate)) if certificate else None,
+        shortfall=msgspec.json.decode(shortfall, type=Shortfall) if shortfall else None,
+        labelled=labelled or b"",
+        made_at=made_at,
     )
-    return {decision: Certificate.parse(json.loads(body)) for decision, body in workspace.rows(query, battery_id)}
+
+
+def record(workspace: Workspace, study: object, attempt: object, battery_id: str = "") -> Workspace:
+    return workspace

@@ -3,26 +3,28 @@
 import streamlit as st
 
 from batteries.analysis.certificate import Limits
-from batteries.analysis.tuning.tradeoff import Point, Prices, Tradeoff, tradeoff
+from batteries.analysis.outlook import Prices
+from batteries.analysis.tuning.tradeoff import Point, Tradeoff, tradeoff
 from batteries.base.ids import fingerprint
 from batteries.charts.tradeoff import traces, tradeoff_chart
 from batteries.design.policy import Decision
 from batteries.engine.describe import number_words
 from batteries.engine.study import Study
-from ui import certificate, chart, page
+from ui import certificate, chart
 from ui.text import plain
 
 
 def draw(study: Study, decision: Decision, goal: Limits | Prices, locked: list[str]) -> None:
+    """Draw error against automation, and the setting that is best or was clicked."""
     key = fingerprint([certificate.state(), decision.id, goal.model_dump(), locked])
     found = _tradeoff(key, study, decision, goal, locked)
     if found is None:
         st.info("No answered record has open labels to judge this decision by, so there is no curve to draw.")
-        page.next_step("labels", "Label some records")
         return
     if not found.curve:
         st.info("No setting that was tried automates a record with open labels.")
         return
+    st.markdown("**The trade-off** on the open labels.")
     figure = tradeoff_chart(found, goal.error if isinstance(goal, Limits) else None, study.run.origin)
     alt = f"Error against automation, from strict settings to loose. Today: {' '.join(found.today.sentences())}"
     if clicked := chart.draw(figure, alt=alt, key=f"tradeoff:{key}", selectable=True):
@@ -48,7 +50,9 @@ def _setting(title: str, point: Point, found: Tradeoff) -> None:
         st.caption("These are today's thresholds.")
         return
     with st.container(horizontal=True):
-        certificate.use("Use these thresholds", point.thresholds, "Took uncertified thresholds from the curve")
+        ended = ", ".join(f"“{each.decision}”" for each in certificate.standing_on(point.thresholds))
+        label = plain(f"Use these, and end the certificate for {ended}") if ended else "Use these thresholds"
+        certificate.use(label, point.thresholds, "Took uncertified thresholds from the curve")
         moves = (
             f"{name}: {number_words(today[name])} → {number_words(value)}"
             for name, value in point.thresholds.items()

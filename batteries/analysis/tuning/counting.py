@@ -21,17 +21,8 @@ _RECORDS_AT_ONCE = 1 << 14
 _BLAS = ThreadpoolController().select(user_api="blas")
 
 
-def chain(policy: Policy, decision: Decision) -> list[Decision]:
-    """A decision, after the earlier ones that it reads."""
-    needed = {decision.id}
-    for each in reversed(policy.decisions):
-        if each.id in needed:
-            needed |= {earlier.decision for earlier in find(Earlier, each.conditions)}
-    return [each for each in policy.decisions if each.id in needed]
-
-
 def comparisons(policy: Policy, decision: Decision) -> list[Compare]:
-    return list(dict.fromkeys(found for each in chain(policy, decision) for found in each.comparisons))
+    return list(dict.fromkeys(found for each in policy.behind(decision) for found in each.comparisons))
 
 
 def thresholds_in(tree: object) -> set[str]:
@@ -39,7 +30,7 @@ def thresholds_in(tree: object) -> set[str]:
 
 
 def measured(study: Study, comparison: Compare) -> tuple[list[Floats], str | None]:
-    """The numbers that a comparison reads and, if it simply holds one against a threshold, that threshold."""
+    """Give the numbers that a comparison reads and, if it simply holds one against a threshold, that threshold."""
     for threshold, other in ((comparison.right, comparison.left), (comparison.left, comparison.right)):
         if isinstance(threshold, ThresholdRef) and not thresholds_in(other):
             return [np.broadcast_to(study.inputs.operand(other, "number", {}, {}), len(study))], threshold.name
@@ -49,7 +40,7 @@ def measured(study: Study, comparison: Compare) -> tuple[list[Floats], str | Non
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """One entry per candidate. Entries are fractions where the labels are imagined."""
+    """What each candidate does to some records. Entries are fractions where the labels are imagined."""
 
     decided: Floats
     automated: Floats
@@ -74,6 +65,18 @@ class Counts:
     def times(self, factor: float) -> "Counts":
         return Counts(*self.table * factor)
 
+    def with_faults(self, wrong: Floats, missed: Floats, handed_over: Floats) -> "Counts":
+        """Add cases that count against each limit, and none that count for it."""
+        return Counts(
+            decided=self.decided + handed_over,
+            automated=self.automated,
+            handed_over=self.handed_over + handed_over,
+            scored=self.scored + wrong,
+            wrong=self.wrong + wrong,
+            due=self.due + missed,
+            missed=self.missed + missed,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -89,7 +92,7 @@ class Sample:
 
     @classmethod
     def labelled(cls, study: Study, decision: Decision, rows: Rows, usable: Mask) -> "Sample":
-        """Judged by their own labels, where those are `usable`."""
+        """Judge records by their own labels, where those are `usable`."""
         truth = study.truth[decision.id]
         judged = np.flatnonzero((truth.scorable & usable)[rows])
         at = rows[judged]
@@ -97,7 +100,23 @@ class Sample:
         return cls(study, decision, rows, judged, found, np.ones(len(judged)))
 
     def count(self, settings: Settings) -> Counts:
+        """Count what each candidate does to these records."""
+        if not len(self.rows):
+            return Counts(*np.zeros((len(fields(Counts)), max(map(len, settings.values()), default=1))))
         return Merged(self, settings).count(settings)
+
+    def within(self, records: Mask) -> "Sample":
+        """Keep only some of the study's records, with their judgments."""
+        kept = records[self.rows]
+        chosen, truth = kept[self.judged], self.truth
+        return Sample(
+            self.study,
+            self.decision,
+            self.rows[kept],
+            judged=(np.cumsum(kept) - 1)[self.judged[chosen]],
+            truth=Truth(truth.right[chosen], truth.scorable[chosen], truth.misread[chosen]),
+            weights=self.weights[chosen],
+        )
 
 
 class Merged:
@@ -112,7 +131,7 @@ class Merged:
             return np.bincount(owner, sample.weights * judgments, size).astype(np.float64)
 
         handed_over = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
-        self._decision, self._held = decision, sample.study.battery.policy.values
+        self._decision, self._values = decision, sample.study.battery.policy.values
         self._records = np.bincount(group, minlength=size).astype(np.float64)
         self._scorable, self._due = total(truth.scorable), total(truth.scorable & handed_over[truth.right])
         # For each rule that automates: the records of each group that are wrong if it fires.
@@ -124,7 +143,7 @@ class Merged:
         ]
 
     def count(self, settings: Settings) -> Counts:
-        """With no thresholds named, there is one candidate: the battery's own setting."""
+        """Count each candidate. With no thresholds named, there is one: the battery's own setting."""
         with _BLAS.limit(limits=1):  # the products are small, and waiting for other threads takes four times as long
             return self._count(settings)
 
@@ -137,7 +156,7 @@ class Merged:
             step = _CELLS // inputs.size
             for block in (slice(start, start + step) for start in range(0, size, step)):
                 column = {name: values[block, None] for name, values in settings.items()}
-                fired = inputs.route(self._held | column, until=self._decision.id)[self._decision.id].rule
+                fired = inputs.route(self._values | column, until=self._decision.id)[self._decision.id].rule
                 for rule, table in tables.items():
                     sums[block] += (fired == rule) @ table
                 if self._decision.only_when:
@@ -148,7 +167,7 @@ class Merged:
 
 
 def _groups(sample: Sample, values: Settings) -> tuple[Rows, Rows]:
-    """One member of each group, and each record's group."""
+    """Give one member of each group, and each record's group."""
     key, span = np.zeros(len(sample.rows), np.intp), 1
     for codes, size in _distinctions(sample, values):
         if span * size > 1 << 62:
@@ -161,7 +180,7 @@ def _groups(sample: Sample, values: Settings) -> tuple[Rows, Rows]:
 
 
 def _distinctions(sample: Sample, values: Settings) -> Iterator[tuple[Any, int]]:
-    """For each thing that the rules can tell about a record: a code per record, and the number of codes."""
+    """Give a code per record, and the number of codes, for each thing that the rules can tell about a record."""
     study, rows = sample.study, sample.rows
     policy = study.battery.policy
     for comparison in comparisons(policy, sample.decision):
@@ -172,7 +191,7 @@ def _distinctions(sample: Sample, values: Settings) -> Iterator[tuple[Any, int]]
             continue
         columns, threshold = measured(study, comparison)
         for column in columns:
-            cuts = np.unique(values[threshold] if threshold else column[rows])
-            # Equal to a cut is a bin of its own, whichever way the comparison points.
-            edges = np.column_stack([cuts, np.nextafter(cuts, np.inf)]).ravel()
+            bounds = np.unique(values[threshold] if threshold else column[rows])
+            # Equal to a bound is a bin of its own, whichever way the comparison points.
+            edges = np.column_stack([bounds, np.nextafter(bounds, np.inf)]).ravel()
             yield np.searchsorted(edges, column[rows], side="right"), len(edges) + 1

@@ -16,9 +16,9 @@ _IMAGINED, _MAX_DRAWS = 40_000, 32
 _EVEN_AT = 300
 
 
-def some(rows: Rows, most: int) -> Rows:
-    """A random part that is the same every time."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+def some(rows: Rows, size: int) -> Rows:
+    """Choose up to `size` of the rows at random, the same ones every time."""
+    return rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
 
 
 def guide(study: Study, decision: Decision, records: Mask, usable: Mask) -> Sample:
@@ -45,7 +45,7 @@ def guide(study: Study, decision: Decision, records: Mask, usable: Mask) -> Samp
 
 
 def _imagined(study: Study, decision: Decision, rows: Rows, draws: int) -> Truth:
-    """What is right if the model is calibrated and its answers are independent."""
+    """Work out what is right if the model is calibrated and its answers are independent."""
     battery, random = study.battery, np.random.default_rng(0)
     needed = {answer.question for answer in find(Answer, battery.policy)}
     needed |= {question for outcome in decision.outcomes for question in battery.acts_on(decision, outcome)}
@@ -56,7 +56,7 @@ def _imagined(study: Study, decision: Decision, rows: Rows, draws: int) -> Truth
 
 
 def _drawn(column: Column, draws: int, random: np.random.Generator) -> Codes:
-    """Each record's draws are spread evenly over its distribution, which leaves little noise."""
+    """Draw labels for each record, spread evenly over its distribution, which leaves little noise."""
     cumulative = column.probabilities.cumsum(axis=1)
     size = len(cumulative)
     strata = random.permuted(np.tile(np.arange(draws), (size, 1)), axis=1)

@@ -34,7 +34,7 @@ class Frontier:
 
 
 def harm_under(limits: Limits) -> Harm:
-    """Wrong records; or, where missed escalations are nearer to their limit, as many as would strain it alike."""
+    """Count wrong records; or, where missed escalations are nearer to their limit, as many as strain it alike."""
 
     def harm(counts: Counts) -> Floats:
         if limits.missed is None:
@@ -46,7 +46,7 @@ def harm_under(limits: Limits) -> Harm:
 
 
 def search(sample: Sample, free: Sequence[str], harm: Harm) -> Frontier:
-    """Pareto local search. Nothing is assumed about the direction in which a threshold works."""
+    """Find the frontier by Pareto local search. Nothing is assumed about the way in which a threshold works."""
     if not free:
         return Frontier({}, sample.count({}), np.empty((1, 0)))
     grid, random = _Grid(sample, free), np.random.default_rng(0)
@@ -65,7 +65,7 @@ def search(sample: Sample, free: Sequence[str], harm: Harm) -> Frontier:
 
 
 class _Grid:
-    """A point is a row of indexes, one into each threshold's levels."""
+    """The settings that may be tried. A point is a row of indexes, one into each threshold's levels."""
 
     def __init__(self, sample: Sample, free: Sequence[str]) -> None:
         self._levels = {name: levels(sample, name) for name in free}
@@ -91,24 +91,24 @@ class _Grid:
         return self._merged.count(settings)
 
     def fresh(self, points: Rows) -> Rows:
-        """Those that have not been seen yet, each once."""
+        """Keep the points that have not been seen yet, each once."""
         unseen = {key: at for at, point in enumerate(points) if (key := point.tobytes()) not in self._visited}
         self._visited.update(unseen)
         return points[list(unseen.values())]
 
     def scattered(self, random: np.random.Generator) -> Rows:
-        """Random points. With many thresholds most of those automate nothing, so some differ little from today."""
+        """Draw random points. With many thresholds few of those automate anything, so some stay near today's."""
         shape = min(_SCATTERED, int(np.prod(self.sizes, dtype=float).clip(max=_SCATTERED))), len(self._levels)
         moved = random.random(shape) < np.linspace(0.3, 1.5, shape[0])[:, None]
         return np.where(moved, random.integers(self.sizes, size=shape), self.today)
 
     def lines(self, point: Rows) -> list[Rows]:
-        """For each threshold, the point with that one at each of its levels."""
+        """Give, for each threshold, the point with that one at each of its levels."""
         axes = np.eye(len(point), dtype=bool)
         return [np.where(axis, np.arange(size)[:, None], point) for axis, size in zip(axes, self.sizes, strict=True)]
 
     def around(self, seeds: Rows) -> Rows:
-        """Each seed with one threshold moved, and the points halfway between seeds."""
+        """Give each seed with one threshold moved, and the points halfway between seeds."""
         width = seeds.shape[1]
         moves = np.kron(np.eye(width, dtype=np.intp), np.concatenate([_STRIDES, -_STRIDES])[:, None])
         moved = (seeds[:, None] + moves).reshape(-1, width).clip(0, self.sizes - 1)
@@ -149,7 +149,7 @@ class _Grid:
 
 
 def pareto(counts: Counts, harm: Harm) -> Rows:
-    """The candidates that no other beats on both automation and harm, from strict to loose."""
+    """Find the candidates that no other beats on both automation and harm, from strict to loose."""
     cost = (harm(counts) + _TRACE * counts.automated).round(8)
     order = np.lexsort((cost, -counts.automated))
     lowest_before = np.minimum.accumulate(np.concatenate([[np.inf], cost[order][:-1]]))
@@ -157,7 +157,7 @@ def pareto(counts: Counts, harm: Harm) -> Rows:
 
 
 def _seeds(counts: Counts, harm: Harm, random: np.random.Generator) -> Rows:
-    """Candidates spread along a frontier, each the best of its stretch at the frontier's slope there."""
+    """Choose candidates spread along a frontier, each the best of its stretch at the frontier's slope there."""
     automated, cost = counts.automated, harm(counts)
     marks = (np.arange(-1, _SEEDS) + random.random()) / (_SEEDS - 1) * automated[-1]
     ends = np.searchsorted(automated, marks).clip(max=len(automated) - 1)
@@ -169,7 +169,7 @@ def _seeds(counts: Counts, harm: Harm, random: np.random.Generator) -> Rows:
 
 
 def _thinned(counts: Counts, frontier: Rows) -> Rows:
-    """At most one candidate for each small step in automation: the loosest."""
+    """Keep at most one candidate for each small step in automation: the loosest."""
     if len(frontier) <= _MAX_KEPT:
         return frontier
     steps = np.ceil(counts.automated[frontier] / counts.automated[frontier[-1]] * _MAX_KEPT)

@@ -41,7 +41,7 @@ class Freedom:
 
 
 def in_policy_order(battery: Battery, decision: Decision) -> tuple[str, ...]:
-    """The thresholds that can change a decision, in the order in which the policy declares them."""
+    """List the thresholds that can change a decision, in the order in which the policy declares them."""
     read = battery.policy.thresholds_of(decision)
     return tuple(name for name in battery.policy.values if name in read)
 
@@ -54,7 +54,7 @@ def unlocked(battery: Battery, decision: Decision, locked: Collection[str]) -> t
 
 
 def freedom(study: Study, decision: Decision, locked: Collection[str], usable: Mask) -> Freedom:
-    """`usable` has the records whose labels the search will see."""
+    """Sort a decision's thresholds into free and kept. `usable` has the records whose labels the search will see."""
     battery = study.battery
     names, read = unlocked(battery, decision, locked), comparisons(battery.policy, decision)
     judged = {answer.question for answer in find(Answer, tuple(read)) if answer.measure not in _DOUBT}
@@ -79,7 +79,7 @@ def freedom(study: Study, decision: Decision, locked: Collection[str], usable: M
 
 
 def levels(sample: Sample, name: str) -> Floats:
-    """Today's value, and the half steps on either side of each value in the sample."""
+    """List today's value, and the half steps on either side of each value in the sample."""
     study, today = sample.study, sample.study.battery.policy.values[name]
     uses = [c for c in comparisons(study.battery.policy, sample.decision) if name in thresholds_in(c)]
     columns = [column[sample.rows] for comparison in uses for column in measured(study, comparison)[0]]
@@ -97,7 +97,7 @@ def levels(sample: Sample, name: str) -> Floats:
 
 
 def _ceiling(study: Study, uses: list[Compare]) -> float | None:
-    """The top of the scale that answers are on. A record's field has none."""
+    """Give the top of the scale that answers are on. A record's field has none."""
     if list(find(Field, tuple(uses))):
         return None
     positions = (answer for answer in find(Answer, tuple(uses)) if answer.measure == "position")

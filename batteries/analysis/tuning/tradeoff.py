@@ -2,19 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from pydantic import model_validator
 
 from batteries.analysis.certificate import Limits
-from batteries.analysis.tuning.counting import Counts, Sample
+from batteries.analysis.outlook import Prices
+from batteries.analysis.tuning.counting import Sample
 from batteries.analysis.tuning.guide import MAX_SEARCHED, some
-from batteries.analysis.tuning.search import harm_under, pareto, search
+from batteries.analysis.tuning.search import Harm, harm_under, pareto, search
 from batteries.analysis.tuning.sequence import rates
 from batteries.analysis.tuning.space import freedom
-from batteries.base.arrays import Floats
-from batteries.base.values import Value
 from batteries.base.words import out_of
 from batteries.data import provenance
 from batteries.design.policy import Decision
@@ -22,22 +19,9 @@ from batteries.engine.describe import wrong_words
 from batteries.engine.study import Study
 
 
-class Prices(Value):
-    """In any one unit. A missed escalation costs its own price, in place of a mistake's."""
-
-    review: float
-    mistake: float
-    missed: float
-
-    @model_validator(mode="after")
-    def _sensible(self) -> Self:
-        prices = self.review, self.mistake, self.missed
-        if not (min(prices) >= 0 and 0 < max(prices) <= 1e12):
-            raise ValueError("Prices must be from 0 to a million million, and at least one must be above 0.")
-        return self
-
-    def harm(self, counts: Counts) -> Floats:
-        return self.mistake * (counts.wrong - counts.missed) + self.missed * counts.missed
+def priced_harm(prices: Prices) -> Harm:
+    """Cost the mistakes. A missed escalation costs its own price, in place of a mistake's."""
+    return lambda counts: prices.mistake * (counts.wrong - counts.missed) + prices.missed * counts.missed
 
 
 @dataclass(frozen=True)
@@ -56,7 +40,7 @@ class Point:
     cost: float | None
 
     def sentences(self) -> list[str]:
-        sentences = [f"{out_of(self.automated, self.decided)} records are automated."] * bool(self.automated)
+        sentences = [f"{out_of(self.automated, self.decided)} records are automated."] if self.automated else []
         sentences += [wrong_words(self.wrong, self.scored, self.automated)]
         if self.missed:
             sentences += [
@@ -78,14 +62,14 @@ class Tradeoff:
 
 
 def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Collection[str] = ()) -> Tradeoff | None:
-    """None if no decided record has open labels. Sealed ones are never read, even if the study has them."""
+    """Search on the open labels, or give None if there are none. Sealed ones are never read."""
     decided = ~study.inputs.lacking(decision)
     open_labels = decided & study.truth[decision.id].scorable & ~provenance.sealed(study.run.records)
     thresholds = freedom(study, decision, locked, open_labels)
     if not open_labels.any():
         return None
     searched = Sample.labelled(study, decision, some(np.flatnonzero(open_labels), MAX_SEARCHED), open_labels)
-    harm = goal.harm if isinstance(goal, Prices) else harm_under(goal)
+    harm = priced_harm(goal) if isinstance(goal, Prices) else harm_under(goal)
     frontier = search(searched, thresholds.free, harm)
     # Today's setting goes first, and so wins a tie.
     values = study.battery.policy.values
@@ -94,7 +78,7 @@ def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Co
 
     costs = None
     if isinstance(goal, Prices):
-        costs = goal.review * counts.handed_over / counts.decided + goal.harm(counts) / open_labels.sum()
+        costs = goal.review * counts.handed_over / counts.decided + harm(counts) / open_labels.sum()
         best = int(costs.argmin())
     else:
         keeps = np.all([bad <= limit * among + 1e-9 for bad, among, limit in rates(counts, goal)], axis=0)
