@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from batteries.base.errors import BadInput, BatteriesError
-from batteries.design.battery import Battery
+from batteries.design.battery import Battery, Origin
 from batteries.design.policy import Decision, Outcome, Policy, Rule, Threshold
 from batteries.design.questions import Choice, Noul, Option, Score
 
@@ -43,9 +43,32 @@ def _merge(base: Any, mine: Any, theirs: Any) -> Any:
         if isinstance(base, Threshold) and isinstance(theirs, Threshold) and base.reference != theirs.reference:
             names.remove("reference")  # any edit of a rule resets it, so two that do are not at odds
         return theirs.replace(**{name: _merge(*(getattr(each, name) for each in versions)) for name in names})
+    if all(isinstance(each, Origin) and each.kind == base.kind for each in versions):
+        needs = _merge_items(*({need: need for need in each.needs} for each in versions))
+        return theirs.replace(spec=_merge_spec(*(each.spec for each in versions)), needs=needs)
     if all(isinstance(each, tuple) and all(hasattr(item, "id") for item in each) for each in versions):
         return _merge_items(*({item.id: item for item in each} for each in versions))
     raise EditConflict
+
+
+def _merge_spec(base: Any, mine: Any, theirs: Any) -> Any:
+    """Merge a pattern's spec: objects by key, and lists of named objects by name."""
+    versions = base, mine, theirs
+    if _same(base, mine) or _same(base, theirs):
+        return _merge(*versions)
+    if all(isinstance(each, Mapping) for each in versions):
+        merged = {key: _merge_spec(*(each.get(key) for each in versions)) for key in {**theirs, **mine}}
+        return {key: value for key, value in merged.items() if value is not None or (key in mine and key in theirs)}
+    if all(map(_is_named_list, versions)):
+        return list(_merge_items(*({item["name"]: item for item in each} for each in versions)))
+    return _merge(*versions)
+
+
+def _is_named_list(value: object) -> bool:
+    if not isinstance(value, list):
+        return False
+    names = {item["name"] for item in value if isinstance(item, dict) and isinstance(item.get("name"), str)}
+    return len(names) == len(value)
 
 
 def _same(one: object, other: object) -> bool:

@@ -19,7 +19,7 @@ def operators(battery):
     return [(rule.when.left.question, rule.when.op) for rule in battery.policy.decisions[0].rules]
 
 
-def test_typing_over_another_tabs_wording_saves_nothing_until_the_user_chooses(app, stored):
+def test_typing_over_another_tabs_wording_saves_nothing_until_the_user_chooses(app, workspace, stored):
     app.open("questions")
     other = app.second_tab("questions")
     app.fill("Question", "Theirs?")
@@ -33,8 +33,11 @@ def test_typing_over_another_tabs_wording_saves_nothing_until_the_user_chooses(a
     assert stored().by_id["angry"].instructions == "Mine too?"
 
     # The redraw that brings the other tab's wording arrives while this one is typing over the old.
-    app.type("shouts", into="Counts as true")
-    app.type("Is the writer really that angry today?", into="Question", delay=60)
+    with workspace.reading():  # the app cannot have the file meanwhile
+        app.type("shouts", into="Counts as true")
+        app.type("Is the", into="Question")
+    workspace.release()
+    app.type(" writer really that angry today?", delay=60)
     app.sees("Another tab changed this to “Mine too?”")
     app.settle()
     app.click("Take theirs")

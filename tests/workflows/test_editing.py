@@ -5,7 +5,7 @@ import pytest
 
 from batteries.base.errors import BadInput
 from batteries.design import conditions, edits
-from batteries.design.battery import Battery
+from batteries.design.battery import Battery, Origin
 from batteries.design.conditions import Place
 from batteries.design.merge import EditConflict, merge
 from batteries.design.policy import Or
@@ -81,6 +81,13 @@ def test_unrelated_edits_add_up_and_each_can_be_undone_alone():
         both = merge(BATTERY, mine(BATTERY), theirs(BATTERY))
         assert both == mine(theirs(BATTERY))
         assert merge(mine(BATTERY), BATTERY, both) == theirs(BATTERY)
+
+
+def test_a_patterns_spec_is_merged_by_key_and_name():
+    def with_tools(*names, budget=1):
+        return BATTERY.replace(pattern=Origin(kind="x", spec={"budget": budget, "tools": [{"name": n} for n in names]}))
+
+    assert merge(with_tools(*"abc"), with_tools(*"ac", budget=2), with_tools(*"abcd")) == with_tools(*"acd", budget=2)
 
 
 def test_undo_brings_back_a_rule_with_its_threshold_and_keeps_later_edits(workspace, tabs):
