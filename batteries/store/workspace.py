@@ -36,7 +36,7 @@ class Workspace:
         self._writer = threading.RLock()
         self._thread = threading.local()
         self._connection: Cursor | None = None
-        self._users = 0
+        self._users = self._openings = 0
         self._used_at = 0.0
         #: The inode that was last found sound, and the fault that the open connection has met.
         self._sound: int | None = None
@@ -60,7 +60,8 @@ class Workspace:
                 raise type(self._fault)(*self._fault.args)
             if self._connection is None:
                 self._connection = self._connect()
-                threading.Thread(target=self._watch, args=(self._connection,), daemon=True).start()
+                self._openings += 1
+                threading.Thread(target=self._watch, args=(self._openings,), daemon=True).start()
             cursor = self._thread.cursor = self._connection.cursor()
             self._users += 1
         try:
@@ -153,11 +154,12 @@ class Workspace:
                     self._connection.close()
                 self._connection = self._fault = None
 
-    def _watch(self, connection: Cursor) -> None:
+    def _watch(self, opening: int) -> None:
+        """Let an idle file go. It must hold no connection: freeing one here as Python exits aborts the program."""
         while True:
             time.sleep(_LOOK_SECONDS)
             with self._guard:
-                if self._connection is not connection:
+                if self._connection is None or self._openings != opening:
                     return
                 if not self._users and (time.monotonic() > self._used_at + _LINGER_SECONDS or self._awaited()):
                     self.release()
