@@ -11,6 +11,7 @@ __all__ = [
     "load_battery",
     "load_records",
     "load_run",
+    "plan",
     "report",
     "run",
     "save_run",
@@ -18,7 +19,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from batteries.api import export, load_records, report, run, save_run, tune
+    from batteries.api import export, load_records, plan, report, run, save_run, tune
     from batteries.base.errors import BadInput, BatteriesError
     from batteries.formats.load import load_battery
     from batteries.workflows.study import load_run

@@ -1,8 +1,7 @@
 """The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
 
 import logging
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,7 +15,8 @@ from batteries.formats.saving import save
 from batteries.workflows.study import open_study, whole_study
 
 if TYPE_CHECKING:
-    from batteries.workflows.certify import Tuned
+    from batteries.analysis.tuning.plan import Plan
+    from batteries.workflows.certify import Goal, Tuned
 
 _log = logging.getLogger(__name__)
 
@@ -115,17 +115,84 @@ def tune(
     confidence: float = 0.95,
     decision: str | None = None,
     lock: Collection[str] = (),
+    by: str | None = None,
+    volume: int = 10_000,
+    prices: Mapping[str, float] | None = None,
 ) -> "Tuned":
-    """Search one decision's thresholds and certify them. The workspace counts the attempt."""
-    from batteries.analysis.certificate import Limits
-    from batteries.store import certificates
-    from batteries.store.workspace import Workspace
-    from batteries.workflows import certify
+    """Search one decision's thresholds and certify them.
 
-    limits = Limits.parse({"error": max_error, "missed": max_missed, "review": max_review, "confidence": confidence})
-    study, chosen = whole_study(battery, answers).deciding(certify.decision_named(battery, decision).id)
-    return certify.tune(study, chosen, limits, lock, partial(certificates.record, Workspace.at(), study)).within(
-        battery
+    The workspace keeps the attempt, so that the confidence covers later ones too. A repeat gives the same result.
+
+    Args:
+        battery: The battery to tune.
+        answers: A run whose records have labels.
+        max_error: The highest share of automated records that may be wrong.
+        max_missed: The highest share of the records that need a person that may be automated.
+        max_review: The highest share of all records that may go to a person.
+        confidence: How sure the certificate must be that the limits hold.
+        decision: The decision's name. By default, the first.
+        lock: The thresholds to leave as they are.
+        by: A record column or a question's key, in each of whose groups the limits must hold.
+        volume: The number of records that the certificate's summary speaks of.
+        prices: For that summary, the cost of a "review", a "mistake" and a "missed" record.
+
+    Returns:
+        `certificate`, or None and the reasons in `attempt.result.reasons`; `battery`, with the certified thresholds;
+        `best_on_sample`, which is not certified; and `slices`, the groups that bear the errors.
+
+    Example:
+        >>> tuned = batteries.tune(battery, answers, max_error=0.05, lock=["guard"])
+        >>> print(tuned.certificate.statement() if tuned.certificate else tuned.attempt.result.reasons)
+    """
+    from batteries.store.workspace import Workspace
+    from batteries.workflows.certify import tune_run
+
+    goal = _goal(
+        max_error,
+        max_missed,
+        max_review,
+        confidence,
+        decision=decision,
+        locked=tuple(lock),
+        by=by,
+        volume=volume,
+        prices=prices,
+    )
+    return tune_run(Workspace.at(), whole_study(battery, answers), goal)
+
+
+def plan(
+    battery: Battery,
+    answers: Run,
+    max_error: float,
+    *,
+    max_missed: float | None = None,
+    max_review: float | None = None,
+    confidence: float = 0.95,
+    decision: str | None = None,
+    lock: Collection[str] = (),
+    by: str | None = None,
+) -> "Plan":
+    """Foretell how many labels `tune` would need, and what it could then automate. It spends nothing.
+
+    The arguments are those of `tune`.
+
+    Returns:
+        `labels`, those that can certify now; `labels_needed`; `points`, each with its `labels`, the `chance` of a
+        certificate and the share `automated`; and `sentences()`, the same in words. All are estimates.
+    """
+    from batteries.store.workspace import Workspace
+    from batteries.workflows.certify import plan_run
+
+    goal = _goal(max_error, max_missed, max_review, confidence, decision=decision, locked=tuple(lock), by=by)
+    return plan_run(Workspace.at(), whole_study(battery, answers), goal)
+
+
+def _goal(error: float, missed: float | None, review: float | None, confidence: float, **parts: object) -> "Goal":
+    from batteries.workflows.certify import Goal
+
+    return Goal.parse(
+        {"limits": {"error": error, "missed": missed, "review": review, "confidence": confidence}, **parts}
     )
 
 

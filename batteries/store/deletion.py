@@ -20,7 +20,11 @@ def delete_records(workspace: Workspace, set_id: str) -> None:
         if (doomed := others.pop(set_id, None)) is None:
             raise BadInput("Those records are no longer in the workspace.")
         script_lines.release(workspace, doomed, others.values())
-        if (known_by := _known_by(workspace, set_id)) not in {_known_by(workspace, other) for other in others}:
+        known_by = _known_by(workspace, set_id)
+        if copy := next((other for other in others if _known_by(workspace, other) == known_by), None):
+            # The copy has the same labels, so the risk that was spent on them stays spent.
+            workspace.execute("UPDATE attempts SET record_set = ? WHERE record_set = ?", copy, set_id)
+        else:
             # An attempt on a set's items goes by another fingerprint, but its battery may have had no other set.
             only_user = "SELECT battery FROM label_bindings GROUP BY battery HAVING list(record_set) = [?]"
             workspace.execute(f"DELETE FROM attempts WHERE records = ? OR battery IN ({only_user})", known_by, set_id)
@@ -72,7 +76,7 @@ def _delete_preferences(workspace: Workspace, about: str) -> None:
 
 
 def _known_by(workspace: Workspace, set_id: str) -> str:
-    """What attempts at a certificate call a set."""
+    """Give the fingerprint by which attempts at a certificate know a set."""
     query = "SELECT state FROM records WHERE record_set = ? AND row < ? ORDER BY row"
     return fingerprint(_ids(workspace, query, set_id, certificates.FIRST_RECORDS))
 

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 from batteries.analysis.certificate import Limits
-from batteries.analysis.tuning.certify import certify
 from batteries.backends.cached import keys_of
 from batteries.backends.journal import Entry
 from batteries.backends.scripted import Script
@@ -19,7 +18,6 @@ from batteries.review.freeze import freeze
 from batteries.review.reply import Reply as Verdict
 from batteries.store import (
     bindings,
-    certificates,
     experiments,
     file,
     record_sets,
@@ -32,6 +30,7 @@ from batteries.store import (
 from batteries.store.cache import Cache
 from batteries.store.journal import StoredJournal
 from batteries.workflows import labelling
+from batteries.workflows.certify import Goal, Place, certify_run
 from tests.support.builders import answer, compare, decision, policy
 
 TEAM = Choice(key="team", options=[Option(name="post"), Option(name="billing")])
@@ -67,7 +66,6 @@ def fill(workspace, saved, mark, size=60):
     ]
     run = Run.of(battery, records, replies)
     study, lines = Study.of(battery, run), list(write_recording(run))
-    attempt = certify(study, battery.policy.decisions[0], Limits(error=0.3), ())
     experiment = freeze(study, f"{mark} experiment")
     verdict = Verdict(
         experiment=experiment.fingerprint, reviewer="Test", made_at=datetime.now(UTC), verdict="approve", comment=mark
@@ -81,7 +79,7 @@ def fill(workspace, saved, mark, size=60):
         ties.save(workspace, "0123abcd", {"late": LATE.fingerprint})
         cache.note_version("jev-latest", "jev-1.14.0")
         labelling.label(workspace, saved, record_set.id, [labelling.Edit(0, LATE.id, "true")], "picked")
-        certificates.record(workspace, study, attempt, saved.id)
+        certify_run(workspace, study, Goal(limits=Limits(error=0.3)), Place(saved.id, record_set.id))
         experiments.save(workspace, experiment, saved, record_set.id, run_id)
         experiments.add_reply(workspace, experiment, verdict)
         scripts.save(workspace, saved, f"{mark} script", Script(lines), record_set.id)
