@@ -9,7 +9,9 @@ from pathlib import Path
 _ROOT = Path(__file__).parents[4]
 _CARRIED = f"{__package__}.carried"
 ANSWER_TYPES, RULES, SENDING = f"{_CARRIED}.answer_types", f"{_CARRIED}.rules", f"{_CARRIED}.sending"
-DEFAULT_CLIENT, ENDPOINT_CLIENT = f"{_CARRIED}.default_client", f"{_CARRIED}.endpoint_client"
+DEFAULT_CLIENT = f"{_CARRIED}.default_client"
+ENDPOINT_CLIENT = f"{_CARRIED}.endpoint_client"
+GATEWAY_CLIENT = f"{_CARRIED}.gateway_client"
 FIELD_VALUES, SENT_STATE = "batteries.data.field_values", "batteries.data.sent_state"
 SDK_IMPORT = "import typesafe_sdk as ts"
 

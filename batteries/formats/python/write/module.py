@@ -103,7 +103,10 @@ class Module:
         may_split = any_size or (len(bodies) > 1 and (is_large or self.endpoint))
         name = "send_in_parts" if may_split else "send_checked"
         self._asynchronous = asynchronous
-        self.carry(carrying.ENDPOINT_CLIENT if self.endpoint else carrying.DEFAULT_CLIENT)
+        if self.endpoint:
+            self.carry(carrying.ENDPOINT_CLIENT)
+        else:
+            self.carry(carrying.GATEWAY_CLIENT if is_gateway_name(self.battery.model) else carrying.DEFAULT_CLIENT)
         self.carry(carrying.SENDING, name)
         return name
 
@@ -124,6 +127,11 @@ class Module:
         )
         head = "\n\n".join("\n".join(part) for part in parts if part)
         return f"{head}\n\n{_spaced([*self._blocks, *sources])}\n"
+
+
+def is_gateway_name(model: str | None) -> bool:
+    """Tell whether a model is named as gateways name them, such as `typesafe/jev-1.14`. TypeSafe knows no such name."""
+    return "/" in (model or "")
 
 
 def _spaced(blocks: Sequence[str]) -> str:

@@ -144,6 +144,25 @@ def test_a_server_that_needs_a_key_is_not_asked_until_the_environment_names_it(s
     assert done.returncode and f"set TYPESAFE_BASE_URL to {address}" in done.stderr and not server.headers
 
 
+def test_a_gateways_model_is_not_asked_of_typesafe_when_no_run_has_the_address(server, tmp_path, monkeypatch):
+    battery = BATTERY.replace(model="typesafe/jev-1.14")
+    server.models[battery.model] = "jev-1.14.0"
+    script = export(battery, "curl").text
+    assert "api.typesafe.ai" not in script and curl(script, tmp_path).returncode == 0
+    with loaded(export(battery, "sdk").text, tmp_path) as module:
+        ask(module, battery, "x")
+        monkeypatch.delenv("TYPESAFE_BASE_URL")
+        with pytest.raises(ts.TypeSafeError, match="Set TYPESAFE_BASE_URL"):
+            module.open_client()
+    assert "is not set" in curl(script, tmp_path).stderr and len(server.answered) == 2
+
+
+def test_a_reply_from_a_client_of_ones_own_can_be_checked_and_read(server, tmp_path):
+    with loaded(export(BATTERY, "sdk").text, tmp_path) as module, ts.TypeSafeClient() as client:
+        response = client.system_one("x", module.QUESTIONS, model=module.MODEL)
+        assert module.read_answers(module.checked(response, module.QUESTIONS)) == ask(module, BATTERY, "x")
+
+
 @pytest.mark.parametrize("kind", ["context", "dispatch", "sift", "step"])
 def test_a_patterns_module_asks_the_measured_endpoint(kind, server, tmp_path):
     run = replace(sample_study(kind).run, sources=(Source(LIVE, "jev-1.14.0", server.url),))

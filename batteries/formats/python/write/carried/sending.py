@@ -42,9 +42,13 @@ def json_size(value: Any) -> int:
 async def send_checked(
     state: Any, questions: Any, client: ts.AsyncTypeSafeClient | None = None, **options: Any
 ) -> ts.SystemOneResponse:
-    """Make one request. Missing or impossible answers, which the SDK lets through, raise BadReplyError."""
+    """Make one request, and check its reply."""
     async with nullcontext(client) if client else open_client() as opened:
-        response: ts.SystemOneResponse = await opened.system_one(state, questions, model=MODEL, **options)
+        return checked(await opened.system_one(state, questions, model=MODEL, **options), questions)
+
+
+def checked(response: ts.SystemOneResponse, questions: Any) -> ts.SystemOneResponse:
+    """Raise BadReplyError for missing or impossible answers, which the SDK lets through."""
     answers = response.model_dump(mode="json")["answers"]
     for key, question in questions.items():
         if fault := answer_fault(dict(question), answers.get(key)):
