@@ -62,13 +62,8 @@ class Added:
 class Addition:
     """One saving of a preview's records, however often and from however many threads it is asked for."""
 
-    _added: Added | None = None
+    added: Added | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def outcome(self) -> Added | None:
-        """Give what was saved, after waiting for a save that is under way."""
-        with self._lock:
-            return self._added
 
     def save(
         self,
@@ -85,9 +80,9 @@ class Addition:
         With `take_fields`, the battery is changed to send the fields that these records have.
         """
         with self._lock:
-            if self._added is None:
-                self._added = _save(workspace, saved, name, preview, take_fields, recording)
-            return self._added
+            if self.added is None:
+                self.added = _save(workspace, saved, name, preview, take_fields, recording)
+            return self.added
 
 
 def add_battery(

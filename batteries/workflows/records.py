@@ -39,7 +39,7 @@ class Read:
     notes: list[str]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Preview:
     """What a file's records will be. A large table's are not made until they are needed."""
 
@@ -52,8 +52,9 @@ class Preview:
     answered: bool = False
 
     def records(self) -> Records:
-        """Make all of the records."""
-        return _all(self.rows)
+        """Make all of the records. They replace the table's columns, so that both are not kept."""
+        self.rows = _all(self.rows)
+        return self.rows
 
 
 def read_file(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
@@ -99,8 +100,11 @@ def preview(source: Source, roles: Roles, battery: Battery | None, options: Read
                 "labels_in_state",
                 "--labels-in-state hold-back to keep it as a label, or --labels-in-state send",
             )
-        rows, answered = _held_back(_all(rows), leaks, battery), False
+        rows = _held_back(_all(rows), leaks, battery)
         notes += [f"{leak} It is held back." for leak in leaks]
+        if answered:
+            notes.append("The file's answers were given with that in view, so they do not fit these records.")
+            answered = False
     if (finish := record_form(battery).finish) is not RecordForm().finish:
         given = _all(rows)
         rows, more = finish(given)

@@ -82,6 +82,7 @@ def _preview(draft: Draft, saved: Saved) -> None:
         if found.notes:
             st.caption(plain(" ".join(found.notes)))
     grid.draw(found.rows, key=f"preview:{draft.id}", lines=5)
+    del source  # a save needs its room
     _saving(draft, saved, found, take_fields)
 
 
@@ -161,16 +162,18 @@ def _recording(draft: Draft, saved: Saved) -> adding.Recording | None:
 def _saving(draft: Draft, saved: Saved, found: Preview, take_fields: bool) -> None:
     with st.container(gap="xsmall"):
         recording = _recording(draft, saved) if found.answered and not is_parquet(draft.data) else None
+        sent = saved.battery.fields
+        if recording and sent and not take_fields and set(found.rows.fields) != set(sent):
+            st.warning(plain(f"Its answers will be stale: the model saw other fields than {quoted(sent)}."))
     taken = [each.name for each in session.current().record_sets.values()]
     default = unused_name(PurePath(draft.name).stem or "Pasted records", taken)
 
     def save(name: str) -> None:
-        with st.spinner("Saving the records…"):
+        with st.spinner("Saving the records…"), draft.saving:
             draft.release_source()
             added = draft.addition.save(
                 session.workspace(), saved, name, found, take_fields=take_fields, recording=recording
             )
-            # No part of the page is drawn in between, so nothing can cut this short.
             session.choose_records(added.record_set.id)
             if added.run_id:
                 session.choose_run(added.run_id)

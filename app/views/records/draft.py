@@ -1,5 +1,6 @@
 """What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
 
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -32,6 +33,8 @@ class Draft:
     ticks: dict[str, bool] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
     addition: Addition = field(default_factory=Addition)
+    #: Held until the records are stored and the tab has moved to them.
+    saving: threading.Lock = field(default_factory=threading.Lock)
     _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
@@ -61,10 +64,15 @@ class Draft:
 def current() -> Draft | None:
     """Return the upload, until it is saved or discarded, and otherwise what is in the box."""
     draft: Draft | None = st.session_state.get("_records_draft")
-    # A click during a long save starts another run of the page, which waits here for the outcome.
-    if draft and draft.addition.outcome():
-        discard()
-        draft = None
+    if draft:
+        interrupted = draft.saving.locked()  # a click during a long save starts another run of the page
+        with draft.saving:
+            added = draft.addition.added
+        if added:
+            discard()
+            draft = None
+        if interrupted:
+            st.rerun()  # the sidebar was drawn before the save ended
     if draft and draft.name:
         return draft
     pasted = st.session_state.get(PASTED, "").encode(errors="replace")
