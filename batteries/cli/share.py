@@ -8,7 +8,6 @@ from batteries.base.errors import BadInput
 from batteries.cli import DONE
 from batteries.cli.common import check_out, open_battery, write_out
 from batteries.cli.layout import show
-from batteries.design.battery import Battery
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
 from batteries.review.markdown import write_markdown
@@ -81,15 +80,3 @@ def _reply_lines(experiment: Experiment) -> Iterator[str]:
             yield f"  {summary.effect_words(effect, experiment.level.noun)}"
         yield from (f"  {line}" for line in reply.comment.splitlines())
         yield from (f"  {experiment.opaque_id(comment.row)}: {comment.text}" for comment in reply.comments)
-
-
-def check_name(path: Path, *others: Path | None) -> None:
-    check_out(path, *others)
-    share.check_destination(path)
-
-
-def check_room(out: Path, battery: Battery, recording: Path) -> None:
-    share.check_destination(out, battery, recording)
-
-
-save = share.save

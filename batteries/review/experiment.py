@@ -127,6 +127,8 @@ class Experiment(Value, Memoized):
         check_reviewable(self.battery, self.size, len(self.fields))
         if any(detail.row >= self.size for detail in self.details):
             raise ValueError("The experiment has details of a record that it does not hold.")
+        if len({detail.row for detail in self.details}) < len(self.details):
+            raise ValueError("The experiment has the details of one record twice.")
         return self
 
     @field_validator("sources")
@@ -134,6 +136,11 @@ class Experiment(Value, Memoized):
     def _without_addresses(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
         """Keep that another server answered, but not its address: no file gives one away, or brings one in."""
         return tuple(source._replace(endpoint=WITHHELD_ENDPOINT) if source.endpoint else source for source in sources)
+
+    @field_validator("certificates")
+    @classmethod
+    def _certified_without_addresses(cls, certificates: tuple[Certificate, ...]) -> tuple[Certificate, ...]:
+        return tuple(each.replace(endpoint=WITHHELD_ENDPOINT) if each.endpoint else each for each in certificates)
 
     @field_serializer("sources")
     def _written_sources(self, sources: tuple[Source, ...]) -> list[tuple[str, ...]]:

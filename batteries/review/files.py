@@ -173,8 +173,8 @@ def _unfit_certificates(experiment: Experiment) -> Iterator[str]:
     for certificate in experiment.certificates:
         figures, evidence = experiment.figures.get(certificate.decision), certificate.evidence
         reasons = certificate.lapsed_by(experiment.battery)
-        if [source[:2] for source in experiment.sources] != [certificate.source[:2]]:
-            reasons += ["The answers come from another model or backend."]
+        if not certificate.answered_by(experiment.sources):
+            reasons += ["The answers come from another model, backend or server."]
         # The tested records are some of the labelled ones.
         if not figures or evidence.automated != figures.automated or evidence.scored > figures.scored:
             reasons += ["Its counts are not those of the answers."]

@@ -27,6 +27,8 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
     yield f"## {_escaped(experiment.name)}"
     replies = " ".join(map(str, latest_replies(experiment.replies)))
     yield f"**{STANDING_WORDS[standing(experiment.replies)]}.** {_escaped(replies)}".strip()
+    if outlook := summary.outlook(experiment):
+        yield _escaped(" ".join(outlook))
     if experiment.note:
         yield "\n".join(f"> {_escaped(line)}" for line in experiment.note.splitlines())
     yield _escaped(" ".join([summary.proposal(experiment), *summary.caveats(experiment)]))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from batteries.analysis import slices
 from batteries.analysis.differences import DESIGN, diff_lines, differences, moved_thresholds
 from batteries.analysis.metrics import wilson
 from batteries.base.words import counted, out_of, span
@@ -18,6 +19,8 @@ from batteries.review.figures import Figures
 
 _BACKENDS = {LIVE: "asked of the service", SCRIPTED: "replayed from a script", LOCAL: "from a local model"}
 _MAX_NAMED = 4
+#: Without a certificate, a slice is too thin if its labels could not show this limit.
+_DEFAULT_ERROR_LIMIT = 0.05
 
 
 def sureness(experiment: Experiment, decision: Decision) -> str:
@@ -33,6 +36,33 @@ def sureness(experiment: Experiment, decision: Decision) -> str:
         f"These counts are in line with {span(wilson(figures.wrong, figures.scored))} wrong (a 95% interval). "
         f"If the thresholds were chosen on these same {noun}s, expect worse on new ones."
     )
+
+
+def outlook(experiment: Experiment) -> list[str]:
+    """Say what the leading certificate means for a volume of records, if there is one that says."""
+    for decision in experiment.decisions:
+        if (certificate := experiment.certificate(decision)) and (sentences := certificate.outlook_sentences()):
+            subject = f"By the decision “{decision.name}”: " if len(experiment.figures) > 1 else ""
+            return [subject + sentences[0], *sentences[1:]]
+    return []
+
+
+def slice_sentences(experiment: Experiment) -> dict[str, list[str]]:
+    """Say who bears the errors of the leading decision and of each certified one, if the columns are included."""
+    with_columns, found = experiment.count_details("meta"), {}
+    if not with_columns:
+        return {}
+    leading = experiment.decisions[0]
+    if with_columns < experiment.size:
+        # The records that keep their columns are the wrong ones first, so their error rates would mislead.
+        return {leading.name: [f"Only some {experiment.level.noun}s have their columns here, so no slice is judged."]}
+    columns = slices.meta_columns([detail.meta for detail in sorted(experiment.details, key=lambda each: each.row)])
+    for decision in experiment.study.battery.policy.decisions:
+        certificate = experiment.certificate(decision)
+        if certificate or decision.name == leading.name:
+            limit = certificate.limits.error if certificate else _DEFAULT_ERROR_LIMIT
+            found[decision.name] = slices.findings(experiment.study, decision, columns, limit).sentences()
+    return {name: sentences for name, sentences in found.items() if sentences}
 
 
 def caveats(experiment: Experiment) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
-from batteries.engine.pattern import chain_of, matching_level
+from batteries.engine.pattern import matching_level
 from batteries.engine.study import Study
 from batteries.review import files
 from batteries.review.drift import FALSE_ALARMS, TOLERANCE, Findings, examine
@@ -74,6 +74,6 @@ def _newer_study(experiment: Experiment, whole: Battery | None, recording: Path)
     """Open a recording under the experiment's battery. One level can be read only through the whole battery."""
     if whole and (level := matching_level(whole, experiment.battery)):
         return whole_study(whole, recording).level(level.name)
-    if chain_of(experiment.battery) or experiment.level.detached:
+    if experiment.level.detached:
         raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
     return whole_study(experiment.battery, recording)

@@ -14,6 +14,7 @@ from batteries.base.errors import BadInput
 from batteries.data.answers import Run, RunBuilder
 from batteries.data.records import Records
 from batteries.design.battery import Battery
+from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 
 
@@ -29,7 +30,7 @@ class Repeated:
 
 def repeat_sample(study: Study, backend: Backend, size: int, *, shuffle: bool = False) -> Repeated:
     """Ask a random sample again, through a backend with no cache. What was answered before a stop is still compared."""
-    if study.run.whole:
+    if levels_of(study.battery)[0].detached:
         raise BadInput("This battery makes several requests for a record. Run it with --no-cache, and compare the two.")
     stops: list[RunStopped] = []
 

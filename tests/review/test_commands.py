@@ -230,3 +230,14 @@ def test_report_and_check_name_the_field_and_value_that_leave_records_undecided(
     paths[1].write_text("".join(json.dumps(line) + "\n" for line in lines))
     for command in (("report", *paths), ("check", tmp_path / "e.json", *paths)):
         assert re.search("amount.*about ten", cli(*command)[1])
+
+
+def test_a_certified_page_leads_with_its_outlook_and_keeps_the_servers_address_out(cli, folder):
+    run = replace(data.run(1500), sources=(Source(LIVE, data.MODEL, "http://gateway.corp.example"),))
+    (folder / "run.jsonl").write_text("".join(write_recording(run)), encoding="utf-8")
+    assert cli("tune", "battery.json", "run.jsonl", "--max-error", 0.2, "--experiment", "review.html")[0] == 0
+    opened, page = files.load_experiment(folder / "review.html"), (folder / "review.html").read_text(encoding="utf-8")
+    [certificate] = opened.experiment.certificates
+    assert not opened.mismatches and "Another server answered" in page and "corp.example" not in page
+    assert page.index(certificate.outlook_sentences()[0]) < page.index("An AI model answers")
+    assert certificate.outlook_sentences()[0] in cli("share", "review.html")[1]

@@ -238,3 +238,19 @@ def test_what_is_too_large_is_refused(monkeypatch):
 def test_the_summary_keeps_text_as_text():
     text = write_markdown(freeze(refunds(), "a|b @team #12", note=f"{MARKUP}\n# heading"))
     assert not any(markup in text.replace("\\<", "") for markup in ("<img", "![x]", "http://", "@team", "#12", "> # "))
+
+
+def test_a_page_names_a_worse_slice_only_if_it_has_every_records_columns():
+    study = refunds(2000)
+    wrong = study.truth["route"].wrong(study.routed["route"])
+    languages = np.where(wrong | (np.arange(2000) % 4 == 0), "SECRET-FR", "SECRET-EN").tolist()
+    meta = [
+        json.dumps(json.loads(text) | {"language": each})
+        for text, each in zip(study.run.records.meta, languages, strict=True)
+    ]
+    study = Study.of(study.battery, replace(study.run, records=replace(study.run.records, meta=meta)))
+    experiment = freeze(study, "Refunds")
+    assert "Where “language” is SECRET-FR" in page.write_page(experiment.only(Include(columns=True)))
+    assert "SECRET" not in page.write_page(experiment.only(Include())) + write_markdown(experiment)
+    sampled = page.write_page(experiment.amended(details=experiment.details[:500]))
+    assert "no slice is judged" in sampled and "Where “language”" not in sampled

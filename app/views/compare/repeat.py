@@ -11,6 +11,7 @@ from batteries.base.words import dollars, out_of
 from batteries.data.answers import LIVE, SCRIPTED
 from batteries.design.policy import Decision
 from batteries.design.questions import Choice
+from batteries.engine.pattern import levels_of
 from batteries.workflows.repeat import Repeated, repeat_sample
 from ui import backend, buttons, changes, notices, page, session, tab
 from ui.text import plain
@@ -28,7 +29,7 @@ class _Last:
 
 def draw() -> None:
     study, now = page.need_study(), session.current()
-    if study.run.whole:
+    if levels_of(study.battery)[0].detached:
         page.empty("This battery makes several requests for a record, so no sample is repeated.", "run", "Run it")
     if backend.chosen_backend_name() == SCRIPTED:
         page.empty(noise.NO_NOISE_IN_A_SCRIPT, "run", "Choose a backend")

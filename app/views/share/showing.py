@@ -57,6 +57,8 @@ def _headline(experiment: Experiment) -> None:
     st.caption(plain(" · ".join(facts)), help=about)
     if experiment.note:
         st.text(experiment.note)
+    if outlook := summary.outlook(experiment):
+        st.markdown(plain(" ".join(outlook)))
     figures = experiment.figures[decision.name]
     counts = f"{out_of(figures.automated, experiment.size)} automated by “{decision.name}”."
     mistakes = wrong_words(figures.wrong, figures.scored, figures.automated, experiment.level.noun)
