@@ -76,6 +76,7 @@ class Script:
 
     @property
     def states(self) -> int:
+        """How many different states it has."""
         return len({to_json(line.state) for line in self.parsed()})
 
     def records(self) -> Records:

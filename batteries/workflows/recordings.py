@@ -124,6 +124,7 @@ class _Memory:
         self._known_by, self._stored = "", dict[str, str]()
 
     def _recall(self) -> dict[str, str]:
+        """Give the stored ties, and for an upload, a doubt about each question that has been reworded."""
         from batteries.store import ties
         from batteries.store.workspace import Workspace
 

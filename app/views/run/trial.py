@@ -1,7 +1,6 @@
 """Trying one record: a stored or a typed one, answered by the chosen backend or by hand."""
 
 from dataclasses import dataclass
-from importlib import import_module
 
 import streamlit as st
 
@@ -19,6 +18,7 @@ from batteries.workflows.run import Ended, run_through
 from ui import backend, buttons, notices, record_view, session, tab
 from ui.record_list import gist
 from ui.text import plain, problem
+from views.pattern import draw_chained_record
 from views.run import by_hand
 
 _TYPED, _STORED = "A typed record", "A stored record"
@@ -62,8 +62,8 @@ def _chained(battery: Battery, records: Records | None) -> None:
     """Try a stored record. Its requests depend on its list and on one another, so nothing is typed or set by hand."""
     if not records:
         st.caption("Add records to try one.")
-    elif (run := _asked(battery, _stored(records))) is not None and battery.pattern:
-        import_module(f"views.pattern.{battery.pattern.kind}").draw_record(Study.of(battery, run), 0)
+    elif (run := _asked(battery, _stored(records))) is not None:
+        draw_chained_record(Study.of(battery, run), 0)
 
 
 def _switch(label: str, options: list[str], names: dict[str, str] | None = None) -> str | None:
