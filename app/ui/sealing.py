@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from batteries.base.arrays import Rows
 from batteries.base.words import counted
 from batteries.data import provenance
 from batteries.design.battery import Battery
@@ -14,14 +13,6 @@ from batteries.store import versions
 from batteries.store.workspace import Workspace
 from batteries.workflows import labelling
 from ui import buttons, session
-
-
-def mark_seen(rows: Rows) -> None:
-    """Unseal the records behind rows of the page's study."""
-    now = session.current()
-    assert now.study is not None and now.record_set
-    labelling.unseal(session.workspace(), now.battery, now.record_set.id, now.study.record_rows(rows))
-    session.refresh()
 
 
 def notice() -> None:

@@ -153,13 +153,17 @@ class LevelLabels:
                 expect[item] = intern(to_json({c: by[name] for c, by in columns.items() if by.get(name) is not None}))
         return expect
 
+    def places(self) -> list[tuple[int, str]]:
+        """Give each record whose pick is labelled, with the right item's place in its list."""
+        found = ((row, self._place(row, typed)) for row, typed in self._typed(PICK)) if PICK in self.columns else ()
+        return [(row, label) for row, label in found if label is not None]
+
     def pick_expect(self) -> list[str]:
-        """Write each pick's labels as a record's. The right item goes by its place in the list."""
+        """Write each pick's labels as a record's."""
         found: list[dict[str, Any]] = [{} for _ in range(len(self._records))]
         for subject, binding in self.columns.items():
-            for row, typed in self._typed(subject):
-                if (label := self._place(row, typed) if subject == PICK else typed) is not None:
-                    found[row][binding.column] = label
+            for row, label in self.places() if subject == PICK else self._typed(subject):
+                found[row][binding.column] = label
         return [intern(to_json(labels)) for labels in found]
 
     def unknown_names(self) -> list[Unmatched]:
@@ -198,7 +202,7 @@ def record_labels(battery: Battery, records: Records, known: Bindings | None) ->
     items, picks = (LevelLabels(plan, level, records, labels.bindings) for level in (ITEMS, PICKS))
     unmatched = [each for each in labels.unmatched if each.subject.id not in (PICK, *items.columns)]
     unmatched += _unmatched_values(battery, items)
-    picks.pick_expect()
+    picks.places()  # reading them finds their unknown names
     return Labels(codes, labels.bindings, (*unmatched, *items.unknown_names(), *picks.unknown_names()))
 
 
@@ -206,7 +210,9 @@ def _unmatched_values(battery: Battery, items: LevelLabels) -> list[Unmatched]:
     """List, with their records, the labels of items that match no option. Each distinct one is matched once."""
     rows: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row, subject, labels in items.item_labels():
-        for label in set(map(to_json, labels.values())):
+        # A truth value always matches a Noul, and nearly all labels are such.
+        doubtful = [each for each in labels.values() if not (type(each) is bool and type(subject) is Noul)]
+        for label in set(map(to_json, doubtful)):
             rows[items.columns[subject.id].column, label].append(row)
     distinct = Records.of(Record("", "", {column: msgspec.json.decode(label)}) for column, label in rows)
     places = list(rows.values())
