@@ -81,7 +81,7 @@ def fill(workspace, saved, mark, size=60):
         labelling.label(workspace, saved, record_set.id, [labelling.Edit(0, LATE.id, "true")], "picked")
         certify_run(workspace, study, Goal(limits=Limits(error=0.3)), Place(saved.id, record_set.id))
         experiments.save(workspace, experiment, saved, record_set.id, run_id)
-        experiments.add_reply(workspace, experiment, verdict)
+        experiments.set_replies(workspace, experiment.fingerprint, [verdict])
         scripts.save(workspace, saved, f"{mark} script", Script(lines), record_set.id)
         script = scripts.save(workspace, saved, f"{mark} script, loaded before the set", Script(lines[:5]))
         scripts.add_by_hand(workspace, saved.id, lines[0])
