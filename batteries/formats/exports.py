@@ -114,14 +114,3 @@ def save_battery(battery: Battery, path: Path | str, run: Run | None = None) -> 
         case _:
             raise BadInput(f"{path}: a battery is written as Python or JSON, so its name ends in .py or .json.")
     save(path, [text])
-
-
-def export(battery: Battery, target: str, run: Run | None = None) -> "_Text":
-    """Write a module or JSON, for callers that have yet to move to `workflows.export` or `module_text`."""
-    measured = as_measured(battery, run)
-    return _Text(write_json(measured.battery) if target == "json" else measured.module(for_plugin=target != "sdk"))
-
-
-@dataclass(frozen=True)
-class _Text:
-    text: str

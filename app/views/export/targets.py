@@ -54,19 +54,20 @@ def targets() -> dict[str, Target]:
     return {name: target for name, target in every.items() if name in available}
 
 
-def _or_stop(make: Callable[[], Exported]) -> Exported:
-    """Make an export, or say why that cannot be done and draw no more."""
+def _made(make: Callable[[], Exported]) -> Exported | None:
+    """Make an export, or say why that cannot be done."""
     try:
         return make()
     except BadInput as error:
         problem(error)
-        st.stop()
+        return None
 
 
 def _download(exported: Exported, *more_notes: str) -> None:
     """Draw the button. The file that it gives is that of the rerun after the click, so it has all that was typed."""
-    label = plain(f"Download {exported.file_name}")
-    buttons.download(label, lambda: (exported.file_name, b"".join(exported.content())), key="export", type="primary")
+    name = exported.file_name
+    label = plain(f"Download {name}")
+    buttons.download(label, lambda: (name, b"".join(exported.content())), key="export", about=name, type="primary")
     if notes := [*exported.notes, *more_notes]:
         st.caption("  \n".join(map(plain, notes)))
 
@@ -84,9 +85,9 @@ def _export(target: str, **options: Any) -> Exported:
 
 
 def _text(target: str, language: str = "python", **options: Any) -> None:
-    exported = _or_stop(partial(_export, target, **options))
-    _download(exported)
-    _preview(exported.text, language)
+    if exported := _made(partial(_export, target, **options)):
+        _download(exported)
+        _preview(exported.text, language)
 
 
 def _pytest() -> None:
@@ -126,7 +127,8 @@ def _curl() -> None:
 
 
 def _diff(source: tuple[str, str] | None) -> None:
-    exported = _or_stop(partial(_export, "diff", original=source))
+    if not (exported := _made(partial(_export, "diff", original=source))):
+        return
     if not exported.text:
         st.info(plain(exported.notes[0]))
         page.next_step("thresholds", "Move a threshold")
@@ -137,10 +139,11 @@ def _diff(source: tuple[str, str] | None) -> None:
 
 def _siftline() -> None:
     battery, study = session.current().battery, session.current().study
-    make = partial(export_siftline, battery, study)
-    exported = _or_stop(
-        make if study is None else lambda: study.remember(("siftline", battery.model_dump_json()), make)
-    )
+    make: Callable[[], Exported] = partial(export_siftline, battery, study)
+    if study is not None:
+        make = partial(study.remember, ("siftline", battery.model_dump_json()), make)
+    if not (exported := _made(make)):
+        return
     _download(exported)
     name = st.segmented_control(
         "File", exported.files, default="recipe.json", required=True, label_visibility="collapsed"
@@ -157,7 +160,9 @@ def _results() -> None:
         "Format", _TABLES, format_func=_TABLES.__getitem__, default="csv", required=True, label_visibility="collapsed"
     )
     note = f"{counted(len(study), study.noun)}, with answers, outcomes and reasons. The file has these columns."
-    _download(_or_stop(partial(export_results, study, kind)), note)
+    if not (exported := _made(partial(export_results, study, kind))):
+        return
+    _download(exported, note)
     sealing.notice()
     # On its side, since there are far more columns than fit across a page.
     first = results_table(study.take(np.arange(min(len(study), _RECORDS_SHOWN))))
