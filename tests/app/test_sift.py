@@ -6,7 +6,7 @@ from batteries.design import edits
 from batteries.engine.study import Study
 from batteries.patterns.sift.figures import Figures
 from batteries.patterns.sift.overruling import Limit, set_limit
-from batteries.patterns.sift.plan import spec_of
+from batteries.patterns.sift.plan import ONE_LEVEL, spec_of
 from batteries.store import versions
 from batteries.workflows.adding import add_battery
 from batteries.workflows.samples import install_sample
@@ -81,9 +81,13 @@ def test_a_level_by_itself_opens_on_every_page(level, app, workspace):
     saved, _ = add_battery(workspace, part.battery, "Imported", "Rows", replace(part.run, whole=None))
     workspace.prefer("battery", saved.id)
     workspace.release()
-    app.open("thresholds")
+    app.open()
+    app.go("Thresholds")
     app.sees(f"{len(part)} {part.noun}s")
-    for title in app.page.get_by_test_id("stSidebarNavLink").locator("p").all_inner_texts():
+    titles = [text.splitlines()[-1] for text in app.page.get_by_test_id("stSidebarNavLink").all_inner_texts()]
+    assert {"Pattern", "Labels", "Export"} < set(titles)
+    for title in titles:
         app.go(title)
-        errors = app.main.locator("[data-testid=stAlertContentError], [data-testid=stException]")
-        assert not errors.all_inner_texts(), title
+        errors = app.main.locator("[data-testid=stAlertContentError], [data-testid=stException]").all_inner_texts()
+        # The preview of a request says why there is none.
+        assert not [error for error in errors if title != "Questions" or ONE_LEVEL not in error], title

@@ -21,7 +21,7 @@ _KINDS: dict[str, type[Need]] = {"Bundle": Bundle, "Evidence flag": Flag}
 
 def draw(battery: Battery, catalogue: Catalogue) -> None:
     left, right = st.columns([3, 1], gap="large")
-    with left, st.container(key="editor"):
+    with left:
         for need in catalogue.needs[record_list.page_of(len(catalogue.needs), _PER_PAGE, "context:needs")]:
             _need(battery, need)
     with right:

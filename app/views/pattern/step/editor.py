@@ -32,7 +32,7 @@ _OUTCOME_WORDS = {ACT: "Runs a tool", ANSWER: "Answers", ESCALATE: "Hands over"}
 def draw(battery: Battery, actions: Choice) -> None:
     left, right = st.columns([3, 1], gap="large")
     leads_to = action_outcomes(battery)
-    with left, st.container(key="editor"):
+    with left:
         for action in actions.options[record_list.page_of(len(actions.options), _PER_PAGE, "step:actions")]:
             _action(battery, action, leads_to[action.id])
     with right:
