@@ -17,6 +17,7 @@ from batteries.engine.pattern import kinds, levels_of, pattern
 from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
 from tests.benchmarks.report import measure
+from tests.support import patterned, sifting
 
 SAMPLES = shipped("sample_data")
 #: The records that a page lists at a time.
@@ -56,7 +57,8 @@ def analyse(kind, recording):
     if len(levels := levels_of(battery)) > 1:
         timed("levels", lambda: [study.level(level.name).tallies for level in levels])
     timed("figures", lambda: found.report(study).figures)
-    timed(f"results of {PAGE} records", lambda: [found.result(study, row) for row in range(min(PAGE, len(study)))])
+    result_of = sifting.result_of if kind == "sift" else patterned.result_of
+    timed(f"results of {PAGE} records", lambda: [result_of(study, row) for row in range(min(PAGE, len(study)))])
     moved = study.at(set_thresholds(battery, {name: value - 0.1 for name, value in battery.policy.values.items()}))
     timed("figures at other thresholds", lambda: found.report(moved).figures)
 
