@@ -85,11 +85,6 @@ def set_replies(workspace: Workspace, fingerprint: str, all_replies: Sequence[Re
             workspace.execute("INSERT INTO verdicts VALUES (?, ?)", fingerprint, reply.model_dump_json())
 
 
-def add_reply(workspace: Workspace, experiment: Experiment, reply: Reply) -> None:
-    """Add one reply to an experiment."""
-    set_replies(workspace, experiment.fingerprint, [*replies(workspace, experiment.fingerprint), reply])
-
-
 def delete(workspace: Workspace, fingerprint: str) -> None:
     """Delete an experiment and its replies. Its battery, records and run stay."""
     with workspace.writing():
