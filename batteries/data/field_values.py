@@ -49,10 +49,10 @@ def as_number(value: object) -> float | None:
 def read_number(value: object) -> float | None:
     """Read a number as people write it too (1,250.00, 1.250,00, $900, (900)), or give None.
 
-    The texts 1,250 and 1.250 give None, since each is 1250 in some countries and 1.25 in others.
+    The text 1,250 gives None, since it is 1250 in some countries and 1.25 in others. 1.250 is as a program means it.
     """
-    if not isinstance(value, str):
-        return as_number(value)
+    if (plain := as_number(value)) is not None or not isinstance(value, str):
+        return plain
     text = value.strip().translate(str.maketrans("−－．，￥", "--.,¥"))  # a true minus, and full-width marks
     text = re.sub(r"^\((.+)\)$|^([^-]+)-$", r"-\1\2", text)  # as accounts write a negative
     text = re.sub(r"^(-?[$£¥₹]\d{1,3}),(\d{3})$", r"\1\2", text)  # these currencies take no decimal comma

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from batteries.data.field_values import read_number
+from batteries.data.field_values import as_number, read_number
 from batteries.formats.records.hints import filled
 from batteries.formats.records.options import DECIMAL_MARKS, DecimalMark, Unclear
 
@@ -25,8 +25,7 @@ def clarify_numbers(
     if not needed and sum(_read(text, ".") is None for text in sample) * 10 >= len(sample):
         return {}
     texts = list(dict.fromkeys(value for value in values if isinstance(value, str)))
-    ambiguous = [text for text in filter(_AMBIGUOUS.fullmatch, texts) if read_number(text) is None]
-    if not (ambiguous := [text for text in ambiguous if _read(text, ".") is not None]):
+    if not (ambiguous := [text for text in filter(_is_ambiguous, texts) if _read(text, ".") is not None]):
         return {}
     chosen = stated or _shown_mark(texts) or default
     if chosen is None and needed:
@@ -40,6 +39,11 @@ def clarify_numbers(
     return {text: int(n) if n.is_integer() else n for text, n in numbers.items() if n is not None}
 
 
+def _is_ambiguous(text: str) -> bool:
+    """Tell whether a cell could mean two numbers. In a table even 1.250 could, though a rule would read it."""
+    return bool(_AMBIGUOUS.fullmatch(text)) and (read_number(text) is None or as_number(text) is not None)
+
+
 def _read(text: str, decimal_mark: str) -> float | None:
     if not _AMBIGUOUS.fullmatch(text):
         return read_number(text)
@@ -50,7 +54,7 @@ def _shown_mark(texts: Sequence[str]) -> DecimalMark | None:
     """Find the decimal mark that the clear numbers agree on. A mark in a whole number groups its thousands."""
     shown: set[DecimalMark] = set()
     for text in texts[:10_000]:
-        if (marks := _MARKS.findall(text)) and (number := read_number(text)) is not None:
+        if (marks := _MARKS.findall(text)) and not _is_ambiguous(text) and (number := read_number(text)) is not None:
             groups = bool(re.search(r"[.,]\d{3}\D*$", text)) and abs(number) == int(re.sub(r"\D", "", text)) > 0
             shown.add("point" if (marks[-1] == ".") != groups else "comma")
     return shown.pop() if len(shown) == 1 else None
