@@ -75,9 +75,11 @@ class _Field:
                 entry.error = str(error)
             session.refresh()
         notices.withdraw(self.key)
-        if entry.conflict or entry.error:  # for the bar, in case the field is not drawn again
+        if entry.conflict or entry.error:
+            # For the bar, in case the field is not drawn again.
             reason = entry.error or "Another tab has changed or deleted what it was for."
-            notices.refuse(f"{literal(self.label)}: “{_brief(typed)}” is not saved. {reason}", self.key)
+            message = f"{literal(self.label)}: “{_spelled(typed)}” is not saved. {reason}"
+            notices.refuse(message, self.key, lasting=entry.conflict)
 
     def explain(self, notes: DeltaGenerator | None, names: Mapping[Any, str]) -> None:
         """Say why the field's value is not saved, if it is not."""
@@ -86,7 +88,7 @@ class _Field:
         with notes or nullcontext():
             if entry and entry.conflict:
                 theirs = [names.get(each, each) for each in (self.value if type(self.value) is list else [self.value])]
-                st.warning(plain(f"Another tab changed this to “{_brief(theirs)}”. Yours is not saved."))
+                st.warning(plain(f"Another tab changed this to “{shortened(_spelled(theirs))}”. Yours is not saved."))
                 with st.container(horizontal=True):
                     buttons.button("Keep mine", self._keep_mine, key=f"mine:{self.key}", about=self.value)
                     buttons.button("Take theirs", lambda: self.entries.pop(self.key), key=f"theirs:{self.key}")
@@ -97,8 +99,8 @@ class _Field:
         self.save(self.entries.pop(self.key).value)
 
 
-def _brief(value: Any) -> str:
-    return shortened(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+def _spelled(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def field(

@@ -27,7 +27,10 @@ class TypeAhead {
 
   constructor() {
     addEventListener("keydown", (event) => this.hold(event), true);
-    addEventListener("pointerdown", () => (this.holding = false), true);
+    // On the document, so that the second half of a double click, which frame.js drops, never gets here.
+    document.addEventListener("mousedown", ({ target }) => {
+      if (!target.closest('[role="menuitem"]')) this.holding = false;
+    }, true);
     addEventListener("paste", (event) => {
       if (!this.holding) return;
       event.preventDefault();
@@ -92,7 +95,6 @@ function watch() {
     const name = target.closest("text-box")?.dataset.name;
     state.last = { target, name, index: controls().indexOf(target), page: location.pathname };
   });
-  // On the document, so that a click which frame.js drops never gets here.
   document.addEventListener("click", ({ target }) => {
     if (target.closest("button:not([aria-haspopup])")?.closest(MARKED)) state.typeAhead.start();
   }, true);

@@ -38,6 +38,8 @@ def around_page() -> Iterator[None]:
     with bar:
         for place in notices.unshown():
             notices.show(place)
+            if notices.is_lasting(place):
+                buttons.button("Dismiss", partial(notices.withdraw, place), key=f"dismiss:{place}", width="stretch")
     session.write_address()
     focus.keep()
     notices.forget_shown()
@@ -45,7 +47,7 @@ def around_page() -> Iterator[None]:
 
 def is_stale() -> bool:
     """Tell a fragment whether the frame has something new to show."""
-    return bool(notices.unshown())
+    return not all(map(notices.is_lasting, notices.unshown()))
 
 
 def _deliver_files() -> None:

@@ -21,6 +21,7 @@ BAR = "page"
 class _Notice:
     text: str
     refused: bool
+    lasting: bool = False
     shown: bool = False
 
 
@@ -42,9 +43,9 @@ def say(text: str, place: str = BAR) -> None:
     tab.own(_Notices).by_place[place] = _Notice(text, refused=False)
 
 
-def refuse(reason: object, place: str = BAR) -> None:
-    """Report why an action was not carried out."""
-    tab.own(_Notices).by_place[place] = _Notice(str(reason), refused=True)
+def refuse(reason: object, place: str = BAR, *, lasting: bool = False) -> None:
+    """Report why an action was not carried out. A `lasting` notice, which may quote unsaved text, must be withdrawn."""
+    tab.own(_Notices).by_place[place] = _Notice(str(reason), refused=True, lasting=lasting)
 
 
 @contextmanager
@@ -67,7 +68,7 @@ def show(place: str = BAR) -> None:
             problem(notice.text)
         else:
             st.success(plain(notice.text), icon=":material/check:")
-        notice.shown = True
+        notice.shown = not notice.lasting
 
 
 def unshown() -> list[str]:
@@ -75,10 +76,16 @@ def unshown() -> list[str]:
     return [place for place, notice in tab.own(_Notices).by_place.items() if not notice.shown]
 
 
+def is_lasting(place: str) -> bool:
+    return tab.own(_Notices).by_place[place].lasting
+
+
 def forget_shown() -> None:
     """End a rerun that reached the screen. One that was cut short keeps its notices for the next."""
-    notices = tab.own(_Notices)
-    notices.by_place = {place: notice for place, notice in notices.by_place.items() if not notice.shown}
+    by_place = tab.own(_Notices).by_place
+    for place, notice in list(by_place.items()):
+        if notice.shown:
+            del by_place[place]
 
 
 def offer_undo(text: str, undo: Callable[[], object]) -> None:

@@ -73,6 +73,8 @@ def test_a_rule_is_edited_wherever_it_went_and_deleted_once_with_undo(app, store
     assert operators(stored()) == [("team", "<")]
     other.type("too late\t", into="Reason")
     other.sees("Reason: “too late” is not saved")
+    other.go("Questions")
+    other.sees("Reason: “too late” is not saved")
     app.double_click("Undo", after_redraw=True)
     app.settle()
     assert stored().policy.decisions[0] == route
