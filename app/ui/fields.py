@@ -199,7 +199,3 @@ def action(
     """Draw a button that makes an edit. `options` are those of `buttons.button`."""
     options.setdefault("about", summary)
     buttons.button(label, lambda: edit(summary, change, place, undo=undo), place=place, **options)
-
-
-def refusal(place: str = notices.BAR) -> None:
-    notices.show(place)

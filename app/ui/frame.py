@@ -18,7 +18,7 @@ _FRAME = st.components.v2.component("frame", js=Path(__file__).with_suffix(".js"
 def around_page() -> Iterator[None]:
     """Handle the inputs that are waiting, then draw the frame around the body."""
     inputs.catch_up()
-    session.mark_seen()
+    session.begin_editing()
     session.write_address()
     with st.container(key="plumbing"):
         _FRAME(key=inputs.FRAME_KEY, data=inputs.receipt(), on_events_change=inputs.catch_up)
@@ -30,7 +30,7 @@ def around_page() -> Iterator[None]:
         notices.show()
     try:
         yield
-    except StopException:  # after `st.stop()` nothing more can be drawn
+    except (StopException, Exception):  # the page ends here, unlike one that another rerun interrupts
         buttons.forget_submitted()
         notices.forget_shown()
         raise

@@ -100,7 +100,7 @@ class Current:
 
     @cached_property
     def whole_study(self) -> Study | None:
-        """The study with its sealed labels. Whoever shows a figure made from them calls `sealing.mark_seen`."""
+        """The study with its sealed labels. Whoever shows a figure made from them calls `labelling.unseal`."""
         if not (self.run_info and self.record_set):
             return None
         return data.whole_study(self.saved, self.run_info, self.record_set, self.level)
@@ -153,24 +153,17 @@ def set_level(level: str | None) -> None:
         refresh()
 
 
-def mark_seen() -> None:
+def begin_editing() -> None:
     """Note that the page is about to show the newest version, which later edits are then edits of."""
     tab.own(_State).editor = editing.Editor(workspace(), current().saved)
 
 
-def editor(battery_id: str | None = None) -> editing.Editor:
+def editor() -> editing.Editor:
     """Return the editor of the version that this tab last showed."""
     state = tab.own(_State)
-    battery_id = battery_id or state.battery or current().saved.id
-    if state.editor and state.editor.battery_id == battery_id:
+    if state.editor and state.editor.battery_id == state.battery:
         return state.editor
-    return editing.Editor(workspace(), versions.load(workspace(), battery_id))
-
-
-def save_edit(battery_id: str, summary: str, change: Change) -> None:
-    """Save an edit of the version that this tab last showed. Raises EditConflict if another tab's is in its way."""
-    editor(battery_id).apply(summary, change)
-    refresh()
+    return editing.Editor(workspace(), current().saved)
 
 
 def chosen(what: str) -> str | None:

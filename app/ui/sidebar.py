@@ -10,8 +10,6 @@ from batteries.base.names import distinct_names
 from ui import frame, inputs, session
 from ui.text import when
 
-distinct = distinct_names
-
 
 def draw() -> None:
     with st.sidebar:
@@ -32,7 +30,7 @@ def rerun_without_sidebar(body: Callable[[], None]) -> None:
         session.begin()
         if not session.current().batteries or _pickers() != drawn or frame.is_stale():
             st.rerun()
-        session.mark_seen()
+        session.begin_editing()
         body()
 
     alone()

@@ -26,7 +26,7 @@ def choose(
     widths: Iterable[int] = (),
     shades: Mapping[tuple[int, int], str] | None = None,
 ) -> tuple[int, int] | None:
-    """The chosen row and column. That is a position, so `key` must change when the rows become other rows.
+    """Draw the table, and return the chosen row and column. `key` must change when the rows become other rows.
 
     Every row goes to the browser, and it scrolls beyond `most_rows`. `widths` are in proportion to one another.
     """
@@ -48,4 +48,6 @@ def choose(
 def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}" if value == value else ""
-    return f"{value:,}" if type(value) is int else "" if value is None else str(value)
+    if value is None:
+        return ""
+    return f"{value:,}" if type(value) is int else str(value)

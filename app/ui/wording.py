@@ -30,7 +30,3 @@ def content_field(
 
 def _spelled(value: Any) -> str:
     return pretty_json(value) if isinstance(value, dict | list) else value or ""
-
-
-def save_while_typing() -> None:
-    pass

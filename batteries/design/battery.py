@@ -38,7 +38,7 @@ class Origin(Value):
 
 
 class Battery(Value):
-    """Always valid: every edit that would break a limit or a rule is refused with the reason."""
+    """Questions and a policy. It is always valid: an edit that would break a limit or a rule is refused."""
 
     name: str
     #: None leaves the choice to `TYPESAFE_DEFAULT_MODEL`, as the SDK does.
@@ -87,7 +87,7 @@ class Battery(Value):
         return {question.key: question for question in self.questions}
 
     def named_by(self, operand: Operand) -> Choice | Score | Decision:
-        """The question or decision whose options or outcomes an operand ranges over."""
+        """Return the question or decision whose options or outcomes an operand ranges over."""
         if isinstance(operand, Earlier):
             return self.policy.decision(operand.decision)
         assert isinstance(operand, Answer)
@@ -96,7 +96,7 @@ class Battery(Value):
         return question
 
     def acts_on(self, decision: Decision, outcome: Outcome) -> tuple[str, ...]:
-        """The ids of the questions whose answers must be right for this outcome to be right."""
+        """List the ids of the questions whose answers must be right for this outcome to be right."""
         if not outcome.automatic:
             return ()
         if outcome.acts_on is not None:
@@ -166,13 +166,13 @@ class Battery(Value):
 
     @cached_property
     def wording_fingerprint(self) -> str:
-        """Changes when the model would see something else: a question or the state's fields."""
+        """A hash of what the model sees: the questions and the state's fields."""
         state = "text" if self.text_state else self.fields
         return fingerprint([state, sorted(question.fingerprint for question in self.questions)])
 
     @cached_property
     def rules_fingerprint(self) -> str:
-        """Changes with the rules or what counts as right under them, but not with a threshold's value or a reason."""
+        """A hash of the rules and what counts as right under them, without the thresholds' values or the reasons."""
         policy = self.canonical.policy
         unsaid = {"default_reason": True, "rules": {"__all__": {"reason"}}}
         decisions = [decision.model_dump(exclude=unsaid) for decision in policy.decisions]  # type: ignore[arg-type]

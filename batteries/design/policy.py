@@ -289,7 +289,7 @@ T = TypeVar("T")
 
 
 def find(kind: type[T], tree: object) -> Iterator[T]:
-    """Every node of one kind in a policy or any part of it, in reading order."""
+    """Find every node of one kind in a policy or any part of it, in reading order."""
     if isinstance(tree, kind):
         yield tree
     if isinstance(tree, Value):
@@ -301,7 +301,7 @@ def find(kind: type[T], tree: object) -> Iterator[T]:
 
 
 def rewrite(tree: T, change: Callable[[Value], Value]) -> T:
-    """A copy in which every node, leaves first, has gone through `change`."""
+    """Make a copy in which every node, leaves first, has gone through `change`."""
     result: Any = tree
     if isinstance(tree, tuple):
         result = tuple(rewrite(child, change) for child in tree)

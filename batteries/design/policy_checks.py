@@ -30,7 +30,7 @@ RESERVED_OUTCOMES = ("undecided", "not applicable")
 
 
 def parts(decision: Decision) -> Iterator[tuple[str, object]]:
-    """Each part of a decision that can read something, with its name in a message."""
+    """List each part of a decision that can read something, with its name in a message."""
     yield f"the condition of “{decision.name}”", decision.only_when
     for number, rule in enumerate(decision.rules, 1):
         yield f"rule {number} of “{decision.name}”", rule

@@ -62,7 +62,7 @@ class _Question(Value):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Covers all that the model sees: the wording and the order of options, but not the key."""
+        """A hash of all that the model sees: the wording and the order of options, but not the key."""
         return fingerprint(self.body)
 
 
@@ -147,5 +147,5 @@ Question = Annotated[Noul | Choice | Score, Field(discriminator="kind")]
 
 
 def answer_names(question: Question) -> tuple[str, ...]:
-    """What a question can come out as. Label and answer codes index into this."""
+    """List what a question can come out as. Label and answer codes index into this."""
     return ("false", "true") if isinstance(question, Noul) else question.names

@@ -22,7 +22,7 @@ def write_json(battery: Battery) -> str:
 
 
 def from_document(document: Any, name: str = "battery") -> Battery:
-    """`name` is used when the document has none."""
+    """Read a battery, a request or bare questions. `name` is used when the document has none."""
     if not isinstance(document, dict) or not document:
         raise BadInput("A battery file holds a JSON object: a battery, a request, or questions under their keys.")
     if "format" in document and not isinstance(document["format"], dict):
@@ -50,7 +50,7 @@ def questions_from(bodies: dict[str, Any]) -> tuple[Question, ...]:
 
 
 def question_from(key: str, body: Any) -> Question:
-    """One question, from its body in a request."""
+    """Read one question from its body in a request."""
     if not isinstance(body, dict) or body.get("type") not in ("noul", "choice", "score"):
         raise BadInput(f"The question “{key}” needs a “type” of noul, choice or score.")
     if extra := sorted(body.keys() - {"type", "instructions", "criteria"}):
@@ -73,7 +73,7 @@ def question_from(key: str, body: Any) -> Question:
 
 
 def _rungs(descriptions: list[Any]) -> list[Option]:
-    """Rungs have no names in a request. Short descriptions lend theirs."""
+    """Make rungs from descriptions. A request gives them no names, so short descriptions lend theirs."""
     short = all(isinstance(d, str) and re.fullmatch(r"[A-Za-z]\w*( \w+){0,2}", d, re.ASCII) for d in descriptions)
     rungs: list[Option] = []
     for position, description in enumerate(descriptions):

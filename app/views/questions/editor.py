@@ -1,6 +1,5 @@
 """The editor of one question."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import streamlit as st
 from batteries.base.ids import new_id
 from batteries.design import edits
 from batteries.design.questions import Noul, Question
-from ui import buttons, fields, focus, notices, page, pick, session
+from ui import buttons, fields, focus, notices, pick, session
 from ui.findings import Findings
 from ui.wording import content_field, is_structured
 from views.questions import options
@@ -36,10 +35,6 @@ def _add(question: Question, summary: str, after: str | None = None) -> None:
     if fields.edit(summary, lambda battery: edits.add_question(battery, question, after)):
         pick.show("question", question.id)
         focus.send_to(fields.selector(f"key:{question.id}"))
-
-
-def open_on(question: Question, option_names: Sequence[str]) -> None:
-    page.open_question(question.id, option_names)
 
 
 def _follow_address(question: Question) -> None:
