@@ -26,7 +26,8 @@ _ACTS_ON = _sentence("{}: automatic, acting on {}.")
 _FIELD = _sentence("{} is the record's field {}.")
 #: Words that show a line to be meant as one of those sentences.
 _STATES_A_FACT = re.compile(r":\s+(automatic|handed)\b|\bact(s|ing) on\b|is the record's field")
-_THRESHOLDS = "# Thresholds. Moving one changes what is done with an answer, not what is asked."
+_HEADING = re.compile(r"#\s*Thresholds\b")
+_ABOUT_THRESHOLD = re.compile(r"#\s*named\s|#.*\bjudged\b")
 
 #: What to tell a user whose module says nothing about an outcome.
 HOW_TO_LIST = (
@@ -39,7 +40,7 @@ def facts_in_prose(text: str, tree: ast.Module) -> Facts | None:
     doc = ast.get_docstring(tree) or ""
     functions = {node.name: ast.get_docstring(node) or "" for node in tree.body if isinstance(node, ast.FunctionDef)}
     decided = {name: found[0][0][0] for name, each in functions.items() if (found := _read(_DECISION, each))}
-    if not (_TITLE.match(doc) or (decided and _THRESHOLDS in text)):
+    if not (_TITLE.match(doc) or decided):
         return None
     titles = _read(_TITLE, doc)
     names = {written[0]: name[0] for written, name in _read(_RENAMED_ENUM, doc)} | decided
@@ -99,16 +100,18 @@ def _decision(function: str, doc: str) -> DecisionFacts:
 
 
 def _threshold_comments(text: str, tree: ast.Module) -> dict[str, str]:
-    """Find the numbers that are assigned under the thresholds' heading, each with its line."""
+    """Find the numbers that stand under the thresholds' heading or have such a comment, each with its line."""
     rows, comments = re.split(r"\r\n?|\n", text), {}
     under_heading = False
     for node in tree.body:
-        under_heading = rows[node.lineno - 2] == _THRESHOLDS or (
+        under_heading = bool(_HEADING.match(rows[node.lineno - 2])) or (
             under_heading and isinstance(node, ast.Assign | ast.AnnAssign)
         )
         match node:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if under_heading:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
+                under_heading or _ABOUT_THRESHOLD.search(rows[node.lineno - 1])
+            ):
                 match value:
                     case ast.Constant(int() | float()) | ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
-                        comments[name] = rows[node.lineno - 1]
+                        comments[name] = " ".join(rows[node.lineno - 1].split())
     return comments

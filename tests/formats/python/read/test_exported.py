@@ -27,8 +27,9 @@ def test_a_module_of_the_first_release_keeps_its_meaning(target):
     assert_comes_back(BATTERY, released(target))
 
 
-def test_its_outcomes_outlast_a_new_title():
+def test_its_facts_outlast_a_new_title_and_heading():
     text = edited(released(), 'The battery "Order triage", exported by Battery Designer.', "Our triage.")
+    text = edited(text, "# Thresholds. Moving one", "# Moving one")
     assert_comes_back(BATTERY.replace(name="OrderTriage"), text)
 
 
