@@ -8,6 +8,7 @@ from typing import Any, Literal
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import as_truth, loose
 from batteries.data.field_values import as_number
+from batteries.design.examples import prose_in
 from batteries.design.policy import Decision
 from batteries.design.questions import Choice, Noul, Score
 from batteries.design.subjects import Subject, member_ids
@@ -103,7 +104,7 @@ def _spellings(subject: Choice | Score | Decision) -> list[tuple[Callable[[str],
     ways: list[tuple[Callable[[str], str], Sequence[str]]]
     ways = [(spell, tier) for spell in (str, loose, _whole, squashed) for tier in tiers]
     if not isinstance(subject, Decision):
-        ways.append((loose, [as_text(option.description or "") for option in subject.options]))
+        ways.append((loose, [as_text(prose_in(option.description) or "") for option in subject.options]))
     if isinstance(subject, Score):  # a rung named LEVEL_3 or "3 stars" answers to 3
         digits = [re.findall(r"\d+", name) for name in subject.names]
         if all(len(found) == 1 for found in digits):

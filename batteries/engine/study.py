@@ -10,6 +10,7 @@ import numpy as np
 from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.memo import Memoized, derived
 from batteries.data.answers import Column, Run
+from batteries.data.examples import example_rows
 from batteries.data.labels import Labels
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Decision, find
@@ -82,11 +83,26 @@ def count(codes: Codes, size: int) -> Rows:
 
 @dataclass(frozen=True, eq=False)
 class Study(Memoized):
-    """A run judged by its labels, from which every chart and report starts. `battery` may be newer than the run."""
+    """A run judged by its labels, from which every chart and report starts. `battery` may be newer than the run.
+
+    It drops the labels of the battery's examples and their copies, so that nothing can score them.
+    """
 
     battery: Battery
     run: Run
     labels: Labels
+
+    def __post_init__(self) -> None:
+        rows = self.example_rows
+        if len(rows) and any((codes[rows] >= 0).any() for codes in self.labels.codes.values()):
+            others = np.ones(len(self), bool)
+            others[rows] = False
+            object.__setattr__(self, "labels", self.labels.only(others))
+
+    @property
+    def example_rows(self) -> Rows:
+        """The records that are examples in the battery's wording, or copies of one. They count as unlabelled."""
+        return example_rows(self.battery, self.run.records)
 
     @classmethod
     def of(cls, battery: Battery, run: Run) -> "Study":

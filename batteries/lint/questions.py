@@ -8,6 +8,7 @@ from batteries.base.jsontext import as_text
 from batteries.base.typed import loose
 from batteries.base.values import Content
 from batteries.design.battery import Battery
+from batteries.design.examples import examples_in, prose_in
 from batteries.design.questions import Choice, Noul, Question, Score
 from batteries.lint.finding import Finding, Part
 from batteries.lint.phrases import NEGATION, phrases_in, strings, tidy
@@ -69,6 +70,11 @@ def _plain_text(content: Content | None) -> str:
     return tidy(" ".join(strings(content))).lower()
 
 
+def _plain_prose(description: Content | None) -> str:
+    """Give a description as plain text. Its examples are what records say, and so no wording to find fault with."""
+    return _plain_text(prose_in(description))
+
+
 @lru_cache(maxsize=2048)
 def _own_findings(key: _QuestionKey) -> tuple[Finding, ...]:
     """Find what depends on nothing but the question, so that an edit rechecks that question alone."""
@@ -76,12 +82,12 @@ def _own_findings(key: _QuestionKey) -> tuple[Finding, ...]:
     kind = "noul" if isinstance(question, Noul) else "instructions"
     found = [*_phrases(question, question.instructions, kind, "instructions"), *_instructions(question)]
     if isinstance(question, Noul):
-        found += _phrases(question, question.true, "criterion", "true")
-        found += _phrases(question, question.false, "criterion", "false")
+        found += _phrases(question, prose_in(question.true), "criterion", "true")
+        found += _phrases(question, prose_in(question.false), "criterion", "false")
         return (*found, *_criteria(question))
     for option in question.options:
         kind = "rung" if isinstance(question, Score) else "criterion"
-        found += _phrases(question, option.description, kind, "description", option.id)
+        found += _phrases(question, prose_in(option.description), kind, "description", option.id)
     return (*found, *_options(question))
 
 
@@ -114,8 +120,8 @@ def _instructions(question: Question) -> Iterator[Finding]:
 
 
 def _criteria(noul: Noul) -> Iterator[Finding]:
-    asked, true, false = _plain_text(noul.instructions), _plain_text(noul.true), _plain_text(noul.false)
-    if true and true == false:
+    asked, true, false = _plain_text(noul.instructions), _plain_prose(noul.true), _plain_prose(noul.false)
+    if true and true == false and examples_in(noul.true) == examples_in(noul.false):
         message = "The criteria for true and false are the same."
         yield _finding(noul, "same-wording", message, "Say what tells a no from a yes.", "false")
     elif _swapped(asked, true, false):
@@ -146,9 +152,8 @@ def _options(question: Choice | Score) -> Iterator[Finding]:
             message = f"It has the same description as “{original}”."
             yield _finding(question, "same-wording", message, "Say what sets it apart.", "description", option.id)
     if isinstance(question, Score):
-        vague = [
-            text for text in map(_plain_text, question.body["criteria"]) if len(text) < 40 and _DEGREE.fullmatch(text)
-        ]
+        rungs = (_plain_text(rung) for rung in question.body["criteria"] if not examples_in(rung))
+        vague = [text for text in rungs if len(text) < 40 and _DEGREE.fullmatch(text)]
         if vague:
             message = f"Rungs such as “{vague[0]}” give only a number or a degree, and each rung is judged alone."
             fix = "Describe what can be seen at each rung, such as “Work has stopped”."
@@ -160,6 +165,6 @@ def _has_way_out(key: _QuestionKey) -> bool:
     """Tell whether a Choice has an option for records that no other fits."""
     assert isinstance(key.question, Choice)
     return any(
-        _WAY_OUT_NAME.search(loose(option.name)) or _WAY_OUT_DESCRIPTION.search(_plain_text(option.description))
+        _WAY_OUT_NAME.search(loose(option.name)) or _WAY_OUT_DESCRIPTION.search(_plain_prose(option.description))
         for option in key.question.options
     )

@@ -18,6 +18,7 @@ from batteries.data.records import CONTENT, Record, Records
 from batteries.data.request import NEWEST_MODEL, state_for
 from batteries.data.token_limits import MAX_TOKENS, MAX_TOKENS_WITH_ONE_QUESTION, estimate_tokens
 from batteries.design.battery import Battery
+from batteries.design.examples import prose_in
 from batteries.design.models import is_alias
 from batteries.design.policy import Field, find
 from batteries.design.questions import Noul, Question
@@ -111,7 +112,7 @@ def _paths(battery: Battery, question: Question, sent: tuple[str, ...], sample: 
     """Check the paths in backticks. Options' descriptions are left alone: there, backticks usually mark a literal."""
     texts: dict[Part, Content | None] = {"instructions": question.instructions}
     if isinstance(question, Noul):
-        texts |= {"true": question.true, "false": question.false}
+        texts |= {"true": prose_in(question.true), "false": prose_in(question.false)}
     literals = {"state", "true", "false", "null", *(() if isinstance(question, Noul) else question.names)}
     for part, content in texts.items():
         for path in dict.fromkeys(path for text in strings(content) for path in _PATH.findall(text)):
