@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.typed import loose
+from batteries.data.field_values import is_blank, read_number
 from batteries.design.imported import Imported
 from batteries.formats.load import MAX_BYTES
 from batteries.formats.records.options import ReadOptions
@@ -122,6 +124,11 @@ def _lists(records: Iterable[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _text_fields(objects: Iterable[dict[str, Any]]) -> list[str]:
-    """List the keys that hold text, apart from an id and labels."""
-    keys = dict.fromkeys(key for each in objects for key, value in each.items() if isinstance(value, str))
+    """List the keys that mostly hold text, apart from an id and labels. A number may be spelled as text."""
+    margins = Counter[str]()
+    for each in objects:
+        for key, value in each.items():
+            if not is_blank(value):
+                margins[key] += 1 if isinstance(value, str) and read_number(value) is None else -1
+    keys = (key for key, margin in margins.items() if margin > 0)
     return [key for key in keys if loose(key) != "id" and not _LABELS.fullmatch(loose(key))]

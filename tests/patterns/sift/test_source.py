@@ -49,8 +49,9 @@ def started(text, encoding="utf-8"):
         as_lines(FLAT),
         as_lines(LINES),
         as_table(FLAT),
+        as_table([FLAT[0] | {"budget": "n/a"}, FLAT[1] | {"budget": "$50"}, FLAT[2]]),
     ],
-    ids=["one", "array", "wrapped", "first empty", "array of lines", "flat lines", "lines", "table"],
+    ids=["one", "array", "wrapped", "first empty", "array of lines", "flat lines", "lines", "table", "untidy"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_records_are_read_as_records_and_no_label_or_meta_is_sent(text, encoding):
