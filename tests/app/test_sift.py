@@ -2,6 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from batteries.backends.endpoint import Endpoint
+from batteries.backends.live import Live
+from batteries.backends.runner import ask
+from batteries.data.records import Record, Records
 from batteries.design import edits
 from batteries.engine.study import Study
 from batteries.patterns.sift.figures import Figures
@@ -11,6 +15,7 @@ from batteries.store import versions
 from batteries.workflows.adding import add_battery
 from batteries.workflows.samples import install_sample
 from tests.support.exported import loaded
+from tests.support.patterned import start
 from tests.support.sifting import called, comparable, result_of, sample, serve_sample, unanswered
 
 
@@ -91,3 +96,16 @@ def test_a_level_by_itself_opens_on_every_page(level, app, workspace):
         errors = app.main.locator("[data-testid=stAlertContentError], [data-testid=stException]").all_inner_texts()
         # The preview of a request says why there is none.
         assert not [error for error in errors if title != "Questions" or ONE_LEVEL not in error], title
+
+
+def test_an_empty_list_is_not_called_unanswered(app, workspace, standin):
+    battery = start("sift", ["saw", "drill"]).battery
+    records = Records.of(Record(str(len(items)), {"request": "Cut", "items": items}) for items in ([], ["saw"]))
+    saved, _ = add_battery(workspace, battery, "Made", "Two", ask(battery, records, Live(Endpoint.at())))
+    workspace.prefer("battery", saved.id)
+    workspace.release()
+    app.open("pattern")
+    app.sees("The list is empty, so nothing was asked.")
+    assert "unanswered" not in app.main.inner_text().lower()
+    app.go("Run")
+    app.sees("2 answered")
