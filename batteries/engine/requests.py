@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
+from batteries.base.arrays import Codes
 from batteries.base.errors import BadInput
+from batteries.data.answers import Run
+from batteries.data.counts import Result
 from batteries.data.records import Record, Records
 from batteries.data.request import DEFAULT_FIELD, Request, model_for, state_for
 from batteries.design.battery import Battery
@@ -54,3 +59,14 @@ def placeholder_state(battery: Battery) -> dict[str, Any]:
     """Make up a state, for a preview without records."""
     chain = chain_of(battery)
     return {**dict.fromkeys(battery.fields or (DEFAULT_FIELD,), "…"), **(chain.placeholder if chain else {})}
+
+
+def results_of(run: Run) -> Codes:
+    """Give each record's `Result`. One with nothing to ask, such as an empty list, is answered without a request."""
+    results = run.results()
+    if chain_of(run.battery):
+        unanswered = np.flatnonzero(results == Result.UNANSWERED).tolist()
+        for request in requests_for(run.battery, run.records, unanswered):
+            if not (request.questions or request.problem):
+                results[request.row] = Result.ANSWERED
+    return results
