@@ -55,11 +55,13 @@ class Outlook(Value):
         """Say how many are automated and wrong, and at what cost."""
         volume, now, before = self.volume, self.certified, self.before
         automated = round(now.automated * volume)
-        wrong = f"About {now.wrong * volume:,.0f} of those are wrong, and" if now.wrong else "None tested was wrong;"
+        bound = f"at most {automated * error_limit:,.0f}"
         sentences = [
             f"Of {counted(volume, noun)}, about {automated:,} are automated, "
             f"and {now.by_hand * volume:,.0f} go to a person instead of all {volume:,}.",
-            f"{wrong} at most {automated * error_limit:,.0f}{'' if now.wrong else ' of those are'}.",
+            f"About {now.wrong * volume:,.0f} of the automated ones are wrong, and {bound}."
+            if now.wrong
+            else f"None was wrong in the test, and {bound} of the automated ones are.",
         ]
         if self.model_cost is not None:
             sentences += [f"Asking the model costs about {dollars(self.model_cost * volume)}."]

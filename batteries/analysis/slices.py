@@ -25,7 +25,9 @@ from batteries.engine.study import Study
 
 #: A column with more values is cut into ranges if it holds numbers, and otherwise keeps its commonest values.
 MAX_SLICES = 30
-_RANGES, _MAX_NAMED, _HEAD = 5, 4, 1000
+_RANGES, _MAX_NAMED, _MIN_JUDGED = 5, 4, 20
+# Which columns there are is judged by this many records.
+_HEAD = 1000
 # The chance of calling any slice worse when none is.
 _RISK = 0.05
 
@@ -76,8 +78,8 @@ class Findings:
     wrong: int
 
     def sentences(self) -> list[str]:
-        """Say which slices are worse, and which are too thin to know. It says nothing if there are no slices."""
-        if not (self.looked_at and self.judged):
+        """Say which slices are worse, and which are too thin to know. With hardly any labels it says nothing."""
+        if not self.looked_at or self.judged < _MIN_JUDGED:
             return []
         sentences = [
             f"Where {each}, {out_of(each.wrong, each.judged)} automated are wrong, "

@@ -93,7 +93,3 @@ def _stored(battery: str, record_set: str | None, records: str, *row: Any) -> St
         labelled=labelled or b"",
         made_at=made_at,
     )
-
-
-def record(workspace: Workspace, study: object, attempt: object, battery_id: str = "") -> Workspace:
-    return workspace

@@ -8,7 +8,7 @@ tune_run(workspace, whole, goal).certificate        # keeps the attempt, and uns
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -327,15 +327,3 @@ def _seals_half(study: Study, place: Place) -> bool:
     if place.record_set:
         return len(study.whole_run) >= MIN_TO_SEAL
     return bool(provenance.sealed(study.run.records).any())
-
-
-@dataclass(frozen=True)
-class _Old:
-    tuned: Tuned
-
-    def within(self, whole: Battery) -> Tuned:
-        return self.tuned
-
-
-def tune(study: Study, decision: Decision, limits: Limits, locked: Any, keep: Any) -> _Old:
-    return _Old(tune_run(Workspace.at(), study, Goal(limits=limits, decision=decision.name, locked=tuple(locked))))

@@ -15,11 +15,12 @@ from batteries.analysis.tuning.counting import Counts
 from batteries.analysis.tuning.sequence import p_values, passed
 from batteries.base.arrays import Floats, Rows
 
-_SIMULATIONS, _MAX_STARTS, _BINS = 200, 16, 4
-#: Parts of the risk that are placed in turn, each where it adds most to the mean automation.
-_PLACED = (0.5, 0.3, 0.16)
-#: The rest goes to these parts of the greatest automation, in case no simulation is like the truth.
-_SPREAD = {0.25: 0.005, 0.5: 0.005, 0.75: 0.005, 1.0: 0.025}
+_SIMULATIONS, _MAX_STARTS = 400, 24
+#: Parts of the risk that are placed in turn, each where it adds most to the mean automation. The rest goes to the
+#: loosest candidate, in case no simulation is like the truth.
+_PLACED = (0.93, 0.05)
+# A pair of floor and factor weighs as much as this many mistakes among the records that one candidate adds.
+_FIRMNESS = 3
 
 _FLOORS, _FACTORS = (
     grid.ravel() for grid in np.meshgrid(np.geomspace(0.001, 0.4, 48), np.append(0, np.geomspace(0.15, 8, 23)))
@@ -27,10 +28,15 @@ _FLOORS, _FACTORS = (
 
 
 def _log_prior() -> Floats:
-    """Weigh floors around 1.2%, and factors around 1; a factor of 0 is an error that the doubt says nothing of."""
-    floors = -0.5 * (np.log(_FLOORS / 0.012) / 1.4) ** 2
-    factors = np.where(_FACTORS > 0, -0.5 * (np.log(np.maximum(_FACTORS, 0.01)) / 0.7) ** 2, 0)
-    return np.asarray(floors + factors)
+    """Weigh each pair of floor and factor.
+
+    Floors are mostly near 2.5%. Up to there, the error often hardly rises with the doubt, which is a factor of 0. A
+    model with a higher floor is overconfident throughout, so the factor grows with it.
+    """
+    height = np.log(_FLOORS / 0.025)
+    floors, excess = np.logaddexp(-0.5 * (height / 0.8) ** 2, -4.5), height.clip(0)
+    rising = -0.5 * ((np.log(np.maximum(_FACTORS, 0.01) / 0.7) - excess) / 0.8) ** 2
+    return np.asarray(floors + np.where(_FACTORS > 0, rising, 2 - 3 * excess))
 
 
 _LOG_PRIOR = _log_prior()
@@ -73,8 +79,7 @@ class Forecast:
         simulated = [_simulated(*each, random) for each in zip(self._expected, self._errors, sizes, strict=True)]
         p, automated = p_values(simulated, limits), self.automated[self._places]
         risks = np.zeros(len(self._places))
-        np.add.at(risks, np.searchsorted(automated, np.array([*_SPREAD]) * automated[-1]), [*_SPREAD.values()])
-        risks *= risk
+        risks[-1] = (1 - sum(_PLACED)) * risk
         for part in _PLACED:
             options = risks[:, None] + np.eye(len(risks)) * part * risk
             reached = (passed(p[:, None], options[:, :, None]) * automated[:, None, None]).max(axis=0)
@@ -93,20 +98,23 @@ def _spread(automated: Floats, parts: Floats) -> Rows:
 
 
 def _errors(expected: Counts, labelled: Counts) -> Floats:
-    """Draw each candidate's true error for each simulation."""
-    stated = expected.wrong / np.maximum(expected.scored, 1e-9)
-    weights = _LOG_PRIOR
-    if labelled.scored[-1]:
-        # Each candidate automates nearly all that the one before does, so the differences are separate samples.
-        ends = _spread(labelled.scored, np.arange(1, _BINS + 1) / _BINS)
-        scored = np.maximum.accumulate(labelled.scored[ends])
-        cases, doubt = np.diff(scored, prepend=0), np.diff(stated[ends] * scored, prepend=0)
-        wrong = np.diff(labelled.wrong[ends], prepend=0).clip(0, cases)
-        rate = (_FLOORS[:, None] + _FACTORS[:, None] * (doubt / np.maximum(cases, 1e-9)).clip(0)).clip(max=0.95)
-        weights = weights + np.log(rate) @ wrong + np.log1p(-rate) @ (cases - wrong)
+    """Draw each candidate's true error for each simulation.
+
+    A candidate automates nearly all that the one before does, so what each adds is taken as a sample of its own.
+    """
+    added, stated, cases, wrong = (
+        np.diff(np.maximum.accumulate(counts), prepend=0)
+        for counts in (expected.scored, expected.wrong, labelled.scored, labelled.wrong)
+    )
+    rates = (_FLOORS[:, None] + _FACTORS[:, None] * stated / np.maximum(added, 1e-9)).clip(max=0.9)
+    # Each sample's rate strays from the pair's by a gamma factor, so that many labels outweigh any pair.
+    means = rates * cases
+    weights = _LOG_PRIOR + np.log(rates) @ wrong - np.log(_FIRMNESS + means) @ (_FIRMNESS + wrong)
     cumulative = np.cumsum(np.exp(weights - weights.max()))
     drawn = np.searchsorted(cumulative, (np.arange(_SIMULATIONS) + 0.5) / _SIMULATIONS * cumulative[-1])
-    return np.asarray((_FLOORS[drawn] + _FACTORS[drawn] * stated[:, None]).clip(max=0.95))
+    strays = np.random.default_rng(1).gamma(_FIRMNESS + wrong, 1 / (_FIRMNESS + means[drawn]))
+    mistakes = ((rates[drawn] * strays).clip(max=1) * added).cumsum(axis=1)
+    return np.asarray(mistakes / np.maximum(added.cumsum(), 1e-9)).T
 
 
 def _simulated(expected: Counts, errors: Floats, size: float, random: np.random.Generator) -> Counts:

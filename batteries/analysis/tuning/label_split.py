@@ -164,7 +164,7 @@ def _held_out(size: int, others: int, with_labels: int, free: int, *, only_seale
         return max(size // 4 - with_labels, 0)
     if enough:
         return 0
-    wanted = max(size // 8, 20) if free == 1 else size // 4
+    wanted = max(size // 8, 20) if free == 1 else max(size // 6, 30)
     return max(min(wanted, -(-size // 3)) - others, 0)
 
 

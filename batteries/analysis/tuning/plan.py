@@ -15,7 +15,8 @@ from batteries.base.words import counted
 from batteries.data import provenance
 
 # Labels are enough at this part of the chance that any number of them has, which must itself be better than even.
-_ENOUGH, _REACHABLE, _OUT_OF_REACH = 0.87, 0.6, 0.05
+_ENOUGH, _REACHABLE, _OUT_OF_REACH = 0.93, 0.6, 0.05
+_LIKELY = 0.8
 # The numbers of labels that are considered: this many steps up from where a flawless test first passes.
 _STEP, _STEPS, _LATER_LOOKS, _MIN_MORE = 1.15, 38, 12, 10
 _DRAWN_POINTS, _CANDIDATES_ROUTED = 10, 6
@@ -163,7 +164,7 @@ class Plan:
             other = trial.at(error)
             risk = other.risk(len(other.split.tested))
             chance = self._forecast.prospect(trial.sizes(trial.split), other.tested_limits, risk).chance
-            return chance >= _ENOUGH and not other.hopeless
+            return chance >= _LIKELY and not other.hopeless
 
         looser = [error for error in ERROR_LIMITS if error > trial.limits.error]
         at = bisect_left(looser, True, key=likely) if len(trial.split.tested) else len(looser)

@@ -16,7 +16,7 @@ from batteries.analysis.tuning.guide import guide
 from batteries.analysis.tuning.label_split import LabelSplit, Supply, pool_size, split_labels
 from batteries.analysis.tuning.looks import Look
 from batteries.analysis.tuning.search import Frontier, harm_under, search
-from batteries.analysis.tuning.sequence import p_values, passed
+from batteries.analysis.tuning.sequence import p_values
 from batteries.analysis.tuning.space import Freedom, freedom, unlocked
 from batteries.base.arrays import Mask, Rows
 from batteries.base.ids import fingerprint
@@ -175,7 +175,7 @@ class Trial(Memoized):
             for counts in self.count(split.tested, judged=False)
         ]
         tested = counted(len(split.tested), f"independent {noun}")
-        if not passed(p_values(flawless, self.tested_limits), self.prospect.risks).any():
+        if p_values(flawless, self.tested_limits).min() >= self.risk(len(split.tested)):
             return f"No result could pass: {tested} cannot show that, even if none is wrong.{self._why_few()}"
         if np.count_nonzero(split.usable) >= MIN_LABELS and self.prospect.chance < _HOPELESS:
             return f"To judge by the other labels, a test of {tested} has almost no chance.{self._why_few()}"
@@ -194,7 +194,7 @@ class Trial(Memoized):
         split = self.split
         if split.candidates_for_test < 1.2 * len(split.tested):
             return ""
-        return f" Copies count once, and so do the {self.parts}."
+        return f" The {self.parts} count as one at most." if split.longest > 1 else " Copies count once."
 
     @property
     def parts(self) -> str:
