@@ -56,15 +56,18 @@ class Prospect:
 class Forecast:
     """The candidates' true errors, as far as they are known before the test."""
 
-    def __init__(self, expected: Sequence[Counts], labelled: Sequence[Counts]) -> None:
-        """Both have an entry for each group: the guide's counts, and those on the labels that may be read."""
+    def __init__(self, expected: Sequence[Counts], labelled: Sequence[Counts], unfitted: float) -> None:
+        """Both have an entry for each group: the guide's counts, and those on the labels that may be read.
+
+        `unfitted` is the share of those labels that the candidates were not fitted to.
+        """
         self._records = sum(counts.decided[0] for counts in expected)
         #: Each candidate's share of the records that it automates.
         self.automated: Floats = np.sum([counts.automated for counts in expected], axis=0) / max(self._records, 1)
         self._places = _spread(self.automated, np.linspace(0, 1, _MAX_STARTS))
         self._expected = [counts[self._places] for counts in expected]
         self._errors = [
-            _errors(prior, real[self._places]) for prior, real in zip(self._expected, labelled, strict=True)
+            _errors(prior, real[self._places], unfitted) for prior, real in zip(self._expected, labelled, strict=True)
         ]
 
     def loosest_plausible(self, limit: float) -> int:
@@ -97,7 +100,7 @@ def _spread(automated: Floats, parts: Floats) -> Rows:
     return np.unique(np.searchsorted(np.maximum.accumulate(automated), wanted).clip(max=len(automated) - 1))
 
 
-def _errors(expected: Counts, labelled: Counts) -> Floats:
+def _errors(expected: Counts, labelled: Counts, unfitted: float) -> Floats:
     """Draw each candidate's true error for each simulation.
 
     A candidate automates nearly all that the one before does, so what each adds is taken as a sample of its own.
@@ -107,14 +110,22 @@ def _errors(expected: Counts, labelled: Counts) -> Floats:
         for counts in (expected.scored, expected.wrong, labelled.scored, labelled.wrong)
     )
     rates = (_FLOORS[:, None] + _FACTORS[:, None] * stated / np.maximum(added, 1e-9)).clip(max=0.9)
-    # Each sample's rate strays from the pair's by a gamma factor, so that many labels outweigh any pair.
+    # Each sample's rate strays from the pair's by a gamma factor.
     means = rates * cases
     weights = _LOG_PRIOR + np.log(rates) @ wrong - np.log(_FIRMNESS + means) @ (_FIRMNESS + wrong)
     cumulative = np.cumsum(np.exp(weights - weights.max()))
     drawn = np.searchsorted(cumulative, (np.arange(_SIMULATIONS) + 0.5) / _SIMULATIONS * cumulative[-1])
-    strays = np.random.default_rng(1).gamma(_FIRMNESS + wrong, 1 / (_FIRMNESS + means[drawn]))
+    random = np.random.default_rng(1)
+    strays = random.gamma(_FIRMNESS + wrong, 1 / (_FIRMNESS + means[drawn]))
     mistakes = ((rates[drawn] * strays).clip(max=1) * added).cumsum(axis=1)
-    return np.asarray(mistakes / np.maximum(added.cumsum(), 1e-9)).T
+    modelled = mistakes / np.maximum(added.cumsum(), 1e-9)
+
+    # No pair may fit, so many labels speak for themselves: by Jeffreys' posterior, in Wilson and Hilferty's form.
+    shape, normal = labelled.wrong + 0.5, random.standard_normal((_SIMULATIONS, 1))
+    observed = shape * (1 - 1 / (9 * shape) + normal / np.sqrt(9 * shape)).clip(0) ** 3 / (labelled.scored + 1)
+    evidence = modelled.mean(axis=0) * labelled.scored
+    trust = unfitted * evidence / (evidence + _FIRMNESS)
+    return np.asarray((1 - trust) * modelled + trust * observed).clip(max=1).T
 
 
 def _simulated(expected: Counts, errors: Floats, size: float, random: np.random.Generator) -> Counts:

@@ -17,10 +17,11 @@ from batteries.data.split import Hashes
 FIRST_SHARE = 0.8
 #: The error limits that a later attempt can test, beside the first attempt's own.
 ERROR_LIMITS = tuple(percent / 100 for percent in (0.1, 0.2, 0.5, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50))
-# Each weight is a distribution: over stages of growth, steps from the first limit, and attempts at one look.
-_GROWTH, _PER_STAGE, _PER_STEP = 1.5, 0.75, 0.75
-_SAME_LIMIT, _LOOSER, _STRICTER = 0.45, 0.45, 0.1
-_FIRST_VISIT = 0.75
+_GROWTH = 1.5
+#: The later looks' parts, by whether there are more labels than at first, and whether the limit is another.
+_PARTS = {(True, False): 0.45, (False, True): 0.35, (True, True): 0.15, (False, False): 0.05}
+# Within a part, the weight falls off with each stage of growth and each step from the first limit.
+_PER_STAGE, _PER_STEP, _LOOSER, _FIRST_VISIT = 0.7, 0.8, 0.9, 0.9
 # Sets of records that share less than this have only their stock messages in common.
 _OVERLAP = 0.1
 
@@ -77,7 +78,7 @@ def share_of(series: Sequence[Look], size: int, error: float) -> float:
         return FIRST_SHARE
     place = _place(series, size, error)
     visits = sum(_place(series, look.size, look.error) == place for look in series)
-    return (1 - FIRST_SHARE) * _weight(*place, visits) / (1 - _weight(0, 0, 0))
+    return (1 - FIRST_SHARE) * _weight(*place, visits)
 
 
 def planned_sizes(series: Sequence[Look], size: int, count: int) -> list[int]:
@@ -105,7 +106,12 @@ def _place(series: Sequence[Look], size: int, error: float) -> tuple[int, int]:
 
 
 def _weight(stage: int, steps: int, visits: int) -> float:
-    by_size = (1 - _PER_STAGE) * _PER_STAGE**stage
-    by_limit = (_LOOSER if steps > 0 else _STRICTER) * (1 - _PER_STEP) * _PER_STEP ** (abs(steps) - 1)
-    by_visit = (1 - _FIRST_VISIT) / (visits * (visits + 1)) if visits else _FIRST_VISIT
-    return by_size * (by_limit if steps else _SAME_LIMIT) * by_visit
+    """Weigh a look that has been visited some times before. All but the very first attempt sum to less than 1."""
+    weight = _PARTS[stage > 0, steps != 0]
+    if stage:
+        weight *= (1 - _PER_STAGE) * _PER_STAGE ** (stage - 1)
+    if steps:
+        weight *= (_LOOSER if steps > 0 else 1 - _LOOSER) * (1 - _PER_STEP) * _PER_STEP ** (abs(steps) - 1)
+    if not (stage or steps):  # the first attempt was the first visit
+        return weight / (visits * (visits + 1))
+    return weight * ((1 - _FIRST_VISIT) / (visits * (visits + 1)) if visits else _FIRST_VISIT)

@@ -15,7 +15,7 @@ from batteries.base.words import counted
 from batteries.data import provenance
 
 # Labels are enough at this part of the chance that any number of them has, which must itself be better than even.
-_ENOUGH, _REACHABLE, _OUT_OF_REACH = 0.93, 0.6, 0.05
+_ENOUGH, _REACHABLE, _OUT_OF_REACH = 0.92, 0.6, 0.05
 _LIKELY = 0.8
 # The numbers of labels that are considered: this many steps up from where a flawless test first passes.
 _STEP, _STEPS, _LATER_LOOKS, _MIN_MORE = 1.15, 38, 12, 10
@@ -198,7 +198,8 @@ class Plan:
             return f"The {counted(self.labels, 'label')} should do: they give {gain}."
         advice = f"About {more:,} more randomly chosen labels, {point.labels:,} in all, give {gain}."
         if self.more_records:
-            advice += f" The set has {self.unlabelled:,} left to label, so add {counted(self.more_records, noun)}."
+            left = f"Only {self.unlabelled:,} are" if self.unlabelled else "None is"
+            advice += f" {left} left to label, so add {counted(self.more_records, noun)}."
         return advice
 
     def sentences(self) -> list[str]:

@@ -27,7 +27,7 @@ from batteries.design.policy import Answer, Decision, find
 from batteries.engine.study import Study
 
 # A forecast from fewer labels than this never stops a test.
-MIN_LABELS, _HOPELESS = 30, 0.01
+MIN_LABELS, _HOPELESS = 50, 0.005
 #: The scope of the records' split and the candidates, which another error limit mostly leaves alone.
 _CANDIDATES = "candidates"
 
@@ -133,7 +133,10 @@ class Trial(Memoized):
         pool = self.supply.pool
         chosen = labelled[pool.rows]
         distinct = len(np.unique(pool.conversations[chosen & pool.first])) / max(int(chosen.sum()), 1)
-        return Forecast(self.expected, [counts.times(distinct) for counts in self.count(pool.rows[chosen])])
+        rows = pool.rows[chosen]
+        # Several thresholds can step round the few mistakes that the search saw. One cannot.
+        unfitted = 1 - self.split.usable[rows].mean() if len(self.thresholds.free) > 1 and len(rows) else 1
+        return Forecast(self.expected, [counts.times(distinct) for counts in self.count(rows)], unfitted)
 
     @derived(_CANDIDATES)
     def forecast(self) -> Forecast:
