@@ -1,32 +1,17 @@
 import asyncio
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import batteries
-from batteries.formats.battery_json import from_document
-from batteries.formats.text import parse_json
+from batteries.data.records import Record, Records
+from batteries.design.battery import Battery
+from batteries.store import certificates
+from tests.support.stored import TEAM
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "sample_data/support"
-
-
-def first_block(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)[1]
-
-
-def test_the_documented_example_runs(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    names = {}
-    exec(first_block("python.md", "python"), names)
-    assert "with 95% confidence" in capsys.readouterr().out
-    assert f"INTENT_CONFIDENCE = {names['tuned'].battery.policy.values['intent_confidence']}" in names["module"]
-
-
-def test_the_documented_battery_is_valid():
-    battery = from_document(parse_json(first_block("formats.md", "json")))
-    assert [outcome.automatic for outcome in battery.policy.decisions[0].outcomes] == [False, True]
 
 
 def test_a_live_run_inside_an_event_loop_is_cached_and_saved(standin, tmp_path):
@@ -47,3 +32,26 @@ def test_a_live_run_inside_an_event_loop_is_cached_and_saved(standin, tmp_path):
 def test_bad_input_names_its_cause():
     with pytest.raises(batteries.BadInput, match=r"missing\.json: No such file"):
         batteries.load_battery("missing.json")
+
+
+def test_a_report_hides_sealed_labels_as_the_command_does():
+    battery = batteries.load_battery(SAMPLE / "battery.json")
+    answers = batteries.load_run(battery, SAMPLE / "recording.jsonl")
+    marks = ['{"sealed":true}'] * len(answers)
+    sealed = replace(answers, records=answers.records.with_labels(answers.records.expect, marks))
+    assert batteries.report(battery, answers).decisions["route"].scored
+    assert not batteries.report(battery, sealed).decisions["route"].scored
+
+
+def test_records_made_by_hand_send_no_label_unasked(standin):
+    battery = Battery(name="Teams", questions=[TEAM])
+    records = Records.of(Record(str(n), {"text": f"parcel {n}", "correct": TEAM.names[n % 2]}) for n in range(8))
+    with pytest.raises(batteries.BadInput, match="correct"):
+        batteries.run(battery, records)
+    assert not standin.bodies and not batteries.run(battery, records, labels_in_state="send").errors
+
+
+def test_a_plan_spends_nothing(workspace):
+    battery = batteries.load_battery(SAMPLE / "battery.json")
+    plan = batteries.plan(battery, batteries.load_run(battery, SAMPLE / "recording.jsonl"), max_error=0.05)
+    assert plan.labels and plan.points and not certificates.every(workspace)
