@@ -9,7 +9,7 @@ STATEMENT = "BATTERIES_BEHIND_SIGN_IN"
 
 
 def refusal(address: str | None) -> str | None:
-    """Why the app may not serve at an address, if it may not. No address means every interface."""
+    """Say why the app may not serve at an address, if it may not. No address means every interface."""
     if (address and is_loopback(address)) or as_truth(os.environ.get(STATEMENT, "")):
         return None
     return (

@@ -4,7 +4,7 @@ import msgspec
 
 
 def to_json(value: object) -> str:
-    """Compact JSON with keys in their given order, which the model sees."""
+    """Write compact JSON with keys in their given order, which the model sees."""
     return msgspec.json.encode(value).decode()
 
 

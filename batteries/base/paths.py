@@ -6,7 +6,7 @@ from typing import Literal
 
 
 def shipped(folder: Literal["app", "sample_data"]) -> Path:
-    """Inside the package in a wheel, and beside it in a checkout."""
+    """Find a folder that is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
 

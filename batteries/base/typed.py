@@ -6,7 +6,7 @@ from batteries.base.jsontext import as_text
 
 
 def loose(text: str) -> str:
-    """A spelling under which `Delivery status ` and `delivery_status` are the same."""
+    """Give a spelling under which `Delivery status ` and `delivery_status` are the same."""
     return re.sub(r"[\s_-]+", " ", text).strip().casefold()
 
 

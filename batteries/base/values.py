@@ -23,12 +23,12 @@ class Value(BaseModel):
             raise BadInput(explain(error)) from None
 
     def replace(self, **changes: Any) -> Self:
-        """A changed copy. Unlike `model_copy`, it is validated and carries no cached properties over."""
+        """Make a changed copy. Unlike `model_copy`, it is validated and carries no cached properties over."""
         return self.parse({name: getattr(self, name) for name in type(self).model_fields} | changes)
 
 
 def explain(error: ValidationError) -> str:
-    """The first problem as one sentence. The input is left out, since it may be a record's text."""
+    """Put the first problem in one sentence. The input is left out, since it may be a record's text."""
     problem = error.errors(include_input=False)[0]
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
@@ -37,7 +37,7 @@ def explain(error: ValidationError) -> str:
 
 
 def with_id(data: Any, source: str) -> Any:
-    """An id defaults to the first name, so battery files are readable and can leave ids out."""
+    """Default an id to the first name, so that battery files are readable and can leave ids out."""
     if isinstance(data, dict) and not data.get("id") and source in data:
         return data | {"id": data[source]}
     return data

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 def percent(rate: float | None) -> str:
-    """Never rounded to a false 0% or 100%."""
+    """Write a rate as a percentage, never rounded to a false 0% or 100%."""
     if rate is None:
         return "–"
     return "<0.1%" if 0 < rate < 0.0005 else ">99.9%" if 0.9995 <= rate < 1 else f"{rate:.1%}"
@@ -22,9 +22,10 @@ def p_value(value: float | None) -> str:
     return "–" if value is None else "< 0.001" if value < 0.001 else f"= {value:.3f}"
 
 
-def listed(ids: Sequence[str], most: int = 5) -> str:
-    """The first few, in brackets after a space."""
-    return f" ({', '.join([*ids[:most], *['…'] * (len(ids) > most)])})" if ids else ""
+def listed(ids: Sequence[str], limit: int = 5) -> str:
+    """List the first few ids in brackets, after a space."""
+    shown = [*ids[:limit], "…"] if len(ids) > limit else ids
+    return f" ({', '.join(shown)})" if ids else ""
 
 
 def counted(number: int, noun: str) -> str:
@@ -32,7 +33,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def dollars(amount: float) -> str:
-    """Whole runs can cost less than a cent."""
+    """Write an amount of money, in parts of a cent where it is that small."""
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${max(amount, 0.0001):.4f}"
 
 
