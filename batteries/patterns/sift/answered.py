@@ -57,11 +57,13 @@ class Answered(Memoized):
     """A run's items and picks, as columns. No label, rule or threshold affects it."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
-        self._plan, self._requests = plan, StageRequests(plan)
-        self._sift_reader = cache(lambda size: LineReader(self._requests.sift_questions(size)))
+        self._plan = plan
+        # The caches must not refer to `self`, or only a full garbage collection would free its columns.
+        self._requests = requests = StageRequests(plan)
+        self._sift_reader = cache(lambda size: LineReader(requests.sift_questions(size)))
         # The items' words bear on whether an answer is stale, but not on how it is read.
-        self._blank_pick = cache(lambda size: self._requests.pick_question([""] * size))
-        self._pick_reader = cache(lambda size: LineReader([self._blank_pick(size)]))
+        self._blank_pick = blank_pick = cache(lambda size: requests.pick_question([""] * size))
+        self._pick_reader = cache(lambda size: LineReader([blank_pick(size)]))
         self._buffers = [(array("d"), (math.nan,) * width(question)) for question in plan.per_item]
         self._fields = tuple(name for name in plan.battery.fields if name != plan.spec.items)
 
