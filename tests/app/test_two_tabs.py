@@ -58,10 +58,11 @@ def read_back(workspace, battery_id):
     records, labels = StudyLoader(workspace).labelled(saved, record_set)
     workspace.release()
     team, values, [route] = saved.battery.by_id["team"], saved.battery.policy.values, saved.battery.policy.decisions
+    gates = {rule.id: values.get(getattr(rule.when.right, "name", None)) for rule in route.rules}
     return Model(
         team.instructions,
         {option.id: [option.name, option.description] for option in team.options},
-        {r.id: [r.when.op, values[r.when.right.name], route.outcome(r.outcome).name, r.reason] for r in route.rules},
+        {r.id: [r.when.op, gates[r.id], route.outcome(r.outcome).name, r.reason] for r in route.rules},
         {
             (records.ids[row], question.id): member_ids(question)[code]
             for question in saved.battery.questions
