@@ -99,10 +99,11 @@ def origin(run: Run) -> None:
             caveat = " ".join(caveats([source]))
             st.badge(plain(source), color="orange" if caveat else "green", help=plain(caveat) or None)
         unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors)
-        notes = [counted(len(run), levels_of(run.battery)[0].noun)]
+        level = levels_of(run.battery)[0]
+        notes = [counted(len(run), level.noun)]
         if run.errors:
             notes.append(f"{len(run.errors):,} failed")
-        if unanswered > 0:
+        if unanswered > 0 and level.battery is run.battery:  # a battery of several levels counts at each
             notes.append(f"{unanswered:,} unanswered")
         if len({source.model for source in run.sources} - {""}) > 1:
             notes.append("more than one model answered")

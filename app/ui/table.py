@@ -25,10 +25,12 @@ def choose(
     whole_rows: bool = False,
     widths: Iterable[int] = (),
     shades: Mapping[tuple[int, int], str] | None = None,
+    initial: tuple[int, int] | None = None,
 ) -> tuple[int, int] | None:
     """Draw the table, and return the chosen row and column. `key` must change when the rows become other rows.
 
     Every row goes to the browser, and it scrolls beyond `most_rows`. `widths` are in proportion to one another.
+    `initial` is chosen until the user chooses otherwise.
     """
     data = {
         "headings": list(headings),
@@ -40,8 +42,8 @@ def choose(
         "shades": {f"{row},{column}": colour for (row, column), colour in (shades or {}).items()},
     }
     name = f"table:{fingerprint(key)}"
-    data["chosen"] = st.session_state.get(name, {}).get("chosen")
-    chosen = _TABLE(key=name, data=data, on_chosen_change=lambda: None).get("chosen")
+    data["chosen"] = st.session_state.get(name, {}).get("chosen", initial)
+    chosen = _TABLE(key=name, data=data, default={"chosen": initial}, on_chosen_change=lambda: None).get("chosen")
     return (chosen[0], chosen[1]) if chosen else None
 
 
