@@ -110,6 +110,18 @@ def _chosen(found: list[Imported], wanted: str, file_name: str) -> Imported:
 
 
 def load_battery(path: Path | str) -> Battery:
+    """Read a battery from a file. Python is parsed, and never run.
+
+    Args:
+        path: A module, a battery's JSON, the service's questions or request, or a Siftline recipe. `"file.py:Name"`
+            picks one of a module's several batteries.
+
+    Returns:
+        The battery, with its rules and thresholds.
+
+    Raises:
+        BadInput: The file cannot be read, or holds no battery.
+    """
     return import_battery(path).battery
 
 
