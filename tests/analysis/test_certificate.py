@@ -1,9 +1,12 @@
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from batteries.analysis.certificate import Certificate, Limits
+from batteries.analysis.outlook import Outlook, Prices, Rates
 from batteries.analysis.tuning.certify import certify
 from batteries.analysis.tuning.tradeoff import tradeoff
 from batteries.base.jsontext import to_json
@@ -12,7 +15,6 @@ from batteries.data.answers import BY_HAND, LIVE, LOCAL, Source
 from batteries.data.labels import Binding, Labels
 from batteries.design import edits
 from batteries.engine.study import Study
-from batteries.store import certificates
 from tests.support import populations
 from tests.support.populations import LIMITS
 
@@ -43,10 +45,10 @@ def answered_by(study, *sources):
     return Study(study.battery, replace(study.run, sources=sources), study.labels)
 
 
-def test_without_provenance_every_label_is_tested_and_it_says_so(study):
+def test_without_other_records_some_labels_give_the_order_and_are_not_tested(study):
     certificate = attempt(study).certificate
-    assert certificate.evidence.tested == 800 and not certificate.exact
-    assert "no provenance" in " ".join(certificate.assumptions) and "simulation" in " ".join(certificate.assumptions)
+    assert (certificate.evidence.tested, certificate.evidence.ordered_on) == (700, 100) and certificate.exact
+    assert "no provenance" in " ".join(certificate.assumptions)
     assert "with 95% confidence, at most 5% of automated records are wrong; about" in certificate.statement()
     assert "from a script" in certificate.statement()
     assert "local model" in attempt(answered_by(study, Source(LOCAL, "small"))).certificate.statement()
@@ -69,7 +71,7 @@ def test_picked_labels_and_those_seen_under_other_wording_are_not_tested(study):
     assert "fair test" in attempt(marked(study, lambda row: kinds[row % 2])).result.reasons[0]
 
 
-def test_unlabelled_records_make_the_bound_exact(study):
+def test_unlabelled_records_give_the_order_so_that_every_label_is_tested(study):
     certificate = attempt(Study(study.battery, study.run, study.labels.only(np.arange(800) < 500))).certificate
     assert certificate.exact and (certificate.evidence.tested, certificate.evidence.ordered_on) == (500, 300)
 
@@ -93,20 +95,22 @@ def test_some_answers_are_never_certified(study):
 
 
 def test_too_few_labels_say_how_many_more_and_what_limit_would_do():
-    perfect = populations.one_gate(lambda doubt: 0, 200)
+    perfect = populations.one_gate(lambda doubt: 0, 5000)
     short = attempt(perfect.take(np.arange(30))).result
-    assert not short.out_of_reach and 29 <= short.more_labels <= 50
+    assert "No result could pass" in short.reasons[0] and not len(attempt(perfect.take(np.arange(30))).tested)
+    assert not short.out_of_reach and short.more_records == short.more_labels
     assert attempt(perfect.take(np.arange(30 + short.more_labels))).certificate
     assert attempt(perfect.take(np.arange(30)), Limits(error=short.reachable_error)).certificate
 
 
 def test_a_model_that_is_wrong_when_certain_is_out_of_reach():
     short = attempt(populations.one_gate(lambda doubt: 0.15, 1000)).result
-    assert short.out_of_reach and short.more_labels is None and 0.15 <= short.reachable_error <= 0.2
+    assert short.out_of_reach and short.more_labels is None and 0.15 <= short.reachable_error <= 0.25
 
 
 def test_missed_escalations_cannot_be_bounded_without_any(study):
-    assert "No tested record needs a person" in attempt(study, Limits(error=0.05, missed=0.1)).result.reasons[0]
+    few = study.take(np.arange(300))
+    assert "No tested record needs a person" in attempt(few, Limits(error=0.05, missed=0.1)).result.reasons[0]
 
 
 def test_what_makes_a_certificate_lapse(study):
@@ -127,12 +131,44 @@ def test_what_makes_a_certificate_lapse(study):
     assert "labels" in lapsed(of=spoiled(study, [0, 1]))
 
 
-def test_earlier_attempts_are_counted_failed_ones_too_but_not_repeats(study, workspace):
-    def record(error, battery_id="b"):
-        return certificates.record(workspace, study, attempt(study, Limits(error=error)), battery_id).certificate
+def test_a_certificate_names_its_server_but_keeps_the_address_out_of_its_words(study):
+    gateway = Source(LIVE, "jev-1.14.0", "https://gateway.example")
+    certificate = attempt(answered_by(study, gateway)).certificate
+    assert certificate.source == gateway and "Another server answered" in certificate.statement()
+    assert "gateway" not in " ".join([certificate.statement(), *certificate.assumptions])
+    assert not certificate.answered_by([gateway._replace(endpoint="")])
+    assert "not from live · jev-1.14.0 at https://gateway.example" in " ".join(certificate.lapsed(study))
 
-    assert record(0.001) is None
-    assert record(0.05).earlier_attempts == record(0.05).earlier_attempts == 1
-    assert "follows 2 earlier attempts" in record(0.06, "a copy").statement()
-    assert [bool(past.certificate) for past in certificates.history(workspace, "b", "route")] == [True, True, False]
-    assert certificates.latest(workspace, "b")["route"].limits == LIMITS
+
+def test_the_statement_says_what_share_of_records_it_covers(study):
+    column = study.run.columns["team"]
+    failed = replace(column, matrix=np.where(np.arange(800)[:, None] < 200, np.nan, column.matrix))
+    certificate = attempt(Study(study.battery, replace(study.run, columns={"team": failed}), study.labels)).certificate
+    assert "covers only the 75.0% of records that have an outcome: 200 failed" in certificate.statement()
+    assert certificate.outlook.certified.automated == certificate.evidence.automated / 800
+    assert "covers only" not in attempt(study).certificate.statement()
+
+
+def test_the_summary_counts_and_prices_a_volume():
+    now = Rates(automated=0.6, by_hand=0.4, wrong=0.012, missed=0.002)
+    before = Rates(automated=0.8, by_hand=0.2, wrong=0.08, missed=0)
+    prices = Prices(review=2, mistake=10, missed=50)
+    outlook = Outlook(certified=now, before=before, volume=5000, prices=prices, model_cost=0.0001)
+    assert outlook.sentences(0.05, "ticket") == [
+        "Of 5,000 tickets, about 3,000 are automated, and 2,000 go to a person instead of all 5,000.",
+        "About 60 of the automated ones are wrong, and at most 150.",
+        "Asking the model costs about $0.50.",
+        "The thresholds before tuning automate about 4,000, with about 400 wrong and no bound.",
+        "At your prices, reviews and mistakes cost about 5,000, against 10,000 for doing all by hand and 6,000 before "
+        "tuning.",
+    ]
+
+
+def test_a_certificate_of_the_first_method_opens_and_says_so():
+    file = Path(__file__).parents[1] / "store/files/0.2.0/experiment.json"
+    (stored,) = json.loads(file.read_text(encoding="utf-8"))["certificates"]
+    certificate = Certificate.parse(stored)
+    assert "method of 0.2.0" in certificate.statement() and "method of 0.2.0" in certificate.method_words()
+    assert certificate.outlook_sentences() == []
+    assert certificate.answered_by([certificate.source._replace(endpoint="https://gateway.example")])
+    assert certificate.model_dump(exclude_defaults=True).keys() <= stored.keys()

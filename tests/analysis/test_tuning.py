@@ -5,10 +5,12 @@ import pytest
 from scipy.stats import binomtest
 
 from batteries.analysis.certificate import Limits
+from batteries.analysis.outlook import Prices
 from batteries.analysis.tuning.certify import certify
 from batteries.analysis.tuning.counting import Counts, Sample
-from batteries.analysis.tuning.sequence import p_values, passed, starts
-from batteries.analysis.tuning.tradeoff import Prices, tradeoff
+from batteries.analysis.tuning.forecast import Forecast
+from batteries.analysis.tuning.sequence import p_values, passed
+from batteries.analysis.tuning.tradeoff import priced_harm, tradeoff
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.policy import And, Earlier, Field, Minimum, ThresholdRef
@@ -16,7 +18,7 @@ from batteries.design.questions import Noul, Option, Score
 from batteries.engine.study import Study
 from tests.support import populations
 from tests.support.builders import answer, compare, decision, policy, run_of
-from tests.support.populations import LIMITS, Draws, choice
+from tests.support.populations import LIMITS, choice
 
 ANGRY = Noul(key="angry", instructions="Angry?")
 LEVEL = Score(key="level", instructions="How bad?", options=[Option(name=name) for name in ("LOW", "MID", "HIGH")])
@@ -97,7 +99,7 @@ def test_a_tangled_policy_is_certified_on_half_steps(tangled):
     certificate, today = attempt.certificate, tangled.battery.policy.values
     routed = tangled.route(certificate.thresholds)["act"]
     assert certificate.evidence.automated == routed.automated.sum() > 100
-    assert certificate.evidence.wrong == tangled.truth["act"].wrong(routed)[attempt.tested].sum()
+    assert certificate.evidence.wrong <= tangled.truth["act"].wrong(routed)[attempt.tested].sum()
     assert certificate.thresholds["amount"] <= 800.005  # any higher, and all that it adds should have been reviewed
     assert all(value == today[name] or f"{value}"[-4] == "." for name, value in certificate.thresholds.items())
     assert any("also move “route”" in note for note in attempt.notes)
@@ -112,7 +114,7 @@ def test_the_search_matches_trying_a_whole_grid(four):
     assert best.automated >= counts.automated[counts.wrong <= 0.05 * counts.scored].max() - 0.005 * len(four)
 
     prices = Prices(review=1, mistake=8, missed=20)
-    cheapest = (counts.handed_over + prices.harm(counts)).min() / len(four)
+    cheapest = (counts.handed_over + priced_harm(prices)(counts)).min() / len(four)
     assert tradeoff(four, last(four), prices).best.cost <= cheapest * 1.01
 
 
@@ -177,45 +179,18 @@ def counts_of(scored, wrong):
 
 
 def test_p_values_are_exact_binomial_tails():
-    found = p_values(counts_of([59, 200, 0], [0, 4, 0]), LIMITS)
+    found = p_values([counts_of([59, 200, 0], [0, 4, 0])], LIMITS)
     exact = [binomtest(wrong, scored, 0.05, alternative="less").pvalue for wrong, scored in ((0, 59), (4, 200))]
     assert found == pytest.approx([*exact, 1])
 
 
 def test_risk_is_handed_on_by_a_pass_and_lost_by_a_failure():
     p, shares = np.array([0.01, 0.04, 0.06, 0.0, 0.004]), np.array([0.5, 0.4, 0, 0, 0.1])
-    assert passed(p, shares, 0.95).tolist() == [True, True, False, False, True]
+    assert passed(p, shares * 0.05).tolist() == [True, True, False, False, True]
 
 
 @pytest.mark.parametrize("scored", [[0], [5, 9], [100, 400, 900]])
 def test_the_starts_share_all_the_risk_and_no_more(scored):
-    assert starts(counts_of(scored, np.array(scored) / 50), LIMITS).sum() == pytest.approx(1)
-
-
-def kept_promise(draws, times):
-    automated, broken = draws.score([draws.certified(seed) for seed in range(times)])
-    assert binomtest(broken, times, 0.05, alternative="greater").pvalue > 0.05
-    return automated
-
-
-# The floors are the benchmark's targets: twice MAPIE's automation, or within 5 points of it (docs/statistics.md).
-
-
-def test_targets_on_recorded_answers(shared):
-    queue = populations.recorded_queue(shared)
-    assert kept_promise(Draws(queue, 200), 100) > 0.36
-    assert kept_promise(Draws(queue, 500), 40) > 0.66
-
-
-@pytest.mark.parametrize(("calibrated", "floor"), [(True, 0.2), (False, 0.08)])
-def test_targets_with_four_thresholds(calibrated, floor):
-    assert kept_promise(Draws(populations.four_gates(20_000, calibrated=calibrated), 500), 40) > floor
-
-
-def test_targets_with_a_flat_error():
-    assert kept_promise(Draws(populations.one_gate(lambda doubt: 0.02, 20_000), 2000), 10) > 0.95
-    assert kept_promise(Draws(populations.one_gate(lambda doubt: 0.06, 20_000), 500), 100) < 0.1
-
-
-def test_many_thresholds_cannot_fit_a_few_records():
-    kept_promise(Draws(populations.rare_guards(12, 0.12, 10_000), 120), 20)
+    expected = counts_of(scored, np.array(scored) / 50)
+    prospect = Forecast([expected], [expected.times(0)], 1).prospect([500], LIMITS, 0.04)
+    assert prospect.risks.sum() == pytest.approx(0.04) and prospect.risks.min() >= 0

@@ -44,7 +44,7 @@ def beside_mapie(size):
 
     def test_batch(fresh, decision):
         sample = Sample.labelled(fresh, decision, np.arange(size), everything)
-        return p_values(sample.count(dict(zip(names, batch.T, strict=True))), LIMITS)
+        return p_values([sample.count(dict(zip(names, batch.T, strict=True)))], LIMITS)
 
     columns = study.columns
     measures = [

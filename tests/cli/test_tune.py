@@ -1,7 +1,10 @@
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -47,7 +50,8 @@ def test_nothing_certified_exits_1_and_writes_nothing(cli, files, tmp_path):
     assert code == 1 and result["certified"] is False and result["shortfall"]["reasons"]
     assert result["thresholds"] == load_battery(files[0]).policy.values and not (tmp_path / "tuned.json").exists()
     code, out, _ = cli("tune", *files, "--max-error", 0.2)
-    assert code == 0 and "follows 1 earlier attempt" in out and "no provenance" in out
+    assert code == 0 and "earlier attempt" not in out and "no provenance" in out  # the first was hopeless, and not run
+    assert "follows 1 earlier attempt" in cli("tune", *files, "--max-error", 0.25)[1]
 
 
 @pytest.mark.parametrize("goal", [("--prices", 1, 10, 50), ("--max-error", 0.2, "--uncertified")])
@@ -65,6 +69,11 @@ def test_a_setting_from_the_sample_is_named_uncertified(cli, files, goal):
         (("--max-error", 0.05, "--decision", "other"), "has route"),
         (("--max-error", 0.05, "--lock", "other"), "no threshold “other”"),
         (("--prices", 0, 0, 0), "above 0"),
+        ((), "Give --max-error"),
+        (("--max-error", 0.05, "--by", "other"), "There are: channel, text, queue"),
+        (("--max-error", 0.05, "--volume", 0), "volume"),
+        (("--max-error", 0.05, "--plan", "--out", "tuned.json"), "nothing for --out"),
+        (("--prices", 1, 2, 3, "--plan"), "need --max-error"),
         (("--prices", 1, 2, 3, "--max-review", 0.2), "not both"),
     ],
 )
@@ -95,3 +104,39 @@ def test_a_recording_with_ambiguous_labels_or_no_answers_is_no_success(cli, tmp_
     recording.write_text(json.dumps({"state": "Fine"}), encoding="utf-8")
     code, _, error = cli("report", battery, recording)
     assert code == 1 and "no answers" in error
+
+
+def test_five_records_logged_many_times_are_not_certified(cli, shared):
+    inputs = shared / "inputs"
+    code, out, _ = cli("tune", inputs / "copied_rows.py", inputs / "copied_rows.jsonl", "--max-error", 0.05)
+    assert code == 1 and "Copies count once" in out
+
+
+def test_a_plan_gives_a_curve_and_spends_nothing(cli, files):
+    code, out, _ = cli("tune", *files, "--max-error", 0.1, "--plan", "--json")
+    plan = json.loads(out)
+    assert code == 0 and plan["labels"] == 800 <= plan["labels_needed"]
+    assert plan["points"][0]["chance"] <= plan["points"][-1]["chance"] and plan["points"][-1]["automated"] > 0.3
+    assert "chance of a certificate" in cli("tune", *files, "--max-error", 0.1, "--plan")[1]
+    code, out, _ = cli("tune", *files, "--max-error", 0.2, "--json")
+    assert json.loads(out)["certificate"]["earlier_attempts"] == 0
+    assert (
+        json.loads(cli("tune", *files, "--max-error", 0.2, "--json")[1])["certificate"]
+        == json.loads(out)["certificate"]
+    )
+
+
+def test_a_certificate_by_group_leads_with_counts_and_costs(cli, files):
+    code, out, _ = cli("tune", *files, "--max-error", 0.25, "--by", "channel", "--volume", 2000, "--prices", 1, 10, 50)
+    assert code == 0 and out.startswith("Of 2,000 records, about") and "against 2,000 for doing all by hand" in out
+    assert "each group by “channel”" in out and "Who bears the errors" in out
+
+
+def test_the_examples_in_the_docs_run(cli, tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(root / "sample_data/support", "sample_data/support")
+    text = (root / "docs/statistics.md").read_text(encoding="utf-8").replace("\\\n", "")
+    examples = [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("batteries ")]
+    assert len(examples) >= 2 and [cli(*example)[0] for example in examples] == [0] * len(examples)
+    assert load_battery("tuned.py").policy.values["refund"] == 0.4
