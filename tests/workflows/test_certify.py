@@ -61,7 +61,7 @@ def test_a_repeat_gives_the_same_certificate_and_spends_nothing(workspace):
 
 
 def test_after_a_failure_the_advice_is_true(workspace):
-    study = labelled_to(every_nth_wrong(9000, 36), 250)
+    study = labelled_to(every_nth_wrong(12_000, 36), 250)
     failed = certify_run(workspace, study, goal(locked=["sure"]))
     advice, tally = failed.result, study.tallies["route"]
     assert f"{tally.wrong} of {tally.scored} automated records are wrong; no more than" in advice.reasons[0]
@@ -70,7 +70,7 @@ def test_after_a_failure_the_advice_is_true(workspace):
     assert certify_run(workspace, study, goal(locked=["sure"])).result == advice and certificates.count(workspace) == 1
     assert certify_run(workspace, study, goal(advice.reachable_error, locked=["sure"])).certificate
     assert certify_run(
-        workspace, labelled_to(every_nth_wrong(9000, 36), 250 + advice.more_labels), goal(locked=["sure"])
+        workspace, labelled_to(every_nth_wrong(12_000, 36), 250 + advice.more_labels), goal(locked=["sure"])
     ).certificate
 
 

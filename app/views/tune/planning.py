@@ -24,8 +24,7 @@ def next_step(plan: Plan, wanted: Goal) -> None:
     """Lead to the page that has what the plan lacks, if it lacks anything."""
     if plan.more_labels is None:
         page.next_step("mistakes", "See where it is wrong")
-        return
-    if plan.more_labels and plan.unlabelled:
+    if plan.more_labels != 0 and plan.unlabelled and not plan.out_of_reach:
         buttons.submit("Label more records", lambda: _go_labelling(wanted), key="label-more", icon=":material/label:")
     if plan.more_records:
         page.next_step("records", "Add more records")

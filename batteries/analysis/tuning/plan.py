@@ -1,7 +1,7 @@
 """What a certificate would take, foretold from the answers and the open labels. No sealed label is read."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +16,8 @@ from batteries.data import provenance
 
 # Labels are enough at this part of the chance that any number of them has, which must itself be better than even.
 _ENOUGH, _REACHABLE, _OUT_OF_REACH = 0.92, 0.6, 0.05
+# Once they have a fair part of that chance, they are also enough at this many times as many.
+_FAIR, _MAX_MARGIN = 0.75, 1.7
 _LIKELY = 0.8
 # The numbers of labels that are considered: this many steps up from where a flawless test first passes.
 _STEP, _STEPS, _LATER_LOOKS, _MIN_MORE = 1.15, 38, 12, 10
@@ -134,8 +136,13 @@ class Plan:
         """How many more labels make a certificate likely, or None if no number does."""
         if self.best_chance < _REACHABLE:
             return None
-        wanted = _ENOUGH * self.best_chance
-        return self._steps[bisect_left(self._steps, True, key=lambda more: self.with_more(more).chance >= wanted)]
+        steps, best = self._steps, self.best_chance
+        fair = bisect_left(steps, True, key=lambda more: self.with_more(more).chance >= _FAIR * best)
+        # Near a limit, the last few points of chance would take many times the labels.
+        last = bisect_right(steps, (self.labels + steps[fair]) * _MAX_MARGIN - self.labels) - 1
+        return steps[
+            bisect_left(steps, True, fair, last, key=lambda more: self.with_more(more).chance >= _ENOUGH * best)
+        ]
 
     @property
     def labels_needed(self) -> int | None:
@@ -189,8 +196,8 @@ class Plan:
             if self.out_of_reach:
                 return "That looks out of reach for this wording: no setting keeps the limits on the open labels."
             return (
-                f"However many labels there are, the chance of a certificate looks like {self.best_chance:.0%}: "
-                "the best setting is near the limits, or beyond them."
+                f"The chance that any setting keeps the limits looks like only {self.best_chance:.0%}, so no number of "
+                "labels can be promised. More would tell."
             )
         point = self.with_more(more)
         gain = f"{_chance(point.chance)} chance of a certificate, which would automate about {point.if_certified:.0%}"

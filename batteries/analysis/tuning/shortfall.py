@@ -88,7 +88,7 @@ def _failure(verdict: Verdict) -> str:
     failure = f"At the setting with the best chance{where}, {_failed_limit(counts, limits, risk, trial.study.noun)}"
     if further := counts.wrong[0] - verdict.independent[worst].wrong[start]:
         failure += f" Copies, and records that the queue passed over, count as {further:,.0f} of the wrong ones."
-    return failure
+    return failure + trial.handicaps
 
 
 def _failed_limit(counts: Counts, limits: Limits, risk: float, noun: str) -> str:

@@ -179,9 +179,9 @@ class Trial(Memoized):
         ]
         tested = counted(len(split.tested), f"independent {noun}")
         if p_values(flawless, self.tested_limits).min() >= self.risk(len(split.tested)):
-            return f"No result could pass: {tested} cannot show that, even if none is wrong.{self._why_few()}"
+            return f"No result could pass: {tested} cannot show that, even if none is wrong.{self.handicaps}"
         if np.count_nonzero(split.usable) >= MIN_LABELS and self.prospect.chance < _HOPELESS:
-            return f"To judge by the other labels, a test of {tested} has almost no chance.{self._why_few()}"
+            return f"To judge by the other labels, a test of {tested} has almost no chance.{self.handicaps}"
         return None
 
     def _why_no_labels(self) -> str:
@@ -193,11 +193,16 @@ class Trial(Memoized):
             )
         return f"No answered {noun} has the labels to judge “{self.decision.name}” by."
 
-    def _why_few(self) -> str:
-        split = self.split
-        if split.candidates_for_test < 1.2 * len(split.tested):
-            return ""
-        return f" The {self.parts} count as one at most." if split.longest > 1 else " Copies count once."
+    @property
+    def handicaps(self) -> str:
+        """Sentences, each after a space, on why the labels show less than their number suggests."""
+        split, sentences = self.split, []
+        if split.candidates_for_test >= 1.2 * len(split.tested):
+            unequal = f"The {self.parts} count as one, and shorter ones than the longest as less."
+            sentences += [unequal if split.longest > 1 else "Copies count once."]
+        if self.series:
+            sentences += [f"After {counted(len(self.series), 'earlier attempt')}, little of the risk is left for it."]
+        return "".join(f" {sentence}" for sentence in sentences)
 
     @property
     def parts(self) -> str:
