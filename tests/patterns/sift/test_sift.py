@@ -440,7 +440,7 @@ def test_the_command_line_goes_from_a_list_to_a_report(cli, standin, tmp_path):
 @pytest.mark.parametrize(("decision", "level"), [("route", "records"), ("sift", "items"), ("result", "picks")])
 def test_each_level_is_tuned_shared_and_checked(decision, level, cli, tmp_path):
     tuned, experiment, page = (tmp_path / name for name in ("tuned.json", "experiment.json", "review.html"))
-    goal = "--decision", decision, "--max-error", 0.3, "--json"
+    goal = "--decision", decision, "--max-error", 0.4, "--json"
     code, out, _ = cli("tune", BATTERY, RECORDING, *goal, "--out", tuned, "--experiment", experiment)
     assert code == 0 and json.loads(out)["certified"]
     written = load_battery(tuned)

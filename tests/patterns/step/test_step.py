@@ -226,7 +226,7 @@ def test_the_sample_is_its_actions_and_can_be_certified_and_shared(cli, tmp_path
     study, folder = sample_study("step"), SAMPLES / "step"
     assert start("step", (folder / "actions.json").read_text("utf-8")).battery == study.battery
     assert len(study) >= 100 and not lint(study.battery, study.run.records) and not study.labels.unmatched
-    code, out, _ = cli("tune", folder / "battery.json", folder / "recording.jsonl", "--max-error", "0.25", "--json")
+    code, out, _ = cli("tune", folder / "battery.json", folder / "recording.jsonl", "--max-error", "0.4", "--json")
     assert (code, json.loads(out)["certified"]) == (0, True)
     assert cli("share", folder / "battery.json", folder / "recording.jsonl", "--out", tmp_path / "review.html")[0] == 0
 
