@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -50,6 +50,10 @@ class Battery(Value):
     questions: tuple[Question, ...]
     policy: Policy = Field(default_factory=Policy)  # an instance would build its schema at import
     pattern: Origin | None = None
+    #: Short hashes of the labelled records that Improve chose this wording by, so that they cannot certify it.
+    learned_from: tuple[Annotated[str, Field(pattern=r"^([0-9a-f]{8})+$")], ...] = Field(
+        default=(), exclude_if=lambda hashes: not hashes
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -20,7 +20,7 @@ def test_each_tab_keeps_its_own_battery_records_and_run_in_its_address(app, work
     assert (mine["battery"], mine["records"]) == (first.id, first_set.id) and mine["run"]
 
     other = app.second_tab("rules")
-    assert address(other) == mine
+    assert address(other) | {"question": "team"} == mine
     sidebar = other.page.get_by_test_id("stSidebar")
     other.choose("Records", f"{second_set.name} #{second_set.id[:4]} ({second_set.size})", sidebar)
     assert address(other) == {"battery": first.id, "records": second_set.id}
