@@ -30,6 +30,7 @@ _RANGES, _MAX_NAMED, _MIN_JUDGED = 5, 4, 20
 _HEAD = 1000
 # The chance of calling any slice worse when none is.
 _RISK = 0.05
+_EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ def slice_columns(study: Study) -> list[str]:
 
 def slice_by(study: Study, name: str) -> Slicing:
     """Slice by a field of the records' meta or state, or by a label."""
-    return sliced(_column(study, name))
+    return _sliced(_column(study, name))
 
 
 def groups_by(study: Study, name: str) -> Slicing:
@@ -112,9 +113,9 @@ def groups_by(study: Study, name: str) -> Slicing:
     records = study.run.records
     column = records.column(name)
     if column.values or name in records.meta_columns or name in records.fields:
-        return sliced(column)
+        return _sliced(column)
     if question := study.battery.by_key.get(name):
-        return sliced(picked(study, question))
+        return _sliced(_picked(study, question))
     raise BadInput(
         f"There is no column or question “{name}” to group by. There are: {', '.join(group_columns(study))}."
     )
@@ -127,12 +128,12 @@ def group_columns(study: Study) -> list[str]:
     return list(dict.fromkeys([*head.meta_columns, *records.fields, *study.battery.by_key]))
 
 
-def picked(study: Study, question: Question) -> Coded:
+def _picked(study: Study, question: Question, rows: Rows | slice = _EVERY_ROW) -> Coded:
     """Give the model's answer to a question as a column."""
-    return Coded(list(member_names(question)), study.columns[question.id].picked.astype(np.intp))
+    return Coded(list(member_names(question)), study.columns[question.id].picked[rows].astype(np.intp))
 
 
-def sliced(column: Coded) -> Slicing:
+def _sliced(column: Coded) -> Slicing:
     """Make a slice of each of a column's values or, if they are many, of ranges or the commonest."""
     if len(column.values) > MAX_SLICES:
         numeric = all(as_number(value) is not None for value in column.values)
@@ -170,24 +171,26 @@ def findings(
     decision: Decision,
     columns: Mapping[str, Coded],
     error: float = 0.05,
-    counted_rows: Mask | None = None,
+    rows: Rows | slice = _EVERY_ROW,
+    counted_rows: Mask | bool = True,
 ) -> Findings:
     """Find the slices that are worse than the rest, or too thin to show an `error` limit.
 
-    It looks at `columns`, and at the options picked for what the decision acts on. Only the labels of `counted_rows`
-    count, if they are given.
+    It looks at `columns`, and at the options picked for what the decision acts on. The columns are those of `rows`,
+    among which only the labels of `counted_rows` count.
     """
     routed, truth, battery = study.routed[decision.id], study.truth[decision.id], study.battery
-    judged = routed.automated & truth.scorable & (True if counted_rows is None else counted_rows)
-    wrong = truth.wrong(routed) & judged
+    automated, scorable = routed.automated[rows], truth.scorable[rows]
+    judged = automated & scorable & counted_rows
+    wrong = truth.wrong(routed)[rows] & judged
     acted_on = dict.fromkeys(q for outcome in decision.outcomes for q in battery.acts_on(decision, outcome))
-    picks = {battery.by_id[q].key: picked(study, battery.by_id[q]) for q in acted_on}
+    picks = {battery.by_id[q].key: _picked(study, battery.by_id[q], rows) for q in acted_on}
     every = []
     for name, column in {**picks, **columns}.items():
         if not _has_slices(column):
             continue
-        slicing = sliced(column)
-        masks = routed.automated, judged, wrong, routed.automated & ~truth.scorable
+        slicing = _sliced(column)
+        masks = automated, judged, wrong, automated & ~scorable
         counts = np.array([np.bincount(slicing.codes[mask], minlength=len(slicing.names)) for mask in masks]).T
         if np.count_nonzero(counts[:, 0]) > 1:
             named = zip(slicing.names, counts.tolist(), strict=True)

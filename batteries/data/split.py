@@ -47,7 +47,7 @@ def twins_of(records: Records, fields: Collection[str] = ()) -> Hashes:
     """Hash each state, or only some of its fields, without regard to case, spacing or the fields' names."""
     states = map(msgspec.json.decode, records.states)
     texts = (_words(_only(state, fields)) for state in states) if fields else map(_words, states)
-    return _hashes("".join(text.casefold().split()) for text in texts)
+    return _hashes(_unspaced(text.casefold()) for text in texts)
 
 
 def conversations_of(records: Records, parents: Rows | None = None) -> Hashes | None:
@@ -76,13 +76,22 @@ def _conversation_ids(records: Records) -> list[Hashes]:
     ]
 
 
+def _unspaced(text: str) -> str:
+    # A printable text has no whitespace but spaces, which are much quicker to remove.
+    return text.replace(" ", "") if text.isprintable() else "".join(text.split())
+
+
 def _only(state: Any, fields: Collection[str]) -> Any:
     return {name: value for name, value in state.items() if name in fields} if isinstance(state, dict) else state
 
 
 def _words(state: Any) -> str:
+    if isinstance(state, str):
+        return state
     if isinstance(state, dict):
-        return "\0".join(_words(state[name]) for name in sorted(state))
+        return (
+            "\0".join([_words(state[name]) for name in sorted(state)]) if len(state) != 1 else _words(*state.values())
+        )
     return "\0".join(map(_words, state)) if isinstance(state, list) else as_text(state)
 
 

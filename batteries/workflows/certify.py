@@ -213,11 +213,11 @@ def who_bears_errors(trial: Trial, setting: Mapping[str, float], revealed: Rows 
     # Only one record of each text and conversation counts, as the others say little more.
     judged = np.flatnonzero(shown & supply.labelled & pool.first)
     judged = judged[np.argsort(pool.texts[judged])]
+    judged = judged[np.unique(pool.conversations[judged], return_index=True)[1]]
     counted = np.zeros(len(pool.rows), bool)
-    counted[judged[np.unique(pool.conversations[judged], return_index=True)[1]]] = True
-    if len(pool.rows) < len(study):
-        study = study.take(pool.rows)
-    return slices.findings(study, trial.decision, slices.record_columns(study.run.records), trial.limits.error, counted)
+    counted[judged] = True
+    columns = slices.record_columns(records if len(pool.rows) == len(study) else records.take(pool.rows))
+    return slices.findings(study, trial.decision, columns, trial.limits.error, pool.rows, counted)
 
 
 def goal_of(workspace: Workspace, battery_id: str) -> Goal | None:

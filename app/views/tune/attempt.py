@@ -65,7 +65,7 @@ def _failure(stored: Stored, shortfall: Shortfall, trial: Trial) -> None:
 def _offer_limit(error: float | None) -> None:
     if error:
         use = partial(goal.change_limit, "error", error)
-        buttons.button(f"Set the limit to {as_percent(error)}", use, key="looser-limit", about=error, type="tertiary")
+        buttons.button(f"Set the limit to {as_percent(error)}", use, key="looser-limit", about=error)
 
 
 def _button(trial: Trial, plan: Plan | None, wanted: Goal, stands: Certificate | None) -> None:

@@ -10,8 +10,8 @@ from batteries.design.policy import Answer, Decision, find
 from batteries.engine.study import Study, Truth
 
 #: A search reads no more records than this. Its candidates are then counted on all of them.
-MAX_SEARCHED = 10_000
-_IMAGINED, _MAX_DRAWS = 40_000, 32
+MAX_SEARCHED = 4000
+_IMAGINED, _MAX_DRAWS, _DRAWS_OF_MANY = 40_000, 32, 4
 # Real labels and the model's own doubt weigh the same at this many labels.
 _EVEN_AT = 300
 
@@ -26,7 +26,7 @@ def guide(study: Study, decision: Decision, records: Mask, usable: Mask) -> Samp
     known = records & usable & study.truth[decision.id].scorable
     labelled = some(np.flatnonzero(known), MAX_SEARCHED)
     rows = np.concatenate([labelled, some(np.flatnonzero(records & ~known), MAX_SEARCHED - len(labelled))])
-    draws = min(_IMAGINED // len(rows), _MAX_DRAWS)
+    draws = min(_IMAGINED // len(rows), _MAX_DRAWS) if len(rows) < MAX_SEARCHED else _DRAWS_OF_MANY
     imagined, real = _imagined(study, decision, rows, draws), Sample.labelled(study, decision, labelled, known).truth
     trust = len(labelled) / (len(labelled) + _EVEN_AT)
     weights = [(1 - trust) / draws, trust * len(rows) / max(len(labelled), 1)]
