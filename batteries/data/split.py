@@ -33,8 +33,9 @@ class Split:
     families: Hashes
 
     @classmethod
-    def of(cls, records: Records) -> "Split":
-        twins, talks = twins_of(records), _conversation_ids(records)
+    def of(cls, records: Records, fields: Collection[str] = ()) -> "Split":
+        """Group some records, by their whole states or only by the `fields` that are sent."""
+        twins, talks = twins_of(records, fields), _conversation_ids(records)
         if not talks:
             return cls(twins, twins)
         families = _joined(twins, talks)

@@ -19,6 +19,9 @@ _SIMULATIONS, _MAX_STARTS = 400, 24
 #: Parts of the risk that are placed in turn, each where it adds most to the mean automation. The rest goes to the
 #: loosest candidate, in case no simulation is like the truth.
 _PLACED = (0.93, 0.05)
+# A test that allows this many mistakes can spare a part of its risk for all candidates alike. The sequence then
+# goes on past one that happens to be poor.
+_LARGE_TEST, _SPREAD = 200, 0.3
 # A pair of floor and factor weighs as much as this many mistakes among the records that one candidate adds.
 _FIRMNESS = 3
 
@@ -91,6 +94,8 @@ class Forecast:
             risks = options[:, best]
         every = np.zeros(len(self.automated))
         every[self._places] = risks
+        if sum(sizes) * limits.error >= _LARGE_TEST:
+            every = (1 - _SPREAD) * every + _SPREAD * risk / len(every)
         return Prospect(every, float((reached[best] > 0).mean()), float(reached[best].mean()))
 
 

@@ -146,7 +146,7 @@ def _assumptions(trial: Trial, evidence: Evidence) -> Iterator[str]:
         )
     if not provenance.has_provenance(study.run.records):
         yield (
-            "The labels have no provenance, so all of them are taken to be randomly chosen, "
+            "The labels have no provenance, so those that were tested are taken to be randomly chosen, "
             "and not to have been used to write the wording or the rules."
         )
     if not supply.spread(supply.sealed)[split.tested].all():
@@ -165,5 +165,7 @@ def _assumptions(trial: Trial, evidence: Evidence) -> Iterator[str]:
         yield f"It passed at {as_percent(trial.tested_limits.error)}, the nearest limit planned for a later attempt."
     if supply.partly_labelled:
         yield f"It leaves out {counted(supply.partly_labelled, noun)} with no label for what is acted on."
+    if examples := len(study.example_rows):
+        yield f"It leaves out {counted(examples, noun)} that the wording quotes as examples, copies included."
     if study.run.sources[0].backend == RECORDED:
         yield "The recording does not say which backend gave its answers."
