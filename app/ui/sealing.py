@@ -8,6 +8,7 @@ import streamlit as st
 
 from batteries.base.words import counted
 from batteries.data import provenance
+from batteries.data.examples import example_rows
 from batteries.design.battery import Battery
 from batteries.store import versions
 from batteries.store.workspace import Workspace
@@ -16,11 +17,20 @@ from ui import buttons, session
 
 
 def notice() -> None:
-    """Say how many records' labels are sealed, and offer to unseal them, or to seal them again."""
+    """Say how many records' labels are sealed, and offer to unseal them, or to seal them again.
+
+    It also counts the other records that are not scored: the wording's examples.
+    """
     now = session.current()
     records = now.records
     if records is None or now.record_set is None:
         return
+    if quoted := len(example_rows(now.battery, records)):
+        st.caption(
+            f"Not scored: {counted(quoted, 'record')} quoted as examples",
+            help="The wording gives away the answer to its examples, and to their copies.",
+            width="content",
+        )
     shown = now.saved.id, now.record_set.id
     if size := int(np.count_nonzero(provenance.sealed(records))):
         with st.popover(f"Labels of {counted(size, 'record')} sealed", icon=":material/lock:", type="tertiary"):

@@ -11,12 +11,13 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from batteries.analysis.pairing import pair_subjects
-from batteries.base.jsontext import as_text, pretty_json
+from batteries.base.jsontext import as_text, pretty_json, to_json
 from batteries.base.values import Value
 from batteries.design.battery import Battery
+from batteries.design.examples import examples_of, prose_of
 from batteries.design.policy import Condition, Decision, Named, ThresholdRef, find, rewrite
 from batteries.design.questions import Noul, Question
-from batteries.design.subjects import Subject, subject_name, subjects
+from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.engine.describe import condition_words, number_words, reason_words
 
 #: `scoring` changes only what counts as right, and `notes` only what people read, such as names and reasons.
@@ -81,6 +82,11 @@ def diff_lines(found: Iterable[Difference], kinds: Collection[Kind] | None = Non
     return lines
 
 
+def wording_diff(before: Question, after: Question) -> list[str]:
+    """Give the lines of a question's wording that went and came. Each example has a line of its own."""
+    return _diff(_wording_lines(before), _wording_lines(after))
+
+
 def moved_thresholds(before: Battery, after: Battery) -> list[Move]:
     """List the thresholds that both batteries have, at other values."""
     return [move for _, move in _threshold_pairs(before, after) if move.before != move.after]
@@ -112,7 +118,7 @@ def _question(old: Question, new: Question) -> Iterator[Difference]:
     renamed = f"The question “{old.key}” is named “{key}”."
     yield from _if_changed("wording", key, renamed, [f"key: {old.key}"], [f"key: {key}"])
     if old.fingerprint != new.fingerprint:
-        yield Difference("wording", key, _rewording(old, new), _diff(_wording_lines(old), _wording_lines(new)))
+        yield Difference("wording", key, _rewording(old, new), wording_diff(old, new))
     else:  # a Score's rungs may be renamed, since only their descriptions are sent
         yield from _if_changed("notes", key, f"“{key}” has other names.", _wording_lines(old), _wording_lines(new))
     yield from _if_changed("notes", key, f"“{key}” is written otherwise in Python.", *map(_python_lines, (old, new)))
@@ -235,10 +241,15 @@ def _in_order_of(battery: Battery, pairs: Sequence[tuple[Subject, Subject]]) -> 
 
 def _wording_lines(question: Question) -> list[str]:
     lines = [f"{question.kind.capitalize()}: {as_text(question.instructions or '')}"]
-    if isinstance(question, Noul):
-        criteria = {"true": question.true, "false": question.false}
-        return lines + [f"{side}: {as_text(text)}" for side, text in criteria.items() if text]
-    return lines + [f"{o.name}: {as_text(o.description)}" if o.description else o.name for o in question.options]
+    is_noul = isinstance(question, Noul)
+    members = list(zip(member_ids(question), member_names(question), strict=True))
+    for member, name in reversed(members) if is_noul else members:  # true comes first
+        if prose := prose_of(question, member):
+            lines.append(f"{name}: {as_text(prose)}")
+        elif not is_noul:
+            lines.append(name)
+        lines += [f"{name}, example: {to_json(example)}" for example in examples_of(question, member)]
+    return lines
 
 
 def _python_lines(question: Question) -> list[str]:

@@ -13,6 +13,7 @@ from batteries.base.jsontext import as_text, to_json
 from batteries.data import provenance
 from batteries.data.records import Records
 from batteries.design.battery import Battery
+from batteries.design.examples import prose_of
 from batteries.design.policy import Decision
 from batteries.design.questions import Choice, Score
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
@@ -42,6 +43,7 @@ def pair(before: Study, after: Study) -> Pairing:
     old, new = _narrowed(before, old_rows), _narrowed(after, new_rows)
     old_codes, new_codes, relabelled = dict(old.labels.codes), dict(new.labels.codes), np.zeros(len(new), bool)
     shown = ~(provenance.sealed(old.run.records) | provenance.sealed(new.run.records))
+    shown[old.example_rows] = shown[new.example_rows] = False
     for first, second in pair_subjects(old.battery, new.battery):
         earlier, later = old_codes[first.id], new_codes[second.id]
         carried = translate(later, second, first)
@@ -102,7 +104,8 @@ def translate(codes: Codes, source: Subject, target: Subject) -> Codes:
 def _member_keys(subject: Subject) -> list[Sequence[Hashable]]:
     keys: list[Sequence[Hashable]] = [member_ids(subject), member_names(subject)]
     if isinstance(subject, Choice | Score):
-        described = [as_text(option.description) if option.description else None for option in subject.options]
+        prose = (prose_of(subject, option.id) for option in subject.options)
+        described = [as_text(text) if text else None for text in prose]
         # Rungs read from a request are named by position, so inserting one renames those above it.
         keys.insert(0 if isinstance(subject, Score) else len(keys), described)
     return keys

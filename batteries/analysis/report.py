@@ -99,6 +99,8 @@ class Report(Struct, frozen=True):
     unmatched_labels: int
     #: Records whose labels are kept for a certificate. They count in outcomes, but not as right or wrong.
     sealed: int
+    #: Records that are examples in the wording, or copies of one. They too count only in outcomes.
+    examples: int
     questions: dict[str, QuestionReport]
     decisions: dict[str, DecisionReport]
     notes: list[str]
@@ -121,6 +123,7 @@ def report(study: Study) -> Report:
         unanswered=_size(unanswered),
         unmatched_labels=sum(len(label.rows) for label in study.labels.unmatched),
         sealed=_size(sealed(study.run.records)),
+        examples=len(study.example_rows),
         questions={question.key: question_report(study, question) for question in battery.questions},
         decisions={decision.name: decision_report(study, decision) for decision in battery.policy.decisions},
         notes=left_out(study) + undecided_notes(study) + sealed_note(study),
@@ -255,6 +258,10 @@ def left_out(study: Study) -> list[str]:
         notes.append(f"Stale: {_named(study, np.flatnonzero(stale))}. The answers to {keys} are for other wording.")
     if unanswered.any():
         notes.append(f"Unanswered: {_named(study, np.flatnonzero(unanswered))}.")
+    if len(study.example_rows):
+        notes.append(
+            f"Not scored, being examples in the wording or copies of one: {_named(study, study.example_rows)}."
+        )
     notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_MAX_NAMED]]
     if len(unmatched) > _MAX_NAMED:
         notes.append(f"In all, {len(unmatched):,} different labels match nothing.")

@@ -3,6 +3,7 @@
 The format is described in docs/labels.md.
 """
 
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,14 +15,15 @@ from batteries.base.arrays import Mask, Rows
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import to_json
-from batteries.data.records import Records, encode
-from batteries.data.split import MIN_TO_SEAL, Hashes, held_out
+from batteries.data.records import CONTENT, Records, encode
+from batteries.data.split import MIN_TO_SEAL, Hashes, conversations_of, held_out, twins_of
 from batteries.design.battery import Battery
 
 #: A label came with its record, was drawn by the random queue, or was added because of what the record is.
 Chosen = Literal["given", "random", "picked"]
 #: Stands for any wording and rules that have since been changed.
 EARLIER = "earlier"
+_HASHES_IN_A_LINE = 12
 
 
 class Provenance(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -130,3 +132,34 @@ def first_seals(records: Records, families: Hashes) -> tuple[Mask, Mask]:
     fresh = has_label & where(records, lambda each: each.sealed is None and not (each.seen or each.chosen))
     in_view = families[has_label & ~fresh & ~sealed(records)]
     return fresh, fresh & held_out(families) & ~np.isin(families, in_view) & (has_label.sum() >= MIN_TO_SEAL)
+
+
+def learning_from(battery: Battery, records: Records) -> Battery:
+    """Note in a battery that its wording was chosen with some records' labels in view.
+
+    A file of records says nothing of who has read it, so the battery carries that along.
+    """
+    hashes = np.union1d(_learned_hashes(battery), _short_hashes(battery, records)).astype(">u4").tobytes().hex()
+    return battery.replace(learned_from=textwrap.wrap(hashes, _HASHES_IN_A_LINE * 8))
+
+
+def learned_from(battery: Battery, records: Records) -> Mask:
+    """Find the records that a battery's wording was chosen by, with their copies and conversations."""
+    if not battery.learned_from:
+        return np.zeros(len(records), bool)
+
+    def find() -> Mask:
+        found = np.isin(_short_hashes(battery, records), _learned_hashes(battery))
+        conversations = conversations_of(records)
+        return found if conversations is None else np.isin(conversations, conversations[found])
+
+    return records.memo(CONTENT).latest(learned_from, find, (battery.learned_from, battery.fields))
+
+
+def _short_hashes(battery: Battery, records: Records) -> Hashes:
+    sent = battery.fields if len(records.fields) > 1 else ()  # a set's one field is sent under any name
+    return twins_of(records, sent) >> np.uint64(32)
+
+
+def _learned_hashes(battery: Battery) -> Hashes:
+    return np.frombuffer(bytes.fromhex("".join(battery.learned_from)), ">u4").astype(np.uint64)

@@ -4,7 +4,7 @@ import numpy as np
 
 from batteries.base.arrays import Mask
 from batteries.data.labels import Labels
-from batteries.data.provenance import chosen_as, design, has_provenance, sealed, where
+from batteries.data.provenance import chosen_as, design, has_provenance, learned_from, sealed, where
 from batteries.design.policy import Decision
 from batteries.engine.study import Study
 
@@ -18,9 +18,10 @@ def visible(study: Study) -> Study:
 def eligible(study: Study, decision: Decision) -> Mask:
     """Find the records that a certificate for a decision may rest on. `study` must have its sealed labels."""
     records = study.run.records
+    unlearned = ~learned_from(study.battery, records)
     if not has_provenance(records):
-        return np.ones(len(study), bool)
-    scorable = study.truth[decision.id].scorable
+        return unlearned
+    scorable = study.truth[decision.id].scorable & unlearned
     if chosen_as(records, "picked").any():
         # A record that could be judged without its picked labels stays in: dropping it would drop the doubtful ones.
         scorable = scorable & study.with_labels(_unpicked(study)).truth[decision.id].scorable

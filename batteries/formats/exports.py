@@ -10,6 +10,7 @@ from batteries.base.words import counted
 from batteries.data.answers import LOCAL, Run, caveats
 from batteries.design.battery import Battery
 from batteries.design.models import is_alias
+from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
 from batteries.engine.pattern import levels_of, pattern_of
 from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
@@ -67,6 +68,8 @@ def _endpoint(run: Run) -> str | None:
 
 
 def _about_run(battery: Battery, run: Run | None) -> list[str]:
+    if has_stand_ins(battery):
+        return [STAND_INS_NOTICE]
     if run is None or not run.sources:
         return ["No measured run stands behind this export."]
     notes = [f"Measured on {counted(int((run.source_codes >= 0).sum()), 'record')} ({run.origin})."]
@@ -104,13 +107,16 @@ def module_text(battery: Battery, run: Run | None = None) -> str:
 
 def save_battery(battery: Battery, path: Path | str, run: Run | None = None) -> None:
     """Save a battery as Python or JSON, by the extension. With a run, the Python asks the server that answered it."""
-    path = Path(path)
+    save(Path(path), [battery_text(battery, Path(path), run)])
+
+
+def battery_text(battery: Battery, path: Path, run: Run | None = None) -> str:
+    """Write what `save_battery` would put in a file."""
     match path.suffix.lower():
         case ".py":
             measured = Measured(battery, None, ()) if run is None else as_measured(battery, run)
-            text = measured.module(for_plugin=True)
+            return measured.module(for_plugin=True)
         case ".json":
-            text = write_json(battery)
+            return write_json(battery)
         case _:
             raise BadInput(f"{path}: a battery is written as Python or JSON, so its name ends in .py or .json.")
-    save(path, [text])

@@ -1,6 +1,6 @@
 """An experiment: a battery, its answers and labels, frozen together. The format is described in docs/sharing.md."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, reduce
@@ -24,6 +24,7 @@ from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.design.questions import Noul, Question
 from batteries.design.subjects import member_names, subject_name, subjects
+from batteries.design.withheld import has_examples, has_stand_ins, restore_examples, withhold_examples
 from batteries.engine.evaluate import Routed
 from batteries.engine.pattern import Level, levels_of
 from batteries.engine.study import Study, Truth
@@ -57,6 +58,22 @@ class Baseline(Value):
     battery: Battery
     #: By decision name. Empty if the experiment's answers are not enough to route by its rules.
     figures: Mapping[str, Figures] = {}
+
+    @field_validator("battery")
+    @classmethod
+    def _without_hashes(cls, battery: Battery) -> Battery:
+        return _without_record_hashes(battery)
+
+    def comparable(self, battery: Battery) -> "Baseline":
+        """Give it the examples of a battery in the form that they have there, as text or as stand-ins."""
+        own = self.battery
+        alike = withhold_examples(own) if has_stand_ins(battery) else restore_examples(own, [battery])
+        return self if alike is own else self.replace(battery=alike)
+
+
+def _without_record_hashes(battery: Battery) -> Battery:
+    """Drop what would let a reader test whether a text is among the records."""
+    return battery.replace(learned_from=()) if battery.learned_from else battery
 
 
 DetailPart = Literal["state", "meta", "id"]
@@ -99,6 +116,9 @@ class Experiment(Value, Memoized):
     frozen_on: date
     answered_on: date | None = None
     battery: Battery
+    #: The battery's `wording_fingerprint`, if it has examples. The experiment's fingerprint then covers their
+    #: stand-ins, so that a file may hold either those or the text.
+    wording: str | None = Field(default=None, exclude_if=lambda wording: wording is None)
     certificates: tuple[Certificate, ...] = ()
     #: By decision name.
     figures: Mapping[str, Figures] = {}
@@ -108,6 +128,8 @@ class Experiment(Value, Memoized):
     #: Records whose labels were sealed, and so left out, and records whose labels were not chosen at random.
     sealed: int = 0
     picked: int = 0
+    #: Records that are not scored, because the examples quote them.
+    quoted: int = Field(default=0, exclude_if=lambda quoted: not quoted)
     #: Whether probabilities that no rule reads were cut to two decimals.
     shortened: bool = False
     sources: tuple[Source, ...]
@@ -131,6 +153,11 @@ class Experiment(Value, Memoized):
             raise ValueError("The experiment has the details of one record twice.")
         return self
 
+    @field_validator("battery")
+    @classmethod
+    def _without_hashes(cls, battery: Battery) -> Battery:
+        return _without_record_hashes(battery)
+
     @field_validator("sources")
     @classmethod
     def _without_addresses(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
@@ -152,9 +179,16 @@ class Experiment(Value, Memoized):
         """A digest of the proposal and its evidence. It is the same whatever is included, and against any baseline."""
         routes = [routed.rule.astype("<i2").tobytes() for routed in self.study.routed.values()]
         # A formatter may sort the file's keys. Only in the wording does their order matter.
+        battery = withhold_examples(self.battery) if self.wording else self.battery
         covered = self.model_dump(mode="json", exclude=_UNCOVERED, exclude_defaults=True)
+        covered["battery"] = battery.model_dump(mode="json", exclude_defaults=True)
         frozen = msgspec.json.encode(covered, order="sorted")
-        return fingerprint([frozen, self.battery.wording_fingerprint, routes])
+        return fingerprint([frozen, battery.wording_fingerprint, routes])
+
+    @property
+    def lacks_examples(self) -> bool:
+        """Whether its battery has stand-ins for the examples that were measured."""
+        return self.wording not in (None, self.battery.wording_fingerprint)
 
     @property
     def model(self) -> str | None:
@@ -216,13 +250,30 @@ class Experiment(Value, Memoized):
         return study.remember(("effects", *thresholds.items()), lambda: worst_first(effects()))
 
     def only(self, include: Include) -> "Experiment":
-        """Leave out the other private parts. Comments on records may quote them, so they go with the text."""
+        """Leave out the other private parts. Examples and comments quote records, so they go with the text."""
         dropped = {"state": not include.text, "meta": not include.columns, "id": not include.ids}
         blank = {part: None for part, drop in dropped.items() if drop}
         left = any(getattr(detail, part) is not None for detail in self.details for part in dropped.keys() - blank)
         details = [detail.model_copy(update=blank) for detail in self.details] if left else []
         replies = self.replies if include.text else [reply.replace(comments=()) for reply in self.replies]
-        return self.amended(details=details, replies=replies)
+        shared = self.amended(details=details, replies=replies)
+        # Without `wording`, the fingerprint covers any examples themselves, as part of the wording that was reviewed.
+        if include.text or (self.wording is None and has_examples(self.battery)):
+            return shared
+        return shared._with_batteries(withhold_examples)
+
+    def with_examples_of(self, *sources: Battery) -> "Experiment":
+        """Put back those of the examples that were left out which some other batteries have."""
+        return self._with_batteries(lambda battery: restore_examples(battery, sources))
+
+    def _with_batteries(self, change: Callable[[Battery], Battery]) -> "Experiment":
+        """Swap examples and their stand-ins, in the battery and the baseline alike."""
+        battery, baseline = change(self.battery), self.baseline
+        if baseline and (changed := change(baseline.battery)) is not baseline.battery:
+            baseline = baseline.replace(battery=changed)
+        if battery is self.battery and baseline is self.baseline:
+            return self
+        return self.replace(battery=battery, baseline=baseline).sharing(self, "fingerprint")
 
     def with_reply(self, reply: Reply) -> "Experiment":
         """Attach a reply, once. One that does not fit this experiment is refused."""
@@ -241,13 +292,15 @@ class Experiment(Value, Memoized):
         return self.amended(replies=sorted([*others, fullest], key=lambda each: each.made_at))
 
     def merged(self, other: "Experiment") -> "Experiment":
-        """Add what another file of this experiment has: details, replies, and its baseline in place of this one's."""
+        """Add what another file of this experiment has: details, examples, replies, and its baseline for this one's."""
+        batteries = [part.battery for each in (self, other) for part in (each, each.baseline) if part]
+        own_file, other = self.with_examples_of(*batteries), other.with_examples_of(*batteries)
         details = {detail.row: detail for detail in other.details}
         for own in self.details:
             known = {part: value for part, value in own if value is not None}
             details[own.row] = details.get(own.row, own).model_copy(update=known)
         # The precomputed fields and their stops were worked out for one baseline.
-        base = other if other.baseline and other.baseline != self.baseline else self
+        base = other if other.baseline and other.baseline != own_file.baseline else own_file
         merged = base.amended(
             details=[details[row] for row in sorted(details)], replies=self.replies, frozen_on=self.frozen_on
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
+from batteries.design.withheld import has_stand_ins
 from batteries.formats.load import reading
 from batteries.formats.text import parse_json
 from batteries.review.experiment import Experiment
@@ -172,6 +173,9 @@ def _unfit_certificates(experiment: Experiment) -> Iterator[str]:
     """Name each certificate that the experiment's battery, answers or labels do not bear out."""
     for certificate in experiment.certificates:
         figures, evidence = experiment.figures.get(certificate.decision), certificate.evidence
+        wording = experiment.battery.wording_fingerprint
+        if has_stand_ins(experiment.battery) and certificate.wording_fingerprint == experiment.wording:
+            certificate = certificate.replace(wording_fingerprint=wording)  # it is about what they stand in for
         reasons = certificate.lapsed_by(experiment.battery)
         if not certificate.answered_by(experiment.sources):
             reasons += ["The answers come from another model, backend or server."]

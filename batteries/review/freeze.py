@@ -16,6 +16,7 @@ from batteries.design.battery import Battery
 from batteries.design.policy import Answer, ThresholdRef, find
 from batteries.design.questions import Choice
 from batteries.design.subjects import subjects
+from batteries.design.withheld import has_examples
 from batteries.engine.evaluate import Inputs
 from batteries.engine.study import Study
 from batteries.review.experiment import Baseline, Detail, Experiment, check_reviewable
@@ -45,6 +46,7 @@ def freeze(
     """
     battery, records = study.battery, study.run.records
     check_reviewable(battery, len(study))
+    baseline = baseline and baseline.comparable(battery)
     if study.stale:
         keys = ", ".join(question.key for question in study.stale)
         raise BadInput(f"The answers to {keys} are for other wording. Run the battery again first.")
@@ -72,12 +74,14 @@ def freeze(
             "frozen_on": date.today(),
             "answered_on": answered_on,
             "battery": battery,
+            "wording": battery.wording_fingerprint if has_examples(battery) else None,
             "certificates": certificates,
             "figures": figures_of(study),
             "baseline": baseline,
             "size": len(study),
             "sealed": int(hidden.sum()),
             "picked": int((provenance.chosen_as(records, "picked") & ~hidden).sum()),
+            "quoted": len(study.example_rows),
             "shortened": shortened,
             "sources": study.run.sources,
             "stops": stops,
@@ -96,6 +100,7 @@ def freeze(
 
 def with_baseline(experiment: Experiment, baseline: Baseline) -> Experiment:
     """Measure another baseline on a frozen experiment, whose records' fields are no longer at hand."""
+    baseline = baseline.comparable(experiment.battery)
     own, needed = Precomputed([experiment.battery]), comparisons_of_fields(baseline.battery)
     values = baseline.battery.policy.values
     at_stops = (values[t.name] in experiment.stops.get(t.name, ()) for t in find(ThresholdRef, tuple(needed)))

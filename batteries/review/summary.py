@@ -11,6 +11,7 @@ from batteries.data import answers
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Reason
+from batteries.design.withheld import has_example_text, has_stand_ins
 from batteries.engine.describe import reason_words
 from batteries.review.effects import Effect
 from batteries.review.experiment import DETAIL_PARTS, Experiment
@@ -83,6 +84,8 @@ def origin(experiment: Experiment) -> list[tuple[str, str]]:
         rows.append(f"{unanswered:,} without answers")
     if experiment.sealed:
         rows.append(f"the labels of {experiment.sealed:,} are held back for a later test")
+    if experiment.quoted:
+        rows.append(f"{experiment.quoted:,} not scored, being examples in the wording or copies of one")
     return [
         ("Answers", ", ".join(dict.fromkeys(_how_answered(source) for source in sources))),
         ("Model", ", ".join(dict.fromkeys(source.model or "none named" for source in sources))),
@@ -174,6 +177,11 @@ def contents(experiment: Experiment) -> Contents:
             included.append(f"{part} of {number:,} of the {noun}s")
         else:
             left_out.append(f"{part} of the {noun}s")
+    batteries = [each.battery for each in (experiment, experiment.baseline) if each]
+    if any(map(has_example_text, batteries)):
+        included.append(f"The wording's examples, which quote {noun}s")
+    elif any(map(has_stand_ins, batteries)):
+        left_out.append(f"The wording's examples, which quote {noun}s")
     if comparisons_of_fields(experiment.battery) or experiment.fields:
         included.append(f"Whether each {noun} meets each condition on a field")
     included += [f"For {name}, which of {len(s) + 1} bands each {noun} is in" for name, s in experiment.stops.items()]

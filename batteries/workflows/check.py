@@ -10,6 +10,7 @@ from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
+from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
 from batteries.engine.pattern import matching_level
 from batteries.engine.study import Study
 from batteries.review import files
@@ -35,6 +36,7 @@ def check(
     experiment = reduce(files.attach_reply, replies, opened.experiment)
     findings = Findings(opened.mismatches, []) + _approval(experiment, require_approval)
     if shipped:
+        experiment = experiment.with_examples_of(shipped)
         findings += _shipped(experiment, shipped)
     if recording:
         newer = _newer_study(experiment, shipped, recording)
@@ -60,6 +62,8 @@ def _shipped(experiment: Experiment, whole: Battery) -> Findings:
     level = matching_level(whole, experiment.battery)
     shipped = level.battery_like(experiment.battery) if level else whole
     failures = departures(experiment, shipped)
+    if has_stand_ins(shipped):
+        failures.append(STAND_INS_NOTICE)
     if level and shipped.pattern != experiment.battery.pattern:
         failures.append(f"The pattern's settings have changed, or something that its {level.noun}s depend on.")
     if failures:
@@ -76,4 +80,6 @@ def _newer_study(experiment: Experiment, whole: Battery | None, recording: Path)
         return whole_study(whole, recording).level(level.name)
     if experiment.level.detached:
         raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
+    if experiment.lacks_examples and not whole:
+        raise BadInput("The experiment leaves out its wording's examples. Name the battery before the recording.")
     return whole_study(experiment.battery, recording)

@@ -17,6 +17,7 @@ from batteries.base.words import counted
 from batteries.data.answers import Run, caveats
 from batteries.data.labels import Labels
 from batteries.design.battery import Battery
+from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
 from batteries.engine.evaluate import Inputs
 from batteries.engine.pattern import chain_of, pattern_of
 from batteries.engine.requests import placeholder_state, request_for_state
@@ -95,6 +96,8 @@ def export(
         raise BadInput("This battery makes several requests for a record. Export its Python module, which does so.")
     if target in TABLES:
         return export_results(open_study(battery, _needed(run, "A table has a row for each record"), level), target)
+    if target != "json" and has_stand_ins(battery):
+        raise BadInput(f"{STAND_INS_NOTICE} Get the battery from its author, or remove the stand-ins and run it again.")
     if target == "pytest":
         return _tests(battery, _needed(run, "A pytest file pins the outcomes of answered records"), ids, module)
     if target == "siftline":

@@ -84,6 +84,11 @@ def reopen(
     experiment = opened.experiment
     if baseline:
         experiment = with_baseline(experiment, _same_level(baseline, experiment.battery))
+    if recording and experiment.lacks_examples:
+        raise BadInput(
+            f"{path} leaves out its wording's examples, which a recording cannot give back. "
+            "Share the battery and the recording instead."
+        )
     if recording:
         experiment = with_details(experiment, load_run(experiment.battery, recording))
     return experiment

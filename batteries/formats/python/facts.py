@@ -32,3 +32,5 @@ class Facts(Value):
     names: Mapping[str, str] = {}
     #: Enums that are named after their question.
     unnamed_enums: tuple[str, ...] = ()
+    #: As in `Battery`.
+    learned_from: tuple[str, ...] = ()

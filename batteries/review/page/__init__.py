@@ -19,6 +19,7 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text, to_json
 from batteries.base.words import counted, percent
 from batteries.charts.style import outcome_colours
+from batteries.design.examples import examples_in, prose_in
 from batteries.design.policy import Decision
 from batteries.engine.describe import condition_words
 from batteries.engine.evaluate import outcome_names
@@ -75,8 +76,10 @@ def _environment() -> Environment:
         as_percent=as_percent,
         as_text=as_text,
         counted=counted,
+        examples_in=examples_in,
         number="{:,}".format,
         percent=percent,
+        prose_in=prose_in,
         script_json=_script_json,
     )
     return environment

@@ -60,6 +60,7 @@ class ExportedModule:
             text_state=self.text_state,
             questions=questions,
             policy=policy,
+            learned_from=self.facts.learned_from,
         )
 
     def _question(self, question: Question) -> Question:

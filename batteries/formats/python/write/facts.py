@@ -46,4 +46,5 @@ def _facts(names: Names, printers: Mapping[str, Printer]) -> Facts:
         references={written: each.reference for written, each in constants.items() if each.reference != each.value},
         names=own_names,
         unnamed_enums=tuple(written for written, name in enums.items() if not name),
+        learned_from=battery.learned_from,
     )

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from batteries.base.errors import BadInput
+from batteries.base.ids import unused_name
 from batteries.base.words import counted
 from batteries.design.battery import Battery
+from batteries.design.examples import all_examples
 from batteries.design.questions import Choice, Noul, Question, Score
 from batteries.formats.python.write.decisions import add_policy
 from batteries.formats.python.write.enums import add_enum, first_users
@@ -94,10 +96,23 @@ def _add_dataclass(module: Module, users: dict[str, Choice | Score]) -> None:
     for question in module.battery.questions:
         code: Code = annotated(names, question)
         if metadata := _metadata(question, users.get(names.enums.get(question.id, ""))):
-            code = call(f"{code} = field", [around("metadata=", literal(metadata))])
+            entries = {name: literal(part) for name, part in metadata.items()}
+            if all_examples(question):
+                entries["criteria"] = _add_criteria(module, question, entries["criteria"])
+            code = call(f"{code} = field", [around("metadata=", dict_of(entries))])
             imports.add("dataclasses.field")
         block += lines(code, 1)
     module.add(block, *imports)
+
+
+def _add_criteria(module: Module, question: Question, criteria: Code) -> str:
+    """Add criteria as a constant, and name it. Docstrings cannot hold examples, and they would bury the dataclass."""
+    fields = module.names.attributes
+    # In the dataclass, a field of the same name would hide the constant.
+    name = module.names.take(unused_name(f"{fields[question.id].upper()}_CRITERIA", fields.values()))
+    comment = f"# What the model is told about the answers to {fields[question.id]}. The examples quote records."
+    module.add([comment, *lines(around(f"{name} = ", criteria))])
+    return name
 
 
 def _add_ask(module: Module) -> None:

@@ -9,7 +9,7 @@ from batteries.formats.battery_json import write_json
 from batteries.formats.load import read_batteries
 from batteries.workflows.export import export
 from tests.support.examples import with_examples
-from tests.support.exported import ask, loaded
+from tests.support.exported import ask, loaded, tool
 
 BATTERY = with_examples().replace(model="jev-1.14.0")
 
@@ -29,3 +29,11 @@ def test_examples_are_stored_in_a_battery_file():
     [imported] = read_batteries(write_json(BATTERY).encode(), "battery.json")
     assert imported.battery == BATTERY
     assert imported.battery.wording_fingerprint == BATTERY.wording_fingerprint
+
+
+def test_examples_stand_apart_from_the_dataclass_in_code_that_is_formatted(tmp_path):
+    text = export(BATTERY, "dataclass").text
+    assert '    queue: Choice[Queue] = field(metadata={"criteria": QUEUE_CRITERIA})\n' in text
+    (tmp_path / "tickets.py").write_text(text, encoding="utf-8")
+    code, said = tool("ruff", "format", "--diff", "--isolated", "--line-length=120", "tickets.py", cwd=tmp_path)
+    assert code == 0, said
