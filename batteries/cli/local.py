@@ -22,8 +22,17 @@ def add_argument(group: _ActionsContainer) -> None:
     )
 
 
-def backend(name: str, battery: Battery) -> Backend:
-    """Load a local model, with a progress bar if it must be downloaded."""
+def backend(name: str, battery: Battery | None = None) -> Backend:
+    """Load a local model, and say which of a battery's questions it can only guess at."""
+    loaded = local.load(name, download_bar())
+    tell(f"Asking the local model {loaded.place}. It is not Jev, and its thresholds do not carry over.")
+    if battery and (advice := local.advice(name, battery)):
+        tell(advice)
+    return loaded
+
+
+def download_bar() -> hub.OnProgress:
+    """Make the progress bar of a model's download."""
     drawn = -1
 
     def draw(done: int, total: int) -> None:
@@ -32,8 +41,4 @@ def backend(name: str, battery: Battery) -> Backend:
             drawn, end = filled, "\r" if sys.stderr.isatty() and done < total else "\n"
             print(f"[{'#' * filled:<{_BAR}}] {hub.progress_words(done, total)}", end=end, file=sys.stderr)
 
-    loaded = local.load(name, draw)
-    tell(f"Asking the local model {loaded.place}. It is not Jev, and its thresholds do not carry over.")
-    if advice := local.advice(name, battery):
-        tell(advice)
-    return loaded
+    return draw

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Event
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from batteries.analysis.gain import Gain, gain_of
-from batteries.analysis.pairing import translate
 from batteries.backends.base import Backend, RunStopped
 from batteries.backends.cached import AnswerCache
 from batteries.backends.progress import Progress
@@ -24,7 +24,7 @@ from batteries.base.errors import BadInput, BatteriesError
 from batteries.base.jsontext import to_json
 from batteries.base.words import counted, dollars
 from batteries.data.answers import LIVE, SCRIPTED, Column, Run, RunBuilder, Source, rows_by_cause
-from batteries.data.examples import example_rows, rows_quoted
+from batteries.data.examples import rows_quoted
 from batteries.data.labels import Labels
 from batteries.data.provenance import sealed
 from batteries.data.records import Records
@@ -34,11 +34,21 @@ from batteries.data.token_limits import estimate_tokens
 from batteries.design.battery import Battery
 from batteries.design.edits import by_id
 from batteries.design.questions import Question
+from batteries.design.subjects import member_ids
 from batteries.engine.pattern import chain_of
 from batteries.workflows.estimate import Estimate, estimate
 
 #: Gets the answers that have arrived, and how many are wanted.
 OnProgress = Callable[[int, int], object]
+
+_ADDED_UP = ("requests", "tokens", "answers", "cached", "repeated")
+
+
+class Part(NamedTuple):
+    """A wording, and the positions in a `Rewording` of the records to ask it about."""
+
+    draft: Question
+    positions: Rows
 
 
 def obstacle(battery: Battery, question_id: str) -> str | None:
@@ -54,9 +64,9 @@ def open_label_rows(records: Records, labels: Labels, question_id: str) -> Rows:
     return np.flatnonzero((labels.codes[question_id] >= 0) & ~sealed(records))
 
 
-def question_tokens(question: Question) -> int:
-    """Estimate the tokens that a question adds to each request."""
-    return estimate_tokens(len(to_json(question.body).encode())) - estimate_tokens(0)
+def tokens_of(content: object) -> int:
+    """Estimate the tokens that a JSON value adds to a request."""
+    return estimate_tokens(len(to_json(content).encode())) - estimate_tokens(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +95,10 @@ class Tried:
 
     @cached_property
     def right_after(self) -> Mask:
-        right: Mask = translate(self.after.picked, self.after.question, self.before.question) == self.labels
+        # Labels follow an option's id, wherever the draft puts it and whatever it calls it.
+        positions = {member: position for position, member in enumerate(member_ids(self.before.question))}
+        in_present = np.array([positions.get(member, -1) for member in member_ids(self.after.question)])
+        right: Mask = in_present[self.after.picked] == self.labels
         return right
 
     @property
@@ -110,7 +123,7 @@ class Tried:
     @property
     def extra_tokens(self) -> int:
         """About how many more tokens the draft takes in each request. It is negative for a shorter draft."""
-        return question_tokens(self.after.question) - question_tokens(self.before.question)
+        return tokens_of(self.after.question.body) - tokens_of(self.before.question.body)
 
     @property
     def extra_cost(self) -> float:
@@ -182,17 +195,27 @@ class Rewording:
 
     @cached_property
     def families(self) -> Hashes:
-        """Equal for copies and for the turns of one conversation."""
-        return Split.of(self.records).families
+        """Equal for records that are sent alike, and for the turns of one conversation."""
+        return Split.of(self.records, self.battery.fields if len(self.records.fields) > 1 else ()).families
+
+    def unquoted(self, draft: Question, positions: Rows | None = None) -> Rows:
+        """Find which of some records, by default all, neither the battery nor a draft has as an example."""
+        quoted = rows_quoted([*self.battery.questions, draft], self.battery.fields, self.records)
+        return np.setdiff1d(np.arange(len(self)) if positions is None else positions, quoted)
 
     def estimate(self, drafts: Sequence[Question], cache: AnswerCache | None) -> Estimate:
         """Foretell what trying some drafts would send to a server, the present wording included."""
-        wordings = {question.fingerprint: question for question in (self.question, *drafts)}
-        parts = [estimate(self._asking(question), self.records, cache) for question in wordings.values()]
-        counts = np.sum([(p.requests, p.tokens, p.answers, p.cached, p.repeated) for p in parts], axis=0).tolist()
-        return replace(
-            parts[0], **dict(zip(("requests", "tokens", "answers", "cached", "repeated"), counts, strict=True))
-        )
+        return self.estimate_parts([Part(draft, np.arange(len(self))) for draft in drafts], cache)
+
+    def estimate_parts(self, parts: Sequence[Part], cache: AnswerCache | None) -> Estimate:
+        """Foretell what asking the present wording, and each part's draft on its records, would send."""
+        wanted = {self.question.fingerprint: (self.question, self.unquoted(self.question))}
+        for draft, positions in parts:
+            before = wanted.get(draft.fingerprint, (draft, positions[:0]))[1]
+            wanted[draft.fingerprint] = draft, np.union1d(before, self.unquoted(draft, positions))
+        found = [estimate(self._asking(q), self.records.take(positions), cache) for q, positions in wanted.values()]
+        counts: dict[str, Any] = {name: sum(getattr(each, name) for each in found) for name in _ADDED_UP}
+        return replace(found[0], **counts)
 
     def try_draft(
         self, draft: Question, backend: Backend, on_progress: OnProgress | None = None, stop: Event | None = None
@@ -201,26 +224,36 @@ class Rewording:
 
         Raises RunStopped at the spending cap, on a fault that dooms every request, and when `stop` is set.
         """
+        return self.try_parts(draft, [Part(draft, np.arange(len(self)))], backend, on_progress, stop)
+
+    def try_parts(
+        self,
+        draft: Question,
+        parts: Sequence[Part],
+        backend: Backend,
+        on_progress: OnProgress | None = None,
+        stop: Event | None = None,
+    ) -> Tried:
+        """Try a draft by way of variants of it that have its options, each on records of its own."""
         if draft.kind != self.question.kind:
             raise BadInput("A draft must be the same kind of question, or the labels would not fit it.")
-        quoted = np.zeros(len(self), bool)
-        quoted[example_rows(self.battery, self.records)] = True
-        quoted[rows_quoted([draft], self.battery.fields, self.records)] = True
-        if quoted.all():
+        parts = [Part(variant, self.unquoted(variant, positions)) for variant, positions in parts]
+        size = sum(len(part.positions) for part in parts)
+        if not size:
             raise BadInput("Every labelled record is an example, so none is left to score. Label some more.")
 
-        place = backend.name, backend.place
-        progress = Progress(len(self) * (1 if place in self._present else 2))
-        after = self._ask(draft, backend, progress, on_progress, stop)
+        place, present = (backend.name, backend.place), Part(self.question, self.unquoted(self.question))
+        progress = Progress(size if place in self._present else size + len(present.positions))
+        after = self._ask(draft, parts, backend, progress, on_progress, stop)
         before = self._present.get(place)
-        if before is None or before.sources != after.sources or before.errors:  # an alias may have moved
-            progress.total = 2 * len(self)
-            before = self._present[place] = self._ask(self.question, backend, progress, on_progress, stop)
+        if before is None or before.sources != after.sources:  # an alias may have moved
+            progress.total = size + len(present.positions)
+            before = self._present[place] = self._ask(self.question, [present], backend, progress, on_progress, stop)
         if len({*before.sources, *after.sources}) > 1:
             raise BatteriesError("The model changed while it was being asked. Try again.")
 
         old, new = before.columns[self.question.id], after.columns[draft.id]
-        scored = np.flatnonzero(old.answered & new.answered & ~quoted)
+        scored = np.flatnonzero(old.answered & new.answered)
         if not len(scored):
             raise BatteriesError("No labelled record has an answer to both wordings.")
         return Tried(
@@ -230,8 +263,8 @@ class Rewording:
             labels=self.labels[scored],
             families=self.families[scored],
             source=after.sources[0],
-            examples=int(quoted.sum()),
-            unanswered=int((~quoted).sum()) - len(scored),
+            examples=len(self) - size,
+            unanswered=size - len(scored),
             input_tokens=progress.input_tokens,
         )
 
@@ -245,16 +278,17 @@ class Rewording:
     def _ask(
         self,
         question: Question,
+        parts: Sequence[Part],
         backend: Backend,
         progress: Progress,
         on_progress: OnProgress | None,
         stop: Event | None,
     ) -> Run:
-        battery = self._asking(question)
-        builder = RunBuilder(battery)
-        for _ in fill(builder, battery, self.records, backend, progress, stop=stop):
-            if on_progress:
-                on_progress(progress.done, progress.total)
+        builder = RunBuilder(self._asking(question))
+        for variant, positions in parts:
+            for _ in fill(builder, self._asking(variant), self.records, backend, progress, positions.tolist(), stop):
+                if on_progress:
+                    on_progress(progress.done, progress.total)
         if stop and stop.is_set():
             raise RunStopped("It was cancelled.")
         run = builder.build(self.records)

@@ -1,8 +1,10 @@
 """A battery with examples of every kind, and a backend that learns from examples."""
 
 import re
+import zlib
 
 import msgspec
+import numpy as np
 
 from batteries.data.answers import LOCAL, Reply, Source
 from batteries.data.records import Record, Records
@@ -75,3 +77,11 @@ class WordOverlap:
 
 def _words(content):
     return set(re.findall(r"\w+", str(content).lower()))
+
+
+def word_vectors(texts):
+    """Stands in for the embedding model: texts are alike as far as they share words."""
+    vectors = np.zeros((len(texts), 512), np.float32)
+    for row, text in enumerate(texts):
+        vectors[row, [zlib.crc32(word.encode()) % 512 for word in _words(text) | {""}]] = 1
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
