@@ -82,8 +82,10 @@ def _plan(key: tuple[object, ...], _goal: Goal) -> LabelPlan | str:
 
 def _towards(plan: LabelPlan, labels: int) -> Narrowing:
     if plan.needed is None or labels >= plan.needed:
-        st.caption(plain(f"Goal: {plan.goal}. {plan.advice if plan.needed is None else 'There are enough labels.'}"))
-        page.next_step("tune", "See the plan" if plan.needed is None else "Go and certify")
+        st.caption(
+            plain(f"Goal: {plan.goal}. {plan.advice if plan.needed in (None, plan.labels) else 'That is enough.'}")
+        )
+        page.next_step("tune", "See the plan" if plan.needed is None else "Tune and certify")
     else:
         words = f"{labels:,} of about {counted(plan.needed, 'label')} to certify that {plan.goal}"
         st.progress(labels / plan.needed, text=plain(words))

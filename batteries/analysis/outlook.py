@@ -56,10 +56,11 @@ class Outlook(Value):
         volume, now, before = self.volume, self.certified, self.before
         automated = round(now.automated * volume)
         bound = f"at most {automated * error_limit:,.0f}"
+        wrong = min(now.wrong * volume, automated * error_limit)  # the estimate also reads labels that were not tested
         sentences = [
             f"Of {counted(volume, noun)}, about {automated:,} are automated, "
             f"and {now.by_hand * volume:,.0f} go to a person instead of all {volume:,}.",
-            f"About {now.wrong * volume:,.0f} of the automated ones are wrong, and {bound}."
+            f"About {wrong:,.0f} of the automated ones are wrong, and {bound}."
             if now.wrong
             else f"None was wrong in the test, and {bound} of the automated ones are.",
         ]

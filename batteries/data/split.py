@@ -35,7 +35,8 @@ class Split:
     @classmethod
     def of(cls, records: Records, fields: Collection[str] = ()) -> "Split":
         """Group some records, by their whole states or only by the `fields` that are sent."""
-        twins, talks = twins_of(records, fields), _conversation_ids(records)
+        twins = twins_of(records, fields)
+        talks = [ids for ids in _conversation_ids(records) if (ids != ids[:1]).any()]  # one for all leaves no halves
         if not talks:
             return cls(twins, twins)
         families = _joined(twins, talks)
@@ -73,7 +74,6 @@ def _conversation_ids(records: Records) -> list[Hashes]:
     return [
         np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
         for column in map(records.column, names)
-        if len(column.values) > 1 or column.codes.min(initial=0) < 0  # one value for all tells nothing
     ]
 
 

@@ -153,7 +153,14 @@ def plan_run(workspace: Workspace, whole: Study, goal: Goal, place: Place = RECO
 def plan_of(workspace: Workspace, trial: Trial, place: Place) -> Plan:
     """Plan a trial that has no obstacle."""
     repeated = repeat_of(workspace, trial)
-    return Plan(trial, _seals_half(trial.study, place), is_spent=repeated is not None and repeated.certificate is None)
+    is_spent = repeated is not None and repeated.certificate is None
+    is_met = (repeated is not None and not is_spent) or any(
+        each.certificate
+        and (each.look.decision[0], each.limits, each.certificate.by) == (trial.decision.id, trial.limits, trial.by)
+        and not standing.lapsed(each, trial.study, place.record_set)
+        for each in certificates.history(workspace, place.battery)
+    )
+    return Plan(trial, _seals_half(trial.study, place), is_spent, is_met)
 
 
 def with_setting(battery: Battery, setting: Mapping[str, float], model: str | None) -> Battery:
@@ -196,10 +203,11 @@ def repeat_of(workspace: Workspace, trial: Trial) -> Stored | None:
 
 def protection_notes(trial: Trial) -> list[str]:
     """Say which thresholds stay for another decision's sake."""
-    return [
-        f"The threshold {name} stays as it is, so that the certificate for “{decision}” stands."
-        for name, decision in trial.protected.items()
-    ]
+    notes = []
+    for decision in dict.fromkeys(trial.protected.values()):
+        names = ", ".join(name for name, other in trial.protected.items() if other == decision)
+        notes += [f"These thresholds stay as they are, so that the certificate for “{decision}” stands: {names}."]
+    return notes
 
 
 def who_bears_errors(trial: Trial, setting: Mapping[str, float], revealed: Rows | None = None) -> Findings | None:

@@ -89,6 +89,11 @@ def test_every_turn_has_the_same_chance_whatever_its_conversations_length():
     assert [drawn[lengths[conversation] == n].mean() for n in (1, 2, 6)] == pytest.approx([1 / 6] * 3, abs=0.02)
 
 
+def test_one_long_conversation_is_not_certified():
+    study = with_records(flat(0).take(np.arange(500)), meta=['{"conversation":"only"}'] * 500)
+    assert "turns of a conversation count as one" in trial_of(study).hopeless
+
+
 def test_no_record_that_orders_the_candidates_is_kin_to_a_tested_one():
     turns, starts = populations.conversations(np.tile([1, 3, 5], 500), 0.01)
     trial = Draws(turns, 200, 20, starts=starts, logged=(1, 2)).trial(0)

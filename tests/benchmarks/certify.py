@@ -27,6 +27,7 @@ _GUARD, _SURE = (0.025, 0.05, 0.1, 0.25, 0.5), (0.6, 0.75, 0.85, 0.9, 0.95)
 _LEVELS = {"sure": np.arange(101) / 100, "hostile": _GUARD, "refund": _GUARD, "team_sure": _SURE, "product_sure": _SURE}
 _RARE = (0.5, 0.75, 0.8, 0.85, 0.95)
 _RISK, _NAIVE_DRAWS = 0.05, 100
+_SHARE, _SHARE_ALONE = "Share of that", "Share with none unlabelled"
 
 
 def flat(error):
@@ -95,9 +96,9 @@ def overconfident(name, draws, seeds, few):
         "Answers": name,
         "Limit": f"{draws.limits.error:.0%}",
         "Automated": f"{automated:.1%}",
-        "With none unlabelled": f"{automated_alone:.1%}",
         "Best start in hindsight": f"{hindsight:.1%}",
-        "Share of that": f"{automated / hindsight:.0%}, {automated_alone / hindsight:.0%}",
+        _SHARE: f"{automated / hindsight:.0%}",
+        _SHARE_ALONE: f"{automated_alone / hindsight:.0%}",
         "Limit broken": f"{broken / len(seeds):.1%}",
         "Ours : MAPIE": peer,
     }
@@ -258,12 +259,15 @@ def main():
     seeds, few = range(options.draws), range(min(options.peer_draws, options.draws))
     print(f"95% confidence. {len(seeds):,} draws; methods are compared on the first {len(few)}.")
     for table in options.table or _TABLES:
-        cases, measure = _TABLES[table]
-        for number, case in enumerate(case for case in cases() if re.search(options.only, case[0])):
+        (cases, measure), rows = _TABLES[table], []
+        for case in (case for case in cases() if re.search(options.only, case[0])):
             met, cells = measure(*case, seeds, few)
-            if not number:
+            if not rows:
                 print(f"\n| {' | '.join(cells)} | Target |")
             print(f"| {' | '.join(cells.values())} | {'met' if met else 'MISSED'} |", flush=True)
+            rows.append(cells)
+        for column in (_SHARE, _SHARE_ALONE) if table == "overconfident" and rows else ():
+            print(f"{column}, on average: {np.mean([float(row[column][:-1]) for row in rows]):.0f}% (target: 70%)")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def test_a_repeat_gives_the_same_certificate_and_spends_nothing(workspace):
     shuffled = study.take(np.random.default_rng(0).permutation(800))
     assert tune_run(workspace, study, goal()).certificate == first.certificate
     assert tune_run(workspace, study.at(first.battery), goal()).certificate == first.certificate
-    assert certificates.count(workspace) == 1
+    assert certificates.count(workspace) == 1 and plan_run(workspace, study, goal()).more_labels == 0
     again = tune_run(workspace, shuffled, goal(volume=50)).certificate
     assert again.statement() == first.certificate.statement() and again.lapsed(shuffled.at(first.battery)) == []
     assert again.outlook_sentences()[0].startswith("Of 50 records")

@@ -12,7 +12,7 @@ from batteries.store import certificates
 from batteries.store.certificates import Stored
 from batteries.workflows import certify, standing
 from batteries.workflows.certify import Goal
-from ui import buttons, certificate, fields, label_goal, notices, page, session
+from ui import buttons, certificate, fields, label_goal, notices, session
 from ui.text import plain, when
 from views.tune import goal
 
@@ -38,8 +38,6 @@ def draw(trial: Trial, plan: Plan | None, wanted: Goal) -> None:
             )
         if issued:
             certificate.card(issued)
-        if stands:
-            page.next_step("share", "Send it for review")
         notices.show(_PLACE)
     if wanted.limits is None:
         st.caption("Prices find the cheapest setting on the sample. A certificate needs limits.")

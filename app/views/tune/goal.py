@@ -15,6 +15,7 @@ from batteries.design.policy import Decision
 from batteries.workflows import certify
 from batteries.workflows.certify import Goal
 from ui import inputs, session, tab
+from ui.text import plain
 
 _CONFIDENCES = (0.9, 0.95, 0.99)
 _WIDTH = 136
@@ -68,6 +69,8 @@ def ask(decision: Decision, columns: list[str]) -> Goal:
         st.multiselect("Lock thresholds", names, placeholder="None locked" if names else "It has none", **locks)
         if kind == _LIMITS:
             _more(goal, columns)
+        if goal.by:
+            st.badge(plain(f"In each group by “{goal.by}”"), icon=":material/groups:")
     return goal
 
 

@@ -33,12 +33,15 @@ def prepared(key: tuple[object, ...], _goal: Goal) -> Prepared:
 
 
 def main() -> None:
-    page.start("Tune and certify", "How much can be automated, and what can you promise?")
+    corner = page.start("Tune and certify", "How much can be automated, and what can you promise?")
     study = page.need_study()
     decision = page.need_decision(study)
     wanted = goal.ask(decision, group_columns(study))
     asked = wanted.model_dump_json(exclude={"volume", "prices"})
     ready = prepared((*certificate.state(), asked, certificates.count(session.workspace())), wanted)
+    if (issued := certificate.latest().get(decision.id)) and not certificate.lapsed(issued):
+        with corner:
+            page.next_step("share", "Send it for review")
     left, right = st.columns([3, 2], gap="medium")
     with right:
         with st.container(border=True):
@@ -46,7 +49,7 @@ def main() -> None:
         slices.draw(ready.findings, decision, wanted)
     with left:
         with st.container():
-            if ready.plan:
+            if ready.plan and not ready.plan.is_met:
                 planning.draw(ready.plan, wanted)
         curve.draw(study, decision, wanted.aim, [*wanted.locked, *ready.trial.protected])
 

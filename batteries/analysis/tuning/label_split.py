@@ -103,10 +103,6 @@ class LabelSplit:
     #: The records that put the candidates in order, and those of them whose labels may help.
     ordering: Mask
     usable: Mask
-    #: Whether open labels are left untested, because sealed ones are a fairer test.
-    only_sealed: bool
-    #: The records that the tested ones stand for, copies and other turns included.
-    candidates_for_test: int
     #: The tested records of the longest conversation.
     longest: int
 
@@ -144,8 +140,6 @@ def split_labels(supply: Supply, free: int, groups: Rows, *, is_first: bool) -> 
         # With one candidate there is nothing to put in order, so any answers can say what to expect of it.
         ordering=supply.spread(others if free and others.any() else np.ones(len(others), bool)),
         usable=supply.spread(others & supply.labelled & ~sealed),
-        only_sealed=only_sealed,
-        candidates_for_test=_size(chosen[pool.original] & eligible),
         longest=longest,
     )
 

@@ -47,6 +47,8 @@ class Plan:
     sealing_half: bool = False
     #: Whether the attempt has been made with the present labels, so that only more can change its result.
     is_spent: bool = False
+    #: Whether these limits have been certified already.
+    is_met: bool = False
     _points: dict[int, PlanPoint] = field(default_factory=dict, repr=False)
 
     @property
@@ -134,6 +136,8 @@ class Plan:
     @cached_property
     def more_labels(self) -> int | None:
         """How many more labels make a certificate likely, or None if no number does."""
+        if self.is_met:
+            return 0
         if self.best_chance < _REACHABLE:
             return None
         steps, best = self._steps, self.best_chance
@@ -181,7 +185,7 @@ class Plan:
     def needless(self) -> Mask | None:
         """The rows that no candidate with a chance would automate, or None if the limits need their labels too."""
         trial = self.trial
-        if trial.limits.missed is not None or trial.limits.review is not None or self.more_labels is None:
+        if trial.limits.missed is not None or trial.limits.review is not None or not self.more_labels:
             return None
         decision, loosest = trial.decision.id, self._forecast.loosest_plausible(trial.limits.error)
         automated = np.zeros(len(trial.study), bool)
@@ -192,6 +196,8 @@ class Plan:
     def advice(self) -> str:
         """Say how many labels to add, or that none would do."""
         more, noun = self.more_labels, self.trial.study.noun
+        if self.is_met:
+            return "These limits have been certified, so they need no more labels."
         if more is None:
             if self.out_of_reach:
                 return "That looks out of reach for this wording: no setting keeps the limits on the open labels."
@@ -211,6 +217,8 @@ class Plan:
 
     def sentences(self) -> list[str]:
         """Give the advice, and what it rests on."""
+        if self.is_met:
+            return [self.advice()]
         basis = (
             f"That is an estimate from the answers and {counted(self.open_labels, 'open label')}."
             if self.open_labels >= MIN_LABELS

@@ -28,6 +28,8 @@ from batteries.engine.study import Study
 
 # A forecast from fewer labels than this never stops a test.
 MIN_LABELS, _HOPELESS = 50, 0.005
+# Copies are mentioned once they make the labels seem this many times as many.
+_NOTABLE = 1.1
 #: The scope of the records' split and the candidates, which another error limit mostly leaves alone.
 _CANDIDATES = "candidates"
 
@@ -196,10 +198,12 @@ class Trial(Memoized):
     @property
     def handicaps(self) -> str:
         """Sentences, each after a space, on why the labels show less than their number suggests."""
-        split, sentences = self.split, []
-        if split.candidates_for_test >= 1.2 * len(split.tested):
-            unequal = f"The {self.parts} count as one, and shorter ones than the longest as less."
-            sentences += [unequal if split.longest > 1 else "Copies count once."]
+        pool, eligible, sentences = self.supply.pool, self.supply.eligible, []
+        texts = np.count_nonzero(eligible & pool.first)
+        if np.count_nonzero(eligible) > _NOTABLE * texts:
+            sentences += ["Copies count once."]
+        if self.split.longest > 1 or texts > _NOTABLE * len(np.unique(pool.conversations[eligible & pool.first])):
+            sentences += [f"The {self.parts} count as one at most."]
         if self.series:
             sentences += [f"After {counted(len(self.series), 'earlier attempt')}, little of the risk is left for it."]
         return "".join(f" {sentence}" for sentence in sentences)
