@@ -8,7 +8,7 @@ import streamlit as st
 
 from batteries.base.words import counted
 from batteries.data import provenance
-from batteries.data.examples import example_rows
+from batteries.data.examples import FLATTERED_BY_EXAMPLES, example_rows
 from batteries.design.battery import Battery
 from batteries.store import versions
 from batteries.store.workspace import Workspace
@@ -28,7 +28,7 @@ def notice() -> None:
     if quoted := len(example_rows(now.battery, records)):
         st.caption(
             f"Not scored: {counted(quoted, 'record')} quoted as examples",
-            help="The wording gives away the answer to its examples, and to their copies.",
+            help=f"The wording gives away the answer to its examples and their copies. {FLATTERED_BY_EXAMPLES}",
             width="content",
         )
     shown = now.saved.id, now.record_set.id

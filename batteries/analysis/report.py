@@ -12,6 +12,7 @@ from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.base.arrays import Codes, Floats, Mask, Rows
 from batteries.base.words import counted, listed
 from batteries.data.answers import Column, rows_by_cause
+from batteries.data.examples import FLATTERED_BY_EXAMPLES
 from batteries.data.provenance import sealed
 from batteries.design.policy import Decision
 from batteries.design.questions import Noul, Question, Score
@@ -259,9 +260,8 @@ def left_out(study: Study) -> list[str]:
     if unanswered.any():
         notes.append(f"Unanswered: {_named(study, np.flatnonzero(unanswered))}.")
     if len(study.example_rows):
-        notes.append(
-            f"Not scored, being examples in the wording or copies of one: {_named(study, study.example_rows)}."
-        )
+        named = _named(study, study.example_rows)
+        notes += [f"Not scored, being examples in the wording or copies of one: {named}.", FLATTERED_BY_EXAMPLES]
     notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_MAX_NAMED]]
     if len(unmatched) > _MAX_NAMED:
         notes.append(f"In all, {len(unmatched):,} different labels match nothing.")

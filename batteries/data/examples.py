@@ -19,6 +19,11 @@ from batteries.design.battery import Battery
 from batteries.design.examples import Example, all_examples
 from batteries.design.questions import Question
 
+FLATTERED_BY_EXAMPLES = (
+    "If the examples were chosen from among these labels, the rest score better than new records will. "
+    "Measure on sealed labels or other records."
+)
+
 
 def example_from(battery: Battery, records: Records, row: int) -> Example:
     """Give a record as an example: all that the model sees of it. A lone text needs no field's name."""

@@ -9,6 +9,7 @@ from batteries.analysis.metrics import wilson
 from batteries.base.words import counted, out_of, span
 from batteries.data import answers
 from batteries.data.answers import LIVE, LOCAL, SCRIPTED
+from batteries.data.examples import FLATTERED_BY_EXAMPLES
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Reason
 from batteries.design.withheld import has_example_text, has_stand_ins
@@ -67,11 +68,13 @@ def slice_sentences(experiment: Experiment) -> dict[str, list[str]]:
 
 
 def caveats(experiment: Experiment) -> list[str]:
-    """Say what a reader must know about where the answers came from."""
+    """Say what a reader must know about where the answers and examples came from."""
     sources = experiment.sources
     found = answers.caveats(source._replace(endpoint="") for source in sources)
     if any(source.endpoint for source in sources):
         found.append("Another server answered, not TypeSafe's own. Its address is left out.")
+    if experiment.quoted:
+        found.append(FLATTERED_BY_EXAMPLES)
     if len({source.model for source in sources} - {""}) > 1:
         found.append("More than one model answered.")
     return found

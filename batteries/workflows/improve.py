@@ -56,6 +56,7 @@ TOKEN_BUDGET = 6_000
 #: More labels would cost more to test than they add, and are better kept for a certificate.
 MAX_LABELS = 1_000
 
+_USED_UP = "The labels that were used flatter the new wording, and cannot certify it. Measure it on others."
 _FOLDS = 5
 _MAX_GROUPED = 20 * MAX_LABELS
 #: What a member's first example adds beside its own text: `{"description":…,"examples":[…]}`.
@@ -272,7 +273,7 @@ class Improved:
         """What must be known beside the figures."""
         notes = caveats(each.tried.source for each in self.questions.values() if each.tried)
         if self.improved:
-            notes += [EXAMPLES_NOTICE, "The labels that were used cannot certify the new wording. That takes others."]
+            notes += [EXAMPLES_NOTICE, _USED_UP]
         return notes
 
     def document(self) -> dict[str, Any]:
