@@ -19,8 +19,8 @@ from batteries.engine.study import Study
 
 # From this many labels on, a quarter of them gains more by ordering the candidates than it would by testing them.
 _PLENTY = 1500
-# More labels than give this many mistakes at the limit would hardly move the thresholds.
-_MAX_MISTAKES, _MIN_POOL = 1000, 20_000
+# Recognising copies takes too long to read a million labels. Only a strict limit needs more, to allow some mistakes.
+_POOL, _MIN_MISTAKES = 20_000, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +146,7 @@ def split_labels(supply: Supply, free: int, groups: Rows, *, is_first: bool) -> 
 
 def pool_size(error: float) -> int:
     """Give the number of labelled records that are read at most, for an error limit."""
-    return max(round(_MAX_MISTAKES / error), _MIN_POOL)
+    return max(round(_MIN_MISTAKES / error), _POOL)
 
 
 def _held_out(size: int, others: int, with_labels: int, free: int, *, only_sealed: bool) -> int:

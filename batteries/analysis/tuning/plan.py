@@ -200,7 +200,7 @@ class Plan:
             return "These limits have been certified, so they need no more labels."
         if more is None:
             if self.out_of_reach:
-                return "That looks out of reach for this wording: no setting keeps the limits on the open labels."
+                return "That looks out of reach for this wording: the open labels give it almost no chance."
             return (
                 f"The chance that any setting keeps the limits looks like only {self.best_chance:.0%}, so no number of "
                 "labels can be promised. More would tell."
