@@ -8,18 +8,20 @@ __all__ = [
     "BadInput",
     "BatteriesError",
     "export",
+    "improve",
     "load_battery",
     "load_records",
     "load_run",
     "plan",
     "report",
     "run",
+    "save_battery",
     "save_run",
     "tune",
 ]
 
 if TYPE_CHECKING:
-    from batteries.api import export, load_records, plan, report, run, save_run, tune
+    from batteries.api import export, improve, load_records, plan, report, run, save_battery, save_run, tune
     from batteries.base.errors import BadInput, BatteriesError
     from batteries.formats.load import load_battery
     from batteries.workflows.study import load_run

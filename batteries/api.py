@@ -17,6 +17,7 @@ from batteries.workflows.study import open_study, whole_study
 if TYPE_CHECKING:
     from batteries.analysis.tuning.plan import Plan
     from batteries.workflows.certify import Goal, Tuned
+    from batteries.workflows.improve import Improved
 
 _log = logging.getLogger(__name__)
 
@@ -81,6 +82,18 @@ def run(
     return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache)
 
 
+def save_battery(battery: Battery, path: Path | str) -> None:
+    """Write a battery to a file, which `load_battery` and the command line read.
+
+    Args:
+        battery: The battery.
+        path: The file, whose name ends in .py or .json. It is replaced only once the new one is whole.
+    """
+    from batteries.formats import exports
+
+    exports.save_battery(battery, path)
+
+
 def save_run(answers: Run, path: Path | str) -> None:
     """Write a run as a recording, which `load_run` and the command line read.
 
@@ -103,6 +116,53 @@ def report(battery: Battery, answers: Run, level: str | None = None) -> reports.
         The figures, with the fields of `batteries report --json`.
     """
     return reports.report(open_study(battery, answers, level))
+
+
+def improve(
+    battery: Battery,
+    records: Records,
+    *,
+    question: str | None = None,
+    local: bool | str = False,
+    max_cost: float | None = None,
+    token_budget: int | None = None,
+    labels_in_state: Literal["send"] | None = None,
+) -> "Improved":
+    """Add typical labelled records to the wording as examples, where that is shown to help.
+
+        outcome = batteries.improve(battery, records, local=True)
+        if outcome.improved:
+            batteries.save_battery(outcome.battery, "better.json")
+
+    Args:
+        battery: The wording to improve.
+        records: The records to learn from. Sealed labels are not read.
+        question: The key of one question. By default, each that has labels.
+        local: True, or a model's name, has a model on this machine judge, in place of the environment's endpoint.
+        max_cost: The spending cap, in dollars.
+        token_budget: The most that examples may add to a question. By default 6,000.
+        labels_in_state: "send" goes on even if a field that is sent gives a question's labels away.
+
+    Returns:
+        `improved`, the `battery` to go on with, and by key in `questions` each one's `sentences()`, `diff` and `tried`.
+
+    Raises:
+        BatteriesError: There are no open labels, or the test was stopped, as by a refused key or the cap.
+    """
+    from batteries.backends import local as local_models
+    from batteries.workflows import improve as improving
+    from batteries.workflows.live import live_backend
+    from batteries.workflows.records import refuse_leaks
+
+    if labels_in_state != "send":
+        refuse_leaks(battery, records)
+    rewordings = improving.rewordings_of(battery, records, question)
+    backend = live_backend(max_cost=max_cost) if local is False else local_models.load("" if local is True else local)
+    budget = improving.TOKEN_BUDGET if token_budget is None else token_budget
+    outcome = improving.improve([improving.propose(each, token_budget=budget) for each in rewordings], backend)
+    for note in outcome.notes:
+        _log.warning(note)
+    return outcome
 
 
 def tune(

@@ -25,6 +25,7 @@ _COMMANDS = {
     "run": "ask a battery about records, and write a recording",
     "report": "measure a battery on a recording",
     "compare": "compare two runs on the same records",
+    "improve": "add typical labelled records to the wording as examples, if that is shown to help",
     "tune": "find and certify thresholds",
     "export": "write a battery as code or in another format",
     "siftline": "turn Siftline's decision lines into a recording, and report the lowest accuracy",

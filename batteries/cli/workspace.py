@@ -11,6 +11,7 @@ from batteries.cli.common import tell
 from batteries.cli.layout import show
 from batteries.store import backup, contents, deletion, file, record_sets, versions
 from batteries.store.workspace import Workspace
+from batteries.workflows.quoted import examples_left_behind
 
 _KINDS = {"records": "set of records", "battery": "battery"}
 _ERASED_LATER = "The next command on the workspace erases whatever is left of deleted text."
@@ -92,6 +93,8 @@ def _rename(workspace: Workspace, options: Namespace) -> None:
 
 def _delete(workspace: Workspace, options: Namespace) -> None:
     found = _find(workspace, options)
+    for note in examples_left_behind(workspace, found) if options.kind == "records" else ():
+        tell(note)
     if not options.yes:
         runs = counted(contents.run_counts(workspace).get(found, 0), "run")
         raise BadInput(f"This would delete “{options.name}” and its {runs} for good. Add --yes to do so.")

@@ -10,6 +10,7 @@ from batteries.base.names import distinct_names
 from batteries.base.words import counted
 from batteries.store import contents, deletion
 from batteries.store.workspace import Workspace
+from batteries.workflows.quoted import examples_left_behind
 from ui import session
 from ui.record_list import page_of
 from ui.text import plain, when
@@ -24,6 +25,8 @@ class _Kind:
     rename: Callable[[Workspace, str, str], None]
     delete: Callable[[Workspace, str], None]
     consequence: str
+    #: Sentences on its text that would stay elsewhere.
+    left_behind: Callable[[Workspace, str], list[str]] = lambda workspace, key: []
 
 
 _RECORDS = _Kind(
@@ -31,6 +34,7 @@ _RECORDS = _Kind(
     contents.rename_records,
     deletion.delete_records,
     "Their labels, runs, cached answers, certificates, experiments and lines in scripts go too, for every battery.",
+    examples_left_behind,
 )
 _BATTERIES = _Kind(
     "Batteries",
@@ -79,8 +83,13 @@ def _actions(kind: _Kind, key: str, name: str, title: str, busy: bool) -> None:
     with st.popover("Rename", key=actions.fresh(f"rename:{key}")), st.form(actions.fresh(f"name:{key}"), border=False):
         rename = partial(kind.rename, workspace, key, st.text_input("New name", name))
         actions.button("Save the name", "Renaming…", rename, f"Renamed “{title}”.", key=f"renamed:{key}", form=True)
-    with st.popover("Delete", key=actions.fresh(f"delete:{key}"), disabled=busy):
+    asking = st.popover("Delete", key=actions.fresh(f"delete:{key}"), disabled=busy, on_change="rerun")
+    if not asking.open:  # finding what stays behind may read the whole set
+        return
+    with asking:
         st.markdown(plain(f"Delete “{title}”? This cannot be undone."))
         st.caption(kind.consequence)
+        for note in kind.left_behind(workspace, key):
+            st.warning(plain(note))
         delete, done = partial(kind.delete, workspace, key), f"Deleted “{title}”. Earlier backups still hold it."
         actions.button("Delete for good", "Deleting…", delete, done, key=f"sure:{key}", type="primary", disabled=busy)
