@@ -1,8 +1,10 @@
 """A list of records, a page at a time, in which choosing one opens it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from batteries.base.arrays import Rows
@@ -11,7 +13,7 @@ from batteries.base.jsontext import as_text
 from batteries.base.words import counted
 from batteries.data.records import Records
 from batteries.engine.study import Study
-from ui import record_view
+from ui import record_view, session, tab
 from ui.table import choose
 from ui.text import shortened
 
@@ -43,8 +45,8 @@ def turn_to(position: int, key: str) -> None:
     st.session_state[f"turn:{key}"] = position
 
 
-def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells] | None = None) -> None:
-    """List some rows of a study. `columns` gives further columns for the rows that are on screen."""
+def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells] | None = None, **card: Any) -> None:
+    """List some rows of a study. `columns` gives further columns for those on screen; `card` goes to `record_view`."""
     records = study.run.records
 
     def cells(shown: Rows) -> Cells:
@@ -53,17 +55,28 @@ def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells]
 
     if (row := table(rows, cells, {}, noun=study.noun, key=key)) is not None:
         with st.container(border=True):
-            record_view.draw(study, row)
+            record_view.draw(study, row, key=key, **card)
 
 
 def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int], *, noun: str, key: str) -> int | None:
     """Draw a page of `rows`, for which alone `cells` is called, and give the row that is chosen, if any."""
+    listing = _kept_in_place(rows, key)
+    size, rows = len(rows), listing.rows
     if not len(rows):
         st.caption(f"No {noun}s.")
         return None
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.caption(f"{counted(len(rows), noun)}. Click one to open it.", width="content")
+        st.caption(f"{counted(size, noun)}. Click one to open or label it.", width="content")
+        if listing.is_held:
+            st.button(
+                "Update the list",
+                key=_update_key(key),
+                on_click=listing.release,
+                type="tertiary",
+                icon=":material/refresh:",
+                help=f"The {noun}s that you have labelled stay in their places until then.",
+            )
         # Another list starts at its own first page.
         shown = rows[page_of(len(rows), _PAGE, f"{key}:{fingerprint(rows[:_PAGE].tolist())}")]
     columns = cells(shown)
@@ -77,7 +90,58 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
             whole_rows=True,
             widths=widths.values(),
         )
+    listing.opened.add(int(shown[cell[0] if cell else 0]))  # some pages show the first until another is chosen
     return int(shown[cell[0]]) if cell else None
+
+
+@dataclass
+class _Listing:
+    """The rows that a list shows. They lag behind the wanted ones while only labelling has changed those."""
+
+    rows: Rows
+    wanted: Rows
+    #: The sets' revisions when `wanted` was given.
+    revisions: list[int]
+    opened: set[int] = field(default_factory=set)
+
+    @property
+    def is_held(self) -> bool:
+        return self.rows is not self.wanted
+
+    def release(self) -> None:
+        self.rows = self.wanted
+
+    def differs_only_in_opened(self, rows: Rows) -> bool:
+        old, new = (each[~np.isin(each, list(self.opened))] for each in (self.rows, rows))
+        return np.array_equal(old, new)
+
+
+@dataclass
+class _Listings:
+    by_key: dict[tuple[str, str | None, str | None], _Listing] = field(default_factory=dict)
+
+
+def _update_key(key: str) -> str:
+    return f"update-list:{key}"
+
+
+def _kept_in_place(rows: Rows, key: str) -> _Listing:
+    """Follow a list from one rerun to the next, so that a row which is labelled neither leaves it nor moves."""
+    now, listings = session.current(), tab.own(_Listings)
+    scope = now.run_info.id if now.run_info else None, now.level
+    listings.by_key = {name: each for name, each in listings.by_key.items() if name[1] == scope[0]}
+    revisions = [each.revision for each in now.record_sets.values()]
+    last = listings.by_key.get((key, *scope))
+    # The button's state is dropped once it has left the screen, as on a visit to another page.
+    if last and (not last.is_held or _update_key(key) in st.session_state or last.revisions != revisions):
+        if np.array_equal(last.wanted, rows):
+            last.revisions = revisions
+            return last
+        if last.revisions != revisions and last.differs_only_in_opened(rows):
+            last.wanted, last.revisions = rows, revisions
+            return last
+    listing = listings.by_key[key, *scope] = _Listing(rows, rows, revisions)
+    return listing
 
 
 def by_line(names: Iterable[str], line: Callable[[int], Sequence[Any]]) -> Callable[[Rows], Cells]:

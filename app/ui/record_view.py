@@ -1,5 +1,6 @@
-"""One record: its state, its answers, and what was decided and why."""
+"""One record: its state, its labels, its answers, and what was decided and why."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,17 +21,40 @@ from batteries.engine.study import Study
 from batteries.formats.recording import parse_stages, replies_of
 from batteries.store import runs, truncations
 from ui import session
+from ui.labeller import opened
+from ui.labeller.opened import Home
 from ui.text import plain, problem, shortened
 
+#: Draws a page's own buttons for an open row, under its labels.
+Actions = Callable[[Study, int], None]
 
-def draw(study: Study, row: int, *, stored: bool = True) -> None:
-    """Draw one row of a study. `stored` is false for a record that was just tried, and is in no stored run."""
+
+def draw(
+    study: Study,
+    row: int,
+    *,
+    stored: bool = True,
+    key: str = "record",
+    subject: str | None = None,
+    home: Home | None = None,
+    actions: Actions | None = None,
+) -> None:
+    """Draw one row of a study, with its labels to edit.
+
+    `stored` is false for a record that was just tried, and is in no set. `subject` is the id of the question or
+    decision that the page is about, and `home` is where labels go, if not to the tab's battery and records.
+    """
     record, source = study.run.records[row], study.run.source(row)
     record_row = int(study.record_rows(np.array([row]))[0])
     run_id = _chosen_run(study) if stored else None
     meta = [f"{name}: {shortened(as_text(value), 300)}" for name, value in record.meta.items()]
     st.caption(plain(" · ".join([record.id, str(source or "unanswered"), *meta])))
     state(record)
+    if stored:
+        opened.for_row(study, row, key=key, first=subject, home=home)
+    if actions:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            actions(study, row)
     if run_id and source and (truncation := truncations.of_record(session.workspace(), run_id, record_row)):
         warn_of(truncation)
     if error := study.run.errors.get(row):

@@ -20,7 +20,8 @@ from batteries.data.split import MIN_TO_SEAL, Hashes, conversations_of, held_out
 from batteries.design.battery import Battery
 
 #: A label came with its record, was drawn by the random queue, or was added because of what the record is.
-Chosen = Literal["given", "random", "picked"]
+#: A "corrected" one was given or random, and was then changed with the model's answer in view.
+Chosen = Literal["given", "random", "picked", "corrected"]
 #: Stands for any wording and rules that have since been changed.
 EARLIER = "earlier"
 _HASHES_IN_A_LINE = 12

@@ -11,6 +11,7 @@ from batteries.store.workspace import Workspace
 
 _LABELLED = "expect != '{}'"
 _PICKED = "coalesce(list_contains(map_values(chosen), 'picked'), false)"
+_KIN = "(twin = $2::UBIGINT OR (record_set = $1 AND family = $3::UBIGINT))"
 # The lowest bit of a family is its side of the split, as in `split.held_out`.
 _RESEALABLE = f"family & 1 = 1 AND seen = $2 AND NOT {_PICKED}"
 
@@ -55,9 +56,13 @@ def spend(workspace: Workspace, design: str) -> None:
 
 def seen_among_kin(workspace: Workspace, record_set: str, twin: int, family: int) -> set[str]:
     """List the designs under which labels of a record's family, or of its copies in other sets, have been seen."""
-    kin = "(twin = $2::UBIGINT OR (record_set = $1 AND family = $3::UBIGINT))"
-    query = f"SELECT DISTINCT seen FROM records WHERE {kin} AND seen IS NOT NULL"
+    query = f"SELECT DISTINCT seen FROM records WHERE {_KIN} AND seen IS NOT NULL"
     return {seen for (seen,) in workspace.rows(query, record_set, twin, family)}
+
+
+def has_sealed_kin(workspace: Workspace, record_set: str, twin: int, family: int) -> bool:
+    """Tell whether labels of a record's family, or of its copies in other sets, are sealed."""
+    return bool(workspace.rows(f"SELECT 1 FROM records WHERE {_KIN} AND sealed LIMIT 1", record_set, twin, family))
 
 
 def has_spent_picks(workspace: Workspace, record_set: str, design: str) -> bool:

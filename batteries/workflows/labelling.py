@@ -58,20 +58,22 @@ def label(
     how: How,
     *,
     edit_id: str | None = None,
+    answer_shown: bool = False,
     within: str | None = None,
     skipped: Mask | None = None,
 ) -> str:
     """Save labels as one edit, and give its id for `undo`. An edit whose id is known is not made again.
 
-    A corrected label keeps its place in the sample, and its seal. `within` is the column, if picked labels were drawn
-    at random from one slice of it. `skipped` has the records that the random queue was leaving out.
+    A changed label keeps its place in the sample, and its seal. With `answer_shown` it is marked as corrected, since
+    people mend the labels that disagree with the model and leave the others. `within` is the column, if picked labels
+    were drawn at random from one slice of it. `skipped` has the records that the random queue was leaving out.
     """
     edit_id = edit_id or new_id()
     with workspace.writing():
         if edits and not label_edits.was_made(workspace, record_set, edit_id):
             writer = _Writer(workspace, saved, _listed(workspace, record_set), how, edit_id)
             for edit in {edit._replace(member=None): edit for edit in edits}.values():
-                writer.write(edit, within)
+                writer.write(edit, within, answer_shown=answer_shown)
             writer.finish()
             if how == "random" and skipped is not None:
                 order = random_order(len(skipped))
@@ -139,7 +141,7 @@ class _Writer:
         self._bindings = bind(saved.battery, self._values, bindings.load(workspace, saved.id, record_set.id))
         self._in_view: list[int] = []
 
-    def write(self, edit: Edit, within: str | None) -> None:
+    def write(self, edit: Edit, within: str | None, *, answer_shown: bool) -> None:
         """Set or remove one label, and log what it replaces."""
         stored = label_edits.read(self._workspace, self._set.id, edit.row)
         record, before = stored.record, stored.provenance
@@ -157,9 +159,20 @@ class _Writer:
         label_edits.log(self._workspace, self._set.id, self._edit_id, self._revision, replaced)
 
         # One label may stand for several, as a whole call does, so a blank column alone does not make this one new.
-        is_new = is_blank(old) and rows.labels.codes[subject.id][edit.position] < 0
-        redrawn = self._how == "random" and before.how_chosen(column, item)
-        chosen = None if new is None else self._how if is_new or redrawn else before.chosen.get(key)
+        code = rows.labels.codes[subject.id][edit.position]
+        is_new, was = is_blank(old) and code < 0, before.how_chosen(column, item)
+        is_same = code >= 0 and member_ids(subject)[code] == edit.member
+        chosen: Chosen | None
+        if answer_shown and not is_new and not is_same and was != "picked":
+            if new is None:
+                raise BadInput("Removing it would take its record out of the sample. Correct it instead.")
+            chosen = "corrected"
+        elif new is None:
+            chosen = None
+        elif is_new or (self._how == "random" and was):
+            chosen = self._how
+        else:
+            chosen = before.chosen.get(key)
         seal = self._first_seal(stored) if is_first and new is not None else before
         if is_new and new is not None:
             # A record is a sample of its slice only if every one of its picked labels is.
@@ -216,6 +229,9 @@ class _Writer:
             return Provenance(False, self._design if seen == {self._design} else EARLIER)
         is_held_out = self._set.size >= MIN_TO_SEAL and held_out(np.array([stored.family], np.uint64))[0]
         if self._how == "random" and is_held_out:
+            return Provenance(True)
+        # Showing this label would unseal those of its conversation and its copies.
+        if seals.has_sealed_kin(self._workspace, self._set.id, stored.twin, stored.family):
             return Provenance(True)
         # Once the doubtful records of the open half are used up, the rest of it is no longer a random sample.
         spent = seals.has_spent_picks(self._workspace, self._set.id, self._design)

@@ -1,1 +1,1 @@
-"""The Labels page. `page` chooses a queue, and `labeller` hands its rows to the component that labels them."""
+"""The Labels page. It chooses a queue, and hands its rows to `ui.labeller`."""

@@ -17,9 +17,9 @@ from batteries.engine.study import Study
 from batteries.store import label_edits
 from batteries.workflows import labelling
 from ui import buttons, data, label_goal, page, record_list, sealing, session
+from ui.labeller import outbox
+from ui.labeller.queues import Labeller
 from ui.text import plain, shortened
-from views.labels import outbox
-from views.labels.labeller import Labeller
 
 RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
 QUEUES = {

@@ -35,6 +35,11 @@ class Cards extends Labeller {
     this.beyond = Math.max(this.data.count - rows.length, 0);
   }
 
+  // Keys that run ahead of the rows are held, and played once those have come.
+  get waitingForRows() {
+    return !this.deck.length && this.beyond > 0;
+  }
+
   choose(row, subject, member) {
     this.awaited = null;
     this.label(row, subject, member);
@@ -70,9 +75,7 @@ class Cards extends Labeller {
     const [row] = this.deck, subject = row && this.question(row);
     if (key === "mod+enter") return () => this.skip();
     if (!subject) return null;
-    if (this.search) return this.search.action(key, target);
-    const option = optionsOf(row, subject).find((each) => each.key === key);
-    return option && (() => this.choose(row, subject, option.id));
+    return (!this.picker.typed && this.suggestions.action(key)) || this.picker.action(key, target);
   }
 
   draw() {
@@ -86,14 +89,14 @@ class Cards extends Labeller {
     const showing = JSON.stringify(row ? [row, subject] : [this.beyond > 0, this.skipped.size > 0]);
     if (showing === this.showing) return;
     this.showing = showing;
-    this.search = null;
+    this.picker = null;
     if (!row) return this.body.replaceChildren(this.ending());
     if (this.record?.row !== row) this.record = Object.assign(this.recordPanel(row), { row });
     const panel = this.questionPanel(row, subject);
     if (this.record.isConnected) this.record.nextSibling.replaceWith(panel);
     else this.body.replaceChildren(element("div", { className: "card" }, this.record, panel));
     Object.assign(panel.parentNode.dataset, { record: row.id, subject: subject.name });
-    if (!document.activeElement.matches("input, textarea")) this.search?.input.focus({ preventScroll: true });
+    if (!document.activeElement.matches("input, textarea")) this.picker.input?.focus({ preventScroll: true });
   }
 
   ending() {
@@ -117,15 +120,18 @@ class Cards extends Labeller {
   }
 
   questionPanel(row, subject) {
-    const options = optionsOf(row, subject), { answer } = row.cells[subject.id], more = this.questions(row).length - 1;
+    const more = this.questions(row).length - 1;
     const choose = (option) => this.choose(row, subject, option.id);
-    if (!options[0].key) this.search = new OptionSearch(options, choose);
+    this.picker = pickerFor(optionsOf(row, subject), choose);
+    this.suggestions = new Suggestions(row, subject, choose);
+    const suggested = this.suggestions.buttons(({ name, meaning, probability }) =>
+      described({ name: probability ? `${name} (${probability})` : name, meaning }));
     return element("section", { className: "question" },
       element("header", {}, element("h3", {}, subject.name), more > 0 && element("small", {}, `${more} more to ask`)),
       subject.prompt && element("p", { className: "prompt" }, subject.prompt),
-      answer && element("p", { className: "answer" }, `${subject.answered_by} ${answer}`),
-      this.search?.box ?? element("div", { className: "options" }, ...options.map((option) =>
-        button({ ariaKeyShortcuts: option.key }, () => choose(option), keycap(option.key.toUpperCase()), ...described(option)))),
+      suggested.some(Boolean) && element("small", {}, subject.answered_by),
+      suggested.some(Boolean) && element("div", { className: "options answers" }, ...suggested),
+      this.picker.box,
       this.given(row));
   }
 
@@ -137,52 +143,5 @@ class Cards extends Labeller {
       return name ? element("li", {}, `${subject.name}: `, element("b", {}, name)) : [];
     });
     return chips.length > 0 && element("ul", { className: "given", ariaLabel: "Labels so far" }, ...chips);
-  }
-}
-
-const described = ({ name, meaning }) => [element("b", {}, name), element("span", {}, meaning)];
-
-// For more options than there are digits: type part of a name, and press Enter.
-class OptionSearch {
-  constructor(options, choose) {
-    Object.assign(this, { options, choose });
-    this.list = element("div", { id: "matches", className: "options matches", role: "listbox", ariaLabel: "Options" });
-    const placeholder = "Type part of an option, then press Enter";
-    this.input = element("input", { role: "combobox", ariaLabel: "Label", ariaExpanded: "true", placeholder, spellcheck: false });
-    this.input.setAttribute("aria-controls", "matches");
-    this.input.oninput = () => this.filter();
-    this.box = element("div", {}, this.input, this.list);
-    this.filter();
-  }
-
-  filter() {
-    const loose = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
-    const typed = loose(this.input.value), words = typed.split(" ");
-    const rank = (name) => [name === typed, name.startsWith(typed), name.includes(typed), true].indexOf(true);
-    this.matches = this.options
-      .filter(({ name, meaning }) => words.every((word) => loose(`${name} ${meaning}`).includes(word)))
-      .sort((a, b) => rank(loose(a.name)) - rank(loose(b.name)));
-    this.list.replaceChildren(...this.matches.map((option, place) =>
-      button({ id: `match-${place}`, role: "option", tabIndex: -1 }, () => this.choose(option), ...described(option))));
-    if (!this.matches.length) this.list.append(element("small", {}, "No option matches."));
-    // With nothing typed, a second Enter must not label the next record with the first option.
-    this.mark(typed ? 0 : -1);
-  }
-
-  mark(place) {
-    this.marked = Math.min(place, this.matches.length - 1);
-    [...this.list.children].forEach((line, each) => (line.ariaSelected = String(each === this.marked)));
-    this.input.setAttribute("aria-activedescendant", `match-${this.marked}`);
-    this.list.children[this.marked]?.scrollIntoView({ block: "nearest" });
-  }
-
-  action(key, target) {
-    if (target !== this.input) {
-      if (key.length === 1 && key !== " ") this.input.focus(); // the letter then goes into it
-      return null;
-    }
-    if (key === "arrowdown") return () => this.mark(this.marked + 1);
-    if (key === "arrowup") return () => this.mark(Math.max(this.marked - 1, 0));
-    return key === "enter" && this.marked >= 0 && (() => this.choose(this.matches[this.marked]));
   }
 }

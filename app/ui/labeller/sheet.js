@@ -11,11 +11,12 @@ class Sheet extends Labeller {
   }
 
   // Arrows move between cells. Left to the browser, they would change the label that they pass over.
-  action(key, { place }) {
+  action(key, target) {
+    const place = target?.place;
     if (!place) return null;
     const [line, column] = place, step = STEPS[key];
     if (step) return () => this.selects[line + step[0]]?.[column + step[1]]?.focus();
-    return ["delete", "backspace"].includes(key) && (() => this.set(place, null));
+    return ["delete", "backspace"].includes(key) ? () => this.set(place, null) : this.suggestions(place).action(key);
   }
 
   set([line, column], member) {
@@ -28,7 +29,7 @@ class Sheet extends Labeller {
     this.drawBar();
     this.count.textContent = counted(count, noun) + (to_go ? " to go" : "");
     // Built again only for other rows or options, so that it keeps its focus and how far it is scrolled.
-    const showing = JSON.stringify([subjects, this.rows.map(({ row, cells }) => [row, Object.values(cells).map(({ answer }) => answer)])]);
+    const showing = JSON.stringify([subjects, this.rows.map(({ row, cells }) => [row, Object.values(cells).map(({ answers }) => answers)])]);
     if (showing !== this.showing) this.body.replaceChildren(this.rows.length ? this.table() : element("p", { className: "ending" }, this.data.if_empty));
     this.showing = showing;
     this.rows.forEach((row, line) => subjects.forEach((subject, column) => {
@@ -46,10 +47,20 @@ class Sheet extends Labeller {
     const lines = this.rows.map((row, line) => element("tr", {},
       element("th", { scope: "row" }, row.id),
       element("td", { className: "text" }, element("div", {}, row.fields.map(([, text]) => text).join(" · "))),
-      ...subjects.map(({ id, answered_by }, column) => element("td", {},
-        this.selects[line][column], row.cells[id].answer && element("small", { title: answered_by }, `Answer: ${row.cells[id].answer}`)))));
+      ...subjects.map((subject, column) => element("td", {}, this.selects[line][column], this.answer(row, subject)))));
     return element("div", { className: "sheet" },
       element("table", { ariaLabel: "Records and their labels" }, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...lines)));
+  }
+
+  suggestions(place) {
+    const [line, column] = place;
+    return new Suggestions(this.rows[line], this.data.subjects[column], ({ id }) => this.set(place, id));
+  }
+
+  answer(row, subject) {
+    const [{ id, probability } = {}] = row.cells[subject.id].answers ?? [];
+    const words = `Answer: ${nameOf(row, subject, id)}${probability ? ` (${probability})` : ""}`;
+    return id !== undefined && element("small", { title: subject.answered_by }, words);
   }
 
   // The first entry stands for a sealed label. It can be shown, but not chosen.

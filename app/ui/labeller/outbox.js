@@ -6,9 +6,11 @@ class LabelOutbox {
 
   constructor() {
     const { count = 0, waiting = [], undoable = [] } = JSON.parse(sessionStorage.getItem(LabelOutbox.KEY) ?? "{}");
-    Object.assign(this, { count, waiting, undoable, sent: 0 });
+    // `held` has the keys that were typed for a record which has yet to arrive.
+    Object.assign(this, { count, waiting, undoable, sent: 0, held: [], labellers: [] });
     addEventListener("beforeunload", (event) => {
-      if (window.frame?.unacknowledged().some(({ name }) => name === this.queue?.name)) event.preventDefault();
+      const unsent = window.frame?.unacknowledged().some(({ name }) => name === this.queue?.name);
+      if (unsent || (this.held.length && this.heldBy === "cards")) event.preventDefault();
     });
   }
 

@@ -27,6 +27,7 @@ class _Label(_Action, tag="label"):
     battery: str
     how: labelling.How
     within: str | None
+    answer_shown: bool
     edit: labelling.Edit
     #: The label in words, for a message.
     words: str
@@ -84,6 +85,7 @@ def _apply(action: _Label | _Undo, outbox: _Outbox) -> None:
             [action.edit],
             action.how,
             edit_id=action.id,
+            answer_shown=action.answer_shown,
             within=action.within,
             skipped=outbox.skipped.get((action.battery, action.record_set)),
         )

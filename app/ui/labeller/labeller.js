@@ -2,6 +2,7 @@
 // action that names its record and question in the outbox.
 
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl+";
+const HELD_KEYS = /^(.|enter|backspace|mod\+z|mod\+enter)$/u;
 const SEALED = "🔒 sealed";
 const counted = (count, noun) => `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -21,7 +22,7 @@ const keycap = (text) => element("kbd", { ariaHidden: "true" }, text);
 const optionsOf = (row, subject) => row.cells[subject.id].options ?? subject.options;
 const nameOf = (row, subject, member) => optionsOf(row, subject).find(({ id }) => id === member)?.name;
 
-// What both layouts share: the toolbar, saving a label, and taking one back.
+// What the layouts share: the toolbar, the keys, saving a label, and taking one back.
 class Labeller {
   constructor(root, data) {
     this.data = data;
@@ -31,7 +32,7 @@ class Labeller {
     this.saving = element("span", { className: "saving" });
     this.bar = element("div", { className: "bar" }, this.undoButton, this.count, this.note, this.saving);
     this.body = element("div");
-    this.box = element("div", { className: "labeller" }, this.bar, this.body);
+    this.box = element("div", { className: `labeller ${data.layout}-layout` }, this.bar, this.body);
     root.querySelector(".labeller")?.remove();
     root.append(this.box);
   }
@@ -44,23 +45,32 @@ class Labeller {
     for (const { shows } of outbox.waiting) this.show(rows, shows);
     this.take(rows);
     this.draw();
+    this.replay();
+  }
+
+  replay() {
+    while (outbox.held.length && !this.waitingForRows && this === outbox.labellers.at(-1)) {
+      const act = this.actionOf(outbox.held.shift(), null);
+      if (act) act();
+    }
+    this.drawBar();
   }
 
   show(rows, { view, row, subject, cell }) {
     const found = view === this.data.view && rows.find((each) => each.row === row);
-    if (found) Object.assign(found.cells[subject], cell);
+    if (found) Object.assign(found.cells[subject] ?? {}, cell);
     return found;
   }
 
   label(row, subject, member) {
-    const { battery, record_set, how, within, view } = this.data;
+    const { battery, record_set, how, within, answer_shown, view } = this.data;
     const { label, ask, sealed } = row.cells[subject.id];
     const place = { view, row: row.row, subject: subject.id };
     const shows = { ...place, cell: { label: member, ask: member === null, sealed: false } };
     const words = `${row.id}, ${subject.name}: ${nameOf(row, subject, member) ?? "no label"}`;
     const edit = [row.record, subject.id, member, row.position];
-    const { id } = outbox.add({ kind: "label", battery, record_set, how, within, edit, words, shows });
-    outbox.undoable.push({ id, record_set, words, shows: { ...place, cell: { label, ask, sealed } } });
+    const { id } = outbox.add({ kind: "label", battery, record_set, how, within, answer_shown, edit, words, shows });
+    outbox.undoable.push({ id, record_set, record: row.record, words, shows: { ...place, cell: { label, ask, sealed } } });
     this.show([row], shows);
     this.changed(`Labelled ${words}`);
   }
@@ -84,10 +94,10 @@ class Labeller {
   }
 
   drawBar() {
-    const waiting = outbox.waiting.length;
+    const waiting = outbox.waiting.length, held = outbox.held.length;
     this.undoButton.disabled = !this.lastOwnEdit;
-    this.saving.textContent = waiting ? `Saving ${waiting}…` : this.note.textContent && "✓ Saved";
-    this.box.ariaBusy = String(waiting > 0);
+    this.saving.textContent = held ? `${counted(held, "key")} waiting…` : waiting ? `Saving ${waiting}…` : this.note.textContent && "✓ Saved";
+    this.box.ariaBusy = String(waiting + held > 0);
   }
 
   // Keys typed in a field elsewhere on the page, or in a dialog, belong to it.
@@ -99,11 +109,25 @@ class Labeller {
     if (ours) event.stopPropagation();
     const modified = event.ctrlKey || event.metaKey;
     const key = `${modified ? "mod+" : ""}${modified && event.shiftKey ? "shift+" : ""}${event.key.toLowerCase()}`;
-    const typing = ours && target.matches("input") && target.value;
-    const act = event.altKey ? null : key === "mod+z" ? !typing && (() => this.undo()) : this.action(key, target);
+    if (event.altKey && !event.getModifierState("AltGraph")) return;
+    const holding = this.waitingForRows && HELD_KEYS.test(key);
+    const act = holding ? () => this.hold(key) : this.actionOf(key, target);
     if (!act) return;
     event.preventDefault();
+    event.stopPropagation();
     // A key that is held down would label records that nobody has read.
     if (!event.repeat || key.startsWith("arrow")) act();
+  }
+
+  hold(key) {
+    outbox.held.push(key);
+    outbox.heldBy = this.data.layout;
+    this.drawBar();
+  }
+
+  // `target` is null for a key that was held.
+  actionOf(key, target) {
+    if (key === "mod+z") return !this.picker?.typed && (() => this.undo());
+    return this.action(key, target);
   }
 }

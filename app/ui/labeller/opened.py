@@ -1,0 +1,116 @@
+"""Labelling a record where it is open, on any page."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from batteries.base.ids import fingerprint
+from batteries.data import provenance
+from batteries.data.label_rows import LabelRows
+from batteries.data.labels import Labels
+from batteries.design.subjects import Subject
+from batteries.engine.pattern import Level, levels_of
+from batteries.engine.study import Study
+from batteries.store import versions
+from batteries.store.record_sets import RecordSet
+from batteries.store.versions import Saved
+from ui import data, session
+from ui.labeller import component, outbox
+from ui.labeller.component import Json
+
+
+class Home(NamedTuple):
+    """The battery and the set in which a study's labels are stored."""
+
+    saved: Saved
+    record_set: RecordSet
+
+    @classmethod
+    def of(cls, battery_id: str | None = None, record_set: str | None = None) -> "Home":
+        """Find them by their ids. By default they are the tab's."""
+        now = session.current()
+        found = now.record_sets[record_set] if record_set else now.record_set
+        assert found
+        return cls(versions.load(session.workspace(), battery_id) if battery_id else now.saved, found)
+
+
+class _Shown(NamedTuple):
+    """The answers that are on screen for one row."""
+
+    study: Study
+    row: int
+
+
+def for_row(study: Study, row: int, *, key: str, first: str | None = None, home: Home | None = None) -> None:
+    """Label one row of a study, beside its answers. The keys start at the subject with the id `first`."""
+    home, connection = _connect(home)
+    records, labels = data.loader().labelled(*home)
+    levels = {level.name: level for level in levels_of(home.saved.battery)}
+    level = levels.get(levels_of(study.battery)[0].name)
+    in_run = int(study.record_rows(np.array([row]))[0])
+    record = _find(records.ids, study.whole_run.records.ids[in_run], in_run)
+    if level is None or record is None:
+        return
+    rows = level.label_rows(records, labels)
+    own, siblings = rows.rows_of(np.array([record])), _rows_of(study, in_run)
+    if len(own) == len(siblings):  # an earlier version may have read another list
+        line = _line(level, rows, int(own[siblings.index(row)]), _Shown(study, row))
+        _draw(home, [line], rows.subjects, [key, level.name], first=first, answer_shown=True, **connection)
+
+
+def for_record(record: int, *, key: str, studies: Mapping[str, Study] | None = None) -> None:
+    """Label one of the tab's records at every level. `studies` has each level's answers, if they are on screen."""
+    home, connection = _connect(None)
+    records, labels = data.loader().labelled(*home)
+    lines, subjects = [], {}
+    for level in levels_of(home.saved.battery):
+        rows = level.label_rows(records, labels)
+        subjects |= {subject.id: subject for subject in rows.subjects}
+        own = rows.rows_of(np.array([record])).tolist()
+        study = (studies or {}).get(level.name)
+        shown = [_Shown(study, row) for row in _rows_of(study, record)] if study else []
+        for position, row in enumerate(own):
+            lines.append(_line(level, rows, row, shown[position] if len(shown) == len(own) else None))
+    if lines:
+        _draw(home, lines, list(subjects.values()), [key], first=None, answer_shown=bool(studies), **connection)
+
+
+def _connect(home: Home | None) -> tuple[Home, Json]:
+    """Save the labels that are waiting, and give the set at its revision after that, with the outbox's connection."""
+    outbox.save_waiting()
+    return Home.of(home.saved.id, home.record_set.id) if home else Home.of(), outbox.connection()
+
+
+def _find(ids: list[str], wanted: str, likely: int) -> int | None:
+    """Find a record's row in its set. A study may be of only some of the records."""
+    if ids[likely : likely + 1] == [wanted]:
+        return likely
+    return ids.index(wanted) if wanted in ids else None
+
+
+def _rows_of(study: Study, record: int) -> list[int]:
+    return np.flatnonzero(study.run.whole[1] == record).tolist() if study.run.whole else [record]
+
+
+def _line(level: Level, rows: LabelRows, row: int, shown: _Shown | None) -> Json:
+    """Describe one row's labels, less those that its other labels make pointless."""
+    place = component.place(rows, row)
+    sealed = bool(provenance.sealed(rows.records)[place["record"]])
+    # What a sealed label rules out would give it away.
+    visible = Labels({s: np.where(sealed, -1, codes[row : row + 1]) for s, codes in rows.labels.codes.items()}, {})
+    pointless = {subject for subject, mask in level.irrelevant(visible).items() if mask[0]}
+    cells = {}
+    for subject in rows.subjects:
+        has_label = bool(rows.labels.codes[subject.id][row] >= 0)
+        if subject.id not in pointless:
+            cells[subject.id] = component.cell(rows, row, subject, has_label=has_label, sealed=sealed, ask=False)
+            cells[subject.id]["answers"] = component.answers(*shown, subject.id) if shown else []
+    return {"row": f"{level.name}:{row}", "id": rows.shown(row).id, "item": rows.item(row), "cells": cells, **place}
+
+
+def _draw(home: Home, lines: list[Json], subjects: Sequence[Subject], where: list[str], **more: object) -> None:
+    ids = {"battery": home.saved.id, "record_set": home.record_set.id}
+    view = fingerprint([ids, where, [line["row"] for line in lines]])
+    needed = [subject for subject in subjects if any(subject.id in line["cells"] for line in lines)]
+    component.draw(view, needed, layout="opened", rows=lines, how="picked", within=None, **ids, **more)
