@@ -112,7 +112,7 @@ class Queue:
 
 @dataclass(frozen=True)
 class Progress:
-    """Counts of records. One with labels of several kinds counts as picked before random, and random before given."""
+    """Counts of records. One with labels of several kinds counts as the first of picked, corrected, random, given."""
 
     size: int
     given: int
@@ -120,17 +120,20 @@ class Progress:
     picked: int
     #: Not picked, and not seen before the last change to the wording or rules.
     fair: int
+    #: Given or random, and then changed beside the model's answer.
+    corrected: int = 0
 
     @property
     def labelled(self) -> int:
-        return self.given + self.random + self.picked
+        return self.given + self.random + self.picked + self.corrected
 
     @classmethod
     def of(cls, battery: Battery, records: Records) -> "Progress":
         """Count a set's labelled records."""
         labelled, now = provenance.labelled(records), provenance.design(battery)
         picked = labelled & provenance.chosen_as(records, "picked")
-        drawn = labelled & ~picked & provenance.chosen_as(records, "random")
+        corrected = labelled & ~picked & provenance.chosen_as(records, "corrected")
+        drawn = labelled & ~picked & ~corrected & provenance.chosen_as(records, "random")
         fair = labelled & ~picked & ~provenance.where(records, lambda each: each.spent(now))
-        kinds = (labelled & ~picked & ~drawn, drawn, picked, fair)
+        kinds = (labelled & ~picked & ~corrected & ~drawn, drawn, picked, fair, corrected)
         return cls(len(records), *(int(np.count_nonzero(kind)) for kind in kinds))

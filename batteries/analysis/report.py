@@ -105,6 +105,8 @@ class Report(Struct, frozen=True):
     questions: dict[str, QuestionReport]
     decisions: dict[str, DecisionReport]
     notes: list[str]
+    #: Records that a run of a sample, or of the labelled records, left out.
+    not_asked: int = 0
 
     @property
     def complete(self) -> bool:
@@ -128,6 +130,7 @@ def report(study: Study) -> Report:
         questions={question.key: question_report(study, question) for question in battery.questions},
         decisions={decision.name: decision_report(study, decision) for decision in battery.policy.decisions},
         notes=left_out(study) + undecided_notes(study) + sealed_note(study),
+        not_asked=_size(study.run.not_asked),
     )
 
 
@@ -221,8 +224,10 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
     notes = [f"No {noun} goes to “{name}”." for name, records in tally.outcomes.items() if not records]
     if len(notes) > 2:
         notes = [f"{len(notes)} of the {len(tally.outcomes)} outcomes get no {noun}."]
-    if tally.undecided:
-        notes.append(f"Undecided, for lack of an answer or a field: {counted(tally.undecided, noun)}.")
+    if (
+        undecided := tally.undecided - _size(study.run.not_asked if within is None else study.run.not_asked & within)
+    ) > 0:
+        notes.append(f"Undecided, for lack of an answer or a field: {counted(undecided, noun)}.")
     if tally.unscorable:
         notes.append(f"Not judged, since labels are missing or sealed: {counted(tally.unscorable, noun)}.")
     if len(decision.outcomes) > 1 and np.count_nonzero(table[:NOT_APPLICABLE].sum(axis=1)) == 1:
@@ -262,6 +267,8 @@ def left_out(study: Study) -> list[str]:
     if len(study.example_rows):
         named = _named(study, study.example_rows)
         notes += [f"Not scored, being examples in the wording or copies of one: {named}.", FLATTERED_BY_EXAMPLES]
+    if not_asked := _size(study.run.not_asked):
+        notes.append(f"Not asked: {counted(not_asked, study.noun)}. The figures say nothing of them.")
     notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_MAX_NAMED]]
     if len(unmatched) > _MAX_NAMED:
         notes.append(f"In all, {len(unmatched):,} different labels match nothing.")
@@ -293,13 +300,13 @@ def _named(study: Study, rows: Rows | Sequence[int]) -> str:
 
 
 def _gaps(study: Study) -> tuple[Mask, Mask, Mask]:
-    """Find the records that failed, have a stale answer, or have none."""
+    """Find the records that failed, have a stale answer, or were asked about and have none."""
     failed, stale, answered = np.zeros((3, len(study)), bool)
     failed[list(study.run.errors)] = True
     for column in study.columns.values():
         stale |= column.stale
         answered |= column.answered
-    return failed, stale, ~(failed | stale | answered)
+    return failed, stale, ~(failed | stale | answered | study.run.not_asked)
 
 
 def _worst(marked: Marked) -> list[str]:

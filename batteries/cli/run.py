@@ -11,6 +11,7 @@ from batteries.backends.coverage import coverage
 from batteries.backends.endpoint import environment_url
 from batteries.backends.pacing import CONCURRENCY, PATIENT
 from batteries.backends.scripted import Scripted
+from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.base.words import counted, dollars, listed
 from batteries.cli import DONE, FELL_SHORT, local
@@ -26,6 +27,7 @@ from batteries.workflows.live import live_backend
 from batteries.workflows.pinning import model_warning
 from batteries.workflows.recordings import load_script
 from batteries.workflows.run import Ended, journal_for, run_through, save_recording
+from batteries.workflows.scope import Scope
 
 #: How many causes of failure, and how many truncated records, are named.
 _MAX_NAMED = 10
@@ -44,6 +46,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="take a script without fingerprints to answer the present wording, whatever it was first read for",
     )
+    parser.add_argument("--labelled", action="store_true", help="ask only about the records that have a label")
+    parser.add_argument("--sample", type=int, metavar="N", help="ask only about N records, the same ones every time")
     add = parser.add_argument_group(
         "live runs", "They read TYPESAFE_API_KEY, TYPESAFE_BASE_URL and TYPESAFE_DEFAULT_MODEL."
     ).add_argument
@@ -59,26 +63,27 @@ def run(options: Namespace) -> int:
         raise BadInput("--same-wording goes with --script.")
     battery = open_battery(options.battery)
     records = open_records(options.records, battery, options)
+    rows = Scope(options.labelled, options.sample).rows(records)
+    asked = records if rows is None else records.take(rows)
     if options.estimate:
-        print(_estimate(options, battery, records))
+        print(_estimate(options, battery, asked))
         return DONE
     _check_out(options)
     script = None
     if options.script:
         script = Scripted(load_script(battery, options.script, same_wording=options.same_wording))
-        ended = run_through(battery, records, script)
+        ended = run_through(battery, records, script, rows=rows)
     elif options.local is not None:
-        ended = run_through(
-            battery, records, local.backend(options.local, battery), None, lambda done: tell(f"Done {done}")
-        )
+        backend = local.backend(options.local, battery)
+        ended = run_through(battery, records, backend, None, lambda done: tell(f"Done {done}"), rows=rows)
     else:
-        ended = _ask_live(options, battery, records)
+        ended = _ask_live(options, battery, records, rows)
     if isinstance(ended.stopped, RunStopped):
         tell(f"Stopped: {ended.stopped}")
     _write(ended, options.out)
     _summarise(ended)
-    if script and ended.finished and ended.progress.counts.answered + ended.progress.failed < len(records):
-        tell(" ".join(["The script falls short.", *coverage(battery, records, script).reasons]))
+    if script and ended.finished and ended.progress.counts.answered + ended.progress.failed < len(asked):
+        tell(" ".join(["The script falls short.", *coverage(battery, asked, script).reasons]))
     if isinstance(ended.stopped, KeyboardInterrupt):
         raise ended.stopped
     return DONE if ended.whole else FELL_SHORT
@@ -98,7 +103,7 @@ def _check_out(options: Namespace) -> None:
     check_out(out, options.battery, options.records, options.script)
 
 
-def _ask_live(options: Namespace, battery: Battery, records: Records) -> Ended:
+def _ask_live(options: Namespace, battery: Battery, records: Records, rows: Rows | None) -> Ended:
     backend = live_backend(
         concurrency=options.concurrency,
         patience=replace(PATIENT, timeout=options.timeout),
@@ -106,10 +111,11 @@ def _ask_live(options: Namespace, battery: Battery, records: Records) -> Ended:
         cache=not options.no_cache,
         on_move=tell,
     )
-    tell(f"Asking {model_for(battery)} at {backend.place}: {_estimate(options, battery, records)}")
+    asked = records if rows is None else records.take(rows)
+    tell(f"Asking {model_for(battery)} at {backend.place}: {_estimate(options, battery, asked)}")
     journal = journal_for(backend.place, cache=not options.no_cache, out=options.out)
     return run_through(
-        battery, records, backend, journal, lambda done: tell(f"{'Saved' if journal else 'Done'} {done}")
+        battery, records, backend, journal, lambda done: tell(f"{'Saved' if journal else 'Done'} {done}"), rows=rows
     )
 
 
@@ -130,7 +136,8 @@ def _write(ended: Ended, out: Path | None) -> None:
         sys.stdout.flush()  # the journal must outlast a failure to write
         ended.close_journal()
     elif out is None or (written := save_recording(ended, out)) != out:
-        kept = f"{out} is left as it was, since this run fell short. " if out and out.is_file() else ""
+        cause = "it answers more records" if ended.whole else "this run fell short"
+        kept = f"{out} is left as it was, since {cause}. " if out and out.is_file() else ""
         tell(kept + (f"Its answers are in {written}." if out and written else "No recording was written."))
 
 
@@ -146,10 +153,10 @@ def _summarise(ended: Ended) -> None:
         tell(truncation_notice(len(progress.truncations)))
     for row in sorted(progress.truncations)[:_MAX_NAMED]:
         tell(f"Record {ids[row]}: {progress.truncations[row]}")
-    parts = [f"{progress.counts.answered:,} of {counted(progress.total, 'record')} answered ({answers.origin})"]
+    parts = [f"{progress.counts.answered:,} of {counted(len(answers), 'record')} answered ({answers.origin})"]
     parts += progress.counts.shortfalls()
-    if not ended.finished:
-        parts.append(f"{progress.total - progress.done:,} not asked")
+    if not_asked := len(answers) - progress.done:
+        parts.append(f"{not_asked:,} not asked")
     if progress.input_tokens or ended.journal:
         parts.append(f"{progress.input_tokens:,} input tokens, {dollars(progress.input_tokens * DOLLARS_PER_TOKEN)}")
     tell(f"{'; '.join(parts)}.")

@@ -194,6 +194,8 @@ class Run:
     stages: Mapping[int, str] = field(default_factory=dict)
     #: For the run of one level: the run that it was drawn from, and each row's record there.
     whole: tuple["Run", Rows] | None = None
+    #: The records that it left out, if any.
+    skipped: Mask | None = None
 
     @classmethod
     def of(cls, battery: Battery, records: Records, replies: Iterable[Reply]) -> "Run":
@@ -203,6 +205,13 @@ class Run:
 
     def __len__(self) -> int:
         return len(self.records)
+
+    @property
+    def not_asked(self) -> Mask:
+        """The rows that the run left out. They are no shortfall of its own."""
+        if self.whole:
+            return self.whole[0].not_asked[self.whole[1]]
+        return np.zeros(len(self), bool) if self.skipped is None else self.skipped
 
     @property
     def of_items(self) -> bool:
@@ -239,7 +248,8 @@ class Run:
 
     @property
     def counts(self) -> Counts:
-        return Counts.of(self.results())
+        """What became of the records that were asked about."""
+        return Counts.of(self.results()[~self.not_asked])
 
     def source(self, row: int) -> Source | None:
         return self.sources[self.source_codes[row]] if self.source_codes[row] >= 0 else None
@@ -272,7 +282,8 @@ class Run:
             for texts in (self.errors, self.stages)
         )
         whole, codes = self.whole and (self.whole[0], self.whole[1][rows]), self.source_codes[rows]
-        return Run(self.battery, self.records.take(rows), columns, self.sources, codes, errors, stages, whole)
+        skipped = None if self.skipped is None else self.skipped[rows]
+        return Run(self.battery, self.records.take(rows), columns, self.sources, codes, errors, stages, whole, skipped)
 
 
 class RunBuilder:
@@ -287,6 +298,11 @@ class RunBuilder:
         self._sources: dict[Source, int] = {}
         self._errors: dict[int, str] = {}
         self._stages: dict[int, str] = {}
+        self._skipped = array("q")
+
+    def skip(self, rows: Iterable[int]) -> None:
+        """Mark rows as not asked."""
+        self._skipped.extend(rows)
 
     def add(
         self,
@@ -349,4 +365,6 @@ class RunBuilder:
             columns[question.id] = Column(question, matrix, stale)
         codes = np.full(size, -1, np.int16)
         codes[rows] = self._codes
-        return Run(self._battery, records, columns, tuple(self._sources), codes, self._errors, self._stages)
+        skipped = np.isin(np.arange(size), np.asarray(self._skipped)) if self._skipped else None
+        sources = tuple(self._sources)
+        return Run(self._battery, records, columns, sources, codes, self._errors, self._stages, skipped=skipped)

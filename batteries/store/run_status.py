@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries.base.arrays import Rows
+from batteries.base.arrays import Mask, Rows
 from batteries.data.answers import LIVE, Source
 from batteries.data.counts import Counts, Result
 from batteries.store.workspace import Workspace
@@ -53,14 +53,25 @@ def failures(workspace: Workspace, run_id: str) -> dict[int, str]:
     return dict(workspace.rows("SELECT row, error FROM replies WHERE run = ? AND error NOT NULL ORDER BY row", run_id))
 
 
-def rows_left(workspace: Workspace, run_id: str, size: int, *, retry: bool = False) -> Rows:
-    """Give the rows that have no reply, and with `retry` those that failed too."""
-    left = np.ones(size, bool)
+def without_reply(workspace: Workspace, run_id: str, size: int, *, or_failed: bool = False) -> Mask:
+    """Find the rows of a set that have no reply."""
     query = "SELECT row FROM replies WHERE run = ? AND (error IS NULL OR NOT ?)"
-    with workspace.batches(query, run_id, retry) as batches:
+    return ~_among(workspace, size, query, run_id, or_failed)
+
+
+def rows_left(workspace: Workspace, run_id: str, size: int, *, retry: bool = False) -> Rows:
+    """Give the rows in a run's scope that have no reply, and with `retry` those that failed too."""
+    left = without_reply(workspace, run_id, size, or_failed=retry)
+    scope = _among(workspace, size, "SELECT unnest(scope_rows) AS row FROM runs WHERE id = ?", run_id)
+    return np.flatnonzero(left & scope if scope.any() else left)
+
+
+def _among(workspace: Workspace, size: int, query: str, *values: object) -> Mask:
+    found = np.zeros(size, bool)
+    with workspace.batches(query, *values) as batches:
         for batch in batches:
-            left[batch["row"].to_numpy()] = False
-    return np.flatnonzero(left)
+            found[batch["row"].to_numpy()] = True
+    return found
 
 
 def delete_failures(workspace: Workspace, run_id: str, rows: Rows) -> None:

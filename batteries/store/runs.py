@@ -15,7 +15,7 @@ from batteries.data.records import Records
 from batteries.design.questions import Question
 from batteries.engine.pattern import chain_of
 from batteries.formats.recording import Stage, parse_stages
-from batteries.store import versions
+from batteries.store import run_status, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 
@@ -35,6 +35,10 @@ class RunInfo:
     place: str | None
     #: Why it last stopped short, if it did.
     stopped: str | None
+    name: str | None = None
+    #: For a run of only some of its set: how they were chosen, such as "sample", and how many they are.
+    scope: str | None = None
+    scope_size: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ class Exchange:
 def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
     """Give a battery's runs by id, newest first."""
     query = (
-        "SELECT id, battery, version, record_set, backend, revision, started_at, place, stopped FROM runs "
-        "WHERE battery = ? ORDER BY started_at DESC"
+        "SELECT id, battery, version, record_set, backend, revision, started_at, place, stopped, name, scope, "
+        "len(scope_rows) FROM runs WHERE battery = ? ORDER BY started_at DESC"
     )
     return {row[0]: RunInfo(*row) for row in workspace.rows(query, battery_id)}
 
@@ -66,6 +70,23 @@ def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, pla
         *(run_id, saved.id, saved.version, record_set, backend, now(), place),
     )
     return run_id
+
+
+def rename(workspace: Workspace, run_id: str, name: str) -> None:
+    """Name a run. A blank name removes the one that it has."""
+    workspace.execute("UPDATE runs SET name = ? WHERE id = ?", name if name.strip() else None, run_id)
+
+
+def narrow(workspace: Workspace, run_id: str, scope: str, rows: Rows) -> None:
+    """Make a run one of only some rows. `scope` says how they were chosen."""
+    statement = "UPDATE runs SET scope = ?, scope_rows = (SELECT list(row) FROM chosen) WHERE id = ?"
+    with workspace.writing(), workspace.table("chosen", {"row": rows}):
+        workspace.execute(statement, scope, run_id)
+
+
+def widen(workspace: Workspace, run_id: str) -> None:
+    """Make a run one of its whole set."""
+    workspace.execute("UPDATE runs SET scope = NULL, scope_rows = NULL WHERE id = ?", run_id)
 
 
 def delete(workspace: Workspace, run_id: str) -> None:
@@ -107,7 +128,11 @@ def save(workspace: Workspace, saved: Saved, record_set: str, run: Run) -> str:
     """Store a run that already exists as columns, such as a recording brought in for analysis."""
     with workspace.writing():
         run_id = start(workspace, saved, record_set, run.sources[0].backend if run.sources else "")
-        add_columns(workspace, run_id, run, np.arange(len(run)))
+        asked = np.flatnonzero(~run.not_asked)
+        if len(asked) < len(run):
+            narrow(workspace, run_id, "partial", asked)
+            run = run.take(asked)
+        add_columns(workspace, run_id, run, asked)
     return run_id
 
 
@@ -163,7 +188,8 @@ def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
         query = "SELECT row, error FROM replies WHERE run = ? AND error IS NOT NULL ORDER BY row"
         errors = dict(workspace.rows(query, info.id))
         stages = _stages(workspace, info) if chain_of(battery) else {}
-    return Run(battery, records, columns, tuple(sources), codes, errors, stages)
+        skipped = None if (codes >= 0).all() else run_status.without_reply(workspace, info.id, len(records))
+    return Run(battery, records, columns, tuple(sources), codes, errors, stages, skipped=skipped)
 
 
 def _stages(workspace: Workspace, info: RunInfo) -> dict[int, str]:

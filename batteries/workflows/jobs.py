@@ -24,6 +24,7 @@ from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 from batteries.workflows.pinning import version_to_pin
+from batteries.workflows.scope import ALL, Scope
 
 CANCELLED = "It was cancelled."
 
@@ -84,7 +85,7 @@ class Job:
         run_status.claim(workspace, info.id, self._id)
         status = run_status.status(workspace, info.id)
         counts = replace(status.counts, failed=0) if retry else status.counts
-        self.progress = Progress(len(records), counts, status.input_tokens)
+        self.progress = Progress(info.scope_size or len(records), counts, status.input_tokens)
         self._thread = Thread(target=self._work, args=(records, backend, retry), daemon=True)
         self._thread.start()
 
@@ -120,7 +121,7 @@ class Job:
                 pass
         except RunStopped as error:
             return str(error)
-        return CANCELLED if self.progress.done < len(records) else None
+        return CANCELLED if self.progress.done < self.progress.total else None
 
     def _finish(self, journal: StoredJournal) -> None:
         workspace, run_id = self._workspace, self.info.id
@@ -151,25 +152,46 @@ def latest(workspace: Workspace, battery_id: str) -> Job | None:
     return _latest.get((workspace, battery_id))
 
 
-def start(workspace: Workspace, saved: Saved, record_set: str, records: Records, backend: Backend) -> Job:
-    """Store a new run of a battery's version on a set of records, and begin to answer it."""
+def start(
+    workspace: Workspace,
+    saved: Saved,
+    record_set: str,
+    records: Records,
+    backend: Backend,
+    *,
+    scope: Scope = ALL,
+    name: str = "",
+) -> Job:
+    """Store a new run of a battery's version on a set of records, and begin to answer those in its scope."""
+    rows = scope.rows(records)
     with _lock:
         _refuse_if_busy(workspace, saved.id)
-        run_id = runs.start(workspace, saved, record_set, backend.name, backend.place)
+        with workspace.writing():
+            run_id = runs.start(workspace, saved, record_set, backend.name, backend.place)
+            runs.rename(workspace, run_id, name)
+            if rows is not None:
+                runs.narrow(workspace, run_id, str(scope), rows)
         job = _latest[workspace, saved.id] = Job(workspace, runs.listing(workspace, saved.id)[run_id], records, backend)
     return job
 
 
-def resume(workspace: Workspace, info: RunInfo, records: Records, backend: Backend, *, retry: bool = False) -> Job:
-    """Go on with the battery version that the run began with. `retry` also asks about its failed records again."""
+def resume(
+    workspace: Workspace, info: RunInfo, records: Records, backend: Backend, *, retry: bool = False, widen: bool = False
+) -> Job:
+    """Go on with the battery version that the run began with.
+
+    `retry` also asks about its failed records again, and `widen` about those that its scope left out.
+    """
     if (backend.name, backend.place) != (info.backend, info.place):
         where = f"the endpoint {info.place}" if "://" in (info.place or "") else "the same source of answers"
         raise BatteriesError(f"This run began as {info.backend}, with {where}. Choose that again, or start a new run.")
     with _lock:
         _refuse_if_busy(workspace, info.battery)
-        if info.id not in runs.listing(workspace, info.battery):
+        if widen:
+            runs.widen(workspace, info.id)
+        if (present := runs.listing(workspace, info.battery).get(info.id)) is None:
             raise BatteriesError("That run has been deleted.")
-        job = _latest[workspace, info.battery] = Job(workspace, info, records, backend, retry=retry)
+        job = _latest[workspace, info.battery] = Job(workspace, present, records, backend, retry=retry)
     return job
 
 

@@ -16,6 +16,7 @@ from batteries.backends.pacing import CONCURRENCY
 from batteries.backends.progress import Progress
 from batteries.backends.runner import fill
 from batteries.backends.scripted import Scripted
+from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.data.answers import Run, RunBuilder
 from batteries.data.counts import Result
@@ -26,6 +27,7 @@ from batteries.formats.saving import save
 from batteries.formats.text import undecoded_lines
 from batteries.workflows.live import live_backend
 from batteries.workflows.recordings import load_script
+from batteries.workflows.scope import ALL, Scope
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,18 @@ class Ended:
     def whole(self) -> bool:
         return self.progress.counts.answered == self.progress.total
 
+    @property
+    def covers_all(self) -> bool:
+        """Whether every record is answered, and not just every one in the run's scope."""
+        return self.progress.counts.answered == len(self.run)
+
     def close_journal(self) -> None:
-        """Have the next run of a finished command ask afresh. Call it once the answers are safe."""
+        """Have the next run of a finished command ask afresh. Call it once the answers are safe.
+
+        The answers of a run that left records out stay as long as those of one with failures, for asking the rest.
+        """
         if self.journal and self.finished:
-            self.journal.close(failures=not self.whole)
+            self.journal.close(failures=not self.covers_all)
 
 
 def run(
@@ -60,13 +70,15 @@ def run(
     concurrency: int = CONCURRENCY,
     max_cost: float | None = None,
     cache: bool = True,
+    scope: Scope = ALL,
 ) -> Run:
     """Replay `script`, or else ask the environment's endpoint. A stop raises RunStopped, with the answers so far."""
+    rows = scope.rows(records)
     if script is not None:
-        ended = run_through(battery, records, Scripted(load_script(battery, script)))
+        ended = run_through(battery, records, Scripted(load_script(battery, script)), rows=rows)
     else:
         backend = live_backend(concurrency=concurrency, max_cost=max_cost, cache=cache)
-        ended = run_through(battery, records, backend, journal_for(backend.place, cache=cache))
+        ended = run_through(battery, records, backend, journal_for(backend.place, cache=cache), rows=rows)
     if isinstance(ended.stopped, RunStopped):
         ended.stopped.answers = ended.run
     if ended.stopped:
@@ -93,15 +105,19 @@ def run_through(
     backend: Backend,
     journal: Journal | None = None,
     on_progress: Callable[[Progress], None] | None = None,
+    *,
+    rows: Rows | None = None,
 ) -> Ended:
-    """Ask about every record until all are done or something stops the run."""
-    builder, progress = RunBuilder(battery), Progress(len(records))
+    """Ask about some rows, by default all, until they are done or something stops the run."""
+    builder, progress = RunBuilder(battery), Progress(len(records if rows is None else rows))
+    if rows is not None:
+        builder.skip(np.delete(np.arange(len(records)), rows).tolist())
     stopped: RunStopped | KeyboardInterrupt | None = None
     if journal:
         backend = Journaled(backend, journal)
     with _stopping_on_interrupt() as stop:
         try:
-            for _ in fill(builder, battery, records, backend, progress, stop=stop):
+            for _ in fill(builder, battery, records, backend, progress, None if rows is None else rows.tolist(), stop):
                 if on_progress:
                     on_progress(progress)
         except RunStopped as error:
@@ -133,7 +149,7 @@ def save_recording(ended: Ended, out: Path) -> Path | None:
 
     Answers that may not replace `out` go to a new file beside it, unless repeating the command would bring them back.
     """
-    if ended.finished and (ended.whole or not _has_more(out, ended.run)):
+    if ended.finished and (ended.covers_all or not _has_more(out, ended.run)):
         target = out
     elif not ended.run.sources:
         return None

@@ -9,6 +9,7 @@ import streamlit as st
 
 from batteries.base.jsontext import as_text
 from batteries.data.label_rows import LabelRows
+from batteries.design.examples import examples_in, prose_in
 from batteries.design.policy import Decision
 from batteries.design.questions import Noul
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name
@@ -100,4 +101,7 @@ def _options(options: Sequence[tuple[str, str, Any]], keys: str = _DIGITS) -> li
 
 
 def _wording(content: Any) -> str:
-    return shortened(as_text(content or ""), _MAX_WORDING)
+    """Give wording as a line of prose. An option that has only examples is described by those."""
+    prose, examples = prose_in(content), examples_in(content)
+    text = f"Such as: {' · '.join(map(as_text, examples))}" if examples and not prose else as_text(prose or "")
+    return shortened(text, _MAX_WORDING)

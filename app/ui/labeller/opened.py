@@ -97,12 +97,12 @@ def _line(level: Level, rows: LabelRows, row: int, shown: _Shown | None) -> Json
     """Describe one row's labels, less those that its other labels make pointless."""
     place = component.place(rows, row)
     sealed = bool(provenance.sealed(rows.records)[place["record"]])
-    # What a sealed label rules out would give it away.
+    # Which labels a sealed record has, or rules out, could give the others away.
     visible = Labels({s: np.where(sealed, -1, codes[row : row + 1]) for s, codes in rows.labels.codes.items()}, {})
     pointless = {subject for subject, mask in level.irrelevant(visible).items() if mask[0]}
     cells = {}
     for subject in rows.subjects:
-        has_label = bool(rows.labels.codes[subject.id][row] >= 0)
+        has_label = sealed or bool(rows.labels.codes[subject.id][row] >= 0)
         if subject.id not in pointless:
             cells[subject.id] = component.cell(rows, row, subject, has_label=has_label, sealed=sealed, ask=False)
             cells[subject.id]["answers"] = component.answers(*shown, subject.id) if shown else []

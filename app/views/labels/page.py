@@ -34,7 +34,12 @@ _ROWS_A_PAGE, _SUBJECTS_A_PAGE, _MAX_EDITS_LISTED = 25, 5, 10
 def progress(records: Records) -> None:
     """Say how many records are labelled, and how."""
     done = Progress.of(session.current().battery, records)
-    kinds = {"came labelled": done.given, "drawn at random": done.random, "picked": done.picked}
+    kinds = {
+        "came labelled": done.given,
+        "drawn at random": done.random,
+        "picked": done.picked,
+        "corrected": done.corrected,
+    }
     parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
     st.markdown(f"**{done.labelled:,} of {counted(done.size, 'record')} labelled**", width="content")
     if parts:

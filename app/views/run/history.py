@@ -1,7 +1,8 @@
-"""Past runs: what each cost, and the chosen one's failures and recording."""
+"""Past runs: each one's accuracy and cost, and the chosen one's failures and recording."""
 
 import io
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -17,8 +18,9 @@ from batteries.store import bindings, run_status, runs
 from batteries.store.run_status import Status
 from batteries.store.runs import RunInfo
 from batteries.workflows import jobs
+from batteries.workflows.accuracy import Accuracy
 from batteries.workflows.pinning import model_warning
-from ui import backend, buttons, notices, session
+from ui import backend, buttons, notices, run_names, session, textbox
 from ui.record_list import gist, page_of
 from ui.table import choose
 from ui.text import plain, when
@@ -55,26 +57,34 @@ def _cached_status(run_id: str, revision: int) -> Status:
 def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None) -> None:
     table = st.container()
     shown = every[page_of(len(every), _RUNS_SHOWN, "runs")]
-    rows = [_row(info, size, info.id == chosen.id, info.id == active) for info in shown]
+    is_scored = size <= run_names.MAX_RECORDS_SCORED or st.toggle("Show accuracy", help="It reads each run’s answers.")
+    scores = run_names.accuracies(shown) if is_scored else {}
+    rows = [_row(info, size, scores.get(info.id), info.id == chosen.id, info.id == active) for info in shown]
     headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
     with table:
         cells = ([row[heading] for heading in headings] for row in rows)
         key = chosen.id, [info.id for info in shown]
         cell = choose(headings, cells, key=key, alt="Past runs", most_rows=_RUNS_SHOWN + 1, whole_rows=True)
+    if "Accuracy" in headings:
+        st.caption(
+            "Accuracy is over all the answers that have an open label. To tell which run is better, use Compare."
+        )
     if cell and shown[cell[0]].id != chosen.id:
         session.choose_run(shown[cell[0]].id)
         st.rerun()
 
 
-def _row(info: RunInfo, size: int, chosen: bool, active: bool) -> dict[str, str]:
+def _row(info: RunInfo, size: int, accuracy: Accuracy | None, chosen: bool, active: bool) -> dict[str, str]:
     status = _status(info)
     left = size - status.counts.total
     counts = f"{status.counts}, {left:,} not asked" if left else str(status.counts)
     paid = info.backend == LIVE and info.place is not None and not active  # a running one's figures are above
     return {
         "Started": f"{'●' if chosen else '○'} {when(info.started_at)}",
+        "Name": info.name or "",
+        "Accuracy": str(accuracy or ""),
         "Answers from": " · ".join([info.backend, *status.models]),
-        "Records": "running" if active else counts,
+        "Records": "running" if active else ": ".join(filter(None, [info.scope, counts])),
         "From cache": f"{status.from_cache:,}" if paid else "",
         "Tokens in, out": f"{status.input_tokens:,} / {status.output_tokens:,}" if paid else "",
         "Cost": dollars(status.input_tokens * DOLLARS_PER_TOKEN) if paid else "",
@@ -96,16 +106,30 @@ def _model(info: RunInfo, every: list[RunInfo]) -> None:
 
 def _actions(info: RunInfo, records: Records) -> None:
     counts = _status(info).counts
-    left, resumable, about = len(records) - counts.total, info.place is not None, (info.id, info.revision)
+    in_scope, resumable, about = info.scope_size or len(records), info.place is not None, (info.id, info.revision)
+    left, others = in_scope - counts.total, len(records) - in_scope
     if left:
         st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        textbox.draw(
+            "Name of the marked run",
+            info.name or "",
+            partial(_rename, info),
+            key=f"run name:{info.id}",
+            placeholder="Name the marked run",
+            label_visibility="collapsed",
+            width=220,
+        )
         if left and resumable:
-            label, resume = f"Resume for {counted(left, 'record')}", partial(_resume, info, records, retry=False)
+            label, resume = f"Resume for {counted(left, 'record')}", partial(_resume, info, records)
             buttons.button(label, resume, key="resume", about=about, place=_PLACE, type="primary")
         if counts.failed and resumable:
             label = f"Retry {counted(counts.failed, 'failed record')}{', and resume' if left else ''}"
             buttons.button(label, partial(_resume, info, records, retry=True), key="retry", about=about, place=_PLACE)
+        if others and resumable and not left:
+            label, widen = f"Ask the other {counted(others, 'record')}", partial(_resume, info, records, widen=True)
+            hint = "They join this run, in its wording. Those that it has are not asked again."
+            buttons.button(label, widen, key="widen", about=about, place=_PLACE, help=hint)
         buttons.download("Download as a recording", partial(_recording, info, records), key="recording", about=info.id)
         with st.popover("Delete", key=f"delete-run:{info.id}"):
             buttons.button("Delete the marked run", partial(_delete, info), key="delete-run", about=info.id)
@@ -113,9 +137,14 @@ def _actions(info: RunInfo, records: Records) -> None:
     notices.show(_PLACE)
 
 
-def _resume(info: RunInfo, records: Records, *, retry: bool) -> None:
+def _rename(info: RunInfo, typed: Mapping[str, str]) -> None:
+    runs.rename(session.workspace(), info.id, typed["value"])
+    session.refresh()
+
+
+def _resume(info: RunInfo, records: Records, *, retry: bool = False, widen: bool = False) -> None:
     source = backend.chosen_backend(spent_tokens=_status(info).input_tokens)
-    follow(jobs.resume(session.workspace(), info, records, source, retry=retry))
+    follow(jobs.resume(session.workspace(), info, records, source, retry=retry, widen=widen))
 
 
 def _delete(info: RunInfo) -> None:

@@ -14,8 +14,10 @@ from batteries.design.battery import Battery
 from batteries.engine.leaks import find_leaks
 from batteries.workflows import jobs
 from batteries.workflows.jobs import Job
+from batteries.workflows.scope import ALL, Scope
 from ui import backend, buttons, journey, notices, page, session, tab
 from ui.text import plain
+from views.run import scope
 
 _SHORT_RUN_SECONDS = 0.7
 _PLACE = "start-run"
@@ -43,25 +45,29 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
             _watch(job, its_set.name if its_set and its_set is not now.record_set else None)
             return
         records, ready = now.records, False
+        asked, chosen = records, ALL if records is None else scope.draw()
         try:
-            ready = forecast(records)
+            if records is not None:
+                asked = scope.records_at(records, chosen.rows(records))
+            ready = forecast(asked)
         except BatteriesError as error:
             st.info(plain(error))
-        if records is None or now.record_set is None:
+        if records is None or asked is None or now.record_set is None:
             st.caption("This battery has no records yet. You can still try one below.")
             page.next_step("records", "Add records")
             return
         record_set, last, name = now.record_set.id, now.run_info, backend.chosen_backend_name()
         again = last and last.backend == name and not journey.reworded_since(last.version)
+        again = again and last and (last.scope_size or len(records)) == len(asked)
         script = backend.chosen_script() if name == SCRIPTED else None
-        label = "Run again" if again else f"Run {counted(len(records), 'record')}"
+        label = "Run again" if again else f"Run {counted(len(asked), 'record')}"
         subject = now.saved.id, now.saved.version, record_set, now.record_set.revision
         if name != SCRIPTED and (leaks := _leaks(subject, now.battery, records)):
             st.warning(plain(" ".join([*leaks, "The model would see this, so every figure would be too good."])))
             label += " anyway"
         buttons.button(
             label,
-            lambda: _start(record_set, records, name, script),
+            lambda: _start(record_set, records, name, script, chosen),
             key="start-run",
             place=_PLACE,
             type="secondary" if again else "primary",
@@ -77,14 +83,20 @@ def _leaks(subject: tuple[object, ...], _battery: Battery, _records: Records) ->
     return list(map(str, find_leaks(_battery, _records)))
 
 
-def _start(record_set: str, records: Records, name: str, script: str | None) -> None:
+def _start(record_set: str, records: Records, name: str, script: str | None, foretold: Scope) -> None:
     """Start the run that was foretold, with the backend `name` and its `script`, or else none."""
     saved, seen = session.current().saved, session.editor().battery
     if (saved.battery.wording_fingerprint, saved.battery.model) != (seen.wording_fingerprint, seen.model):
         raise BatteriesError("Nothing was run: another tab has changed the wording or the model. Look again first.")
     if backend.chosen_backend_name() != name or (name == SCRIPTED and backend.chosen_script() != script):
         raise BatteriesError("Nothing was run: the source of the answers has just changed. Look again first.")
-    follow(jobs.start(session.workspace(), saved, record_set, records, backend.chosen_backend()))
+    next_run = tab.own(scope.NextRun)
+    if next_run.scope != foretold:
+        raise BatteriesError("Nothing was run: the records to ask have just changed. Look again first.")
+    source = backend.chosen_backend()
+    job = jobs.start(session.workspace(), saved, record_set, records, source, scope=foretold, name=next_run.name)
+    next_run.name = ""
+    follow(job)
 
 
 def follow(job: Job) -> None:
@@ -123,6 +135,8 @@ def _outcome(job: Job) -> None:
         show, news = st.warning if counts.answered else st.error, [f"Of {total}: {counts}."]
     else:
         show, news = st.success, [f"Finished: {counts.answered:,} of {total}."]
+    if job.info.scope_size and now.record_set:
+        news.append(f"The other {now.record_set.size - job.info.scope_size:,} were not asked.")
     if job.pinned and job.pinned == now.battery.model:
         news.append(f"The battery now names {job.pinned}, which answered, so that you ship what you measured.")
     show(plain(" ".join(news)))

@@ -16,6 +16,7 @@ from batteries.store.journal import StoredJournal
 from batteries.workflows.estimate import Estimate, estimate
 from ui import backend, buttons, inputs, model_field, session, tab
 from ui.text import plain, problem
+from views.run import scope
 
 _OTHER = ""
 
@@ -117,7 +118,7 @@ def forecast(records: Records | None) -> bool:
         return False
     cache, journal = Cache(session.workspace(), url), StoredJournal(session.workspace(), url, now.record_set.id)
     known = cache.size(), cache.version_of(model_for(now.battery)), journal.size()
-    key = now.saved.id, now.saved.version, now.record_set.id, url, known
+    key = now.saved.id, now.saved.version, now.record_set.id, scope.identity(records), url, known
     found = _estimate(key, now.battery, records, cache, journal)
     with st.container(horizontal=True, gap="medium"):
         st.metric("Requests", f"{found.requests:,}", width="content")

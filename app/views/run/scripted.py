@@ -20,6 +20,7 @@ from batteries.store.versions import Saved
 from batteries.workflows.recordings import save_script
 from ui import backend, buttons, session, tab
 from ui.text import plain, problem
+from views.run import scope
 
 
 @dataclass
@@ -80,7 +81,8 @@ def forecast(records: Records | None) -> bool:
     if records is not None and now.record_set:
         by_hand = scripts.hand_lines(session.workspace(), now.saved.id)
         asked = now.battery.model_dump_json(exclude={"model"})  # a run pins the model, which changes nothing here
-        found, wording, same_records = _fit((asked, now.record_set.id, script_id, by_hand), now.battery, records)
+        key = asked, now.record_set.id, scope.identity(records), script_id, by_hand
+        found, wording, same_records = _fit(key, now.battery, records)
         about = "about " if found.sampled else ""
         rest = f", and {found.answered - found.whole:,} more in part" if found.answered > found.whole else ""
         st.markdown(f"The script answers {about}**{found.whole:,} of {counted(len(records), 'record')}**{rest}.")

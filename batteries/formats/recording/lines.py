@@ -54,6 +54,8 @@ class Line(msgspec.Struct, gc=False):
     answers: dict[str, msgspec.Raw] | None = None
     error: Any = None
     stages: list[Stage] | None = None
+    #: False for a record that its run left out. Another program's log may mean something else by the key.
+    asked: Any = None
 
     @property
     def source(self) -> Source:

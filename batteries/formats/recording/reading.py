@@ -109,6 +109,8 @@ class _BatchReader:
 
     def _add_one(self, row: int, line: Line) -> None:
         answers, stale, error = self._reader.read(line)
+        if line.asked is False and not (line.answers or line.stages or error):
+            self._builder.skip([row])
         other_fields = self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent)
         if other_fields or (self._text_state and not isinstance(line.state, str)):
             answers, stale = {}, (*answers, *stale)  # the model saw another state than this battery sends

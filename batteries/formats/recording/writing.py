@@ -30,6 +30,7 @@ def write_recording(run: Run) -> Iterator[str]:
     A line holds the state as sent. Fields that were not sent move to `meta`, where rules still find them.
     """
     records, sources, requests = run.records, [*run.sources, _NO_SOURCE], main_requests(run.battery, run.records)
+    not_asked = run.not_asked
     for start in range(0, len(run), _BATCH):
         sent = [request.state for request in islice(requests, _BATCH)]
         part, rows = slice(start, start + _BATCH), range(start, start + len(sent))
@@ -52,6 +53,7 @@ def write_recording(run: Run) -> Iterator[str]:
             "answers": _only(any_answer, _objects(answers)),
             "stages": _parts(map(run.stages.get, rows)),
             "error": [run.errors.get(row) or UNSET for row in rows],
+            "asked": [False if skipped else UNSET for skipped in not_asked[part].tolist()],
         }
         yield from [f"{text.decode()}\n" for text in map(_encode, _objects(line))]
 
