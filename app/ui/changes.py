@@ -14,22 +14,28 @@ from batteries.base.arrays import Rows
 from batteries.base.words import counted, out_of, p_value
 from batteries.charts.style import RIGHT, WRONG
 from ui import cells, record_list
+from ui.labeller import changed
+from ui.labeller.opened import Home
 from ui.text import plain
 
 #: The table's columns whose cells open only some of the records.
-_FIXED, _BROKEN, _CHANGED = 2, 3, 4
+_FIXED, _BROKEN, _CHANGED, _UNLABELLED = 2, 3, 4, 5
 _MAX_UNSCROLLED_LINES = 8
 
 
-def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True) -> None:
-    """Draw a comparison as a table whose cells open their records, under its verdict and `wording` if wanted."""
+def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True, home: Home | None = None) -> None:
+    """Draw a comparison as a table whose cells open their records, under its verdict and `wording` if wanted.
+
+    `home` is where the later run's labels are stored, if not with the tab's battery and records.
+    """
     noun = pairing.after.noun
     changes = found.questions | found.decisions
     names = sorted(changes, key=lambda name: (name not in found.differences, -changes[name].changed))
     if wording and names:
         st.subheader(plain(_headline(names[0], changes[names[0]], noun)), anchor=False)
-    if found.notes:
-        st.caption(plain(" ".join(found.notes)))
+    with st.container():  # always there, so that a note that comes or goes does not shift the labeller
+        if found.notes:
+            st.caption(plain(" ".join(found.notes)))
     if wording:
         differences(found.differences)
     if not names:
@@ -37,22 +43,40 @@ def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True)
     row, column = _table({name: changes[name] for name in names}, key) or (0, 0)
     [shift], change = shifts(pairing, only=names[row]), changes[names[row]]
     lists = {_FIXED: ("fixed", shift.fixed), _BROKEN: ("broken", shift.broken), _CHANGED: ("changed", shift.changed)}
+    lists[_UNLABELLED] = "unlabelled changed", shift.unlabelled
     # A record can be fixed or broken with the same outcome, through an answer that the outcome acts on.
     what, chosen = lists.get(column, ("fixed, broken or changed", shift.changed | shift.fixed | shift.broken))
-    st.markdown(f"**{plain(shift.name)}: {what} {noun}s**")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown(f"**{plain(shift.name)}: {what} {noun}s**", width="content")
+        is_labelling = _offer_to_label(change.unlabelled, noun, f"label changes:{key}")
+    if is_labelling:
+        changed.cards(pairing, shift.after.subject, np.flatnonzero(shift.unlabelled), home)
+        return
     hint = f"Click a cell above for other {noun}s."
     if change.automated_before is not None:
         hint += f" Automated: {change.automated_before:,} before, {change.automated_after or 0:,} after."
     st.caption(hint, help=_test(change))
     rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((~shift.fixed[rows], ~shift.broken[rows]))]
-    record_list.draw(pairing.after, rows, key=f"compare:{key}", columns=partial(_record_columns, shift))
+    columns, subject = partial(_record_columns, shift), shift.after.subject.id
+    record_list.draw(pairing.after, rows, key=f"compare:{key}", columns=columns, subject=subject, home=home)
+
+
+def _offer_to_label(unlabelled: int, noun: str, key: str) -> bool:
+    """Offer to label the changed rows that have no label, and tell whether the user is doing so."""
+    if not unlabelled and not st.session_state.get(key):
+        return False
+    hint = "One at a time, with a key for each run’s answer. These labels count as picked."
+    return st.toggle(f"Label the changed {noun}s ({unlabelled:,} to go)", key=key, help=hint)
 
 
 def _headline(name: str, change: Change, noun: str) -> str:
     verdict = f"“{name}”: {change.verdict.lower()}."
     if change.fixed or change.broken:
-        return f"{verdict} {counted(change.fixed, noun)} fixed and {change.broken:,} broken."
+        verdict += f" {counted(change.fixed, noun)} fixed and {change.broken:,} broken."
+    if change.unlabelled:
+        verb = "has" if change.unlabelled == 1 else "have"
+        verdict += f" {counted(change.unlabelled, f'changed {noun}')} {verb} no label."
     return verdict
 
 
@@ -71,11 +95,12 @@ def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
     rows, shades = [], {}
     for row, (name, change) in enumerate(changes.items()):
         wrong = " → ".join(change.mistakes()) if change.judged else "–"
-        rows.append([name, wrong, change.fixed, change.broken, out_of(change.changed, change.compared), change.verdict])
+        moved = out_of(change.changed, change.compared)
+        rows.append([name, wrong, change.fixed, change.broken, moved, change.unlabelled, change.verdict])
         for column, colour, records in (_FIXED, RIGHT, change.fixed), (_BROKEN, WRONG, change.broken):
             if records:
                 shades[row, column] = cells.tint(colour, 0.2)
-    headings = ["Question or decision", "Wrong", "Fixed", "Broken", "Changed", "Verdict"]
+    headings = ["Question or decision", "Wrong", "Fixed", "Broken", "Changed", "Of them unlabelled", "Verdict"]
     return cells.choose(
         headings,
         rows,

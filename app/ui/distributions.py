@@ -57,4 +57,4 @@ def listing(study: Study, question: str, rows: Rows, *, key: str) -> None:
             cells["Outcome"] = [outcome_names(decision)[code] for code in study.routed[decision.id].outcome[shown]]
         return cells
 
-    record_list.draw(study, rows, key=key, columns=columns)
+    record_list.draw(study, rows, key=key, columns=columns, subject=question)

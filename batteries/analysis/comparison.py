@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -13,10 +14,12 @@ from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
 from batteries.base.arrays import Mask
 from batteries.base.words import counted
+from batteries.data import provenance
 from batteries.design.subjects import subject_name
 from batteries.engine.study import Study
 
 SIGNIFICANT = 0.05
+CANNOT_TELL = "Cannot tell yet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,18 @@ class Shift:
     def broken(self) -> Mask:
         return self.judged & ~self.before.wrong & self.after.wrong
 
+    @cached_property
+    def unlabelled(self) -> Mask:
+        """The changed records that a label would show to be fixed, broken or neither.
+
+        Sealed ones are not among them: they are a random half, so the others speak for them. Nor are examples.
+        """
+        unjudged = self.changed & ~self.judged
+        for study in (self.before.study, self.after.study):
+            unjudged &= ~provenance.sealed(study.run.records)
+            unjudged[study.example_rows] = False
+        return unjudged
+
 
 class Change(Struct, frozen=True):
     """The counts of a `Shift`, as `batteries compare --json` gives them."""
@@ -68,6 +83,9 @@ class Change(Struct, frozen=True):
     fixed_ids: list[str]
     broken_ids: list[str]
     changed_ids: list[str]
+    #: Changed records that lack the labels to judge them by.
+    unlabelled: int
+    unlabelled_ids: list[str]
 
     def mistakes(self) -> tuple[str, str]:
         """Word the mistakes before and after, each out of the records that a report would score."""
@@ -129,13 +147,12 @@ def summarise(pairing: Pairing) -> Comparison:
 
 def _change(shift: Shift) -> Change:
     before, after, ids = shift.before, shift.after, shift.after.study.run.records.ids
-    fixed, broken, changed = (
-        [ids[row] for row in np.flatnonzero(mask).tolist()] for mask in (shift.fixed, shift.broken, shift.changed)
-    )
+    masks = shift.fixed, shift.broken, shift.changed, shift.unlabelled
+    fixed, broken, changed, unlabelled = ([ids[row] for row in np.flatnonzero(mask).tolist()] for mask in masks)
     judged = int(shift.judged.sum())
     p_value = paired_p_value(len(fixed), len(broken)) if judged else None
     automated_before, automated_after = (_automated(side, shift.compared) for side in (before, after))
-    verdict = _verdict(len(fixed), len(broken), p_value) if shift.compared.any() else "Nothing to compare"
+    verdict = _verdict(shift, p_value) if shift.compared.any() else "Nothing to compare"
     if automated_before is not None and automated_after is not None and verdict in ("Better", "Worse"):
         # Handing records to a person removes mistakes without anything having improved.
         verdict = "Fewer mistakes" if verdict == "Better" else "More mistakes"
@@ -159,6 +176,8 @@ def _change(shift: Shift) -> Change:
         fixed_ids=fixed,
         broken_ids=broken,
         changed_ids=changed,
+        unlabelled=len(unlabelled),
+        unlabelled_ids=unlabelled,
     )
 
 
@@ -167,12 +186,24 @@ def _automated(marked: Marked, among: Mask) -> int | None:
     return int((routed.automated & among).sum()) if routed else None
 
 
-def _verdict(fixed: int, broken: int, p_value: float | None) -> str:
+def _verdict(shift: Shift, p_value: float | None) -> str:
+    """Judge a change, but claim nothing that its unlabelled records could overturn."""
     if p_value is None:
         return "No labels to judge by"
-    if not fixed and not broken:
-        return "No difference"
-    return "Could be chance" if p_value > SIGNIFICANT else "Better" if fixed > broken else "Worse"
+    fixed, broken, unlabelled = (int(mask.sum()) for mask in (shift.fixed, shift.broken, shift.unlabelled))
+    if p_value > SIGNIFICANT:
+        if unlabelled:
+            return CANNOT_TELL
+        if fixed or broken:
+            return "Could be chance"
+        return "No difference on the open labels" if (shift.changed & ~shift.judged).any() else "No difference"
+    # A random sample speaks for the unlabelled records. Picked ones may be just those that one run got wrong.
+    picked = provenance.chosen_as(shift.after.study.run.records, "picked")
+    if unlabelled and (picked & (shift.fixed | shift.broken)).any():
+        ahead, behind_at_worst = max(fixed, broken), min(fixed, broken) + unlabelled
+        if ahead <= behind_at_worst or paired_p_value(ahead, behind_at_worst) > SIGNIFICANT:
+            return CANNOT_TELL
+    return "Better" if fixed > broken else "Worse"
 
 
 def _moves(shift: Shift) -> Confusion:

@@ -124,12 +124,12 @@ class Cards extends Labeller {
     const choose = (option) => this.choose(row, subject, option.id);
     this.picker = pickerFor(optionsOf(row, subject), choose);
     this.suggestions = new Suggestions(row, subject, choose);
-    const suggested = this.suggestions.buttons(({ name, meaning, probability }) =>
-      described({ name: probability ? `${name} (${probability})` : name, meaning }));
+    const suggested = this.suggestions.buttons(({ name, meaning, probability, title }) => [
+      element("div", {}, element("small", {}, probability ? `${title} · ${probability}` : title), element("b", {}, name)),
+      element("span", {}, meaning)]);
     return element("section", { className: "question" },
       element("header", {}, element("h3", {}, subject.name), more > 0 && element("small", {}, `${more} more to ask`)),
       subject.prompt && element("p", { className: "prompt" }, subject.prompt),
-      suggested.some(Boolean) && element("small", {}, subject.answered_by),
       suggested.some(Boolean) && element("div", { className: "options answers" }, ...suggested),
       this.picker.box,
       this.given(row));

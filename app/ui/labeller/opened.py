@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from batteries.base.arrays import Rows
 from batteries.base.ids import fingerprint
 from batteries.data import provenance
 from batteries.data.label_rows import LabelRows
@@ -44,24 +45,16 @@ class _Shown(NamedTuple):
 
 def for_row(study: Study, row: int, *, key: str, first: str | None = None, home: Home | None = None) -> None:
     """Label one row of a study, beside its answers. The keys start at the subject with the id `first`."""
-    home, connection = _connect(home)
-    records, labels = data.loader().labelled(*home)
-    levels = {level.name: level for level in levels_of(home.saved.battery)}
-    level = levels.get(levels_of(study.battery)[0].name)
-    in_run = int(study.record_rows(np.array([row]))[0])
-    record = _find(records.ids, study.whole_run.records.ids[in_run], in_run)
-    if level is None or record is None:
-        return
-    rows = level.label_rows(records, labels)
-    own, siblings = rows.rows_of(np.array([record])), _rows_of(study, in_run)
-    if len(own) == len(siblings):  # an earlier version may have read another list
-        line = _line(level, rows, int(own[siblings.index(row)]), _Shown(study, row))
+    home, connection = connect(home)
+    level, rows = rows_like(study, home)
+    if level and rows and (stored := int(locate(study, np.array([row]), rows)[0])) >= 0:
+        line = _line(level, rows, stored, _Shown(study, row))
         _draw(home, [line], rows.subjects, [key, level.name], first=first, answer_shown=True, **connection)
 
 
 def for_record(record: int, *, key: str, studies: Mapping[str, Study] | None = None) -> None:
     """Label one of the tab's records at every level. `studies` has each level's answers, if they are on screen."""
-    home, connection = _connect(None)
+    home, connection = connect(None)
     records, labels = data.loader().labelled(*home)
     lines, subjects = [], {}
     for level in levels_of(home.saved.battery):
@@ -76,17 +69,37 @@ def for_record(record: int, *, key: str, studies: Mapping[str, Study] | None = N
         _draw(home, lines, list(subjects.values()), [key], first=None, answer_shown=bool(studies), **connection)
 
 
-def _connect(home: Home | None) -> tuple[Home, Json]:
+def connect(home: Home | None) -> tuple[Home, Json]:
     """Save the labels that are waiting, and give the set at its revision after that, with the outbox's connection."""
     outbox.save_waiting()
     return Home.of(home.saved.id, home.record_set.id) if home else Home.of(), outbox.connection()
 
 
-def _find(ids: list[str], wanted: str, likely: int) -> int | None:
-    """Find a record's row in its set. A study may be of only some of the records."""
-    if ids[likely : likely + 1] == [wanted]:
-        return likely
-    return ids.index(wanted) if wanted in ids else None
+def rows_like(study: Study, home: Home) -> tuple[Level, LabelRows] | tuple[None, None]:
+    """Give the level that a study is of, and all that there is to label there, unless the battery has lost it."""
+    name = levels_of(study.battery)[0].name
+    level = next((level for level in levels_of(home.saved.battery) if level.name == name), None)
+    return (level, level.label_rows(*data.loader().labelled(*home))) if level else (None, None)
+
+
+def locate(study: Study, chosen: Rows, rows: LabelRows) -> Rows:
+    """Find some rows of a study among those of its set, or -1. A study may be of only some of the records."""
+    records = in_run = study.record_rows(chosen)
+    ids, stored_ids = study.whole_run.records.ids, rows.records.ids
+    if ids is not stored_ids and ids != stored_ids:
+        stored = {name: row for row, name in enumerate(stored_ids)}
+        records = np.array([stored.get(ids[row], -1) for row in in_run.tolist()], np.intp)
+    first, size = _spans(study.record_rows(np.arange(len(study))), in_run)
+    stored_first, stored_size = _spans(rows.record_rows, records)
+    # An earlier version of the battery may have read another list of items.
+    return np.where(size == stored_size, stored_first + chosen - first, -1)
+
+
+def _spans(record_rows: Rows, records: Rows) -> tuple[Rows, Rows]:
+    """Give each record's first row, and how many it has."""
+    order = np.argsort(record_rows, kind="stable")  # a sample that was asked again need not be in order
+    first, end = np.searchsorted(record_rows, [records, records + 1], sorter=order)
+    return np.append(order, 0)[first], end - first
 
 
 def _rows_of(study: Study, record: int) -> list[int]:

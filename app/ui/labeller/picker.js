@@ -10,16 +10,15 @@ class Suggestions {
   constructor(row, subject, choose) {
     const options = optionsOf(row, subject);
     this.choose = choose;
-    this.answers = (row.cells[subject.id].answers ?? []).map(({ id, probability }) => {
+    this.answers = (row.cells[subject.id].answers ?? []).map(({ id, probability, title }, place) => {
       const option = options.find((each) => each.id === id);
-      return option && { ...option, probability };
+      return option && { ...option, probability, title: title ?? [subject.answered_by, "Runner-up"][place] };
     });
-    this.titles = [subject.answered_by, "Runner-up"];
   }
 
   buttons(contents) {
     return this.answers.map((answer, place) => answer && button(
-      { ariaKeyShortcuts: Suggestions.KEYS[place], title: `${this.titles[place]}: ${answer.name}. ${answer.meaning}` },
+      { ariaKeyShortcuts: Suggestions.KEYS[place], title: `${answer.title}: ${answer.name}. ${answer.meaning}` },
       () => this.choose(answer), keycap(Suggestions.KEYS[place]), ...contents(answer)));
   }
 

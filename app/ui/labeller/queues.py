@@ -1,6 +1,6 @@
 """Labelling a queue's rows, one at a time or in a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,6 @@ from batteries.base.arrays import Rows
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import as_text
 from batteries.design.subjects import Subject
-from batteries.engine.study import Study
 from ui.labeller import component
 from ui.labeller.component import Json
 from ui.text import shortened
@@ -28,8 +27,8 @@ class Labeller:
     #: The queue's name on the page.
     name: str
     queue: Queue
-    #: The level's study, if the model's answers are shown.
-    study: Study | None
+    #: Gives `component.answers` for a row and a subject's id, if the model's answers are shown.
+    answers: Callable[[int, str], list[Json]] | None
     #: The column, if the queue is drawn from one slice of it.
     within: str | None
     #: From `outbox.connection`, taken before the labels were read.
@@ -75,7 +74,7 @@ class Labeller:
             "how": "random" if self.queue.at_random else "picked",
             "within": self.within,
             "noun": self.queue.level.noun,
-            "answer_shown": self.study is not None,
+            "answer_shown": self.answers is not None,
             **self.connection,
         }
         component.draw(view, asked, **data)
@@ -105,6 +104,6 @@ class Labeller:
         queue = self.queue
         has_label, ask = not queue.lacking[subject.id][row], bool(queue.wanted[subject.id][row])
         cell = component.cell(queue.rows, row, subject, has_label=has_label, sealed=bool(queue.sealed[row]), ask=ask)
-        if self.study is not None:
-            cell["answers"] = component.answers(self.study, row, subject.id)
+        if self.answers:
+            cell["answers"] = self.answers(row, subject.id)
         return cell

@@ -13,6 +13,7 @@ from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.workflows.compare import with_policy_of
 from ui import address, changes, data, page, session
+from ui.labeller.opened import Home
 from ui.text import plain, when
 
 _TODAY, _OWN = "today", "own"
@@ -59,7 +60,8 @@ def draw() -> None:
         return
     before, after = _routed(before, after)
     page.choose_level()
-    changes.draw(*_compared((before.key, session.current().level), after.key, before, after), key="runs")
+    pairing, comparison = _compared((before.key, session.current().level), after.key, before, after)
+    changes.draw(pairing, comparison, key="runs", home=Home.of(after.info.battery, after.info.record_set))
 
 
 def _routed(before: _Side, after: _Side) -> tuple[_Side, _Side]:
@@ -99,7 +101,9 @@ def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: Run
     record_sets = distinct_names({key: each.name for key, each in now.record_sets.items()})
 
     def title(info: RunInfo) -> str:
-        parts = [f"version {info.version}", info.backend, when(info.started_at)]
+        parts = list(
+            filter(None, [info.name, f"version {info.version}", info.scope, info.backend, when(info.started_at)])
+        )
         if info.battery != now.saved.id:
             parts.insert(0, batteries[info.battery])
         if info.record_set != latest.record_set:

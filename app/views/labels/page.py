@@ -17,7 +17,7 @@ from batteries.engine.study import Study
 from batteries.store import label_edits
 from batteries.workflows import labelling
 from ui import buttons, data, label_goal, page, record_list, sealing, session
-from ui.labeller import outbox
+from ui.labeller import component, outbox
 from ui.labeller.queues import Labeller
 from ui.text import plain, shortened
 
@@ -91,9 +91,9 @@ def answered_study() -> Study:
     return study
 
 
-def waiting(labeller: Labeller, skipped: Mask | None) -> Rows:
+def waiting(labeller: Labeller, study: Study | None, skipped: Mask | None) -> Rows:
     """Give the queue's rows that still lack a label, in its order, less those of any `skipped` records."""
-    queue, study = labeller.queue, labeller.study
+    queue = labeller.queue
     if study is None:
         order = queues.random_order(len(queue.rows.records))
         return queue.waiting(queue.rows.rows_of(order if skipped is None else order[~skipped[order]]))
@@ -171,13 +171,14 @@ def main() -> None:
             skipped, within = narrowing.skipped, narrowing.within
             outbox.set_skipped(saved.id, record_set.id, None if within else skipped)
     queue = Queue(level, rows, asked, at_random=name == RANDOM and not within)
-    labeller = Labeller(saved.id, record_set.id, name, queue, study, within, connection)
+    answers = None if study is None else partial(component.answers, study)
+    labeller = Labeller(saved.id, record_set.id, name, queue, answers, within, connection)
     if name == ALL:
         whole_table(labeller)
     elif layout == TABLE:
-        queue_table(labeller, waiting(labeller, skipped))
+        queue_table(labeller, waiting(labeller, study, skipped))
     else:
-        labeller.cards(waiting(labeller, skipped))
+        labeller.cards(waiting(labeller, study, skipped))
     if unmatched := len(labels.unmatched):
         page.next_step("records", f"See the {counted(unmatched, 'label')} that nothing matches")
     if now.run_info:

@@ -48,7 +48,9 @@ def choose_subject(study: Study) -> Subject:
     def title(marked: Marked) -> str:
         return subject_name(marked.subject) + (f" · {marked.wrong.sum():,} wrong" if scored(marked).any() else "")
 
-    return marks[pick.one("question or decision", {name: title(marked) for name, marked in marks.items()})].subject
+    chosen = pick.one("question or decision", {name: title(marked) for name, marked in marks.items()})
+    pick.show("question or decision", chosen)  # or a correction could put another question first, and in its place
+    return marks[chosen].subject
 
 
 def choose_slice(study: Study, subject: Subject, control: DeltaGenerator) -> Slice:
@@ -173,7 +175,8 @@ def show(study: Study) -> None:
         st.markdown(f"**{plain(title)}**", width="content")
         if not isinstance(subject, Decision):
             reword(marked, subject, records if chosen else None)
-    record_list.draw(study, marked.worst_first(records), key="mistakes", columns=partial(record_columns, marked))
+    columns = partial(record_columns, marked)
+    record_list.draw(study, marked.worst_first(records), key="mistakes", columns=columns, subject=subject.id)
 
 
 corner = page.start("Mistakes", "Where is the battery wrong?")

@@ -37,7 +37,9 @@ def confusion(marked: Marked, key: str) -> Chosen | None:
         crosstab(marked.right[among], marked.actual[among], len(marked.names))
         for among in (marked.judged, marked.wrong)
     )
-    used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1)).tolist()
+    # A correction can empty the chosen cell, which must stay while its records are open.
+    kept = [marked.names.index(name) for name in cells.chosen(key) if name in marked.names]
+    used = sorted({*np.flatnonzero(counts.any(axis=0) | counts.any(axis=1)).tolist(), *kept})
     narrow = len(used) <= _MAX_COLUMNS
     cell = _matrix(marked, counts, wrong, used, key) if narrow else _pairs(marked, counts, wrong, key)
     if cell is None:
@@ -51,7 +53,11 @@ def confusion(marked: Marked, key: str) -> Chosen | None:
 
 
 def _matrix(marked: Marked, counts: Rows, wrong: Rows, used: list[int], key: str) -> tuple[int, int | None] | None:
-    downs, rows, shades = [down for down in used if counts[down].any()], [], {}
+    downs, rows, shades = (
+        [down for down in used if counts[down].any() or marked.names[down] == cells.chosen(key)[0]],
+        [],
+        {},
+    )
     for row, down in enumerate(downs):
         rows.append([marked.names[down], *(_cell(counts[down, across], wrong[down, across]) for across in used)])
         for column, across in enumerate(used, 1):
@@ -65,16 +71,22 @@ def _matrix(marked: Marked, counts: Rows, wrong: Rows, used: list[int], key: str
 
 
 def _pairs(marked: Marked, counts: Rows, wrong: Rows, key: str) -> tuple[int, int | None] | None:
-    pairs = sorted(
-        ((down, across) for down, across in np.argwhere(counts).tolist()),
-        key=lambda pair: (-wrong[pair], -counts[pair]),
-    )
+    found = {(down, across) for down, across in np.argwhere(counts).tolist()}
+    kept = cells.chosen(key)[0]
+    if isinstance(kept, tuple) and max(kept) < len(counts):
+        found.add(kept)
+    pairs = sorted(found, key=lambda pair: (-wrong[pair], -counts[pair], pair))
     rows = [
         [marked.names[down], marked.names[across], _cell(counts[down, across], wrong[down, across])]
         for down, across in pairs[:_MAX_PAIRS]
     ]
     cell = cells.choose(
-        [*sides(marked), plural(marked)], rows, key=key, alt="Pairs, the commonest mistake first", most_rows=7
+        [*sides(marked), plural(marked)],
+        rows,
+        key=key,
+        ids=pairs[:_MAX_PAIRS],
+        alt="Pairs, the commonest mistake first",
+        most_rows=7,
     )
     if len(pairs) > _MAX_PAIRS:
         st.caption(f"The first {_MAX_PAIRS} of {len(pairs):,} pairs. The Options view leads to all of them.")
@@ -137,7 +149,7 @@ def slices(marked: Marked, column: str, slicing: Slicing) -> int | None:
         [name, each.records, out_of(each.wrong, each.scored), span(each.error_interval)] for name, each in found.items()
     ]
     headings = [column, plural(marked), "Wrong", "95% interval"]
-    cell = cells.choose(headings, rows, key="slices", alt="Mistakes in each slice", most_rows=5)
+    cell = cells.choose(headings, rows, key=f"slices:{column}", alt="Mistakes in each slice", most_rows=5)
     if cell is None:
         st.caption("Click a slice to narrow the page to it.")
     return None if cell is None else cell[0]
