@@ -36,7 +36,8 @@ class Provenance(msgspec.Struct, frozen=True, omit_defaults=True):
     seen: str | None = None
     #: By `label_key`. Those left out were given.
     chosen: dict[str, Chosen] = {}
-    #: Whether the random queue left the record out, because no setting in question would have automated it.
+    #: Whether the random queue left the record out of its sample: because no setting in question would have automated
+    #: it, or because a picked label had brought it into view and it could not be sealed.
     passed_over: bool = False
     #: The column, if its picked labels were drawn at random within one slice of that.
     within: str | None = msgspec.field(default=None, name="drawn_within")

@@ -43,6 +43,11 @@ def pass_over(workspace: Workspace, record_set: str, rows: Rows) -> None:
         _update(workspace, {"passed_over": "true"}, where, record_set)
 
 
+def mark_displaced(workspace: Workspace, record_set: str, row: int) -> None:
+    """Mark a labelled record as passed over, so that a certificate counts its mistakes even if it is not tested."""
+    _update(workspace, {"passed_over": "true"}, "record_set = $1 AND row = $2", record_set, row)
+
+
 def see_unsealed(workspace: Workspace, record_set: str, design: str) -> None:
     """Mark the labels that are not sealed as seen. Once a battery takes them up, any page can show them."""
     with workspace.writing():

@@ -185,6 +185,9 @@ class _Writer:
         label_edits.put(self._workspace, self._set.id, edit.row, record, after, self._revision)
         if not after.sealed:
             self._in_view.append(edit.row)
+            # It would have been sealed but for the pick, and the sealed half must not lose its doubtful records.
+            if self._how == "random" and was == "picked" and self._is_held_out(stored):
+                seals.mark_displaced(self._workspace, self._set.id, edit.row)
 
     def finish(self) -> None:
         """Save what the new labels mean, and mark those that are not sealed as seen."""
@@ -223,12 +226,14 @@ class _Writer:
         self._bindings[subject.id] = binding.replace(meanings={**binding.meanings, to_json(typed): edit.member})
         return typed
 
+    def _is_held_out(self, stored: StoredRecord) -> bool:
+        return self._set.size >= MIN_TO_SEAL and bool(held_out(np.array([stored.family], np.uint64))[0])
+
     def _first_seal(self, stored: StoredRecord) -> Provenance:
         """Decide whether a record's first label is sealed, and if not, whether it can still certify."""
         if seen := seals.seen_among_kin(self._workspace, self._set.id, stored.twin, stored.family):
             return Provenance(False, self._design if seen == {self._design} else EARLIER)
-        is_held_out = self._set.size >= MIN_TO_SEAL and held_out(np.array([stored.family], np.uint64))[0]
-        if self._how == "random" and is_held_out:
+        if self._how == "random" and self._is_held_out(stored):
             return Provenance(True)
         # Showing this label would unseal those of its conversation and its copies.
         if seals.has_sealed_kin(self._workspace, self._set.id, stored.twin, stored.family):

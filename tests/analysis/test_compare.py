@@ -1,6 +1,7 @@
 """Comparing two runs, and asking a sample again."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from scipy import stats
@@ -13,7 +14,8 @@ from batteries.base.errors import BadInput
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.edits import change_option, change_question, move_option, set_thresholds
-from batteries.design.questions import Option, Score
+from batteries.design.questions import Noul, Option, Score
+from batteries.engine.study import Study
 from tests.support.builders import run_of
 from tests.support.evidence import BATTERY, REWORDED, ROWS, ROWS_AFTER, files, study_of
 
@@ -152,3 +154,28 @@ def test_a_repeat_stops_at_the_spending_cap_and_compares_what_was_answered(cli, 
 def test_another_model_s_answers_are_not_taken_for_noise(cli, tmp_path, standin):
     found = json.loads(cli("compare", *files(tmp_path), "--repeat", 5, "--json")[1])
     assert (found["records"], found["questions"]["team"]["changed"], len(standin.answered)) == (5, 0, 10)
+
+
+def test_no_verdict_rests_on_labels_that_the_unlabelled_changes_could_overturn(cli, tmp_path):
+    battery = Battery(name="Mail", questions=[Noul(key="spam", instructions="Is it spam?")])
+
+    def verdict(fixed, unlabelled, known="{}"):
+        studies = []
+        for value in (0.1, 0.9):
+            rows = [{"spam": value, "expect": {"spam": True}}] * fixed + [{"spam": value}] * unlabelled
+            run = run_of(battery, [*rows, {"spam": 0.9, "expect": {"spam": True}}])
+            records = run.records.with_labels(run.records.expect, [known] * fixed + ["{}"] * (unlabelled + 1))
+            studies.append(Study.of(battery, replace(run, records=records)))
+        found = compare(*studies).questions["spam"]
+        return found.verdict, found.unlabelled
+
+    picked = '{"chosen":{"spam":"picked"}}'
+    assert verdict(0, 37) == ("Cannot tell yet", 37)
+    assert verdict(10, 37) == ("Better", 37)
+    assert verdict(10, 37, picked) == ("Cannot tell yet", 37)
+    assert verdict(30, 7, picked) == ("Better", 7)
+    assert verdict(10, 0, '{"sealed":true}') == ("No difference on the open labels", 0)
+
+    unlabelled = [[row | {"expect": {}} if n else row for n, row in enumerate(rows)] for rows in (ROWS, ROWS_AFTER)]
+    out = cli("compare", *files(tmp_path, rows=unlabelled[0]), *files(tmp_path, "after", unlabelled[1], AFTER))[1]
+    assert "team: Cannot tell yet" in out and "Changed, but with no label to judge by: 3 (r1, r2, r3)" in out

@@ -41,7 +41,7 @@ def cards(pairing: Pairing, subject: Subject, unlabelled: Rows, home: Home | Non
 
 
 def _judged_by(study: Study, subject: Subject, rows: LabelRows) -> Sequence[Subject]:
-    """List what must be labelled to judge a subject. A decision follows from the questions that it reads and acts on."""
+    """List what must be labelled to judge a subject: for a decision, the questions that it reads and acts on."""
     wanted = {subject.id}
     if isinstance(subject, Decision):
         read = {answer.question for answer in find(Answer, tuple(study.battery.policy.behind(subject)))}

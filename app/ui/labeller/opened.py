@@ -56,7 +56,7 @@ def for_record(record: int, *, key: str, studies: Mapping[str, Study] | None = N
     """Label one of the tab's records at every level. `studies` has each level's answers, if they are on screen."""
     home, connection = connect(None)
     records, labels = data.loader().labelled(*home)
-    lines, subjects = [], {}
+    lines, subjects = [], dict[str, Subject]()
     for level in levels_of(home.saved.battery):
         rows = level.label_rows(records, labels)
         subjects |= {subject.id: subject for subject in rows.subjects}

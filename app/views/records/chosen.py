@@ -38,7 +38,7 @@ def draw() -> None:
         st.warning(plain(" ".join(map(str, warnings))))
     above, table, below = st.container(), st.container(), st.container()
     with table:
-        grid.draw(records, key=f"records:{now.record_set.id}", lines=8)
+        grid.draw(records, key=f"records:{now.record_set.id}", lines=8, stored=True)
     # Until the first run, the work on this page is to tie the labels to questions.
     with above if records.labels and not now.runs else below:
         label_columns.draw(now.record_set)

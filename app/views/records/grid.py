@@ -11,6 +11,7 @@ from batteries.data import provenance
 from batteries.data.records import Record, Records
 from batteries.formats.records.build import Arranged
 from ui import record_view, table
+from ui.labeller import opened
 from ui.record_list import page_of
 from ui.text import plain, shortened
 
@@ -19,8 +20,8 @@ _PAGE = 50
 _MAX_COLUMNS = 3
 
 
-def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
-    """Draw a page of records in a table that is `lines` rows high."""
+def draw(records: Records | Arranged, *, key: str, lines: int, stored: bool = False) -> None:
+    """Draw a page of records in a table that is `lines` rows high. `stored` ones can be labelled."""
     place = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(records), 'record')}. Click one to see all of it.", width="content")
@@ -41,6 +42,8 @@ def draw(records: Records | Arranged, *, key: str, lines: int) -> None:
     if chosen and chosen[0] < len(found):
         with st.container(border=True):
             _whole(found[chosen[0]], labels[chosen[0]])
+            if stored:
+                opened.for_record(rows[chosen[0]], key=key)
 
 
 def _columns(role: str, objects: Sequence[Mapping[str, Any] | None]) -> dict[str, list[str]]:
