@@ -96,7 +96,7 @@ class Cards extends Labeller {
     if (this.record.isConnected) this.record.nextSibling.replaceWith(panel);
     else this.body.replaceChildren(element("div", { className: "card" }, this.record, panel));
     Object.assign(panel.parentNode.dataset, { record: row.id, subject: subject.name });
-    if (!document.activeElement.matches("input, textarea")) this.picker.input?.focus({ preventScroll: true });
+    if (!document.activeElement.matches(TAKES_KEYS)) this.picker.input?.focus({ preventScroll: true });
   }
 
   ending() {

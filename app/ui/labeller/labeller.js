@@ -3,6 +3,7 @@
 
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl+";
 const HELD_KEYS = /^(.|enter|backspace|mod\+z|mod\+enter)$/u;
+const TAKES_KEYS = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable], [role=dialog], [role=listbox]";
 const SEALED = "🔒 sealed";
 const counted = (count, noun) => `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -104,7 +105,7 @@ class Labeller {
   keydown(event) {
     const [target] = event.composedPath();
     const ours = this.box.contains(target);
-    if (event.isComposing || (!ours && target.closest?.("input, textarea, select, [contenteditable], [role=dialog], [role=listbox]"))) return;
+    if (event.isComposing || (!ours && target.closest?.(TAKES_KEYS))) return;
     // Streamlit cannot see that a field in here has the focus, and would take letters for its own shortcuts.
     if (ours) event.stopPropagation();
     const modified = event.ctrlKey || event.metaKey;

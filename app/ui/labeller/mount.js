@@ -6,6 +6,7 @@ function listen() {
   const point = (event) => {
     const [target] = event.composedPath(), own = outbox.labellers.find(({ box }) => box.contains(target));
     if (own) bringToFront(own);
+    if (outbox.heldBy === "opened") outbox.held = []; // they were for the record that was chosen before
     inFront()?.chosenElsewhere?.(target);
   };
   addEventListener("pointerdown", point, true);

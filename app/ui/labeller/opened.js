@@ -25,7 +25,6 @@ class Opened extends Labeller {
   // After a click on another row of a table this record is about to go, and keys are meant for the next.
   chosenElsewhere(target) {
     this.waitingForRows = Boolean(target.closest?.("[role=grid] td"));
-    outbox.held = [];
   }
 
   choose(line, option) {
