@@ -67,7 +67,8 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
         return None
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.caption(f"{counted(size, noun)}. Click one to open or label it.", width="content")
+        hint = ", besides any that labelling took out." if listing.is_held else ". Click one to open or label it."
+        st.caption(counted(size, noun) + hint, width="content")
         if listing.is_held:
             st.button(
                 "Update the list",

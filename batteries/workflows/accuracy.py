@@ -12,7 +12,7 @@ import numpy as np
 
 from batteries.analysis.pairing import pair_subjects, translate
 from batteries.base.arrays import Codes
-from batteries.base.words import out_of, percent
+from batteries.base.words import percent
 from batteries.data import provenance
 from batteries.data.answers import Run
 from batteries.data.labels import Labels
@@ -34,7 +34,7 @@ class Accuracy(NamedTuple):
         return percent(self.right / self.labelled) if self.labelled else ""
 
     def __str__(self) -> str:
-        return f"{self.share} ({out_of(self.right, self.labelled)})" if self.labelled else ""
+        return f"{self.share} ({self.right:,} of {self.labelled:,})" if self.labelled else ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,7 +79,7 @@ class OptionSearch {
     const fits = this.options.map((option) => [typed ? fit(typed, option) : 0, option]);
     this.matches = fits.filter(([rank]) => rank >= 0).sort(([a], [b]) => a - b).map(([, option]) => option);
     this.list.replaceChildren(...this.matches.map((option, place) => button(
-      { id: `match-${place}`, role: "option", tabIndex: -1 }, () => this.choose(option),
+      { id: `match-${place}`, role: "option", tabIndex: -1, title: option.meaning }, () => this.choose(option),
       typed && this.numbered && place < 9 ? keycap(String(place + 1)) : element("i"), ...described(option))));
     if (!this.matches.length) this.list.append(element("small", {}, "No option matches."));
     // With nothing typed, a second Enter must not label the next record with the first option.
