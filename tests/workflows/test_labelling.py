@@ -384,3 +384,46 @@ def test_labelling_a_tool_rules_out_the_arguments_of_the_others(workspace):
         members = {q.id: member_ids(q)[c] for q in battery.questions if (c := queue.rows.labels.codes[q.id][row]) >= 0}
         ruled_out = {q for s, member in members.items() for q in queue.rules_out.get(s, {}).get(member, [])}
         assert tool.id in members and ruled_out == {q for q, mask in pointless.items() if mask[row]} != set()
+
+
+def test_a_label_changed_beside_the_answer_is_corrected_and_cannot_be_removed(workspace):
+    bench = Bench(workspace, mail())
+    row, hidden = int(np.flatnonzero(~bench.sealed)[0]), int(np.flatnonzero(bench.sealed)[0])
+
+    def label(row, subject, member):
+        edits = [Edit(row, subject.id, member)]
+        return labelling.label(workspace, bench.saved, bench.id, edits, "picked", answer_shown=True)
+
+    def chosen(row):
+        return bench.records[row].provenance.get("chosen", {})
+
+    label(row, SPAM, str(row % 3 == 0).lower())
+    assert chosen(row) == {}
+    edit = label(row, SPAM, str(row % 3 != 0).lower())
+    for member in member_ids(TEAM):
+        label(row, TEAM, member)
+    assert chosen(row) == {"spam": "corrected", "team": "picked"} and bench.eligible[row]
+    with pytest.raises(BadInput, match="out of the sample"):
+        label(row, SPAM, None)
+    bench.undo(edit)
+    assert chosen(row) == {"team": "picked"}
+    label(hidden, SPAM, str(hidden % 3 != 0).lower())
+    assert bench.sealed[hidden] and chosen(hidden) == {"spam": "corrected"}
+
+
+def test_a_picked_label_does_not_unseal_its_copies(workspace):
+    run = mail()
+    first = list(run.records)[:100]
+    copies = [Record(f"copy of {record.id}", record.state) for record in first]
+    bench = Bench(workspace, replace(run, records=Records.of(first + copies)))
+    row = int(np.flatnonzero(bench.sealed)[0])
+    bench.label([row + 100], "picked")
+    assert bench.sealed[[row, row + 100]].all()
+
+
+def test_a_pick_that_keeps_a_record_from_being_sealed_is_marked_when_the_queue_reaches_it(workspace):
+    bench = Bench(workspace, mail(labelled=False))
+    rows = [np.flatnonzero(bench.held_out)[0], np.flatnonzero(~bench.held_out)[0]]
+    for how, marked in ("picked", []), ("random", rows[:1]):
+        bench.label(rows, how)
+        assert np.flatnonzero(provenance.where(bench.records, lambda each: each.passed_over)).tolist() == marked
