@@ -98,9 +98,12 @@ def origin(run: Run) -> None:
         for source in run.sources:
             caveat = " ".join(caveats([source]))
             st.badge(plain(source), color="orange" if caveat else "green", help=plain(caveat) or None)
-        unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors)
+        not_asked = int(np.count_nonzero(run.not_asked))
+        unanswered = int(np.count_nonzero(run.source_codes < 0)) - len(run.errors) - not_asked
         level = levels_of(run.battery)[0]
         notes = [counted(len(run), level.noun)]
+        if not_asked:
+            notes.append(f"{not_asked:,} not asked")
         if run.errors:
             notes.append(f"{len(run.errors):,} failed")
         if unanswered > 0 and level.battery is run.battery:  # a battery of several levels counts at each

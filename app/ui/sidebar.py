@@ -7,8 +7,7 @@ import streamlit as st
 
 from batteries.base.ids import fingerprint
 from batteries.base.names import distinct_names
-from ui import frame, inputs, session
-from ui.text import when
+from ui import frame, inputs, run_names, session
 
 
 def draw() -> None:
@@ -40,11 +39,10 @@ def _pickers() -> list[tuple[str, Mapping[str, str], str | None, Callable[[str],
     now = session.current()
     set_names = distinct_names({each.id: each.name for each in now.record_sets.values()})
     sets = {each.id: f"{set_names[each.id]} ({each.size:,})" for each in now.record_sets.values()}
-    runs = distinct_names({run.id: f"{run.backend}, {when(run.started_at)}" for run in now.runs.values()})
     return [
         ("Battery", distinct_names(now.batteries), now.saved.id, session.choose_battery),
         ("Records", sets, now.record_set.id if now.record_set else None, session.choose_records),
-        ("Run", runs, now.run_info.id if now.run_info else None, session.choose_run),
+        ("Run", run_names.titles(), now.run_info.id if now.run_info else None, session.choose_run),
     ]
 
 

@@ -54,15 +54,26 @@ export default function ({ parentElement, data: { chosen, ...data }, setStateVal
   // Left alone by a rerun that changes nothing, so that it keeps its focus, order and scrolling.
   if (box.drawn === JSON.stringify(data)) return;
   box.drawn = JSON.stringify(data);
-  const table = build(data);
+  const table = build(data), sorted = box.querySelector("[aria-sort]");
   box.replaceChildren(table);
   box.style.setProperty("--rows", data.mostRows);
 
   const marked = (cell) => (data.wholeRows ? cell.parentNode : cell);
   if (chosen) marked(table.rows[chosen[0] + 1].cells[chosen[1]]).ariaSelected = "true";
 
+  // New figures in the same rows, as after a label, leave the rows where the user has put them.
+  if (sorted && box.order?.length === data.rows.length) {
+    const lines = [...table.tBodies[0].rows];
+    table.tBodies[0].append(...box.order.map((row) => lines[row]));
+    table.rows[0].cells[sorted.cellIndex]?.setAttribute("aria-sort", sorted.ariaSort);
+  }
+
   function choose(cell) {
-    if (!cell.place) return sortBy(table, cell);
+    if (!cell.place) {
+      sortBy(table, cell);
+      box.order = [...table.tBodies[0].rows].map(({ cells }) => cells[0].place[0]);
+      return;
+    }
     const again = marked(cell).ariaSelected;
     table.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
     setStateValue("chosen", again ? null : cell.place);

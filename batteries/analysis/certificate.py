@@ -13,6 +13,7 @@ from batteries.base.ids import fingerprint
 from batteries.base.values import Value
 from batteries.base.words import counted, p_value, percent
 from batteries.data.answers import BY_HAND, Source, caveats
+from batteries.data.provenance import where
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.design.subjects import Subject
@@ -262,6 +263,8 @@ def obstacle(study: Study) -> str | None:
     if study.stale:
         keys = ", ".join(question.key for question in study.stale)
         return f"The answers to {keys} are for other wording. Run the battery again first."
+    if (study.run.not_asked & where(study.run.records, lambda each: each.passed_over)).any():
+        return "The run leaves out records that the random queue passed over. Ask the other records first."
     if len(study.run.sources) > 1:
         sources = _named(study.run.sources)
         return f"The answers come from more than one model or backend ({sources}). Run them all on one."

@@ -37,6 +37,10 @@ class Supply:
     sealed: Mask
     #: Left unlabelled by the random queue, as records that no candidate would automate.
     passed_over: Mask
+    #: Passed over by the random queue, but labelled all the same. Their mistakes count even if they are not tested.
+    displaced: Mask
+    #: Judged by a label that was changed beside the model's answer, and so counted as if it were unknown.
+    corrected: Mask
     #: In the whole study: the eligible records, and those that lack only a label for what is acted on.
     fair: int
     partly_labelled: int
@@ -52,7 +56,8 @@ class Supply:
         within = provenance.where(records, lambda each: by and each.within == by and not each.spent(design))
         eligible = (eligible | within) & truth.scorable & decided
         fair = _size(eligible)
-        passed_over = provenance.where(records, lambda each: each.passed_over) & ~truth.scorable
+        passed = provenance.where(records, lambda each: each.passed_over)
+        passed_over = passed & ~truth.scorable
         pool = Pool.of(study, decided, truth.scorable | passed_over, eligible, size)
 
         # A recording goes on saying that its labels are sealed after an attempt has used them.
@@ -65,7 +70,9 @@ class Supply:
         partly_labelled = _size(decided & (truth.right != UNDECIDED) & ~truth.scorable)
         labelled = truth.scorable[pool.rows]
         passed_over = passed_over[pool.rows] & ~labelled[pool.original]
-        return cls(decided, pool, labelled, eligible, sealed, passed_over, fair, partly_labelled, bool(within.any()))
+        displaced, corrected = passed[pool.rows] & labelled, sealing.corrected(study, decision)[pool.rows]
+        masks = labelled, eligible, sealed, passed_over, displaced, corrected
+        return cls(decided, pool, *masks, fair, partly_labelled, bool(within.any()))
 
     def with_more(self, count: int, *, sealing_half: bool) -> "Supply":
         """Imagine that the random queue has labelled more of the pool's records, or all if there are fewer."""
@@ -96,7 +103,7 @@ class LabelSplit:
     tested: Rows
     #: Labelled rows that count only where they break a limit. A row may be here many times.
     against: Rows
-    #: Unlabelled rows that count as wrong where they are automated.
+    #: Rows without a label to trust, which count as wrong where they are automated.
     passed_over: Rows
     #: All whose labels the attempt brings into view.
     used: Rows
@@ -132,10 +139,12 @@ def split_labels(supply: Supply, free: int, groups: Rows, *, is_first: bool) -> 
     repeats = np.where(supply.labelled[repeats], repeats, pool.original[repeats])
     repeats = repeats[supply.labelled[repeats]]
     used[repeats] = True
+    against = np.concatenate([repeats, np.flatnonzero(of_longest), np.flatnonzero(supply.displaced & ~used)])
+    unknown = [np.flatnonzero(supply.passed_over | (tested & supply.corrected)), against[supply.corrected[against]]]
     return LabelSplit(
-        tested=pool.rows[tested],
-        against=pool.rows[np.concatenate([repeats, np.flatnonzero(of_longest)])],
-        passed_over=pool.rows[supply.passed_over],
+        tested=pool.rows[tested & ~supply.corrected],
+        against=pool.rows[against[~supply.corrected[against]]],
+        passed_over=pool.rows[np.concatenate(unknown)],
         used=pool.rows[used],
         # With one candidate there is nothing to put in order, so any answers can say what to expect of it.
         ordering=supply.spread(others if free and others.any() else np.ones(len(others), bool)),

@@ -112,5 +112,5 @@ def _one(study: Study, scores: Scores, calls: Calls, row: int) -> None:
         blamed = ", ".join(part.argument or blame_name(part) for part in scores.blame if part.wrong[row])
         st.markdown(plain(f"✗ Wrong in {blamed}. The labelled call is:"))
         st.code(calls.labelled(row), None, wrap_lines=True)
-    with st.expander("Every answer"):
+    with st.expander("Labels, and every answer"):
         record_view.draw(study, row)

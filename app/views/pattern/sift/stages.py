@@ -5,11 +5,13 @@ import streamlit as st
 from batteries.base.jsontext import as_text
 from batteries.design.questions import Noul, answer_names
 from batteries.engine.describe import explain
+from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 from batteries.formats.recording import stage_of
 from batteries.patterns.sift.passage import Passage
 from batteries.patterns.sift.plan import BRANCH, FITS, PICK, RESULT, SIFT
-from ui import record_view
+from ui import record_view, session
+from ui.labeller import opened
 from ui.text import plain, problem, shortened
 
 _ITEMS_IN_VIEW = 8
@@ -29,6 +31,8 @@ def draw_record(study: Study, row: int) -> None:
         _sift(passage)
     if passage.plan.picks:
         _pick(passage)
+    levels = {level.name: session.Current(level.name).study for level in levels_of(study.battery)}
+    opened.for_record(row, key="sift", studies={name: each for name, each in levels.items() if each})
     with st.expander("Every request and answer"):
         for request, answers, source in passage.exchanges:
             written = stage_of(request, answers, source)["answers"]

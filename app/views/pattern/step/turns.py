@@ -41,7 +41,7 @@ def draw(study: Study, conversations: Conversations, endings: Endings, opened: i
         progress = {"messages": said, "reached": place < reached, "is_last": place == reached - 1}
         turns.append(_move(study, rows[place]) | progress)
     st.html(_template().render(turns=turns, ending=_ENDING_WORDS.get(ending, "The loop ends here.")))
-    with st.expander("Every answer of one turn"):
+    with st.expander("Labels, and every answer, of one turn"):
         row = st.selectbox("Turn", [rows[place] for place in places], format_func=records.ids.__getitem__)
         record_view.draw(study, row)
 
