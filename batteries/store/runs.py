@@ -14,6 +14,7 @@ from batteries.data.answers import Column, Reply, Run, Source, width
 from batteries.data.records import Records
 from batteries.design.questions import Question
 from batteries.engine.pattern import chain_of
+from batteries.engine.requests import results_of
 from batteries.formats.recording import Stage, parse_stages
 from batteries.store import run_status, versions
 from batteries.store.versions import Saved
@@ -150,7 +151,7 @@ def add_columns(workspace: Workspace, run_id: str, run: Run, rows: Rows) -> None
             for part in Source._fields
         },
         "answered": run.source_codes >= 0,
-        "result": run.results(),
+        "result": results_of(run),
         "error": errors,
         "stages": stages,
     }

@@ -84,7 +84,7 @@ class Cards extends Labeller {
     this.drawBar();
     this.drawSkipped();
     this.skipButton.disabled = !row;
-    this.count.textContent = `${counted(this.deck.length + this.beyond, this.data.noun)} to go`;
+    this.count.textContent = `${counted(this.deck.length + this.beyond, this.data.noun)} in this queue`;
     // Left alone while it shows the same, so that it keeps what has been typed and how far it is scrolled.
     const showing = JSON.stringify(row ? [row, subject] : [this.beyond > 0, this.skipped.size > 0]);
     if (showing === this.showing) return;

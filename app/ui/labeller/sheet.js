@@ -27,7 +27,7 @@ class Sheet extends Labeller {
   draw() {
     const { subjects, count, noun, to_go } = this.data;
     this.drawBar();
-    this.count.textContent = counted(count, noun) + (to_go ? " to go" : "");
+    this.count.textContent = counted(count, noun) + (to_go ? " in this queue" : "");
     // Built again only for other rows or options, so that it keeps its focus and how far it is scrolled.
     const showing = JSON.stringify([subjects, this.rows.map(({ row, cells }) => [row, Object.values(cells).map(({ answers }) => answers)])]);
     if (showing !== this.showing) this.body.replaceChildren(this.rows.length ? this.table() : element("p", { className: "ending" }, this.data.if_empty));
