@@ -19,7 +19,7 @@ from ui.text import plain
 
 
 def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, height: int = 280) -> bool:
-    """Returns whether a bar is chosen, in which case its records are listed below the charts."""
+    """Draw the charts, and tell whether a bar is chosen. If one is, its records are listed below them."""
     chosen: dict[str, tuple[Answer, str, Distribution, int]] = {}
     with st.grid(per_row, min_column_width=260):
         for operand in operands:

@@ -20,7 +20,7 @@ def onward(view: str, label: str) -> None:
 
 
 def reworded_since(version: int) -> bool:
-    """From the versions alone, so that an editor need not read a run after each edit."""
+    """Tell whether the wording is newer than a run. It reads versions alone, and so is quick after each edit."""
     saved = session.current().saved
     if version == saved.version:
         return False

@@ -11,7 +11,7 @@ from batteries.charts.style import ACCENT, NEUTRAL, RIGHT, WRONG, figure
 
 
 def traces(found: Tradeoff) -> list[Sequence[Point]]:
-    """The points of each trace in the order drawn, by which a click is told apart."""
+    """List the points of each trace in the order drawn, by which a click is told apart."""
     return [found.curve, *([point] if point and point.scored else [] for point in (found.best, found.today))]
 
 

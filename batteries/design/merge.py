@@ -82,7 +82,7 @@ def _merge_items(base: Mapping[str, Any], mine: Mapping[str, Any], theirs: Mappi
 
 
 def _order(base: Sequence[str], mine: Sequence[str], theirs: Sequence[str]) -> list[str]:
-    """Every id of either side, in the order of the side that moved some. The other's follow their predecessors."""
+    """Order both sides' ids as the side that moved some has them. The other's follow their predecessors."""
     common = {*base} & {*mine} & {*theirs}
     before, my_order, their_order = ([key for key in ids if key in common] for ids in (base, mine, theirs))
     if before != my_order != their_order != before:

@@ -71,13 +71,13 @@ class Chain(Protocol):
     placeholder: Mapping[str, Any]
 
     def main(self, request: "Request", record: Record) -> "Request":
-        """The plain request, cut down to the questions of no further stage. With none left, it is not sent."""
+        """Cut the plain request down to the questions of no further stage. With none left, it is not sent."""
 
     def requests(self, stage: str, mains: Sequence["Request"], so_far: "Run") -> Iterable["Request"]:
-        """`so_far` has a row for each of `mains`, with the earlier stages' answers."""
+        """Make a stage's requests. `so_far` has a row for each of `mains`, with the earlier stages' answers."""
 
     def at_most(self, main: "Request", record: Record) -> Iterable["Request"]:
-        """The further requests at their largest, for previews and estimates."""
+        """Make the further requests at their largest, for previews and estimates."""
 
     def unanswered(self, study: "Study") -> str | None:
         """Say in a few words what the present thresholds would ask, but the run did not."""

@@ -128,7 +128,7 @@ def _measured(experiment: Experiment, baseline: Baseline) -> Experiment:
 
 
 def _answers_suffice(baseline: Battery, battery: Battery, sent: tuple[str, ...]) -> bool:
-    """Whether the battery asks all that the baseline's rules read, about the same fields."""
+    """Tell whether the battery asks all that the baseline's rules read, about the same fields."""
     asked = {question.fingerprint for question in battery.questions}
     read = {answer.question for answer in find(Answer, baseline.policy)}
     read.update(q for d in baseline.policy.decisions for o in d.outcomes for q in baseline.acts_on(d, o))

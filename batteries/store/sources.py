@@ -8,6 +8,6 @@ def save(workspace: Workspace, battery_id: str, file_name: str, text: str) -> No
 
 
 def load(workspace: Workspace, battery_id: str) -> tuple[str, str] | None:
-    """The file's name and its text, with its own line ends."""
+    """Give the file's name and its text, with its own line ends."""
     found = workspace.rows("SELECT file_name, text FROM battery_sources WHERE battery = ?", battery_id)
     return (found[0][0], found[0][1]) if found else None

@@ -4,7 +4,7 @@ import re
 
 
 def path_fault(path: str) -> str | None:
-    """Why a path, on any system, may name something outside the repository. None if it cannot."""
+    """Say why a path, on any system, may name something outside the repository. None if it cannot."""
     parts = [part.strip() for part in re.split(r"[/\\]", path)]
     if not path.strip() or not path.isprintable():
         return "is empty or has a control character"
