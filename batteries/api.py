@@ -54,6 +54,8 @@ def run(
     concurrency: int = CONCURRENCY,
     max_cost: float | None = None,
     cache: bool = True,
+    labelled: bool = False,
+    sample: int | None = None,
     labels_in_state: Literal["send"] | None = None,
 ) -> Run:
     """Ask a battery about records.
@@ -65,6 +67,8 @@ def run(
         concurrency: The most requests in flight.
         max_cost: The spending cap, in dollars.
         cache: Whether to ask only for what the workspace's cache lacks. It also lets a stopped run be resumed.
+        labelled: Ask only about the records that have a label.
+        sample: Ask only about this many records, the same ones every time. The run's `not_asked` marks the rest.
         labels_in_state: "send" asks even if a field that is sent gives a question's labels away.
 
     Returns:
@@ -76,10 +80,12 @@ def run(
     """
     from batteries.workflows.records import refuse_leaks
     from batteries.workflows.run import run
+    from batteries.workflows.scope import Scope
 
     if script is None and labels_in_state != "send":
         refuse_leaks(battery, records)
-    return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache)
+    scope = Scope(labelled, sample)
+    return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache, scope=scope)
 
 
 def save_battery(battery: Battery, path: Path | str) -> None:

@@ -1,5 +1,6 @@
 import asyncio
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import batteries
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
+from batteries.design.questions import Option
 from batteries.store import certificates
 from tests.support.stored import TEAM
 
@@ -55,3 +57,19 @@ def test_a_plan_spends_nothing(workspace):
     battery = batteries.load_battery(SAMPLE / "battery.json")
     plan = batteries.plan(battery, batteries.load_run(battery, SAMPLE / "recording.jsonl"), max_error=0.05)
     assert plan.labels and plan.points and not certificates.every(workspace)
+
+
+def test_improve_gives_a_battery_that_can_be_kept(tmp_path):
+    topics = {"T2": "where is my parcel number", "T1": "you charged my card twice for order"}
+    battery = Battery(name="Teams", questions=[TEAM.replace(options=[Option(name="T1"), Option(name="T2")])])
+    labelled = zip(range(80), cycle(topics.items()))
+    records = Records.of(Record(str(n), f"{text} {n}", {"team": team}) for n, (team, text) in labelled)
+    outcome = batteries.improve(battery, records, local=True)
+    batteries.save_battery(outcome.battery, tmp_path / "better.json")
+    assert outcome.improved and batteries.load_battery(tmp_path / "better.json") == outcome.battery != battery
+
+
+def test_a_run_can_cover_a_sample(standin):
+    battery = batteries.load_battery(SAMPLE / "battery.json")
+    answers = batteries.run(battery, batteries.load_records(SAMPLE / "records.csv", battery), sample=7)
+    assert len(standin.bodies) == 7 == len(answers) - answers.not_asked.sum()

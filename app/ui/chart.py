@@ -6,7 +6,7 @@ import streamlit as st
 
 
 def draw(figure: Any, *, alt: str, key: str, selectable: bool = False) -> list[dict[str, Any]]:
-    """`alt` says in words what the chart shows. Returns the points that are selected."""
+    """Draw a chart, and give its selected points. `alt` says in words what it shows."""
     config = {"displayModeBar": False}
     if not selectable:
         st.plotly_chart(figure, key=key, config=config, alt=alt)

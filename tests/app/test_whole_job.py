@@ -1,4 +1,4 @@
-"""The main job from end to end, by hand in the browser: questions, records, run, rules, thresholds, export."""
+"""The main job, by hand in the browser: questions, records, run, rules, thresholds, share, export."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -116,6 +116,15 @@ def test_the_whole_job(app, standin, request, tmp_path, files, backend):
     app.go("Thresholds")
     unseal(app)
     expect_counts(app, study.tallies["route"])
+
+    app.go("Share")
+    app.fill("Name", "First gate")
+    app.click("Freeze")
+    review, tally = app.context.new_page(), study.tallies["route"]
+    review.goto(app.download("Save the reviewer's page").as_uri())
+    expect(review.locator("body")).to_contain_text(f"{tally.wrong} of {tally.scored} automated")
+    review.close()
+    app.go("Thresholds")
 
     asked, name = len(standin.bodies), f"{job.choice}_confidence"
     for _ in range(5):
