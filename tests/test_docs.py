@@ -69,7 +69,7 @@ def approve(folder):
 
 def run_commands(text, cli, folder):
     variables = {}
-    for line in filter(str.strip, text.splitlines()):
+    for line in filter(str.strip, text.replace("\\\n", " ").splitlines()):
         if assigned := re.fullmatch(r"(\w+)=(\S+)", line):
             variables[assigned[1]] = assigned[2]
             continue
