@@ -19,6 +19,7 @@ from batteries.data.labels import Labels
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
+from batteries.design.subjects import member_ids
 from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 
@@ -68,7 +69,9 @@ def accuracy(picks: Picks, battery: Battery, records: Records, labels: Labels) -
             question, picked = picks.codes.get(asked_as.get(subject.id, subject.id), (None, None))
             if question is None or picked is None or len(picked) != len(rows):
                 continue
-            wanted = translate(rows.labels.codes[subject.id], subject, question)
+            wanted = rows.labels.codes[subject.id]
+            if member_ids(subject) != member_ids(question):
+                wanted = translate(wanted, subject, question)
             scored = is_open[rows.record_rows] & (wanted >= 0) & (picked >= 0)
             right += int(np.count_nonzero(scored & (picked == wanted)))
             labelled += int(np.count_nonzero(scored))

@@ -57,7 +57,7 @@ def _cached_status(run_id: str, revision: int) -> Status:
 def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None) -> None:
     table = st.container()
     shown = every[page_of(len(every), _RUNS_SHOWN, "runs")]
-    is_scored = size <= run_names.MAX_RECORDS_SCORED or st.toggle("Show accuracy", help="It reads each run’s answers.")
+    is_scored = run_names.is_quick_to_score() or st.toggle("Show accuracy", help="It reads each run’s answers.")
     scores = run_names.accuracies(shown) if is_scored else {}
     rows = [_row(info, size, scores.get(info.id), info.id == chosen.id, info.id == active) for info in shown]
     headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
