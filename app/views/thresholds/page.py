@@ -43,18 +43,22 @@ def show(study: Study) -> None:
 
 def wrong_records(study: Study, decision: Decision) -> None:
     routed, truth, names = study.routed[decision.id], study.truth[decision.id], outcome_names(decision)
+    wrong = truth.wrong(routed)
+
+    def fault(row: int) -> str:
+        if not wrong[row]:
+            return "nothing, as corrected"
+        right = truth.right[row]
+        return "acts on a wrong answer" if right == routed.outcome[row] else f"should be {names[right]}"
 
     def columns(shown: Rows) -> dict[str, Any]:
         return {
             "Outcome": [names[code] for code in routed.outcome[shown]],
             "By": [rule_names(decision)[code] for code in routed.rule[shown]],
-            "What is wrong": [
-                "acts on a wrong answer" if right == outcome else f"should be {names[right]}"
-                for right, outcome in zip(truth.right[shown], routed.outcome[shown], strict=True)
-            ],
+            "What is wrong": [fault(row) for row in shown.tolist()],
         }
 
-    record_list.draw(study, np.flatnonzero(truth.wrong(routed)), key="wrong", columns=columns)
+    record_list.draw(study, np.flatnonzero(wrong), key="wrong", columns=columns)
 
 
 def main() -> None:
