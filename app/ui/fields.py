@@ -16,6 +16,7 @@ from batteries.design.battery import Battery
 from batteries.design.merge import EditConflict
 from batteries.workflows import editing
 from ui import buttons, inputs, notices, session, tab, textbox
+from ui.drafts import Target
 from ui.text import literal, plain, problem, shortened
 
 Setter = Callable[[Battery, Any], Battery]
@@ -41,10 +42,14 @@ class _Entries:
 class _Field:
     """One of the battery's values, as it is drawn in this rerun."""
 
-    def __init__(self, label: str, value: Any, setter: Setter, key: str, summary: str, same: Same) -> None:
-        self.editor, self.entries = session.editor(), tab.own(_Entries).by_key
+    def __init__(
+        self, label: str, value: Any, setter: Setter, key: str, summary: str, same: Same, target: Target | None = None
+    ) -> None:
+        self.editor, self.entries = target or session.editor(), tab.own(_Entries).by_key
         self.label, self.value, self.setter = label, value, setter
-        self.key = f"{key}:{self.editor.battery_id}"
+        # A draft shares the battery's box, so that typing goes on through a switch, but has refusals of its own.
+        self.box_key = f"{key}:{session.editor().battery_id}"
+        self.key = self.box_key + (target.id if target else "")
         self.summary = summary or literal(f"Changed {label[:1].lower()}{label[1:]}")
         entry = self.entries.get(self.key)
         if entry and not entry.conflict:
@@ -136,20 +141,24 @@ def text(
     summary: str = "",
     notes: DeltaGenerator | None = None,
     same: Same = operator.eq,
+    target: Target | None = None,
     **options: Any,
 ) -> None:
-    """Draw a field for text, which is saved at each pause. The arguments are those of `field` and `textbox.draw`."""
+    """Draw a field for text, which is saved at each pause, in the battery or in a `target` that may be a draft.
+
+    The other arguments are those of `field` and `textbox.draw`.
+    """
 
     def spells(typed: Any, stored: Any) -> bool:
         # A setter may tidy the text, which must not change under the hands of someone who is still typing it.
-        battery = session.editor().battery
+        battery = (target or session.editor()).battery
         try:
             return same(typed, stored) or setter(battery, typed) == battery
         except BatteriesError:
             return False
 
-    drawn = _Field(label, value, setter, key, summary, spells)
-    textbox.draw(label, drawn.shown, drawn.receive, key=drawn.key, **options)
+    drawn = _Field(label, value, setter, key, summary, spells, target)
+    textbox.draw(label, drawn.shown, drawn.receive, key=drawn.box_key, **options)
     drawn.explain(notes, {})
 
 

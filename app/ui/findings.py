@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from batteries.design.battery import Battery
 from batteries.lint import Finding, lint
 from ui import session
 from ui.text import plain
@@ -10,9 +11,9 @@ from ui.text import plain
 class Findings:
     """Each finding is shown once, at the first place that asks for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, battery: Battery | None = None) -> None:
         now = session.current()
-        self.all = lint(now.battery, now.records)
+        self.all = lint(battery or now.battery, now.records)
         self._waiting = list(self.all)
 
     def show(self, **place: object) -> None:

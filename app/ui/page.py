@@ -1,6 +1,7 @@
 """The frame of a page: its question, what it needs before it can answer, and the next step."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
@@ -13,7 +14,7 @@ from batteries.data.records import Records
 from batteries.design.policy import Decision
 from batteries.engine.pattern import chain_of, levels_of
 from batteries.engine.study import Study
-from ui import focus, pick, sealing, session, truncations
+from ui import focus, pick, sealing, session, tab, truncations
 from ui.text import plain
 
 
@@ -36,10 +37,24 @@ def next_step(view: str, label: str) -> None:
     st.page_link(f"views/{view}/page.py", label=label, icon=":material/arrow_forward:")
 
 
+@dataclass
+class _Rewording:
+    """The names of the options that another page has asked to reword, until the Questions page takes them."""
+
+    option_names: Sequence[str] | None = None
+
+
 def open_question(question_id: str, option_names: Sequence[str] = ()) -> NoReturn:
-    """Go to a question's editor, with the cursor in its wording or in the docstring of the first of these options."""
-    address = {"question": question_id, "edit": list(option_names) or [""]}
-    st.switch_page("views/questions/page.py", query_params=address)
+    """Go to a draft of a question, with the cursor in its wording or in the docstring of the first of these options."""
+    tab.own(_Rewording).option_names = option_names
+    st.switch_page("views/questions/page.py", query_params={"question": question_id})
+
+
+def take_options_to_reword() -> Sequence[str] | None:
+    """Give, once, the names that `open_question` was called with. None if it was not called."""
+    request = tab.own(_Rewording)
+    names, request.option_names = request.option_names, None
+    return names
 
 
 def empty(message: str, view: str, label: str) -> NoReturn:

@@ -4,13 +4,15 @@ from typing import Any
 
 from batteries.base.jsontext import pretty_json
 from batteries.base.values import Content
-from batteries.design.questions import Noul, Question
+from batteries.design.examples import prose_of
+from batteries.design.questions import Question
+from batteries.design.subjects import member_ids
 from batteries.formats.text import parse_json
 from ui import fields
 
 
 def is_structured(question: Question) -> bool:
-    parts = (question.true, question.false) if isinstance(question, Noul) else (o.description for o in question.options)
+    parts = (prose_of(question, member) for member in member_ids(question))
     return any(isinstance(part, dict | list) for part in (question.instructions, *parts))
 
 

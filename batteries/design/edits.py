@@ -7,6 +7,7 @@ from batteries.base.errors import BadInput
 from batteries.base.ids import new_id, unused_name
 from batteries.base.values import Value
 from batteries.design.battery import Battery
+from batteries.design.examples import examples_in, set_prose
 from batteries.design.policy import (
     Answer,
     Compare,
@@ -88,6 +89,11 @@ def change_question(battery: Battery, question_id: str, /, **changes: Any) -> Ba
     return battery.replace(questions=changed(battery.questions, question_id, lambda q: q.replace(**changes)))
 
 
+def with_question(battery: Battery, question: Question) -> Battery:
+    """Put a question in the place of the one that has its id."""
+    return battery.replace(questions=changed(battery.questions, question.id, lambda _: question))
+
+
 def move_question(battery: Battery, question_id: str, by: int) -> Battery:
     return battery.replace(questions=moved(battery.questions, question_id, by))
 
@@ -139,14 +145,19 @@ def set_options(battery: Battery, question_id: str, options: Sequence[Option]) -
 
 
 def merge_options(battery: Battery, question_id: str, pasted: Iterable[Option], *, keep_others: bool) -> Battery:
-    """Take in pasted options. Those of a known name keep their rules, labels and whatever the paste leaves unsaid."""
+    """Take in pasted options. Those of a known name keep their rules, labels, examples and whatever is left unsaid."""
     present = {option.name: option for option in options_of(battery, question_id)}
     ids = {option.id for option in present.values()}
     merged = dict(present) if keep_others else {}
+    question = by_id(battery.questions, question_id)
     for option in pasted:
         said = option.model_dump(exclude={"id"}, exclude_none=True)
-        if option.name in present:
-            merged[option.name] = present[option.name].replace(**said)
+        if known := present.get(option.name):
+            if option.description and examples_in(known.description):
+                reworded = set_prose(question.replace(options=[known]), known.id, option.description)
+                assert not isinstance(reworded, Noul)
+                said["description"] = reworded.options[0].description
+            merged[option.name] = known.replace(**said)
         else:
             # Its default id is its name, which a renamed option may still have as its own.
             merged[option.name] = option.replace(id=new_id()) if option.id in ids else option

@@ -16,7 +16,7 @@ from batteries.engine.study import Study
 from batteries.store import versions
 from batteries.store.record_sets import RecordSet
 from batteries.store.versions import Saved
-from ui import data, session
+from ui import data, examples, session
 from ui.labeller import component, outbox
 from ui.labeller.component import Json
 
@@ -122,8 +122,12 @@ def _line(level: Level, rows: LabelRows, row: int, shown: _Shown | None) -> Json
     return {"row": f"{level.name}:{row}", "id": rows.shown(row).id, "item": rows.item(row), "cells": cells, **place}
 
 
-def _draw(home: Home, lines: list[Json], subjects: Sequence[Subject], where: list[str], **more: object) -> None:
+def _draw(
+    home: Home, lines: list[Json], subjects: Sequence[Subject], where: list[str], first: str | None, **more: object
+) -> None:
     ids = {"battery": home.saved.id, "record_set": home.record_set.id}
     view = fingerprint([ids, where, [line["row"] for line in lines]])
     needed = [subject for subject in subjects if any(subject.id in line["cells"] for line in lines)]
-    component.draw(view, needed, layout="opened", rows=lines, how="picked", within=None, **ids, **more)
+    component.draw(view, needed, layout="opened", rows=lines, how="picked", within=None, first=first, **ids, **more)
+    if lines[0]["item"] is None and examples.is_for(home.saved.id, home.record_set.id):
+        examples.offer(lines[0]["record"], key=where[0], first=first)

@@ -9,9 +9,11 @@ from batteries.base.ids import new_id
 from batteries.design import edits
 from batteries.design.questions import Noul, Question
 from ui import buttons, fields, focus, notices, pick, session
+from ui.drafts import Target
 from ui.findings import Findings
+from ui.text import plain
 from ui.wording import content_field, is_structured
-from views.questions import options
+from views.questions import descriptions, options
 
 KINDS = {"noul": "Noul: yes or no", "choice": "Choice: one of several", "score": "Score: a rung on a scale"}
 _PARTS = {
@@ -37,34 +39,35 @@ def _add(question: Question, summary: str, after: str | None = None) -> None:
         focus.send_to(fields.selector(f"key:{question.id}"))
 
 
-def _follow_address(question: Question) -> None:
-    """Put the cursor where `page.open_question` asked for it."""
-    if wanted := st.query_params.get_all("edit"):
-        focus.send_to(fields.selector(f"instructions:{question.id}"))
-        if not isinstance(question, Noul):
-            options.narrow_to(question, [name for name in wanted if name in question.names])
-        del st.query_params["edit"]
+def draw(target: Target, findings: Findings) -> None:
+    """Draw the editor of the battery's question or of a draft, which has only the wording."""
+    question = target.question
 
-
-def draw(question: Question, findings: Findings) -> None:
     def setter(name: str) -> fields.Setter:
         return lambda battery, value: edits.change_question(battery, question.id, **{name: value})
 
     def about(name: str) -> dict[str, Any]:
         return {"key": f"{name}:{question.id}", "summary": f"Edited {_PARTS[name]} of {question.key}"}
 
-    _follow_address(question)
-    _toolbar(question)
-    names, notes = st.columns(2), st.container()
-    with names[0]:
-        hint = "The dataclass field. The model never sees it; rules and labels follow a rename."
-        fields.text("Key", question.key, setter("key"), help=hint, notes=notes, **about("key"))
-    if not isinstance(question, Noul):
-        with names[1]:
-            hint = "Made from the key"
-            fields.text("Enum", question.enum, setter("enum"), placeholder=hint, notes=notes, **about("enum"))
-    with notes:
-        findings.show(question=question.id, part="key")
+    with st.container():  # one place for either heading, so that the boxes below stay in theirs through a switch
+        if target.drafting:
+            title = f"{plain(target.drafting.draft.name)} of {plain(question.key)}"
+            with st.container(key="draft-heading"):
+                st.markdown(
+                    f":material/edit_note: **{title}.** It is saved as you type, and is not in the battery yet."
+                )
+        else:
+            _toolbar(question)
+            names, notes = st.columns(2), st.container()
+            with names[0]:
+                hint = "The dataclass field. The model never sees it; rules and labels follow a rename."
+                fields.text("Key", question.key, setter("key"), help=hint, notes=notes, **about("key"))
+            if not isinstance(question, Noul):
+                with names[1]:
+                    hint = "Made from the key"
+                    fields.text("Enum", question.enum, setter("enum"), placeholder=hint, notes=notes, **about("enum"))
+            with notes:
+                findings.show(question=question.id, part="key")
 
     wording, key = st.container(), f"structured:{question.id}"
     st.session_state.setdefault(key, is_structured(question))
@@ -73,20 +76,20 @@ def draw(question: Question, findings: Findings) -> None:
     with wording:
         with st.container():
             label = "Question" if isinstance(question, Noul) else "Question (the enum's docstring)"
-            content_field(
-                label, question.instructions, setter("instructions"), structured=structured, **about("instructions")
-            )
+            asked = question.instructions, setter("instructions")
+            content_field(label, *asked, structured=structured, target=target, **about("instructions"))
             findings.show(question=question.id, part="instructions")
         if isinstance(question, Noul):
             for side, column in zip(("true", "false"), st.columns(2), strict=True):
                 with column:
-                    label, value = f"Counts as {side}", getattr(question, side)
-                    content_field(
-                        label, value, setter(side), structured=structured, placeholder="Optional", **about(side)
+                    label, summary = f"Counts as {side}", f"Edited the examples for {side} of {question.key}"
+                    descriptions.prose(
+                        label, target, side, structured=structured, placeholder="Optional", **about(side)
                     )
+                    descriptions.examples(f"Examples of {side}", target, side, summary=summary)
                     findings.show(question=question.id, part=side)
         else:
-            options.draw(question, findings, structured)
+            options.draw(target, findings, structured)
         findings.show(question=question.id, option=None)
 
 

@@ -1,12 +1,18 @@
-"""What does the battery ask, and what exactly is sent?"""
+"""What does the battery ask, and could it ask better?"""
+
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
+from batteries.base.errors import BatteriesError
 from batteries.design.battery import Battery
 from batteries.design.edits import is_placeholder
-from ui import certificate, fields, journey, model_field, page, pick, session
+from ui import certificate, drafts, fields, journey, model_field, page, pick, session
 from ui.findings import Findings
-from views.questions import editor, preview
+from ui.text import problem
+from views.questions import comparing, editor, mistakes, panel, preview, switcher, watching
+from views.questions.asking import Labelled
 
 
 def settings(battery: Battery, findings: Findings) -> None:
@@ -34,29 +40,53 @@ def settings(battery: Battery, findings: Findings) -> None:
 
 
 def show(battery: Battery) -> None:
-    findings = Findings()
-    left, right = st.columns([3, 2], gap="medium")
+    question = battery.by_id.get(session.chosen("question") or "", battery.questions[0])
+    pick.show("question", question.id)  # another tab's new first question must not take its place
+    watching.look(question)
+    target = switcher.open_target(question)
+    findings = Findings(target.battery)
+    left, right = st.columns([4, 3], gap="medium")
     with left:
         settings(battery, findings)
         advised = {finding.question for finding in findings.all}
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             with st.container():
-                chosen = pick.one("question", {q.id: q.key + " •" * (q.id in advised) for q in battery.questions})
+                pick.one("question", {q.id: q.key + " •" * (q.id in advised) for q in battery.questions})
             editor.adder()
-        pick.show("question", chosen)  # another tab's new first question must not take its place
+        with st.container():
+            switcher.draw(target)
         with st.container(border=True, key="editor"):
-            editor.draw(battery.by_id[chosen], findings)
+            editor.draw(target, findings)
     with right:
         # Here it stays in sight, however long the editor is.
         with st.container(horizontal_alignment="right", key="onward"):
-            if all(map(is_placeholder, battery.questions)):
+            if target.drafting:
+                st.caption("Only a draft that you keep is run, certified or shipped.", width="content")
+            elif all(map(is_placeholder, battery.questions)):
                 page.next_step("records", "Or build a question from labelled records")
             else:
                 journey.onward("rules", "See the rules that act on the answers")
+        labelled = answers = None
         with st.container():
+            try:
+                labelled = Labelled.of(question)
+                answers = mistakes.answers_for(target, labelled) if labelled and labelled.size else None
+                panel.draw(target, labelled, has_answers=bool(answers and answers.is_current))
+            except BatteriesError as error:  # History, below, must stay within reach of a battery that needs mending
+                problem(error)
             certificate.warn_before_edit()
-        preview.draw(battery)
+        tabs: dict[str, Callable[[], None]] = {}
+        if labelled and labelled.size:
+            tabs["Mistakes"] = partial(mistakes.draw, target, labelled, answers)
+        if labelled or drafts.listing(question.id):
+            tabs["Drafts"] = partial(comparing.draw, target, labelled)
+        previews = preview.tabs(target.battery)
+        tabs = tabs | previews if "Mistakes" in tabs else previews | tabs
+        for tab, draw in zip(st.tabs(list(tabs), key="preview", on_change="rerun"), tabs.values(), strict=True):
+            if tab.open:
+                with tab:
+                    draw()
 
 
-page.start("Questions", "What does the battery ask, and what exactly is sent?")
+page.start("Questions", "What does the battery ask, and could it ask better?")
 show(session.current().battery)

@@ -1,5 +1,8 @@
 """Beside the editor: the request that would be sent, the Python, and earlier versions."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from batteries.base.errors import BatteriesError
@@ -18,20 +21,16 @@ _HEIGHT = 520
 _MAX_HIGHLIGHTED = 20_000
 
 
-def draw(battery: Battery) -> None:
-    request, python, versions = st.tabs(["Request", "Python", "History"], key="preview", on_change="rerun")
-    if request.open:
-        with request:
-            _request(battery)
-    if python.open:
-        with python:
-            try:
-                _code(pattern_of(battery).module(battery, "") or write_module(battery), "python")
-            except BatteriesError as error:
-                problem(error)
-    if versions.open:
-        with versions:
-            history.draw()
+def tabs(battery: Battery) -> dict[str, Callable[[], None]]:
+    """Give what draws each tab, by its name."""
+    return {"Request": partial(_request, battery), "Python": partial(_python, battery), "History": history.draw}
+
+
+def _python(battery: Battery) -> None:
+    try:
+        _code(pattern_of(battery).module(battery, "") or write_module(battery), "python")
+    except BatteriesError as error:
+        problem(error)
 
 
 def _code(text: str, language: str) -> None:
