@@ -17,10 +17,14 @@ from batteries.store.workspace import Workspace, now
 
 #: Marks the ties that release 0.2.0 made. It knew a recording by a hash of its first megabyte.
 _BY_FILE = "file:"
+#: A recording is known by the hashes of its first lines, each of this many characters.
+HASH_LENGTH = 8
+#: Fewer lines at the end of one recording and the start of another may be alike by chance.
+_MIN_OVERLAP = 10
 
 
 def find(workspace: Workspace, known_by: str, opening: bytes) -> dict[str, str]:
-    """Give the ties of the recording whose first lines have these hashes, or of one that it extends or is the start of.
+    """Give the ties of the recording whose first lines have these hashes, or of one that it was made from.
 
     `opening` is the first megabyte of its file.
     """
@@ -31,6 +35,13 @@ def find(workspace: Workspace, known_by: str, opening: bytes) -> dict[str, str]:
     """
     if found := workspace.rows(query, known_by):
         return dict(json.loads(found[0][0]))
+    query = """
+        SELECT known_by, ties FROM recording_ties
+        WHERE contains(known_by, left($1, $2)) OR contains($1, left(known_by, $2)) ORDER BY saved_at DESC
+    """
+    for earlier, ties in workspace.rows(query, known_by, HASH_LENGTH):
+        if _is_rearranged(earlier, known_by):
+            return dict(json.loads(ties))
     by_file = dict(workspace.rows("SELECT known_by, ties FROM recording_ties WHERE starts_with(known_by, ?)", _BY_FILE))
     matches = [by_file[name] for name in _file_hashes(opening) if name in by_file] if by_file else []
     return dict(json.loads(matches[-1])) if matches else {}
@@ -55,6 +66,16 @@ def reworded_keys(workspace: Workspace, saved: Saved) -> set[str]:
                 if question.fingerprint != present[question.id].fingerprint:
                     reworded.add(question.id)
     return {key for question in reworded for key in keys[question]}
+
+
+def _is_rearranged(earlier: str, later: str) -> bool:
+    """Tell whether a log is an earlier one that was sorted, filtered, added to anywhere, or cut at its start.
+
+    Sharing some lines is not enough: another wording often gets the same answer.
+    """
+    before, after = (set(re.findall("." * HASH_LENGTH, hashes)) for hashes in (earlier, later))
+    starts = range(0, len(earlier) - _MIN_OVERLAP * HASH_LENGTH + 1, HASH_LENGTH)
+    return before <= after or after <= before or any(later.startswith(earlier[at:]) for at in starts)
 
 
 def _file_hashes(opening: bytes) -> Iterator[str]:

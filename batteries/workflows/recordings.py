@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from batteries.store.versions import Saved
     from batteries.store.workspace import Workspace
 
-#: A recording is known by the lines at its start, so a log that has grown or been labelled is still the same one.
+#: A recording is known by the lines at its start, so a log that has grown, or been cut or labelled, is the same one.
 _OPENING_BYTES, _OPENING_LINES = 2**20, 500
 #: Stands for a fingerprint where the answers may be to any earlier wording.
 _EARLIER = "earlier"
@@ -130,7 +130,8 @@ class _Memory:
 
         self._workspace = self._workspace or Workspace.at()
         lines = [line for line in _first_lines(json_lines(io.BytesIO(self._opening))) if line.answers]
-        self._known_by = "".join(map(_line_hash, lines)) or hashlib.sha256(self._opening).hexdigest()
+        self._known_by = "".join(_line_hash(line)[: ties.HASH_LENGTH] for line in lines)
+        self._known_by = self._known_by or hashlib.sha256(self._opening).hexdigest()
         try:
             self._stored = ties.find(self._workspace, self._known_by, self._opening)
         except BatteriesError as error:  # a read-only home must not stop a report
@@ -164,7 +165,7 @@ def _first_lines(texts: Iterable[str]) -> Iterator[Line]:
 def _line_hash(line: Line) -> str:
     """Hash what was asked and answered, however it is spaced, and whatever its labels are."""
     answers = {key: b"".join(bytes(answer).split()).decode() for key, answer in (line.answers or {}).items()}
-    return hashlib.sha256(msgspec.json.encode([line.state, answers])).hexdigest()[:8]
+    return hashlib.sha256(msgspec.json.encode([line.state, answers])).hexdigest()
 
 
 @contextmanager

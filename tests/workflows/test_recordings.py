@@ -25,6 +25,11 @@ def log(size, late=0.9, **more):
     )
 
 
+def lines(*numbers):
+    every = log(max(numbers) + 1).splitlines(keepends=True)
+    return "".join(every[number] for number in numbers).encode()
+
+
 @pytest.fixture
 def path(tmp_path, workspace):
     (tmp_path / "log.jsonl").write_text(log(200))
@@ -37,6 +42,11 @@ def path(tmp_path, workspace):
         pytest.param(log(201).encode(), id="appended to"),
         pytest.param(log(900).encode(), id="grown past its opening"),
         pytest.param(log(20).encode(), id="its start"),
+        pytest.param(lines(*range(50, 200)), id="its end"),
+        pytest.param(lines(*range(150, 400)), id="rotated"),
+        pytest.param(lines(*range(199, -1, -1)), id="sorted"),
+        pytest.param(lines(*range(3, 200, 7)), id="filtered"),
+        pytest.param(lines(201, 200, *range(200)), id="newest first"),
         pytest.param(log(200, expect={"late": True}).encode(), id="labelled"),
         pytest.param(log(200).replace("\n", "\r\n").encode("utf-16"), id="saved on Windows"),
     ],
@@ -49,10 +59,11 @@ def test_a_log_stays_stale_after_a_rewording_however_it_has_changed(path, later)
     assert load_run(FIRST.replace(questions=[LATE.replace(key="overdue")]), path).counts.answered == len(run)
 
 
-def test_a_log_of_new_answers_is_another_recording(path):
+@pytest.mark.parametrize("alike", [range(5), range(195, 200), range(150)], ids=["start", "end", "most"])
+def test_a_log_of_new_answers_is_another_recording(path, alike):
     load_run(FIRST, path)
-    path.write_text(log(5) + log(200, late=0.2))
-    assert load_run(REWORDED, path).counts.answered == 205
+    path.write_bytes(lines(*alike) + log(200, late=0.2).encode())
+    assert load_run(REWORDED, path).counts.answered == len(alike) + 200
 
 
 def test_commands_always_say_that_wording_is_assumed_and_how_to_correct_it(cli, path, tmp_path):
