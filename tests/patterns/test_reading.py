@@ -6,7 +6,9 @@ import json
 
 import pytest
 
+from batteries.base.errors import BadInput
 from batteries.engine.pattern import labels_of
+from batteries.formats.records.options import ReadOptions
 from batteries.lint import lint
 from batteries.patterns.sift.overruling import Limit, set_limit
 from batteries.workflows.records import read_records
@@ -39,13 +41,14 @@ def read(kind, text, name=""):
         json.dumps({"model": "m", "messages": MESSAGES, "tools": [{"name": "track"}]}, indent=2),
         json.dumps(MESSAGES),
         json.dumps(MESSAGES, indent=2),
+        "\n".join(map(json.dumps, MESSAGES)),
         TRANSCRIPT,
         TRANSCRIPT.replace("\n", "\r\n"),
         TRANSCRIPT.replace("User:", "**User:**").replace("Tool:", "\nTool (track):"),
         table(["history"], [TRANSCRIPT]),
         table(["messages"], [json.dumps(MESSAGES, indent=2)]),
     ],
-    ids=["object", "request", "list", "indented", "transcript", "windows", "marked up", "cell", "json cell"],
+    ids=["object", "request", "list", "indented", "lines", "transcript", "windows", "marked up", "cell", "json cell"],
 )
 def test_a_pasted_conversation_is_one_conversation(text):
     turns = list(read("step", text))
@@ -65,6 +68,26 @@ def test_a_pasted_conversation_is_one_conversation(text):
 )
 def test_several_conversations_stay_apart(text):
     assert len({turn.meta["conversation"] for turn in read("step", text)}) == 2
+
+
+AS_LIST_OR_LINES = pytest.mark.parametrize("write", [json.dumps, lambda rows: "\n".join(map(json.dumps, rows))])
+
+
+@AS_LIST_OR_LINES
+def test_the_messages_of_several_conversations_are_not_run_together(write):
+    rows = [message | {"conversation_id": name} for name in "ab" for message in MESSAGES]
+    with pytest.raises(BadInput, match="“conversation_id”, these messages belong to several conversations"):
+        read("step", write(rows))
+    assert len(read("step", write(rows[: len(MESSAGES)]))) == 2
+
+
+@AS_LIST_OR_LINES
+def test_a_table_of_requests_is_no_conversation_and_its_labels_are_not_sent(write):
+    rows = [{"role": "customer", "content": f"Where is order {n}?", "action": "search_catalogue"} for n in range(3)]
+    battery, options = sample_study("step").battery, ReadOptions(state_columns=("content",))
+    turns = read_records(write(rows).encode(), "", battery, options).records
+    assert [turn.expect for turn in turns] == [{"action": "search_catalogue"}] * 3
+    assert "search_catalogue" not in "".join(turns.states)
 
 
 @pytest.mark.parametrize(

@@ -48,12 +48,16 @@ class RecordLines:
 def json_items(lines: Lines, hints: ColumnHints) -> Iterable[Any]:
     """Give the items of JSON Lines, or of one document."""
     first, *more = list(islice((line for line in lines() if line.strip()), 2)) or ["[]"]
+    one_record = hints.form.one_record
     if more and first.rstrip()[-1] in '}]"' and not more[0].lstrip().startswith((",", "]", "}")):
+        # The lines may be the parts of one record, as a conversation's messages are.
+        if one_record and one_record(list(islice(_line_items(lines()), 1))):
+            parts = list(_line_items(lines()))
+            return [parts] if one_record(parts) else parts
         return _line_items(lines())
     documents = _documents("".join(lines()))
     if len(documents) != 1:
         return documents
-    one_record = hints.form.one_record
     return documents if one_record and one_record(documents[0]) else _items(documents[0])
 
 
