@@ -208,6 +208,7 @@ class _Evidence:
             for subject in found
             if not isinstance(subject, Noul)
         }
+        self._questions = [question.key for question in battery.questions] if battery else []
         self._nouls = {squashed(each.key): each.key for each in found if isinstance(each, Noul)}
 
     def field_leak(self, path: Path, texts: Texts) -> Leak | None:
@@ -234,7 +235,7 @@ class _Evidence:
             if not tags:
                 break
             leak = Leak(path, edge, self._naming_options(tags, _MIN_SHARE * len(texts)), next(iter(tags.values())))
-            if leak.subject or _are_tagged(texts, list(matches.values()), edge):
+            if leak.subject or (_are_tagged(texts, list(matches.values()), edge) and not self._unrelated(tags)):
                 leaks, outer = [*leaks, *outer, leak], []
             elif subject := self._naming_options(tags, max(2, len(texts) / 4)):  # a set that is partly labelled
                 options = frozenset(self._options.get(subject) or map(squashed, tags.values()))
@@ -268,15 +269,24 @@ class _Evidence:
     def _predicted(self, texts: Texts) -> str | None:
         """Find the subject whose labels follow from the texts, as they do from a team's code."""
         for subject, labels in self._labels.items():
-            pairs = Counter((text, labels[row]) for row, text in texts.items() if labels[row] >= 0)
-            commonest: dict[str, int] = {}
-            for (text, _), count in pairs.most_common():
-                commonest.setdefault(text, count)
-            by_label = Counter(label for _, label in pairs.elements())
-            # The mistakes of guessing the commonest label: without the field, and with it.
-            blind = pairs.total() - max(by_label.values(), default=0)
-            informed = pairs.total() - sum(commonest.values())
-            enough = pairs.total() >= max(_MIN_LABELS, 4 * len(commonest)) and blind >= _MIN_LABELS / 2
-            if enough and informed <= blind / 20:
+            blind, informed = _guessing_mistakes(texts, labels)
+            if blind >= _MIN_LABELS / 2 and informed <= blind / 20:
                 return subject
         return None
+
+    def _unrelated(self, texts: Texts) -> bool:
+        """Tell whether every question has labels to show that the texts, like signatures, say little about it."""
+        mistakes = [_guessing_mistakes(texts, self._labels[key]) for key in self._questions]
+        return bool(mistakes) and all(informed > blind * 0.8 for blind, informed in mistakes)
+
+
+def _guessing_mistakes(texts: Texts, labels: list[int]) -> tuple[int, int]:
+    """Count the mistakes of guessing the commonest label, without the texts and with them. Too few labels give none."""
+    pairs = Counter((text, labels[row]) for row, text in texts.items() if labels[row] >= 0)
+    commonest: dict[str, int] = {}
+    for (text, _), count in pairs.most_common():
+        commonest.setdefault(text, count)
+    if pairs.total() < max(_MIN_LABELS, 4 * len(commonest)):
+        return 0, 0
+    by_label = Counter(label for _, label in pairs.elements())
+    return pairs.total() - max(by_label.values()), pairs.total() - sum(commonest.values())

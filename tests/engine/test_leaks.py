@@ -7,6 +7,7 @@ import pytest
 import batteries
 from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
+from batteries.design.policy import Policy
 from batteries.engine.leaks import find_leaks
 from batteries.formats.load import load_battery
 from batteries.workflows.records import read_file, refuse_leaks
@@ -116,6 +117,17 @@ def test_a_declared_field_is_not_removed_behind_the_batterys_back():
 )
 def test_ordinary_states_are_not_asked_about(state):
     assert len(read(record_lines(state, labelled=True)).records) == len(TEXTS)
+
+
+def test_signatures_are_asked_about_only_while_they_could_be_labels():
+    only_queue = BATTERY.replace(questions=[BATTERY.by_key["queue"]], policy=Policy())
+    signed = [{"state": f"{text} - {['Ann', 'Bo'][n % 2]}"} for n, text in enumerate(TEXTS)]
+    labelled = "\n".join(json.dumps(line | {"expect": {"queue": q}}) for line, q in zip(signed, QUEUES, strict=True))
+    assert len(read(labelled, battery=only_queue).records) == len(TEXTS)
+    coded = record_lines(lambda text, queue: f"{text} - {'Ann' if queue == 'billing' else 'Bo'}", labelled=True)
+    for data, battery in (labelled, BATTERY), ("\n".join(map(json.dumps, signed)), only_queue), (coded, only_queue):
+        with pytest.raises(BadInput, match="--labels-in-state"):
+            read(data, battery=battery)
 
 
 def test_no_sample_or_public_data_set_is_asked_about(shared):
