@@ -10,8 +10,11 @@ from streamlit.testing.v1 import AppTest
 
 from batteries.base import hosting
 from batteries.base.paths import shipped
-from batteries.store import backup
+from batteries.patterns.context.build import add_need
+from batteries.patterns.context.catalogue import Bundle
+from batteries.store import backup, versions
 from batteries.workflows import labelling
+from batteries.workflows.samples import install_sample
 from tests.support.stored import LATE, filled
 
 SECRET = "a record's text, and sk-a-key"
@@ -107,6 +110,14 @@ def test_a_fault_gets_an_apology_and_a_log_without_its_message(opened, workspace
     assert SECRET not in caplog.text
 
 
+def test_the_app_opens_under_a_streamlit_without_the_private_function(opened, workspace, monkeypatch):
+    filled(workspace)
+    monkeypatch.delattr(error_util, "show_uncaught_app_exception")
+    app = opened("workspace")
+    assert app.title[0].value == "Workspace" and not app.exception
+    assert not hasattr(error_util, "show_uncaught_app_exception")
+
+
 def test_a_restore_from_elsewhere_empties_the_apps_caches(opened, workspace, tmp_path):
     from ui import data
 
@@ -128,3 +139,12 @@ def test_without_the_local_extra_the_run_page_says_how_to_install_it(opened, wor
     app = opened("run")
     assert ".[local]" in app.code[0].value
     assert next(button for button in app.button if button.label.startswith("Run")).disabled
+
+
+def test_a_bundle_added_after_a_run_asks_for_another_run(opened, workspace):
+    saved = install_sample(workspace, "context")
+    workspace.prefer("battery", saved.id)
+    assert not [each for each in opened("pattern").warning if "Run the battery again" in each.value]
+    versions.save(workspace, saved, add_need(saved.battery, Bundle(name="cabins"), "Where passengers sleep"), "Added")
+    [warning] = [each.value for each in opened("pattern").warning if "Run the battery again" in each.value]
+    assert "cabins" in warning

@@ -8,6 +8,7 @@ import sys
 import duckdb
 import pytest
 
+from batteries.base.paths import shipped
 from batteries.store import backup, drafts, file, record_sets, versions
 from tests.support.stored import dump, filled
 
@@ -18,11 +19,12 @@ STOPPED = """
 import os, sys, pathlib
 from batteries.cli import script
 from batteries.store import backup, drafts
+from batteries.cli import add
 owner, name, when, number = eval(sys.argv.pop(1))
 call = getattr(owner, name)
-def stopped(*arguments):
+def stopped(*arguments, **options):
     if when == "after":
-        call(*arguments)
+        call(*arguments, **options)
     try:
         os.kill(os.getpid(), number)
         while True:
@@ -34,9 +36,9 @@ sys.exit(script())
 """
 
 
-def stopped(owner, name, when, number, *arguments):
+def stopped(owner, name, when, number, *arguments, verb="workspace"):
     point = f"{owner}, {name!r}, {when!r}, {int(number)}"
-    command = [sys.executable, "-c", STOPPED, point, "workspace", *map(str, arguments)]
+    command = [sys.executable, "-c", STOPPED, point, verb, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 
@@ -113,6 +115,19 @@ def test_ctrl_c_says_in_one_line_what_was_done(full, tmp_path, monkeypatch, argu
         [line] = ended.stderr.splitlines()
         assert ended.returncode == 130 and line.startswith(f"batteries: interrupted. {outcome}")
         assert dump(full) == held and not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.slow
+def test_ctrl_c_adds_all_or_nothing_and_says_which(full):
+    files = [shipped("sample_data") / "step" / name for name in ("battery.json", "recording.jsonl")]
+    for name, outcome, count in (
+        ("add_battery", "Nothing was added.", 1),
+        ("distinct_names", "The battery and its records were added.", 2),
+    ):
+        full.release()
+        ended = stopped("add", name, "after", signal.SIGINT, *files, verb="add")
+        assert (ended.returncode, ended.stderr) == (130, f"batteries: interrupted. {outcome}\n")
+        assert len(versions.names(full)) == len(record_sets.listing(full)) == count
 
 
 def test_the_storage_version_is_pinned_in_a_workspace_and_its_backup(full, tmp_path, monkeypatch):

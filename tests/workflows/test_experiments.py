@@ -126,6 +126,17 @@ def test_a_second_file_adds_its_text_and_baseline_and_a_barer_one_takes_nothing_
     assert "SECRET-TEXT-0" in theirs.run.records.states[0]
 
 
+def test_a_second_file_brings_its_other_baseline(workspace):
+    study = refunds()
+    for name, limit in ("old", 123.4), ("older", 56.7):
+        battery = set_thresholds(study.battery, {"limit": limit})
+        frozen = freeze(study, "Refunds", baseline=Baseline(name=name, battery=battery))
+        said = take(workspace, frozen.only(Include())).message
+    merged = experiments.load(workspace, frozen.fingerprint)
+    assert "the baseline (older)" in said and merged.baseline.name == "older"
+    assert merged.before["route"].figures == figures_of(study.at(battery))["route"]
+
+
 def test_a_second_file_leaves_the_colleagues_own_edits_alone(workspace):
     experiment = freeze(refunds(), "Refunds")
     info = take(workspace, experiment.only(Include())).info
