@@ -137,6 +137,8 @@ def test_the_whole_job(app, standin, request, tmp_path, files, backend):
     expect_counts(app, moved.tallies["route"])
 
     app.go("Questions")
+    page.get_by_role("tab", name="Request").click()
+    app.settle()
     previewed = json.loads(page.locator("code.language-json").inner_text())
     app.go("Export")
     standin.bodies.clear()

@@ -7,7 +7,7 @@ from tests.support.stored import battery_called, dump, fill, filled, records_mar
 
 # Tables that say nothing about any set of records.
 ABOUT_NO_SET = {"migrations", "model_versions", "battery_versions", "battery_sources", "threshold_settings"}
-ABOUT_NO_SET |= {"recording_ties"}
+ABOUT_NO_SET |= {"recording_ties", "question_drafts"}
 
 
 def bytes_of(workspace):
@@ -36,7 +36,7 @@ def test_another_set_keeps_everything(workspace):
     before = dump(workspace)
     deletion.delete_records(workspace, fill(workspace, saved, "quokka").id)
     after = dump(workspace)
-    for table in before.keys() - {"preferences", "threshold_settings", "recording_ties"}:
+    for table in before.keys() - {"preferences", "threshold_settings", "recording_ties", "question_drafts"}:
         assert after[table] == before[table], table
 
 

@@ -10,6 +10,7 @@ from batteries.data.answers import LIVE, Reply, Run, Source
 from batteries.data.records import Record, Records
 from batteries.data.wire import noul_numbers, numbers_from
 from batteries.design.battery import Battery
+from batteries.design.drafts import Draft
 from batteries.design.questions import Choice, Noul, Option
 from batteries.engine.requests import requests_for
 from batteries.engine.study import Study
@@ -20,6 +21,7 @@ from batteries.store import (
     bindings,
     experiments,
     file,
+    question_drafts,
     record_sets,
     runs,
     scripts,
@@ -86,6 +88,7 @@ def fill(workspace, saved, mark, size=60):
         script = scripts.save(workspace, saved, f"{mark} script, loaded before the set", Script(lines[:5]))
         scripts.add_by_hand(workspace, saved.id, lines[0])
         sources.save(workspace, saved.id, "battery.py", f"# {battery.name}\n")
+        question_drafts.save(workspace, saved.id, Draft(id="draft", name="Shorter", base=LATE, question=LATE, note=""))
         versions.save_setting(workspace, saved, "Careful")
         for name, value in (("records", record_set.id), ("run", run_id), ("script", script)):
             workspace.prefer(f"{name}:{saved.id}", value)
