@@ -26,7 +26,7 @@ def choose(
     alt: str,
     ids: Sequence[Hashable] | None = None,
     shades: Mapping[tuple[int, int], str] | None = None,
-    most_rows: int = 10,
+    max_rows: int = 10,
 ) -> tuple[int, int] | None:
     """Draw the table, and give the chosen row and column.
 
@@ -36,7 +36,7 @@ def choose(
     row, column = chosen(key)
     initial = (ids.index(row), headings.index(column)) if row in ids and column in headings else None
     among = [key, headings, list(map(str, ids))]
-    cell = table.choose(headings, rows, key=among, alt=alt, most_rows=most_rows, shades=shades, initial=initial)
+    cell = table.choose(headings, rows, key=among, alt=alt, max_rows=max_rows, shades=shades, initial=initial)
     choice = (ids[cell[0]], headings[cell[1]]) if cell else (None, None)
     tab.own(_Choices).by_table[session.current().saved.id, key] = choice
     return cell

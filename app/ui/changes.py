@@ -107,7 +107,7 @@ def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
         key=f"compare:{key}",
         alt="What changed. Each cell opens its records.",
         shades=shades,
-        most_rows=6,
+        max_rows=6,
     )
 
 

@@ -87,7 +87,7 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
             zip(*columns.values(), strict=True),
             key=[key, shown.tolist()],
             alt=f"{noun.capitalize()}s",
-            most_rows=9,
+            max_rows=9,
             whole_rows=True,
             widths=widths.values(),
         )

@@ -56,7 +56,7 @@ export default function ({ parentElement, data: { chosen, ...data }, setStateVal
   box.drawn = JSON.stringify(data);
   const table = build(data), sorted = box.querySelector("[aria-sort]");
   box.replaceChildren(table);
-  box.style.setProperty("--rows", data.mostRows);
+  box.style.setProperty("--rows", data.maxRows);
 
   const marked = (cell) => (data.wholeRows ? cell.parentNode : cell);
   if (chosen) marked(table.rows[chosen[0] + 1].cells[chosen[1]]).ariaSelected = "true";

@@ -21,7 +21,7 @@ def choose(
     *,
     key: object,
     alt: str,
-    most_rows: int,
+    max_rows: int,
     whole_rows: bool = False,
     widths: Iterable[int] = (),
     shades: Mapping[tuple[int, int], str] | None = None,
@@ -29,14 +29,14 @@ def choose(
 ) -> tuple[int, int] | None:
     """Draw the table, and return the chosen row and column. `key` must change when the rows become other rows.
 
-    Every row goes to the browser, and it scrolls beyond `most_rows`. `widths` are in proportion to one another.
+    Every row goes to the browser, and it scrolls beyond `max_rows`. `widths` are in proportion to one another.
     `initial` is chosen until the user chooses otherwise.
     """
     data = {
         "headings": list(headings),
         "rows": [list(map(_text, row)) for row in rows],
         "alt": alt,
-        "mostRows": most_rows,
+        "maxRows": max_rows,
         "wholeRows": whole_rows,
         "widths": list(widths),
         "shades": {f"{row},{column}": colour for (row, column), colour in (shades or {}).items()},

@@ -63,9 +63,9 @@ def set_numbering(
 
 def can_make_choice(column: Coded) -> bool:
     """Tell whether a column's labels would make a Choice with an allowed number of options."""
-    if len(column.values) > 4 * Choice.most or any(isinstance(value, list | dict) for value in column.values):
+    if len(column.values) > 4 * Choice.max_options or any(isinstance(value, list | dict) for value in column.values):
         return False
-    return 2 <= len(_options(column)) <= Choice.most
+    return 2 <= len(_options(column)) <= Choice.max_options
 
 
 def _options(column: Coded) -> dict[str, Option]:

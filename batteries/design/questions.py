@@ -83,7 +83,7 @@ class Noul(_Question):
 
 class _Enumerated(_Question):
     #: The service's limit on options, and what they are called.
-    most: ClassVar[int]
+    max_options: ClassVar[int]
     noun: ClassVar[str]
 
     #: The enum's class name. Left empty, exports make one from the key.
@@ -93,9 +93,9 @@ class _Enumerated(_Question):
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
         kind = type(self).__name__
-        if len(self.options) > self.most:
+        if len(self.options) > self.max_options:
             raise ValueError(
-                f"The {kind} “{self.key}” would have {len(self.options)} {self.noun}s; the service takes {self.most}."
+                f"The {kind} “{self.key}” would have {len(self.options)} {self.noun}s; the service takes {self.max_options}."
             )
         if name := repeated(self.names) or repeated(option.id for option in self.options):
             raise ValueError(f"The {kind} “{self.key}” has two {self.noun}s named “{name}”.")
@@ -117,7 +117,7 @@ class _Enumerated(_Question):
 
 
 class Choice(_Enumerated):
-    most: ClassVar[int] = 255
+    max_options: ClassVar[int] = 255
     noun: ClassVar[str] = "option"
 
     kind: Literal["choice"] = "choice"
@@ -133,7 +133,7 @@ class Choice(_Enumerated):
 
 
 class Score(_Enumerated):
-    most: ClassVar[int] = 10
+    max_options: ClassVar[int] = 10
     noun: ClassVar[str] = "rung"
 
     kind: Literal["score"] = "score"

@@ -107,7 +107,7 @@ def _stand_ins(inputs: Inputs, comparison: Compare, values: Floats, stops: Stops
     marks = [stop for threshold in find(ThresholdRef, comparison) for stop in stops[threshold.name]]
     marks += [float(each) for constant in find(Constant, comparison) for each in np.atleast_1d(constant.value)]
     # The right outcome comes from answers at full certainty, whose measures are whole numbers.
-    marks += range(Score.most) if answers else []
+    marks += range(Score.max_options) if answers else []
     edges = np.array([-np.inf, *sorted(set(marks)), np.inf])
     # Against a lone threshold, a value on a stop need not be told from the others on its side.
     lone = isinstance(comparison.left, Field) and isinstance(comparison.right, ThresholdRef) and comparison.op != "=="

@@ -86,7 +86,7 @@ def _pairs(marked: Marked, counts: Rows, wrong: Rows, key: str) -> tuple[int, in
         key=key,
         ids=pairs[:_MAX_PAIRS],
         alt="Pairs, the commonest mistake first",
-        most_rows=7,
+        max_rows=7,
     )
     if len(pairs) > _MAX_PAIRS:
         st.caption(f"The first {_MAX_PAIRS} of {len(pairs):,} pairs. The Options view leads to all of them.")
@@ -113,7 +113,7 @@ def options(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
         for name, o in worst_first
     ]
     headings = ["Option", "Found (recall)", "Missed", "Right when picked (precision)", "Picked wrongly"]
-    cell = cells.choose(headings, rows, key=key, alt="Recall and precision of each option", most_rows=7)
+    cell = cells.choose(headings, rows, key=key, alt="Recall and precision of each option", max_rows=7)
     if cell is None:
         return None
     name = worst_first[cell[0]][0]
@@ -131,7 +131,7 @@ def rules(marked: Marked, found: DecisionReport, key: str) -> Chosen | None:
     """Draw the mistakes that each rule lets through."""
     rows = [[r.name.capitalize(), r.outcome, r.records, out_of(r.wrong, r.scored), r.condition] for r in found.rules]
     headings = ["Rule", "Outcome", plural(marked), "Mistakes let through", "When"]
-    cell = cells.choose(headings, rows, key=key, alt="The mistakes that each rule lets through", most_rows=8)
+    cell = cells.choose(headings, rows, key=key, alt="The mistakes that each rule lets through", max_rows=8)
     if cell is None:
         return None
     fired, name = marked.given & (marked.study.routed[marked.subject.id].rule == cell[0]), rows[cell[0]][0]
@@ -149,7 +149,7 @@ def slices(marked: Marked, column: str, slicing: Slicing) -> int | None:
         [name, each.records, out_of(each.wrong, each.scored), span(each.error_interval)] for name, each in found.items()
     ]
     headings = [column, plural(marked), "Wrong", "95% interval"]
-    cell = cells.choose(headings, rows, key=f"slices:{column}", alt="Mistakes in each slice", most_rows=5)
+    cell = cells.choose(headings, rows, key=f"slices:{column}", alt="Mistakes in each slice", max_rows=5)
     if cell is None:
         st.caption("Click a slice to narrow the page to it.")
     return None if cell is None else cell[0]

@@ -38,7 +38,7 @@ def draw(records: Records | Arranged, *, key: str, lines: int, stored: bool = Fa
     }
     with place:
         cells = zip(*columns.values(), strict=True)
-        chosen = table.choose(list(columns), cells, key=[key, rows[0]], alt="Records", most_rows=lines, whole_rows=True)
+        chosen = table.choose(list(columns), cells, key=[key, rows[0]], alt="Records", max_rows=lines, whole_rows=True)
     if chosen and chosen[0] < len(found):
         with st.container(border=True):
             _whole(found[chosen[0]], labels[chosen[0]])

@@ -64,7 +64,7 @@ def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None)
     with table:
         cells = ([row[heading] for heading in headings] for row in rows)
         key = chosen.id, [info.id for info in shown]
-        cell = choose(headings, cells, key=key, alt="Past runs", most_rows=_RUNS_SHOWN + 1, whole_rows=True)
+        cell = choose(headings, cells, key=key, alt="Past runs", max_rows=_RUNS_SHOWN + 1, whole_rows=True)
     if "Accuracy" in headings:
         st.caption(
             "Accuracy is over all the answers that have an open label. To tell which run is better, use Compare."

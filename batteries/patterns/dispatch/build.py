@@ -12,7 +12,7 @@ from batteries.patterns.dispatch.rules import CallThresholds, call_thresholds, f
 from batteries.patterns.dispatch.tools import DECISION, TOOL, Spec, Tool, tools_of
 from batteries.patterns.dispatch.wording import merged, questions_for
 
-MAX_TOOLS, MAX_QUESTIONS = Choice.most - 1, 2000
+MAX_TOOLS, MAX_QUESTIONS = Choice.max_options - 1, 2000
 
 
 def build(name: str, tools: Sequence[Tool]) -> Battery:

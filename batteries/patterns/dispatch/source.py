@@ -35,7 +35,7 @@ def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
 
 def _notes(tool: Tool) -> list[str]:
     notes = [
-        f"{tool.name}.{a.name} has {len(a.members):,} values, over the limit of {Choice.most}, and gets no question."
+        f"{tool.name}.{a.name} has {len(a.members):,} values, over the limit of {Choice.max_options}, and gets no question."
         for a in tool.arguments
         if a.members and not a.closed
     ]

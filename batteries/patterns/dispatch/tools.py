@@ -56,7 +56,7 @@ class Argument(Value):
 
     @property
     def closed(self) -> bool:
-        return 0 < len(self.members) <= Choice.most
+        return 0 < len(self.members) <= Choice.max_options
 
 
 class Tool(Value):

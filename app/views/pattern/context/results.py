@@ -45,7 +45,7 @@ def _choose(overview: Overview) -> Matching | None:
     headings = ("Name", "Kind", "Precision", "Recall")
     among = ["context", [row[0] for row in rows]]
     alt = "Precision and recall of each bundle"
-    cell = table.choose(headings, rows, key=among, alt=alt, most_rows=9, whole_rows=True)
+    cell = table.choose(headings, rows, key=among, alt=alt, max_rows=9, whole_rows=True)
     if any(matching.figures["labelled"] for matching in overview.matchings):
         st.caption(
             "Precision counts the matches that were needed, and recall the needs that were matched. "

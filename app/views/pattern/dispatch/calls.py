@@ -57,7 +57,7 @@ def _blame(scores: Scores) -> Blame | None:
         rows,
         key=["blame", controls.clearable_key(_BLAME), rows],
         alt="What spoils calls most often",
-        most_rows=4,
+        max_rows=4,
         whole_rows=True,
     )
     st.caption("Click one to see the calls that it spoiled.")
