@@ -59,7 +59,12 @@ class Request:
 
 def model_for(battery: Battery) -> str:
     """Name the model to ask: the battery's, or else the SDK's default."""
-    return battery.model or os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or "jev-latest"
+    return battery.model or environment_model() or "jev-latest"
+
+
+def environment_model() -> str | None:
+    """Name the model that the environment asks for, if it does."""
+    return os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or None
 
 
 def state_for(battery: Battery, records: Records, row: int) -> str:

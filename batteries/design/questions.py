@@ -95,7 +95,8 @@ class _Enumerated(_Question):
         kind = type(self).__name__
         if len(self.options) > self.max_options:
             raise ValueError(
-                f"The {kind} “{self.key}” would have {len(self.options)} {self.noun}s; the service takes {self.max_options}."
+                f"The {kind} “{self.key}” would have {len(self.options)} {self.noun}s; "
+                f"the service takes {self.max_options}."
             )
         if name := repeated(self.names) or repeated(option.id for option in self.options):
             raise ValueError(f"The {kind} “{self.key}” has two {self.noun}s named “{name}”.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from batteries.base.errors import BadInput
 from batteries.base.words import counted
 from batteries.data.answers import LOCAL, Run, caveats
+from batteries.data.request import environment_model
 from batteries.design.battery import Battery
 from batteries.design.models import is_alias
 from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
@@ -49,6 +50,8 @@ def as_measured(battery: Battery, run: Run | None) -> Measured:
     endpoint = _endpoint(run)
     # A gateway's replies may name a snapshot that cannot be asked for. The name that it was asked for can be.
     model = run.measured_model or (endpoint and run.battery.model) or battery.model
+    if endpoint and not model:  # without the name that it was asked for, the server would use another model
+        model = environment_model()
     pinned = battery.replace(model=model)
     notes = [*_about_run(battery, run), *_about_model(battery, pinned, run)]
     if len({source.endpoint for source in run.sources if source.model and source.backend != LOCAL}) > 1:

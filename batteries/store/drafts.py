@@ -43,9 +43,9 @@ def clear_abandoned(path: Path) -> None:
 def _claimed(folder: Path) -> Iterator[Path]:
     """Hold a draft's folder against other programs, and remove it afterwards."""
     lock = folder.with_name(f"{folder.name}.lock")
-    held = filelock.FileLock(lock).acquire(timeout=0)
+    acquired = filelock.FileLock(lock).acquire(timeout=0)
     try:
-        with held:
+        with acquired:
             try:
                 yield folder
             finally:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+import batteries
 from batteries.base.errors import BadInput
 from batteries.data.answers import LIVE, Source
 from batteries.workflows.export import TARGETS, export, targets_of
+from tests.support import running
 from tests.support.patterned import sample_study
 
 
@@ -40,3 +42,11 @@ def test_no_server_is_pinned_if_two_answered():
     sources = tuple(Source(LIVE, "jev-1.14.0", endpoint) for endpoint in ("", "http://127.0.0.1:9"))
     exported = export(run.battery, "sdk", replace(run, sources=sources))
     assert "ENDPOINT" not in exported.text and "More than one server answered" in " ".join(exported.notes)
+
+
+def test_a_model_that_only_the_environment_named_is_shipped(standin, monkeypatch):
+    standin.models = {"english": "laya-rl-agent"}
+    monkeypatch.setenv("TYPESAFE_DEFAULT_MODEL", "english")
+    battery = running.BATTERY.replace(model=None)
+    answers = batteries.run(battery, running.parcels(2), cache=False)
+    assert 'MODEL = "english"' in batteries.export(battery, "sdk", answers)

@@ -35,7 +35,7 @@ class Cards extends Labeller {
     this.beyond = Math.max(this.data.count - rows.length, 0);
   }
 
-  // Keys that run ahead of the rows are held, and played once those have come.
+  // Keys that run ahead of the rows are buffered, and played once those have come.
   get waitingForRows() {
     return !this.deck.length && this.beyond > 0;
   }

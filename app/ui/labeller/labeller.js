@@ -50,8 +50,8 @@ class Labeller {
   }
 
   replay() {
-    while (outbox.held.length && !this.waitingForRows && this === outbox.labellers.at(-1)) {
-      const act = this.actionOf(outbox.held.shift(), null);
+    while (outbox.buffered.length && !this.waitingForRows && this === outbox.labellers.at(-1)) {
+      const act = this.actionOf(outbox.buffered.shift(), null);
       if (act) act();
     }
     this.drawBar();
@@ -95,10 +95,10 @@ class Labeller {
   }
 
   drawBar() {
-    const waiting = outbox.waiting.length, held = outbox.held.length;
+    const waiting = outbox.waiting.length, buffered = outbox.buffered.length;
     this.undoButton.disabled = !this.lastOwnEdit;
-    this.saving.textContent = held ? `${counted(held, "key")} waiting…` : waiting ? `Saving ${waiting}…` : this.note.textContent && "✓ Saved";
-    this.box.ariaBusy = String(waiting + held > 0);
+    this.saving.textContent = buffered ? `${counted(buffered, "key")} waiting…` : waiting ? `Saving ${waiting}…` : this.note.textContent && "✓ Saved";
+    this.box.ariaBusy = String(waiting + buffered > 0);
   }
 
   // Keys typed in a field elsewhere on the page, or in a dialog, belong to it.
@@ -121,12 +121,12 @@ class Labeller {
   }
 
   hold(key) {
-    outbox.held.push(key);
-    outbox.heldBy = this.data.layout;
+    outbox.buffered.push(key);
+    outbox.bufferedFor = this.data.layout;
     this.drawBar();
   }
 
-  // `target` is null for a key that was held.
+  // `target` is null for a key that was buffered.
   actionOf(key, target) {
     if (key === "mod+z") return !this.picker?.typed && (() => this.undo());
     return this.action(key, target);

@@ -6,13 +6,13 @@ function listen() {
   const point = (event) => {
     const [target] = event.composedPath(), own = outbox.labellers.find(({ box }) => box.contains(target));
     if (own) bringToFront(own);
-    if (outbox.heldBy === "opened") outbox.held = []; // they were for the record that was chosen before
+    if (outbox.bufferedFor === "opened") outbox.buffered = []; // they were for the record that was chosen before
     inFront()?.chosenElsewhere?.(target);
   };
   addEventListener("pointerdown", point, true);
   addEventListener("keydown", (event) => {
     const chooses = ["Enter", " "].includes(event.key) && event.composedPath()[0].matches?.("[role=grid] td");
-    if (chooses && !outbox.held.length) point(event);
+    if (chooses && !outbox.buffered.length) point(event);
     else inFront()?.keydown(event);
   }, true);
 }
@@ -26,8 +26,8 @@ export default function ({ parentElement, data, setStateValue }) {
   if (parentElement.labeller?.data.view !== data.view) {
     parentElement.labeller = new LAYOUTS[data.layout](parentElement, data, setStateValue);
     bringToFront(parentElement.labeller);
-    // Keys that were held for a queue mean nothing anywhere else.
-    if (data.layout !== "opened" || outbox.heldBy !== "opened") outbox.held = [];
+    // Keys that were buffered for a queue mean nothing anywhere else.
+    if (data.layout !== "opened" || outbox.bufferedFor !== "opened") outbox.buffered = [];
   }
   const { labeller } = parentElement;
   // Native controls need telling that the theme is dark, which only its light text reveals.

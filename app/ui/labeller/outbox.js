@@ -6,11 +6,11 @@ class LabelOutbox {
 
   constructor() {
     const { count = 0, waiting = [], undoable = [] } = JSON.parse(sessionStorage.getItem(LabelOutbox.KEY) ?? "{}");
-    // `held` has the keys that were typed for a record which has yet to arrive.
-    Object.assign(this, { count, waiting, undoable, sent: 0, held: [], labellers: [] });
+    // `buffered` has the keys that were typed for a record which has yet to arrive.
+    Object.assign(this, { count, waiting, undoable, sent: 0, buffered: [], labellers: [] });
     addEventListener("beforeunload", (event) => {
       const unsent = window.frame?.unacknowledged().some(({ name }) => name === this.queue?.name);
-      if (unsent || (this.held.length && this.heldBy === "cards")) event.preventDefault();
+      if (unsent || (this.buffered.length && this.bufferedFor === "cards")) event.preventDefault();
     });
   }
 

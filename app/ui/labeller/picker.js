@@ -93,7 +93,7 @@ class OptionSearch {
     this.list.children[this.marked]?.scrollIntoView({ block: "nearest" });
   }
 
-  // A key without a target was held back, so the browser will not put it in the box.
+  // A key without a target was buffered, so the browser will not put it in the box.
   action(key, target) {
     const match = this.numbered && this.typed && /^[1-9]$/.test(key) && this.matches[key - 1];
     if (match) return () => this.choose(match);

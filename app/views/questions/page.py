@@ -51,7 +51,7 @@ def show(battery: Battery) -> None:
         advised = {finding.question for finding in findings.all}
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             with st.container():
-                pick.one("question", {q.id: q.key + " •" * (q.id in advised) for q in battery.questions})
+                pick.one("question", {q.id: f"{q.key} •" if q.id in advised else q.key for q in battery.questions})
             editor.adder()
         with st.container():
             switcher.draw(target)

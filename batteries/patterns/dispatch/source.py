@@ -35,7 +35,8 @@ def read_tools(source: bytes) -> tuple[list[Tool], list[str]]:
 
 def _notes(tool: Tool) -> list[str]:
     notes = [
-        f"{tool.name}.{a.name} has {len(a.members):,} values, over the limit of {Choice.max_options}, and gets no question."
+        f"{tool.name}.{a.name} has {len(a.members):,} values, over the limit of {Choice.max_options}, "
+        "and gets no question."
         for a in tool.arguments
         if a.members and not a.closed
     ]
