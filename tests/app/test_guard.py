@@ -148,3 +148,9 @@ def test_a_bundle_added_after_a_run_asks_for_another_run(opened, workspace):
     versions.save(workspace, saved, add_need(saved.battery, Bundle(name="cabins"), "Where passengers sleep"), "Added")
     [warning] = [each.value for each in opened("pattern").warning if "Run the battery again" in each.value]
     assert "cabins" in warning
+
+
+def test_a_servers_truncation_is_counted_on_the_results_page(opened, workspace):
+    filled(workspace)
+    workspace.execute("UPDATE replies SET truncation = 'The server read a part.' WHERE row < 2")
+    assert "Text was cut to fit the model for 2 records." in [each.label for each in opened("results").expander]

@@ -155,3 +155,15 @@ def test_creating_and_saving_happen_once_however_often_they_are_clicked(app, wor
     assert list(names.values())[1:] == ["Only one", "My battery"]
     assert versions.settings(workspace, sample)["bold"]["intent_confidence"] == 0.55
     assert versions.load(workspace, sample).battery.policy.values["intent_confidence"] == 0.45
+
+
+def test_a_double_click_deletes_one_decision_which_undo_brings_back(app, stored):
+    app.open("rules")
+    for _ in range(2):
+        app.click("Add a decision")
+    before = stored().policy.decisions
+    app.double_click("Delete decision", after_redraw=True)
+    app.settle()
+    assert stored().policy.decisions == before[:-1]
+    app.click("Undo")
+    assert stored().policy.decisions == before
