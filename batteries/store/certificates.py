@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from batteries.analysis.certificate import Certificate, Limits, Shortfall
+from batteries.analysis.tuning.fits import Fit
 from batteries.analysis.tuning.looks import Look
 from batteries.base.jsontext import to_json
 from batteries.store.workspace import Workspace
@@ -19,7 +20,8 @@ _COLUMNS = (
     "battery, record_set, records, decision, decision_name, test, limits, look, texts, certificate, shortfall, "
     "labelled, made_at"
 )
-_OF_LOOK = ("series", "size", "design", "source", "kept")
+_FITS, _MAX_FITS = "uncertified settings", 200
+_OF_LOOK = ("series", "size", "design", "wording", "source", "kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,18 @@ def latest(workspace: Workspace, battery_id: str) -> dict[str, Certificate]:
     """Give the newest certificate of each decision that ever had one, by the decision's id. It may have lapsed."""
     oldest_first = reversed(history(workspace, battery_id))
     return {each.look.decision[0]: each.certificate for each in oldest_first if each.certificate}
+
+
+def fits(workspace: Workspace) -> list[Fit]:
+    """List the uncertified settings that were taken most recently."""
+    return [Fit.parse(each) for each in json.loads(workspace.preference(_FITS) or "[]")]
+
+
+def add_fit(workspace: Workspace, fit: Fit) -> None:
+    """Keep an uncertified setting."""
+    with workspace.writing():
+        kept = [*(each for each in fits(workspace) if each != fit), fit][-_MAX_FITS:]
+        workspace.prefer(_FITS, json.dumps([each.model_dump(mode="json") for each in kept]))
 
 
 def _stored(battery: str, record_set: str | None, records: str, *row: Any) -> Stored:

@@ -18,6 +18,7 @@ from batteries.analysis.certificate import Attempt, Certificate, Limits, Shortfa
 from batteries.analysis.outlook import MAX_VOLUME, VOLUME, Prices
 from batteries.analysis.slices import Findings
 from batteries.analysis.tuning.certify import attempt
+from batteries.analysis.tuning.fits import Fit
 from batteries.analysis.tuning.guide import some
 from batteries.analysis.tuning.looks import Look
 from batteries.analysis.tuning.plan import Plan
@@ -124,8 +125,11 @@ def tune_run(
         made, trial = _attempt(workspace, whole, goal, place, trial)
         setting, notes = dict(made.certificate.thresholds) if made.certificate else None, list(made.notes)
     else:
+        trial = replace(trial, fits=())  # they stand only in a certificate's way
         notes += protection_notes(trial)
-        if not best:
+        if best:
+            _keep_fit(workspace, trial, best.thresholds)
+        else:
             notes += [
                 "No setting keeps the limits on the sample." if on_sample else "There are no open labels to tune on."
             ]
@@ -183,8 +187,8 @@ def trial_for(workspace: Workspace, whole: Study, goal: Goal, place: Place = REC
         # The same labels chose those values, so any of that certificate's candidates might have been tested here.
         if read & other.thresholds.keys() - look.kept.keys():
             alternatives *= other.evidence.candidates
-    limits = goal.limits or Limits(error=0.05)
-    return Trial(study, decision, limits, goal.locked, goal.by, earlier, protected, alternatives)
+    limits, fits = goal.limits or Limits(error=0.05), certificates.fits(workspace)
+    return Trial(study, decision, limits, goal.locked, goal.by, earlier, protected, alternatives, fits)
 
 
 def repeat_of(workspace: Workspace, trial: Trial) -> Stored | None:
@@ -278,6 +282,14 @@ def _attempt(workspace: Workspace, whole: Study, goal: Goal, place: Place, trial
         elif record_sets.listing(workspace):
             labelling.unseal_copies(workspace, whole.battery, whole.run.records.take(rows))
     return made, trial
+
+
+def _keep_fit(workspace: Workspace, trial: Trial, setting: Mapping[str, float]) -> None:
+    """Note that a setting was chosen on the open labels, so that they do not go on to certify it."""
+    supply = trial.supply
+    fit = Fit.of(trial.study.battery.policy.values, setting, supply.pool.texts[supply.labelled & ~supply.sealed])
+    if fit.after and fit.texts:
+        certificates.add_fit(workspace, fit)
 
 
 def _is_newest(workspace: Workspace, stored: Stored) -> bool:

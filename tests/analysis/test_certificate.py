@@ -79,7 +79,7 @@ def test_unlabelled_records_give_the_order_so_that_every_label_is_tested(study):
 def test_a_locked_setting_is_one_exact_test(study):
     certificate = attempt(study, locked=["sure"]).certificate
     assert certificate.exact and certificate.thresholds == {"sure": 0.9} and certificate.evidence.candidates == 1
-    assert "values of sure" in " ".join(certificate.assumptions)
+    assert "thresholds before tuning" in " ".join(certificate.assumptions)
 
 
 def test_some_answers_are_never_certified(study):

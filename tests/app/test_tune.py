@@ -50,7 +50,7 @@ def test_plan_then_fail_then_certify_then_lapse(app, workspace):
     app.sees("It follows 1 earlier attempt")
     app.sees("Of 10,000 records, about")
     battery = versions.load(workspace, saved.id).battery
-    assert battery.policy.values == certificates.latest(workspace, saved.id)["route"].thresholds
+    assert battery.policy.values == certificates.history(workspace, saved.id)[0].certificate.thresholds
     assert battery.model == data.MODEL and certificates.count(workspace) == 2
     workspace.release()
 

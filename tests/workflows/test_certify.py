@@ -97,6 +97,54 @@ def test_fresh_records_after_a_failure_share_its_risk_but_after_a_success_do_not
     assert fresh(0, 2).certificate.earlier_attempts == 0
 
 
+def test_a_pass_at_a_looser_limit_does_not_give_the_failed_one_its_risk_back(workspace):
+    def fresh(error, seed, limit):
+        return certify_run(workspace, Draws(flat(error, 5000), 600).study(seed), goal(limit, locked=["sure"]))
+
+    assert not fresh(0.07, 0, 0.05).certificate and fresh(0.07, 0, 0.2).certificate
+    assert fresh(0, 1, 0.2).certificate.earlier_attempts == 0
+    assert fresh(0, 2, 0.05).certificate.earlier_attempts == 2
+
+
+def test_a_renamed_decision_keeps_its_earlier_attempts(workspace):
+    study = flat(0.01, 600)
+    assert certify_run(workspace, study, goal()).certificate.risk_share == 0.8
+    renamed = policy(
+        decision("triage", [(compare(answer("team", "confidence"), "<", "sure"), "review")], "auto"), sure=0.9
+    )
+    answers, labels = {"team": study.run.columns["team"].matrix}, {"team": study.labels.codes["team"]}
+    again = populations.study_of(study.battery.replace(name="Other", policy=renamed), answers, labels)
+    certificate = certify_run(workspace, again, goal(0.1)).certificate
+    assert certificate.earlier_attempts == 1 and certificate.risk_share < 0.02
+
+
+@pytest.mark.parametrize("locked", [(), ("sure",)])
+def test_labels_cannot_certify_the_setting_that_was_best_on_them(workspace, locked):
+    draws = Draws(populations.one_gate(lambda doubt: doubt, 5000), 600)
+    study = draws.study(0)
+    fitted = tune_run(workspace, study, goal(0.03), uncertified=True).battery
+    shuffled = study.take(np.random.default_rng(0).permutation(600)).at(fitted)
+    refused = certify_run(workspace, shuffled, goal(0.1, locked=locked))
+    assert "Put back sure to 0.9" in refused.result.reasons[0] and certificates.count(workspace) == 0
+    assert certify_run(workspace, draws.study(1).at(fitted), goal(0.1, locked=locked)).certificate
+    assert certify_run(workspace, study, goal(0.1, locked=locked)).certificate.earlier_attempts == 0
+
+
+def test_sealed_labels_can_certify_the_setting_that_was_best_on_the_open_ones(workspace):
+    study = Draws(populations.one_gate(lambda doubt: doubt, 5000), 1000, sealed=True).study(0)
+    fitted = tune_run(workspace, study, goal(0.03), uncertified=True).battery
+    assert certificates.fits(workspace)
+    assert certify_run(workspace, study.at(fitted), goal(0.1, locked=["sure"])).certificate
+
+
+def test_a_plan_says_what_holds_it_back(workspace):
+    copied = Draws(flat(0, 5000), 5, logged=(25, 25)).study(0)
+    assert "like these, the chance of a certificate" in plan_run(workspace, copied, goal(0.02)).advice()
+    study = every_nth_wrong(600, 15)
+    assert len(certify_run(workspace, study, goal(locked=["sure"])).tested)
+    assert "allows for 1 earlier attempt" in plan_run(workspace, study, goal()).sentences()[-1]
+
+
 def test_sealed_labels_that_a_recording_has_used_cannot_certify_other_wording(workspace):
     study = Draws(flat(0.01, 5000), 800, sealed=True).study(0)
     study = with_records(

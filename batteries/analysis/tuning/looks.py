@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from batteries.data.split import Hashes
+from batteries.design.battery import Battery
+from batteries.design.policy import Decision
 
 FIRST_SHARE = 0.8
 #: The error limits that a later attempt can test, beside the first attempt's own.
@@ -41,6 +43,7 @@ class Look:
     #: The independent records tested. Release 0.2.0 recorded nothing from here on.
     size: int = 0
     design: str = ""
+    wording: str = ""
     source: str = ""
     #: The texts whose labels were used.
     texts: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
@@ -53,17 +56,32 @@ class Look:
         return bool(shared and shared >= _OVERLAP * min(len(self.texts), len(texts)))
 
 
-def series_of(looks: Sequence[Look], decision: tuple[str, str], design: str, source: str, texts: Hashes) -> list[Look]:
-    """Find the earlier looks that a new attempt shares its risk with. `looks` are oldest first.
+def at_decision(looks: Sequence[Look], decision: Decision, battery: Battery) -> list[Look]:
+    """Find the looks at a decision. One that has gone from the same wording is taken for this one, renamed."""
 
-    They are those at the same decision that used these labels, or that failed with the same wording, rules and model.
+    def is_at(look: Look, each: Decision) -> bool:
+        return look.decision[0] == each.id or look.decision[1] == each.name
+
+    def is_renamed(look: Look) -> bool:
+        return look.wording == battery.wording_fingerprint and not any(
+            is_at(look, each) for each in battery.policy.decisions
+        )
+
+    return [look for look in looks if is_at(look, decision) or is_renamed(look)]
+
+
+def series_of(looks: Sequence[Look], design: str, source: str, texts: Hashes, error: float) -> list[Look]:
+    """Find, among a decision's looks, oldest first, those that a new attempt shares its risk with.
+
+    They are those that used these labels, or that failed with the same wording, rules and model. A later pass closes
+    a failure, unless it was at a looser limit than `error`.
     """
-    same = [look for look in looks if look.decision[0] == decision[0] or look.decision[1] == decision[1]]
-    series = {look.series for look in same if not look.design or look.overlaps(texts)}
-    alike = [look for look in same if (look.design, look.source) == (design, source)]
+    series = {look.series for look in looks if not look.design or look.overlaps(texts)}
+    alike = [look for look in looks if (look.design, look.source) == (design, source)]
+    alike = [look for look in alike if not (look.passed and look.error > error)]
     if alike and not alike[-1].passed:
         series.add(alike[-1].series)
-    return [look for look in same if look.series in series]
+    return [look for look in looks if look.series in series]
 
 
 def tested_limit(series: Sequence[Look], error: float) -> float:

@@ -201,9 +201,10 @@ class Plan:
         if more is None:
             if self.out_of_reach:
                 return "That looks out of reach for this wording: the open labels give it almost no chance."
+            furthest = self.with_more(self._steps[-1])
             return (
-                f"The chance that any setting keeps the limits looks like only {self.best_chance:.0%}, so no number of "
-                "labels can be promised. More would tell."
+                f"No number of labels can be promised: even with {furthest.labels:,} like these, the chance of a "
+                f"certificate looks like only {furthest.chance:.0%}. More labels, on different {noun}s, would tell."
             )
         point = self.with_more(more)
         gain = f"{_chance(point.chance)} chance of a certificate, which would automate about {point.if_certified:.0%}"
@@ -224,11 +225,15 @@ class Plan:
             if self.open_labels >= MIN_LABELS
             else "With so few open labels that is a rough guess, from the model's own probabilities."
         )
+        if earlier := len(self.trial.series):
+            basis += f" It allows for {counted(earlier, 'earlier attempt')}, after which little of the risk is left."
         return [self.advice(), basis]
 
 
 def _chance(chance: float) -> str:
-    rounded = min(round(chance * 20) * 5, 95)
+    rounded = round(chance * 20) * 5
+    if rounded > 95:
+        return "a 95% or better"
     return f"{'an' if 80 <= rounded < 90 else 'a'} {rounded}%"
 
 

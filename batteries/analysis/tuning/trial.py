@@ -11,6 +11,7 @@ from batteries.analysis.certificate import Limits, obstacle
 from batteries.analysis.slices import Slicing, groups_by
 from batteries.analysis.tuning import looks
 from batteries.analysis.tuning.counting import Counts, Sample
+from batteries.analysis.tuning.fits import Fit
 from batteries.analysis.tuning.forecast import Forecast, Prospect
 from batteries.analysis.tuning.guide import guide
 from batteries.analysis.tuning.label_split import LabelSplit, Supply, pool_size, split_labels
@@ -23,6 +24,7 @@ from batteries.base.ids import fingerprint
 from batteries.base.memo import Memoized, derived
 from batteries.base.words import counted
 from batteries.data import provenance
+from batteries.data.split import Hashes
 from batteries.design.policy import Answer, Decision, find
 from batteries.engine.study import Study
 
@@ -50,6 +52,8 @@ class Trial(Memoized):
     protected: Mapping[str, str] = field(default_factory=dict)
     #: The number of settings among which these same labels may have chosen those.
     alternatives: int = 1
+    #: The uncertified settings on record.
+    fits: Sequence[Fit] = ()
 
     def at(self, error: float) -> "Trial":
         """Give the same attempt at another error limit."""
@@ -61,7 +65,7 @@ class Trial(Memoized):
 
     @cached_property
     def obstacle(self) -> str | None:
-        """Why no labels could certify the decision, if so."""
+        """Why more labels would not let the decision be certified, if so."""
         study, name = self.study, self.decision.name
         unlocked(study.battery, self.decision, self.locked)
         if reason := obstacle(study):
@@ -70,6 +74,10 @@ class Trial(Memoized):
             return f"Every outcome of “{name}” is handed to a person, so there is nothing to certify."
         if study.inputs.lacking(self.decision).all():
             return f"No {study.noun} has all the answers and fields that “{name}” reads."
+        values, read = study.battery.policy.values, study.battery.policy.thresholds_of(self.decision)
+        for fit in self.fits:
+            if fit.after.keys() & set(read) and fit.is_in(values) and fit.has_read(self._used_texts):
+                return fit.objection()
         return None
 
     @derived(_CANDIDATES)
@@ -80,7 +88,8 @@ class Trial(Memoized):
     def series(self) -> list[Look]:
         """The earlier looks that share this one's risk."""
         texts = np.unique(self.supply.pool.texts[self.supply.eligible]) if self.earlier else np.empty(0, np.uint64)
-        return looks.series_of(self.earlier, self._names, self._design, self._source, texts)
+        same = looks.at_decision(self.earlier, self.decision, self.study.battery)
+        return looks.series_of(same, self._design, self._source, texts, self.limits.error)
 
     @derived(_CANDIDATES)
     def slicing(self) -> Slicing:
@@ -231,23 +240,25 @@ class Trial(Memoized):
 
     def look(self, *, passed: bool) -> Look:
         """Describe the attempt for those that follow it."""
-        pool, values, size = self.supply.pool, self.study.battery.policy.values, len(self.split.tested)
+        values, size = self.study.battery.policy.values, len(self.split.tested)
         return Look(
             series=self.series[0].series if self.series else self.test,
             test=self.test,
-            decision=self._names,
+            decision=(self.decision.id, self.decision.name),
             error=self.limits.error,
             passed=passed,
             size=size,
             design=self._design,
+            wording=self.study.battery.wording_fingerprint,
             source=self._source,
-            texts=np.unique(pool.texts[np.searchsorted(pool.rows, self.split.used)]),
+            texts=self._used_texts,
             kept={name: values[name] for name in self.thresholds.kept},
         )
 
     @property
-    def _names(self) -> tuple[str, str]:
-        return self.decision.id, self.decision.name
+    def _used_texts(self) -> Hashes:
+        pool = self.supply.pool
+        return np.unique(pool.texts[np.searchsorted(pool.rows, self.split.used)])
 
     @property
     def _design(self) -> str:

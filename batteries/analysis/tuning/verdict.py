@@ -150,11 +150,9 @@ def _assumptions(trial: Trial, evidence: Evidence) -> Iterator[str]:
             "and not to have been used to write the wording or the rules."
         )
     if not supply.spread(supply.sealed)[split.tested].all():
-        kept = [name for name in trial.thresholds.kept if name not in trial.protected]
-        values = f", and the values of {', '.join(kept)}," if kept else ""
         yield (
-            f"The tested labels were not sealed. The limits and the moment of the first attempt{values} "
-            "are taken not to have been fitted to them."
+            "The tested labels were not sealed. The thresholds before tuning, and the first attempt's limits and "
+            "moment, are taken not to have been fitted to them."
         )
     if trial.thresholds.free:
         others = counted(evidence.ordered_on, f"other {noun}")
