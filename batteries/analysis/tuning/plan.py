@@ -107,7 +107,8 @@ class Plan:
         trial = self.trial
         now = [] if self.is_spent else [0]
         if trial.series:
-            sizes = planned_sizes(trial.series, max(look.size for look in trial.series), _LATER_LOOKS)
+            size = max(look.size for look in trial.series) or len(trial.split.tested)  # 0.2.0 noted no size
+            sizes = planned_sizes(trial.series, size, _LATER_LOOKS)
             more = (self._more_for(size) for size in sizes)
             return sorted({*now, *(max(each, _MIN_MORE) for each in more if each or self.is_spent)})
         fewest = math.log(1 - trial.limits.confidence) / math.log(1 - trial.limits.error)
