@@ -21,6 +21,8 @@ MIN_TO_SEAL = 60
 _CONVERSATIONS = {
     f"{name}{end}" for name in ("conversation", "thread", "session", "dialog", "dialogue", "chat") for end in ("", "id")
 }
+# These join records for a certificate alone: stored sets were split without them, and the halves must not move.
+_CASES = {"convid", "ticketid", "caseid", "callid"}
 # Stock replies such as "thanks" can chain most conversations into one family, which would leave nothing to split.
 _LARGEST_FAMILY = 0.2
 
@@ -54,7 +56,7 @@ def twins_of(records: Records, fields: Collection[str] = ()) -> Hashes:
 
 def conversations_of(records: Records, parents: Rows | None = None) -> Hashes | None:
     """Number the conversations, or give None if there are none. Rows with the same one of `parents` are joined too."""
-    talks = _conversation_ids(records)
+    talks = _conversation_ids(records, _CONVERSATIONS | _CASES)
     if parents is not None:
         talks.append(parents.astype(np.uint64) + np.uint64(1))
     if not talks:
@@ -68,9 +70,9 @@ def held_out(families: Hashes) -> Mask:
     return (families & np.uint64(1)).astype(bool)
 
 
-def _conversation_ids(records: Records) -> list[Hashes]:
+def _conversation_ids(records: Records, known: Collection[str] = _CONVERSATIONS) -> list[Hashes]:
     """Hash each column that names conversations, with 0 where it is blank."""
-    names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in _CONVERSATIONS]
+    names = [n for n in (*records.meta_columns, *records.fields) if loose(n).replace(" ", "") in known]
     return [
         np.append(_hashes(map(as_text, column.values)), np.uint64(0))[column.codes]
         for column in map(records.column, names)

@@ -6,6 +6,9 @@ import pytest
 from batteries.analysis.certificate import Limits
 from batteries.analysis.outlook import Prices
 from batteries.analysis.slices import findings, meta_columns
+from batteries.analysis.tuning.looks import Look
+from batteries.analysis.tuning.plan import Plan
+from batteries.analysis.tuning.trial import Trial
 from batteries.data import provenance
 from batteries.design import edits
 from batteries.design.battery import Battery
@@ -135,6 +138,18 @@ def test_sealed_labels_can_certify_the_setting_that_was_best_on_the_open_ones(wo
     fitted = tune_run(workspace, study, goal(0.03), uncertified=True).battery
     assert certificates.fits(workspace)
     assert certify_run(workspace, study.at(fitted), goal(0.1, locked=["sure"])).certificate
+
+
+def test_messages_of_one_ticket_count_as_one(workspace):
+    study = with_records(flat(0, 300), meta=[f'{{"Ticket ID":{row // 10}}}' for row in range(300)])
+    assert "turns of a conversation count as one" in certify_run(workspace, study, goal()).result.reasons[0]
+
+
+def test_an_attempt_without_a_size_does_not_put_a_limit_out_of_reach():
+    study = every_nth_wrong(200, 100)
+    released = Look(series="old", test="old", decision=("route", "route"), error=0.05, passed=True)
+    plan = Plan(Trial(study, study.battery.policy.decisions[0], Limits(error=0.05), earlier=[released]))
+    assert plan.more_labels > 0 and not plan.out_of_reach
 
 
 def test_a_plan_says_what_holds_it_back(workspace):
