@@ -15,8 +15,6 @@ from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
 from batteries.engine.pattern import levels_of, pattern_of
 from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
-from batteries.formats.python.write.plugin import plugin_module
-from batteries.formats.python.write.sdk import sdk_module
 from batteries.formats.saving import save
 
 _TYPESAFE = "https://api.typesafe.ai"
@@ -39,6 +37,10 @@ class Measured:
         """Write the module for the Flyte plugin or for the SDK. A pattern has one of its own for both."""
         if own := pattern_of(self.battery).module(self.battery, " ".join(self.notes), self.endpoint):
             return own
+        # Imported here, so that other exports do not load the code writers.
+        from batteries.formats.python.write.plugin import plugin_module
+        from batteries.formats.python.write.sdk import sdk_module
+
         write = plugin_module if for_plugin else sdk_module
         return write(self.battery, self.notes, self.endpoint).text()
 

@@ -71,12 +71,6 @@ def history(workspace: Workspace, battery_id: str) -> list[Stored]:
     return [_stored(*row) for row in workspace.rows(query, battery_id)]
 
 
-def latest(workspace: Workspace, battery_id: str) -> dict[str, Certificate]:
-    """Give the newest certificate of each decision that ever had one, by the decision's id. It may have lapsed."""
-    oldest_first = reversed(history(workspace, battery_id))
-    return {each.look.decision[0]: each.certificate for each in oldest_first if each.certificate}
-
-
 def fits(workspace: Workspace) -> list[Fit]:
     """List the uncertified settings that were taken most recently."""
     return [Fit.parse(each) for each in json.loads(workspace.preference(_FITS) or "[]")]

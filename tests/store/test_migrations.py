@@ -65,7 +65,7 @@ def test_it_opens_whole(old, workspace, how):
     assert versions.settings(workspace, battery_id) == {"Careful": {"sure": 0.5}}
     assert sources.load(workspace, battery_id)[0] == "battery.py" and contents.cached_answers(workspace) == 60
     assert [scripts.load(workspace, saved, each).states for each in scripts.listing(workspace, battery_id)] == [5, 60]
-    assert certificates.latest(workspace, battery_id)["route"].limits.error == 0.3
+    assert certificates.history(workspace, battery_id)[0].certificate.limits.error == 0.3
     [experiment] = [key for key, kept in experiments.listing(workspace).items() if kept.name == "quokka experiment"]
     assert experiments.load(workspace, experiment).size == 60
     assert [reply.verdict for reply in experiments.replies(workspace, experiment)] == ["approve"]
