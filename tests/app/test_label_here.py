@@ -36,14 +36,14 @@ def test_a_corrected_mistake_stays_open_and_in_its_place_and_can_be_undone(app, 
     app.main.get_by_role("gridcell", name="3 ✗").click()
     app.settle()
     rows(app).nth(1).click()
-    expect(page.get_by_role("button", name="spam: false")).to_be_visible()
+    expect(page.get_by_role("button", name="spam: false", exact=True)).to_be_visible()
     page.keyboard.press("=")
     saved(page)
     app.sees("2 of 4 (50.0%) labelled answers are wrong")
     app.sees("Records with label false and answer true")
     expect(rows(app)).to_have_count(3)
     expect(rows(app).nth(1)).to_have_attribute("aria-selected", "true")
-    expect(page.get_by_role("button", name="spam: true")).to_be_visible()
+    expect(page.get_by_role("button", name="spam: true", exact=True)).to_be_visible()
     assert stored(workspace)[1].provenance["chosen"] == {"spam": "corrected"}
 
     with workspace.reading():  # a key typed before the next record has come is for that record
@@ -60,7 +60,7 @@ def test_a_corrected_mistake_stays_open_and_in_its_place_and_can_be_undone(app, 
 
     app.go("Records")
     rows(app).nth(3).click()
-    page.get_by_role("button", name="spam: false").click()
+    page.get_by_role("button", name="spam: false", exact=True).click()
     page.keyboard.press("y")
     saved(page)
     assert stored(workspace)[3].expect == {"spam": True} and "chosen" not in stored(workspace)[3].provenance

@@ -14,6 +14,7 @@ from batteries.design.policy import Or
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.formats.load import load_battery, load_run
+from tests.app.test_design import rule_box
 from tests.app.test_thresholds import expect_counts, unseal
 from tests.support import exported
 from tests.support.builders import answer, compare, decision, policy
@@ -66,7 +67,7 @@ def build_rules(app, job):
     app.go("Rules")
     app.click("Add a decision")
     app.click("Add a rule")
-    rule = page.locator(".st-key-rule-1")
+    rule = rule_box(app, 1)
     app.choose("What", job.score, rule)
     app.choose("Which", job.rung, rule)
     rule.get_by_role("combobox", name="Then").fill("escalate")
@@ -74,7 +75,7 @@ def build_rules(app, job):
     app.settle()
 
     app.click("Add a rule")
-    rule = page.locator(".st-key-rule-2")
+    rule = rule_box(app, 2)
     app.choose("What", job.noul, rule)
     app.fill("Threshold", "0.6", rule)
     app.click("More", rule)
@@ -85,7 +86,7 @@ def build_rules(app, job):
     app.choose("Which", job.unclear, second)
 
     app.click("Add a rule")
-    rule = page.locator(".st-key-rule-3")
+    rule = rule_box(app, 3)
     app.choose("What", job.choice, rule)
     app.choose("Measure", "confidence", rule)
     app.fill("Threshold", "0.85", rule)
@@ -122,7 +123,7 @@ def test_the_whole_job(app, standin, request, tmp_path, files, backend):
     app.click("Freeze")
     review, tally = app.context.new_page(), study.tallies["route"]
     review.goto(app.download("Save the reviewer's page").as_uri())
-    expect(review.locator("body")).to_contain_text(f"{tally.wrong} of {tally.scored} automated")
+    expect(review.locator("body")).to_contain_text(f"{tally.wrong} of {tally.scored} checked")
     review.close()
     app.go("Thresholds")
 
