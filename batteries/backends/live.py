@@ -15,7 +15,8 @@ from batteries.backends.base import RunStopped
 from batteries.backends.connection import Connection
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import RETRIED, Fault, Kind, fault_of, request_id_of
-from batteries.backends.pacing import CONCURRENCY, MAX_CONCURRENCY, PATIENT, QUICK, Budget, Gate, Pace, Patience
+from batteries.backends.pacing import CONCURRENCY, MAX_CONCURRENCY, PATIENT, QUICK, Budget, Patience
+from batteries.backends.throttle import Gate, Pace
 from batteries.base.errors import BadInput, BatteriesError
 from batteries.base.words import duration
 from batteries.data.answers import LIVE, Reply, Source

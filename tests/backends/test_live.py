@@ -10,8 +10,9 @@ from batteries.backends.base import RunStopped
 from batteries.backends.endpoint import Endpoint
 from batteries.backends.faults import fault_of
 from batteries.backends.live import check_connection
-from batteries.backends.pacing import QUICK, Budget, Gate, Pace
+from batteries.backends.pacing import QUICK, Budget
 from batteries.backends.runner import ask, replies_for
+from batteries.backends.throttle import Gate, Pace
 from batteries.data.records import Record, Records
 from batteries.data.request import DOLLARS_PER_TOKEN
 from batteries.design.questions import Noul, Option
