@@ -92,7 +92,7 @@ def in_the_app(browser, folder, size, file):
             ("type a name", lambda: app.fill("Name", "Tickets"), preview),
             ("store, and show Records", lambda: app.click("Save records"), "Label columns"),
             ("Labels", lambda: app.go("Labels"), "in this queue"),
-            ("one label", lambda: page.keyboard.press("1"), "Saved t"),
+            ("one label", lambda: page.keyboard.press("1"), "✓ Saved"),
             ("Records again", lambda: app.go("Records"), "Label columns"),
         ]
         for name, act, shown in steps:
