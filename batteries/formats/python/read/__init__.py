@@ -9,6 +9,7 @@ reads them as the plugin would. `routing` then turns functions into decisions, t
 
 from batteries.formats.python.read.diff import threshold_diff, with_thresholds
 from batteries.formats.python.read.reader import read_module
+from batteries.formats.python.read.siblings import Beside, among, in_folder
 from batteries.formats.python.read.source import decode
 
-__all__ = ["decode", "read_module", "threshold_diff", "with_thresholds"]
+__all__ = ["Beside", "among", "decode", "in_folder", "read_module", "threshold_diff", "with_thresholds"]

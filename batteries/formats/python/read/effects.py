@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from batteries.formats.python.read.expressions import Evaluator
-from batteries.formats.python.read.objects import OWN, Class, External, Function, Instance, Scope, Unknown
+from batteries.formats.python.read.objects import (
+    OWN,
+    Class,
+    Deferred,
+    External,
+    Function,
+    Instance,
+    Scope,
+    Sibling,
+    Unknown,
+)
 from batteries.formats.python.read.source import Budget, FunctionNode, Unreadable, unreadable
 
 MUTATORS = frozenset(
@@ -82,9 +92,10 @@ class Effects:
     def peek(self, node: ast.expr, scope: Scope) -> Any:
         """Look up a name, or a part of what it holds, without the cost of a complaint."""
         if isinstance(node, ast.Name):
-            return scope.find(node.id)
+            found = scope.find(node.id, follow=False)
+            return External(node.id) if isinstance(found, Deferred) else found
         owner = self.peek(node.value, scope) if isinstance(node, ast.Attribute | ast.Subscript) else None
-        holders = External | Class | Instance if isinstance(node, ast.Attribute) else dict | list
+        holders = External | Class | Instance | Sibling if isinstance(node, ast.Attribute) else dict | list
         return self._reader.attempt(node, scope) if isinstance(owner, holders) else None
 
     def forget(self, code: ast.stmt | ast.expr, scope: Scope, problem: Unreadable | None = None) -> None:

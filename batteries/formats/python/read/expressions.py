@@ -19,6 +19,7 @@ from batteries.formats.python.read.objects import (
     Instance,
     Made,
     Scope,
+    Sibling,
     Unknown,
     is_number,
     is_scalar,
@@ -137,6 +138,8 @@ class Evaluator:
         match owner:
             case External():
                 return library.CONSTANTS.get(owner.child(name), owner.child(name))
+            case Sibling():
+                return owner.scope.find(name) if name in owner.scope.names else owner.child(name)
             case EnumType() if name in owner.members.__members__:
                 return owner.members[name]
             case EnumType() if name != "__doc__":

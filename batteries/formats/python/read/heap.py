@@ -4,7 +4,7 @@ import enum
 from collections.abc import Iterable
 from typing import Any
 
-from batteries.formats.python.read.objects import Class, EnumType, External, Instance, Made, Unknown
+from batteries.formats.python.read.objects import Class, EnumType, External, Instance, Made, Sibling, Unknown
 from batteries.formats.python.read.source import MAX_DEPTH, Budget, Unreadable
 
 
@@ -23,7 +23,7 @@ class Heap:
     def spoil(self, value: Any, problem: Unreadable) -> None:
         """Mark a value, and everything inside it, as unknown under any name."""
         self.budget.spend()
-        changeable = isinstance(value, dict | list | Class | EnumType | Instance | Made)
+        changeable = isinstance(value, dict | list | Class | EnumType | Instance | Made | Sibling)
         if changeable and id(value) not in self._spoiled:
             self._spoiled[id(value)] = value, problem
         elif not isinstance(value, tuple):
@@ -86,4 +86,4 @@ class Heap:
 
 
 def _elsewhere(value: External, line: int) -> Unreadable:
-    return Unreadable(line, f"{value.name} comes from another module; copy it into this file")
+    return Unreadable(line, f"{value.name} comes from a module that is not beside this file")

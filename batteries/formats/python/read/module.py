@@ -3,14 +3,28 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from batteries.base.errors import BadInput
 from batteries.formats.python.read import classes, library
 from batteries.formats.python.read.effects import Effects, bound_names
 from batteries.formats.python.read.expressions import STR, Evaluator
 from batteries.formats.python.read.heap import Heap
-from batteries.formats.python.read.objects import PLUGIN, Class, EnumType, External, Function, Scope, Unknown, imported
-from batteries.formats.python.read.source import Unreadable, unreadable
+from batteries.formats.python.read.objects import (
+    PLUGIN,
+    Class,
+    Deferred,
+    EnumType,
+    External,
+    Function,
+    Scope,
+    Sibling,
+    Unknown,
+    imported,
+)
+from batteries.formats.python.read.siblings import Beside, paths_of
+from batteries.formats.python.read.source import MAX_BYTES, Unreadable, decode, parse_sibling, unreadable
 
 ASK, ASK_WITH_INFO = External(f"{PLUGIN}.ask"), External(f"{PLUGIN}.ask_with_info")
 SYSTEM_ONE = "system_one"
@@ -29,13 +43,54 @@ class Asking:
     by_sdk: bool
 
 
+class Project:
+    """A module and those beside it. Each is read once, when it is first needed."""
+
+    def __init__(self, beside: Beside | None, *, exported: bool) -> None:
+        self.heap = Heap(exported=exported)
+        #: The text of each that was read, by its path.
+        self.files: dict[str, str] = {}
+        self._beside = beside
+        self._scopes: dict[str, Scope | Unknown] = {}
+
+    def imported(self, dotted: str, importer: str, line: int) -> Any:
+        """Give a module beside the file, or else an External."""
+        if (outside := imported(dotted)).familiar or not self._beside:
+            return outside
+        self.heap.budget.spend(200)
+        found = next(filter(None, map(self._beside, paths_of(dotted, importer))), None)
+        scope = self._scope(*found, line) if found else Scope()
+        if isinstance(scope, Unknown):
+            return scope
+        prefix = dotted if dotted.endswith(".") else f"{dotted}."
+
+        def child(name: str) -> Any:
+            return self.imported(prefix + name, importer, line)
+
+        return Sibling(scope, child) if found else outside
+
+    def _scope(self, path: str, data: bytes, line: int) -> Scope | Unknown:
+        if path not in self._scopes:
+            try:
+                if len(data) + sum(map(len, self.files.values())) > MAX_BYTES:
+                    raise BadInput(f"The modules beside a file may have up to {MAX_BYTES:,} bytes in all.")
+                tree = parse_sibling(text := decode(data), path)
+            except BadInput as error:
+                self._scopes[path] = Unknown(Unreadable(line, f"{path} cannot be read ({str(error).rstrip('.')})"))
+            else:
+                self.files[path] = text
+                self.heap.budget.grant(2 * len(text))
+                scope = self._scopes[path] = Scope()
+                Module(tree, self, scope, path)
+        return self._scopes[path]
+
+
 class Module:
-    def __init__(self, tree: ast.Module, helpers: dict[str, Any] | None = None) -> None:
-        """Follow a module. `helpers`, for an exported one, are the functions known without their definitions."""
-        self.tree = tree
-        self.heap = Heap(exported=helpers is not None)
+    def __init__(self, tree: ast.Module, project: Project, scope: Scope, path: str = "") -> None:
+        """Follow a module, filling `scope`. `path` is that of one beside the file that is imported."""
+        self.tree, self.project, self.scope, self._path = tree, project, scope, path
+        self.heap = project.heap
         self.reader = Evaluator(self.heap)
-        self.scope = Scope(names=helpers or {})
         self.askings: list[Asking] = []
         #: Where each of the module's names was last given its value.
         self.defined: dict[str, ast.stmt] = {}
@@ -51,7 +106,7 @@ class Module:
 
         self._block(tree.body, self.scope)
         self._effects.of_calling_any(self.functions)
-        for function in self.functions:  # which grows by the functions that are defined inside others
+        for function in () if path else self.functions:  # which grows by those that are defined inside others
             self._follow(function)
 
     def _follow(self, function: Function) -> None:
@@ -185,17 +240,37 @@ class Module:
             self.functions += [method for method in made.methods if method.node in node.body]
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+        home = "" if isinstance(node, ast.Import) else "." * node.level + (node.module or "")
         for alias in node.names:
-            if isinstance(node, ast.Import):
-                dotted = alias.name if alias.asname else alias.name.partition(".")[0]
-                scope.names[alias.asname or dotted] = imported(dotted)
+            self._postponed |= (home, alias.name) == ("__future__", "annotations")
+            if alias.name == "*":
+                self._import_all(home, node, scope)
                 continue
-            home = imported("." * node.level + (node.module or ""))
-            if alias.name != "*":
-                scope.names[alias.asname or alias.name] = self.reader.attribute(home, alias.name, node)  # type: ignore[arg-type]
-                self._postponed |= (home.name, alias.name) == ("__future__", "annotations")
-            elif not home.familiar:
-                self._effects.forget_all(unreadable(node, "may replace what is defined above it"))
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            follow = partial(self._imported, home, name, node)
+            # A package's modules import much that has nothing to do with a battery.
+            waits = self._path and not imported(home or name).familiar
+            scope.names[alias.asname or name] = Deferred(follow) if waits else follow()
+
+    def _imported(self, home: str, name: str, node: Any) -> Any:
+        found = self.project.imported(home or name, self._path, node.lineno)
+        if not home or isinstance(found, Unknown):
+            return found
+        if isinstance(found, External) and not found.familiar:  # perhaps a folder without __init__.py
+            return self.project.imported(f"{home}{'' if home.endswith('.') else '.'}{name}", self._path, node.lineno)
+        return self.reader.attribute(found, name, node)
+
+    def _import_all(self, home: str, node: ast.stmt, scope: Scope) -> None:
+        found = self.project.imported(home, self._path, node.lineno)
+        if isinstance(found, Sibling):
+            names = found.scope.names
+            listed = names.get("__all__", [name for name in names if not name.startswith("_")])
+            if not isinstance(self.heap.known(listed), list | tuple):
+                raise unreadable(node)
+            wanted = set(map(str, self.heap.plain(listed, node.lineno)))
+            scope.names |= {name: value for name, value in names.items() if name in wanted}
+        elif isinstance(found, Unknown) or not found.familiar:
+            self._effects.forget_all(unreadable(node, "may replace what is defined above it"))
 
     def _note_askings(self, code: ast.AST, scope: Scope) -> None:
         for node in self.heap.budget.walk(code):

@@ -4,6 +4,7 @@ import ast
 import builtins
 import enum
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -71,15 +72,34 @@ def imported(dotted: str) -> External:
     return External(_SAME.get(dotted, dotted))
 
 
+@dataclass(frozen=True)
+class Deferred:
+    """An import that is followed only once its name is used."""
+
+    follow: Callable[[], Any]
+
+
 @dataclass(eq=False)
 class Scope:
     parent: "Scope | None" = None
     names: dict[str, Any] = field(default_factory=dict)
 
-    def find(self, name: str, missing: object = None) -> Any:
-        if name in self.names:
-            return self.names[name]
-        return self.parent.find(name, missing) if self.parent else _DEFAULTS.get(name, missing)
+    def find(self, name: str, missing: object = None, *, follow: bool = True) -> Any:
+        if name not in self.names:
+            return self.parent.find(name, missing, follow=follow) if self.parent else _DEFAULTS.get(name, missing)
+        if follow and isinstance(deferred := self.names[name], Deferred):
+            self.names[name] = External(name)  # for modules that import it from each other
+            self.names[name] = deferred.follow()
+        return self.names[name]
+
+
+@dataclass(eq=False)
+class Sibling:
+    """A module or package beside the file. A folder without `__init__.py` has no names of its own."""
+
+    scope: Scope
+    #: Finds one of its submodules, or else gives an External.
+    child: Callable[[str], Any]
 
 
 @dataclass(frozen=True, eq=False)

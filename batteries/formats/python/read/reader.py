@@ -8,10 +8,11 @@ from batteries.design.battery import Battery
 from batteries.design.policy import Answer, find
 from batteries.formats.python.read.discovery import Found, discover
 from batteries.formats.python.read.exported import ExportedModule, code_of, recognise
-from batteries.formats.python.read.module import Module
-from batteries.formats.python.read.objects import External, Written
+from batteries.formats.python.read.module import Module, Project
+from batteries.formats.python.read.objects import External, Scope, Written
 from batteries.formats.python.read.routing import Router
 from batteries.formats.python.read.sdk_export import with_typed_answers
+from batteries.formats.python.read.siblings import Beside
 from batteries.formats.python.read.source import MAX_STEPS, Exhausted, parse
 from batteries.formats.python.read.subjects import Outline
 from batteries.formats.python.read.symbolic import AT_LEAST, MOST_PROBABLE
@@ -34,12 +35,14 @@ class Contents:
     batteries: list[InFile]
     #: By name, why each other battery cannot be read.
     unread: dict[str, str]
+    #: The text of each module beside it that was read, by its path from the module's folder.
+    files: dict[str, str]
 
 
-def read_module(text: str) -> Contents:
+def read_module(text: str, beside: Beside | None = None) -> Contents:
     """Read a module's batteries, without running it. A module that has none raises BadInput."""
     try:
-        return _read(text)
+        return _read(text, beside)
     except Exhausted:
         raise BadInput(
             f"The module takes more than {MAX_STEPS:,} steps to read. Put the battery in a file of its own."
@@ -50,10 +53,12 @@ def read_module(text: str) -> Contents:
         raise BadInput("The module has a string with half a surrogate pair, which cannot be sent.") from None
 
 
-def _read(text: str) -> Contents:
+def _read(text: str, beside: Beside | None) -> Contents:
     tree = parse(text)
     exported = recognise(text, tree)
-    module = Module(exported.tree, _intact_helpers(tree)) if exported else Module(tree)
+    project = Project(beside, exported=exported is not None)
+    scope = Scope(names=_intact_helpers(tree) if exported else {})
+    module = Module(exported.tree if exported else tree, project, scope)
     all_found, reasons = discover(module)
     unread = {name: f"{name} cannot be imported: {why}." for name, why in reasons.items()}
     if not all_found:
@@ -78,7 +83,7 @@ def _read(text: str) -> Contents:
             for function, why in sorted((problems | own).items(), key=lambda item: item[0].node.lineno)
         ]
         batteries.append(_assemble(router, left_out, exported if router is routers[0] else None))
-    return Contents(batteries, unread)
+    return Contents(batteries, unread, project.files)
 
 
 def _intact_helpers(tree: ast.Module) -> dict[str, External]:

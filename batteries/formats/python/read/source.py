@@ -24,6 +24,20 @@ T = TypeVar("T")
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
+class _Line(int):
+    """A line of a module beside the one that is imported. In a message it names its file."""
+
+    file: str
+
+    def __format__(self, spec: str) -> str:
+        return f"{int(self)} of {self.file}"
+
+
+def file_of(node: ast.AST) -> str:
+    """Give the path of the module that some code is in, or "" for the one that is imported."""
+    return getattr(getattr(node, "lineno", None), "file", "")
+
+
 class Unreadable(Exception):
     """Something whose meaning is not certain without running it. `why` is a clause, with no full stop."""
 
@@ -70,6 +84,9 @@ class Budget:
         if self._left < 0:
             raise Exhausted
 
+    def grant(self, steps: int) -> None:
+        self._left += steps
+
     def spend_text(self, characters: int) -> None:
         self.spend(1 + (characters // CHARACTERS_PER_STEP if characters <= MAX_CHARACTERS else MAX_STEPS))
 
@@ -103,6 +120,15 @@ def parse(text: str) -> ast.Module:
         raise BadInput(f"Not valid Python{place}: {error.msg.rstrip('.')}.") from None
     except ValueError as error:
         raise BadInput(f"Not valid Python: {error}.") from None
+
+
+def parse_sibling(text: str, path: str) -> ast.Module:
+    tree = parse(text)
+    for node in ast.walk(tree):
+        if hasattr(node, "lineno"):
+            node.lineno = line = _Line(node.lineno)
+            line.file = path
+    return tree
 
 
 def last_word(node: ast.expr) -> str:
