@@ -51,6 +51,7 @@ def run(
     records: Records,
     *,
     script: Path | str | None = None,
+    model: str | None = None,
     concurrency: int = CONCURRENCY,
     max_cost: float | None = None,
     cache: bool = True,
@@ -64,6 +65,7 @@ def run(
         battery: The questions to ask.
         records: What to ask them about.
         script: A recording to replay. Without one, the endpoint that the environment names is asked.
+        model: The model to ask, whichever the battery names. `report`, `plan` and `tune` then measure that one.
         concurrency: The most requests in flight.
         max_cost: The spending cap, in dollars.
         cache: Whether to ask only for what the workspace's cache lacks. It also lets a stopped run be resumed.
@@ -84,7 +86,7 @@ def run(
 
     if script is None and labels_in_state != "send":
         refuse_leaks(battery, records)
-    scope = Scope(labelled, sample)
+    scope, battery = Scope(labelled, sample), battery.replace(model=model or battery.model)
     return run(battery, records, script=script, concurrency=concurrency, max_cost=max_cost, cache=cache, scope=scope)
 
 

@@ -69,9 +69,9 @@ def chosen_backend_name() -> str:
     return _chosen(f"backend:{battery}", default)
 
 
-def chosen_backend(*, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
-    """Make the chosen backend, or raise BatteriesError with what to do. `spent_tokens` count against the cap."""
-    return BACKENDS[chosen_backend_name()](_Use(cached, patient, spent_tokens))
+def chosen_backend(name: str = "", *, cached: bool = True, patient: bool = True, spent_tokens: int = 0) -> Backend:
+    """Make the chosen or named backend, or raise BatteriesError with why not. `spent_tokens` count against the cap."""
+    return BACKENDS[name or chosen_backend_name()](_Use(cached, patient, spent_tokens))
 
 
 def chosen_url() -> str:
@@ -150,14 +150,17 @@ def _live(use: _Use) -> Backend:
     )
 
 
-def _local(_: _Use) -> Backend:
+def load_local(model: str) -> Backend:
+    """Load a local model, with a bar for any download."""
     bar = st.empty()
     with st.spinner("Loading the local model…"):
-        loaded = local.load(
-            local_model(), lambda done, total: bar.progress(done / total, hub.progress_words(done, total))
-        )
+        loaded = local.load(model, lambda done, total: bar.progress(done / total, hub.progress_words(done, total)))
     bar.empty()
     return loaded
 
 
-BACKENDS: dict[str, Callable[[_Use], Backend]] = {SCRIPTED: _scripted, LIVE: _live, LOCAL: _local}
+BACKENDS: dict[str, Callable[[_Use], Backend]] = {
+    SCRIPTED: _scripted,
+    LIVE: _live,
+    LOCAL: lambda _: load_local(local_model()),
+}

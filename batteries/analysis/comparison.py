@@ -91,6 +91,17 @@ class Change(Struct, frozen=True):
         """Word the mistakes before and after, each out of the records that a report would score."""
         return f"{self.wrong_before:,} of {self.scored_before:,}", f"{self.wrong_after:,} of {self.scored_after:,}"
 
+    def of_new_model(self, noun: str) -> str:
+        """Say what another model does to a decision whose rules and thresholds are the same."""
+        said = (
+            f"Under today’s thresholds the new model automates {self.automated_after:,} of "
+            f"{counted(self.compared, noun)}, against {self.automated_before:,} now."
+        )
+        if not self.judged:
+            return f"{said} There are no open labels to count its mistakes by."
+        before, after = self.mistakes()
+        return f"{said} Of the automated ones that have a label, {after} are wrong, against {before} now."
+
 
 class Comparison(Struct, frozen=True):
     """Two runs, question by question and decision by decision. It is the JSON of `batteries compare`."""

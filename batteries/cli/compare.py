@@ -69,6 +69,8 @@ def _repeated(options: Namespace) -> tuple[Pairing, str | None]:
 def _lines(found: Comparison, noun: str) -> Iterator[str]:
     yield f"{counted(found.records, noun)} in both runs"
     yield f"Before: {found.origin_before}. After: {found.origin_after}."
+    if found.origin_before != found.origin_after and not found.differences:
+        yield from (f"{name}: {change.of_new_model(noun)}" for name, change in found.decisions.items())
     yield from found.notes
     yield ""
     yield "What differs:" if found.differences else "The wording and the rules are the same."

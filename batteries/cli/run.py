@@ -51,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "live runs", "They read TYPESAFE_API_KEY, TYPESAFE_BASE_URL and TYPESAFE_DEFAULT_MODEL."
     ).add_argument
+    add("--model", metavar="NAME", help="ask this model, whichever the battery names")
     add("--concurrency", type=int, default=CONCURRENCY, metavar="N", help="most requests in flight (%(default)s)")
     add("--max-cost", type=positive, metavar="DOLLARS", help="stop before spending more than this")
     add("--timeout", type=positive, default=PATIENT.timeout, metavar="SECONDS", help="for a first try (%(default)s)")
@@ -61,7 +62,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     if options.same_wording and not options.script:
         raise BadInput("--same-wording goes with --script.")
+    if options.model and (options.script or options.local is not None):
+        raise BadInput("--model is for a live run. A local model is named after --local.")
     battery = open_battery(options.battery)
+    battery = battery.replace(model=options.model or battery.model)
     records = open_records(options.records, battery, options)
     rows = Scope(options.labelled, options.sample).rows(records)
     asked = records if rows is None else records.take(rows)
@@ -82,6 +86,8 @@ def run(options: Namespace) -> int:
         tell(f"Stopped: {ended.stopped}")
     _write(ended, options.out)
     _summarise(ended)
+    if ended.finished and not options.model and (warning := model_warning(battery, ended.run.sources)):
+        tell(warning)
     if script and ended.finished and ended.progress.counts.answered + ended.progress.failed < len(asked):
         tell(" ".join(["The script falls short.", *coverage(battery, asked, script).reasons]))
     if isinstance(ended.stopped, KeyboardInterrupt):
@@ -162,5 +168,3 @@ def _summarise(ended: Ended) -> None:
     tell(f"{'; '.join(parts)}.")
     if not ended.finished and ended.journal and progress.done:
         tell("Run the command again to resume.")
-    if ended.finished and (warning := model_warning(answers.battery, answers.sources)):
-        tell(warning)

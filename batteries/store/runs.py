@@ -12,6 +12,7 @@ from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.data.answers import Column, Reply, Run, Source, width
 from batteries.data.records import Records
+from batteries.design.battery import Battery
 from batteries.design.questions import Question
 from batteries.engine.pattern import chain_of
 from batteries.engine.requests import results_of
@@ -40,6 +41,14 @@ class RunInfo:
     #: For a run of only some of its set: how they were chosen, such as "sample", and how many they are.
     scope: str | None = None
     scope_size: int | None = None
+    #: The model that it asks for, if not the battery's.
+    asked_model: str | None = None
+    #: Whether it tries another model, and has not been promoted.
+    is_challenger: bool = False
+
+    def asking(self, battery: Battery) -> Battery:
+        """Give a battery the model that this run asks for."""
+        return battery.replace(model=self.asked_model) if self.asked_model else battery
 
 
 @dataclass(frozen=True)
@@ -53,13 +62,14 @@ class Exchange:
     body: str | None
 
 
-def listing(workspace: Workspace, battery_id: str) -> dict[str, RunInfo]:
-    """Give a battery's runs by id, newest first."""
+def listing(workspace: Workspace, battery_id: str, *, challengers: bool = False) -> dict[str, RunInfo]:
+    """Give a battery's own runs, or else its challengers, by id and newest first."""
     query = (
         "SELECT id, battery, version, record_set, backend, revision, started_at, place, stopped, name, scope, "
-        "len(scope_rows) FROM runs WHERE battery = ? ORDER BY started_at DESC"
+        "len(scope_rows), asked_model, is_challenger FROM runs WHERE battery = ? AND is_challenger = ? "
+        "ORDER BY started_at DESC"
     )
-    return {row[0]: RunInfo(*row) for row in workspace.rows(query, battery_id)}
+    return {row[0]: RunInfo(*row) for row in workspace.rows(query, battery_id, challengers)}
 
 
 def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, place: str | None = None) -> str:
@@ -76,6 +86,16 @@ def start(workspace: Workspace, saved: Saved, record_set: str, backend: str, pla
 def rename(workspace: Workspace, run_id: str, name: str) -> None:
     """Name a run. A blank name removes the one that it has."""
     workspace.execute("UPDATE runs SET name = ? WHERE id = ?", name if name.strip() else None, run_id)
+
+
+def challenge(workspace: Workspace, run_id: str, model: str | None) -> None:
+    """Make a new run a challenger, which may ask for another model than the battery names."""
+    workspace.execute("UPDATE runs SET is_challenger = true, asked_model = ? WHERE id = ?", model, run_id)
+
+
+def promote(workspace: Workspace, run_id: str) -> None:
+    """Make a challenger one of the battery's own runs."""
+    workspace.execute("UPDATE runs SET is_challenger = false WHERE id = ?", run_id)
 
 
 def narrow(workspace: Workspace, run_id: str, scope: str, rows: Rows) -> None:
@@ -174,7 +194,7 @@ def revise(workspace: Workspace, run_id: str) -> None:
 def load(workspace: Workspace, info: RunInfo, records: Records) -> Run:
     """Read a stored run as columns."""
     with workspace.reading():
-        battery = versions.load(workspace, info.battery, info.version).battery
+        battery = info.asking(versions.load(workspace, info.battery, info.version).battery)
         columns = {q.id: _column(workspace, info.id, q, len(records)) for q in battery.questions}
         codes, sources = np.full(len(records), -1, np.int16), []
         query = (

@@ -30,6 +30,14 @@ CANCELLED = "It was cancelled."
 
 
 @dataclass(frozen=True)
+class Challenger:
+    """Marks a run as a try of another model, which changes nothing of the battery's."""
+
+    #: The name to ask the service for. Other backends choose their model themselves.
+    model: str | None = None
+
+
+@dataclass(frozen=True)
 class _StoredRun:
     """Saves a job's replies. A record's failure stays until a retry brings an answer or another failure."""
 
@@ -112,7 +120,7 @@ class Job:
     def _ask(self, records: Records, backend: Backend, retry: bool) -> str | None:
         """Ask about the records that are left, and give the reason if that stops short."""
         workspace, info = self._workspace, self.info
-        battery = versions.load(workspace, info.battery, info.version).battery
+        battery = info.asking(versions.load(workspace, info.battery, info.version).battery)
         rows = run_status.rows_left(workspace, info.id, len(records), retry=retry)
         retried = frozenset(run_status.failures(workspace, info.id) if retry else ())
         sink = _StoredRun(workspace, info.id, self._id, retried)
@@ -137,7 +145,8 @@ class Job:
                 journal.close(failures=status.counts.failed > 0)
                 head = versions.load(workspace, self.info.battery)
                 # A name that the user gave, even an alias, is theirs to change.
-                if head.battery.model is None and (version := version_to_pin(head.battery, status.sources)):
+                pins = head.battery.model is None and not self.info.is_challenger
+                if pins and (version := version_to_pin(head.battery, status.sources)):
                     change = f"Pinned the model to {version}, which answered a run"
                     versions.save(workspace, head, head.battery.replace(model=version), change)
                     self.pinned = version
@@ -161,6 +170,7 @@ def start(
     *,
     scope: Scope = ALL,
     name: str = "",
+    challenger: Challenger | None = None,
 ) -> Job:
     """Store a new run of a battery's version on a set of records, and begin to answer those in its scope."""
     rows = scope.rows(records)
@@ -171,7 +181,10 @@ def start(
             runs.rename(workspace, run_id, name)
             if rows is not None:
                 runs.narrow(workspace, run_id, str(scope), rows)
-        job = _latest[workspace, saved.id] = Job(workspace, runs.listing(workspace, saved.id)[run_id], records, backend)
+            if challenger:
+                runs.challenge(workspace, run_id, challenger.model)
+        info = runs.listing(workspace, saved.id, challengers=challenger is not None)[run_id]
+        job = _latest[workspace, saved.id] = Job(workspace, info, records, backend)
     return job
 
 

@@ -1,1 +1,1 @@
-"""The Compare page: `runs` compares two runs, and `repeat` asks a sample of one again."""
+"""The Compare page: two runs, a challenger beside the present model, or a sample that is asked again."""

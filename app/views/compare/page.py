@@ -3,9 +3,9 @@
 import streamlit as st
 
 from ui import address, journey, page
-from views.compare import repeat, runs
+from views.compare import challenger, repeat, runs
 
-VIEWS = {"Two runs": runs.draw, "Noise": repeat.draw}
+VIEWS = {"Two runs": runs.draw, "Another model": challenger.draw, "Noise": repeat.draw}
 
 corner = page.start("Compare", "Did the rewording help?")
 view, widget = address.choice("compare", VIEWS, "Two runs")

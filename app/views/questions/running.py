@@ -13,12 +13,10 @@ from batteries.engine.leaks import find_leaks
 from batteries.workflows import jobs
 from batteries.workflows.estimate import estimate
 from batteries.workflows.jobs import Job
-from ui import backend, buttons, journey, page, session, tab
+from ui import backend, buttons, journey, page, progress, session, tab
 from ui.text import plain
 from views.questions import asking, watching
 from views.questions.asking import Answerer
-
-_SHORT_RUN_SECONDS = 0.7
 
 
 @dataclass
@@ -78,7 +76,7 @@ def _offer(record_set: str, records: Records, who: Answerer) -> None:
         )
         backend.choose(f"backend:{saved.id}", who.name)
         session.choose_run(job.info.id)
-        job.wait(_SHORT_RUN_SECONDS)
+        job.wait(progress.SHORT_RUN_SECONDS)
 
     label = f"Ask the kept wording on {counted(len(records), 'record')}"
     buttons.button(
@@ -89,7 +87,7 @@ def _offer(record_set: str, records: Records, who: Answerer) -> None:
 
 def _outcome(job: Job) -> None:
     if job.running:
-        _progress(job)
+        progress.watch(job)
     elif job.stopped or job.progress.counts.shortfalls():
         st.warning(
             plain(f"{job.stopped or ''} Of {counted(job.progress.total, 'record')}: {job.progress.counts}.".strip())
@@ -99,14 +97,6 @@ def _outcome(job: Job) -> None:
         st.success(f"Finished: {counted(job.progress.total, 'record')} answered.")
         if len(session.current().runs) > 1:
             page.next_step("compare", "Compare it with the run before")
-
-
-@st.fragment(run_every=0.5)
-def _progress(job: Job) -> None:
-    if not job.running:
-        st.rerun()
-    st.progress(min(job.progress.done / job.progress.total, 1.0), plain(job.progress))
-    st.button("Cancel", key=f"cancel:{job.info.id}", on_click=job.cancel, icon=":material/stop:")
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

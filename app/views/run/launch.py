@@ -6,20 +6,18 @@ from dataclasses import dataclass
 import streamlit as st
 
 from batteries.base.errors import BatteriesError
-from batteries.base.words import counted, dollars
-from batteries.data.answers import LIVE, SCRIPTED
+from batteries.base.words import counted
+from batteries.data.answers import SCRIPTED
 from batteries.data.records import Records
-from batteries.data.request import DOLLARS_PER_TOKEN
 from batteries.design.battery import Battery
 from batteries.engine.leaks import find_leaks
 from batteries.workflows import jobs
 from batteries.workflows.jobs import Job
 from batteries.workflows.scope import ALL, Scope
-from ui import backend, buttons, journey, notices, page, session, tab
+from ui import backend, buttons, journey, notices, page, progress, session, tab
 from ui.text import plain
 from views.run import scope
 
-_SHORT_RUN_SECONDS = 0.7
 _PLACE = "start-run"
 
 
@@ -42,7 +40,7 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
         notices.show(_PLACE)
         if job and running:
             its_set = now.record_sets.get(job.info.record_set)
-            _watch(job, its_set.name if its_set and its_set is not now.record_set else None)
+            progress.watch(job, [f"On “{its_set.name}”"] if its_set and its_set is not now.record_set else [])
             return
         records, ready = now.records, False
         asked, chosen = records, ALL if records is None else scope.draw()
@@ -74,7 +72,7 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
             icon=":material/play_arrow:",
             disabled=not ready,
         )
-    if job and job.info.record_set == record_set:
+    if job and job.info.record_set == record_set and not job.info.is_challenger:
         _outcome(job)
 
 
@@ -103,22 +101,7 @@ def follow(job: Job) -> None:
     """Choose a job's run, and give a short one the time to end."""
     backend.forget_script()
     session.choose_run(job.info.id)
-    job.wait(_SHORT_RUN_SECONDS)
-
-
-@st.fragment(run_every=0.5)
-def _watch(job: Job, other_set: str | None) -> None:
-    """Show a job's progress. Only the job is read, so that polling never holds the workspace."""
-    if not job.running:
-        st.rerun()
-    progress = job.progress
-    parts = [f"On “{other_set}”"] if other_set else []
-    parts.append(str(progress))
-    if job.info.backend == LIVE:
-        parts.append(f"{dollars(progress.input_tokens * DOLLARS_PER_TOKEN)} so far")
-    st.progress(min(progress.done / progress.total, 1.0), plain(" · ".join(parts)))
-    st.caption("Answers are saved as they come. The run goes on if you leave this page or close the tab.")
-    st.button("Cancel", key=f"cancel:{job.info.id}", on_click=job.cancel, icon=":material/stop:")
+    job.wait(progress.SHORT_RUN_SECONDS)
 
 
 def _outcome(job: Job) -> None:

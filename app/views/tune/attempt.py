@@ -28,7 +28,9 @@ def draw(trial: Trial, plan: Plan | None, wanted: Goal) -> None:
     issued = certificate.latest().get(decision.id)
     stands = issued if issued and not certificate.lapsed(issued) else None
     with st.container():
-        if past and past[0].shortfall and past[0].record_set == here.record_set:
+        # A challenger's failure says nothing of the model that this page shows.
+        is_here = past and (past[0].record_set, past[0].look.source) == (here.record_set, trial.source)
+        if is_here and past[0].shortfall:
             _failure(past[0], past[0].shortfall, trial)
         elif not issued:
             st.markdown("**No certificate yet**")

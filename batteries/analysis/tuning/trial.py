@@ -89,7 +89,7 @@ class Trial(Memoized):
         """The earlier looks that share this one's risk."""
         texts = np.unique(self.supply.pool.texts[self.supply.eligible]) if self.earlier else np.empty(0, np.uint64)
         same = looks.at_decision(self.earlier, self.decision, self.study.battery)
-        return looks.series_of(same, self._design, self._source, texts, self.limits.error)
+        return looks.series_of(same, self._design, self.source, texts, self.limits.error)
 
     @derived(_CANDIDATES)
     def slicing(self) -> Slicing:
@@ -236,7 +236,7 @@ class Trial(Memoized):
         for column in (*about, truth.right[rows], truth.misread[rows], *answers):
             digest.update(column.tobytes())
         asked = [self.decision.name, self.limits.model_dump(), sorted(set(self.locked)), self.by]
-        return fingerprint([self._design, self._source, *asked, digest.hexdigest()])
+        return fingerprint([self._design, self.source, *asked, digest.hexdigest()])
 
     def look(self, *, passed: bool) -> Look:
         """Describe the attempt for those that follow it."""
@@ -250,7 +250,7 @@ class Trial(Memoized):
             size=size,
             design=self._design,
             wording=self.study.battery.wording_fingerprint,
-            source=self._source,
+            source=self.source,
             texts=self._used_texts,
             kept={name: values[name] for name in self.thresholds.kept},
         )
@@ -265,5 +265,6 @@ class Trial(Memoized):
         return provenance.design(self.study.battery)
 
     @property
-    def _source(self) -> str:
+    def source(self) -> str:
+        """The fingerprint of the backend and model that answered."""
         return fingerprint(self.study.run.sources)
