@@ -8,6 +8,7 @@ import msgspec
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
+from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.data.sent_state import fields_to_send, text_to_send
 from batteries.data.token_limits import estimate_tokens, needs_split
@@ -70,6 +71,8 @@ def environment_model() -> str | None:
 def state_for(battery: Battery, records: Records, row: int) -> str:
     """Give the JSON that the model sees of a record. A record that lacks it raises BadInput."""
     text = records.states[row]
+    if text == NO_STATE:
+        raise BadInput("The record was logged without its text, so there is nothing to send.")
     if not (battery.fields or battery.text_state):
         return text
     if len(battery.fields) == 1 and records.fields == battery.fields and text.startswith('{"'):

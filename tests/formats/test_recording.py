@@ -114,7 +114,7 @@ def test_files_saved_on_windows(tmp_path, encoding):
     [
         (LINES[0][:40], "Line 301 is not a line of a recording"),
         ('{"answers": {}}', "Line 301 .* `state`"),
-        ('{"state": null}', "Line 301 has a null state"),
+        ('{"state": null}', "Line 301 .* `state`"),
         ('{"state": "a", "expect": "billing"}', "Line 301 .*expect"),
         ('{"state": "a", "format": 2}', "Line 301 has format 2"),
         ('{"state": ' + "[" * 100_000, "Line 301 is not a line"),

@@ -42,10 +42,10 @@ class FastPath:
         types |= {key: Nothing for _, key, _ in plan if key not in keys}
         self._getters = {key: attrgetter(f"_{number}") for number, key in enumerate(types)}
         narrowed: list[Any] = [
-            ("state", str | dict[str, Any] | list[Any]),
+            ("state", str | dict[str, Any] | list[Any] | None, None),
             ("format", Literal[FORMAT], FORMAT),
             ("answers", object_type(types) | None, None),
-            *((name, Raw, None) for name in ("fingerprints", *OBJECTS)),
+            *((name, Raw, None) for name in ("fingerprints", "outcomes", *OBJECTS)),
         ]
         self._decoder = Decoder(defstruct("FastPath", narrowed, bases=(Line,), gc=False))
 

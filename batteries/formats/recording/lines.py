@@ -1,6 +1,7 @@
 """One line of a recording, and which of its answers are to the present wording."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -9,10 +10,13 @@ import msgspec
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
 from batteries.base.jsontext import as_text
+from batteries.base.moments import moment_of
 from batteries.data.answers import RECORDED, Numbers, Source
+from batteries.data.logged import outcome_columns
 from batteries.data.records import Record
 from batteries.data.wire import AnswerReader, BadAnswer, OtherWording, decode
 from batteries.design.questions import Question
+from batteries.formats.battery_json import question_from
 from batteries.formats.recording.ties import Ties
 
 FORMAT = 1
@@ -20,6 +24,7 @@ NOT_UNICODE = "The recording is not Unicode text. Save it as UTF-8."
 
 #: For each question: its id, the key to look under, and no reader if that key was worded otherwise.
 Plan = tuple[tuple[str, str, AnswerReader | None], ...]
+Fingerprints = tuple[tuple[str, str], ...]
 
 
 class Stage(msgspec.Struct, gc=False):
@@ -40,7 +45,8 @@ class Stage(msgspec.Struct, gc=False):
 
 
 class Line(msgspec.Struct, gc=False):
-    state: Any
+    #: None if the record was logged without its text.
+    state: Any = None
     id: str | int | None = None
     expect: dict[str, Any] | None = None
     meta: dict[str, Any] | None = None
@@ -56,6 +62,24 @@ class Line(msgspec.Struct, gc=False):
     stages: list[Stage] | None = None
     #: False for a record that its run left out. Another program's log may mean something else by the key.
     asked: Any = None
+    #: The request's questions as they were sent. Where a line has them, they are its wording.
+    questions: msgspec.Raw = msgspec.Raw()
+    #: What a program in production adds: when it asked, its own outcome for each decision's name, the experiment and
+    #: certificate that it was exported under, and a hash of a state that it leaves out.
+    time: Any = None
+    outcomes: Any = None
+    experiment: Any = None
+    certificate: Any = None
+    digest: Any = None
+
+    @property
+    def wording(self) -> Fingerprints:
+        """Each key that was asked, with its fingerprint. It is empty if the line does not say."""
+        return (self.questions and _fingerprints(bytes(self.questions))) or tuple((self.fingerprints or {}).items())
+
+    @property
+    def moment(self) -> datetime | None:
+        return moment_of(self.time)
 
     @property
     def source(self) -> Source:
@@ -63,7 +87,24 @@ class Line(msgspec.Struct, gc=False):
 
     def record(self, number: int) -> Record:
         name = str(number if self.id is None else self.id)
-        return Record(name, self.state, self.expect or {}, self.meta or {}, self.provenance or {})
+        meta = (self.meta or {}) | outcome_columns(self.outcomes)
+        return Record(name, self.state, self.expect or {}, meta, self.provenance or {})
+
+
+@lru_cache(maxsize=64)
+def _fingerprints(questions: bytes) -> Fingerprints:
+    bodies = msgspec.json.decode(questions)
+    if not isinstance(bodies, dict):  # another program's log may count or list its questions under the key
+        return ()
+    return tuple((key, _fingerprint(key, body)) for key, body in bodies.items() if isinstance(body, dict))
+
+
+def _fingerprint(key: str, body: dict[str, Any]) -> str:
+    """Hash a question as a battery would, since clients differ in the order of its parts and in sending nulls."""
+    try:
+        return question_from(key, body).fingerprint
+    except BadInput:
+        return fingerprint(body)
 
 
 _LINE = msgspec.json.Decoder(Line)
@@ -88,8 +129,8 @@ def parse_lines(texts: Iterable[str | bytes], start: int = 1) -> Iterator[tuple[
                 line = parse_line(text)
                 if line.format != FORMAT:
                     raise BadInput(f"Line {number} has format {line.format}. Upgrade Battery Designer to read it.")
-                if line.state is None:
-                    raise BadInput(f"Line {number} has a null state, which the service does not accept.")
+                if line.state is None and not (line.answers or line.error or line.backend or line.asked is False):
+                    raise msgspec.ValidationError("it has neither a `state` nor `answers`")
                 yield number, text, line
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(
@@ -114,8 +155,8 @@ class LineReader:
 
     def plan(self, line: Line) -> Plan:
         """Say under which key a line answers each question, and whether in its present wording."""
-        if line.fingerprints or not line.answers or self._ties is None:
-            return self._plan(tuple((line.fingerprints or {}).items()))
+        if (wording := line.wording) or not line.answers or self._ties is None:
+            return self._plan(wording)
         tied = self._ties.by_key()
         for key in [key for key in self._untried if key in line.answers]:
             question = self._untried.pop(key)
@@ -123,7 +164,7 @@ class LineReader:
                 tied[key] = question.fingerprint
         return self._plan(tuple(tied.items()))
 
-    def _make_plan(self, wording: tuple[tuple[str, str], ...]) -> Plan:
+    def _make_plan(self, wording: Fingerprints) -> Plan:
         by_key, by_fingerprint = dict(wording), {fingerprint: key for key, fingerprint in wording}
         plan: list[tuple[str, str, AnswerReader | None]] = []
         for question, reader in self._readers:

@@ -15,6 +15,7 @@ from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.answers import Run, RunBuilder
+from batteries.data.logged import outcome_columns
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.formats.recording.fast_path import OBJECTS, FastPath
@@ -87,6 +88,7 @@ class _BatchReader:
             return np.zeros(0, np.intp)
         first, sent, text_state = next(line for line in lines if line.answers), self._sent, self._text_state
         backend, model, endpoint, fingerprints = first.backend, first.model, first.endpoint, first.fingerprints
+        questions = first.questions
         offsets = [
             offset
             for offset, line in enumerate(lines)
@@ -96,8 +98,9 @@ class _BatchReader:
             and line.backend == backend
             and line.endpoint == endpoint
             and line.fingerprints == fingerprints
-            and (not sent or (type(line.state) is dict and line.state.keys() == sent))
-            and (not text_state or type(line.state) is str)
+            and line.questions == questions
+            and (not sent or (type(line.state) is dict and line.state.keys() == sent) or line.state is None)
+            and (not text_state or type(line.state) is str or line.state is None)
         ]
         matrices, sound = fast_path.matrices([lines[offset].answers for offset in offsets])
         taken, source = np.array(offsets, np.intp)[sound], first.source
@@ -112,7 +115,7 @@ class _BatchReader:
         if line.asked is False and not (line.answers or line.stages or error):
             self._builder.skip([row])
         other_fields = self._sent and not (isinstance(line.state, dict) and line.state.keys() == self._sent)
-        if other_fields or (self._text_state and not isinstance(line.state, str)):
+        if line.state is not None and (other_fields or (self._text_state and not isinstance(line.state, str))):
             answers, stale = {}, (*answers, *stale)  # the model saw another state than this battery sends
         self._builder.add(row, line.source, answers, stale, error, to_json(line.stages) if line.stages else None)
 
@@ -121,9 +124,16 @@ class _BatchReader:
         if None in ids:
             ids = [number if name is None else name for number, name in zip(numbers, ids, strict=True)]
         expect, meta, provenance = (self._compact.all(list(map(attrgetter(name), lines))) for name in OBJECTS)
+        if any(outcomes := [line.outcomes for line in lines]):
+            meta = list(map(_with_outcomes, meta, map(_ENCODER.encode, outcomes)))
         texts = _ENCODER.encode_lines(states).decode().split("\n")[:-1]
         fields = dict.fromkeys(chain.from_iterable([state for state in states if type(state) is dict]))
         return Records(list(map(str, ids)), texts, expect, meta, provenance, tuple(fields))
+
+
+@lru_cache(maxsize=4096)
+def _with_outcomes(meta: str, outcomes: bytes) -> str:
+    return to_json(msgspec.json.decode(meta) | outcome_columns(msgspec.json.decode(outcomes)))
 
 
 class _Compact(dict[bytes, str]):

@@ -29,7 +29,8 @@ _CAUSES = {
     "Input data was truncated": "it ends early",
     "invalid character": "it has something that JSON does not allow, such as NaN, a comment or single quotes",
 }
-_OWN_KEYS = frozenset(Line.__struct_fields__)
+#: In a file of records, the keys that a log adds are columns like any other.
+_OWN_KEYS = frozenset(Line.__struct_fields__) - {"questions", "time", "outcomes", "experiment", "certificate", "digest"}
 #: What Siftline and the service put on a line beside ours.
 _OTHER_KEYS = frozenset({"trimmed", "origin", "by", "usage"})
 
