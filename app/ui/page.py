@@ -14,7 +14,7 @@ from batteries.data.records import Records
 from batteries.design.policy import Decision
 from batteries.engine.pattern import chain_of, levels_of
 from batteries.engine.study import Study
-from ui import focus, pick, sealing, session, tab, truncations
+from ui import focus, menu, pick, sealing, session, tab, truncations
 from ui.text import plain
 
 
@@ -34,7 +34,7 @@ def has_pattern_page() -> bool:
 
 
 def next_step(view: str, label: str) -> None:
-    st.page_link(f"views/{view}/page.py", label=label, icon=":material/arrow_forward:")
+    st.page_link(menu.script(view), label=label, icon=":material/arrow_forward:")
 
 
 @dataclass
@@ -47,7 +47,7 @@ class _Rewording:
 def open_question(question_id: str, option_names: Sequence[str] = ()) -> NoReturn:
     """Go to a draft of a question, with the cursor in its wording or in the docstring of the first of these options."""
     tab.own(_Rewording).option_names = option_names
-    st.switch_page("views/questions/page.py", query_params={"question": question_id})
+    st.switch_page(menu.script("questions"), query_params={"question": question_id})
 
 
 def take_options_to_reword() -> Sequence[str] | None:

@@ -193,16 +193,15 @@ def choose_run(run_id: str) -> None:
     refresh()
 
 
-def enter_page(page: str) -> bool:
-    """Take up what the address names, on arriving at a page. Returns whether that is another battery.
+def enter_page(page: str) -> None:
+    """Take up what the address names, on arriving at a page.
 
     While the tab stays on a page its address is only written: a late input would bring an old one with it.
     """
-    state, before = tab.own(_State), current().saved.id
+    state = tab.own(_State)
     if state.page != page:
         _follow(st.query_params.to_dict())
         state.page = page
-    return current().saved.id != before
 
 
 def _follow(address: Mapping[str, str]) -> None:

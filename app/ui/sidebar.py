@@ -1,4 +1,4 @@
-"""The sidebar's pickers: which battery, records and run every page is about."""
+"""The sidebar: the menu, and which battery, records and run every page is about."""
 
 from collections.abc import Callable, Mapping
 from itertools import count
@@ -7,12 +7,17 @@ import streamlit as st
 
 from batteries.base.ids import fingerprint
 from batteries.base.names import distinct_names
-from ui import frame, inputs, run_names, session
+from ui import frame, inputs, menu, page, run_names, session
 
 
-def draw() -> None:
+def draw(view: str) -> None:
+    battery, *others = _pickers()
     with st.sidebar:
-        for picker in _pickers():
+        with st.container(key="battery", gap="xxsmall"):
+            _picker(*battery)
+            st.page_link(menu.script("new"), label=menu.title("new"), icon=":material/add:")
+        menu.draw(view, has_pattern=page.has_pattern_page())
+        for picker in others:
             _picker(*picker)
 
 

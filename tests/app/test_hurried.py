@@ -131,7 +131,7 @@ def test_what_is_typed_ahead_on_the_questions_page_lands_where_it_was_meant(app,
 
 
 def test_creating_and_saving_happen_once_however_often_they_are_clicked(app, workspace):
-    app.open()
+    app.open("thresholds")
     app.type("0.55\n", into="intent_confidence, exact value")
     app.settle()
     app.type("60\n", into="intent_confidence, exact value")

@@ -14,6 +14,7 @@ from batteries.patterns.sift.plan import ONE_LEVEL, spec_of
 from batteries.store import versions
 from batteries.workflows.adding import add_battery
 from batteries.workflows.samples import install_sample
+from tests.support.browser import ENTRY_OF_TAB
 from tests.support.exported import loaded
 from tests.support.patterned import start
 from tests.support.sifting import called, comparable, result_of, sample, serve_sample, unanswered
@@ -89,9 +90,9 @@ def test_a_level_by_itself_opens_on_every_page(level, app, workspace):
     app.open()
     app.go("Thresholds")
     app.sees(f"{len(part)} {part.noun}s")
-    titles = [text.splitlines()[-1] for text in app.page.get_by_test_id("stSidebarNavLink").all_inner_texts()]
-    assert {"Pattern", "Labels", "Export"} < set(titles)
-    for title in titles:
+    titles = [text.splitlines()[-1] for text in app.page.locator(".st-key-menu a").all_inner_texts()]
+    assert {"Pattern", "Labels", "Ship"} < set(titles)
+    for title in [*(title for title in titles if title != "Ship"), *ENTRY_OF_TAB]:
         app.go(title)
         errors = app.main.locator("[data-testid=stAlertContentError], [data-testid=stException]").all_inner_texts()
         # The preview of a request says why there is none.

@@ -31,7 +31,7 @@ def expect_counts(app, tally):
 
 
 def test_counts_follow_a_drag_before_it_is_released(app):
-    page = app.open()
+    page = app.open("thresholds")
     app.sees("scripted")
     unseal(app)
     expect_counts(app, sample_study().tallies["route"])
@@ -65,7 +65,7 @@ def test_counts_follow_a_drag_before_it_is_released(app):
 
 
 def test_a_slider_notices_what_was_added_elsewhere_but_keeps_to_its_own_records(app):
-    page = app.open()
+    page = app.open("thresholds")
     records = page.get_by_test_id("stSidebar").get_by_role("combobox", name="Records")
     mine = records.input_value()
     workspace = Workspace.at(app.folder / "workspace.duckdb")
@@ -80,9 +80,9 @@ def test_a_slider_notices_what_was_added_elsewhere_but_keeps_to_its_own_records(
 
 
 def test_the_keyboard_starts_each_page_at_its_title(app):
-    page = app.open()
+    page = app.open("thresholds")
     expect(page.get_by_role("heading", name="Thresholds")).to_be_focused()
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Rules").press("Enter")
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Rules").press("Enter")
     expect(page.get_by_role("heading", name="Rules", level=1)).to_be_focused()
 
 

@@ -133,7 +133,7 @@ def test_the_whole_job(app, standin, request, tmp_path, files, backend):
     moved = Study.of(set_thresholds(study.battery, {name: 0.8}), study.run)
     app.sees(f"{name} 0.85 → 0.8)")
     assert len(standin.bodies) == asked
-    app.restart()
+    app.restart("thresholds")
     expect(page.get_by_role("slider", name=name)).to_have_value("0.8")
     expect_counts(app, moved.tallies["route"])
 

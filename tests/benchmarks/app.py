@@ -91,7 +91,7 @@ def seconds_after_click(app, target):
 
 
 def visit(app, title):
-    return seconds_after_click(app, app.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True))
+    return seconds_after_click(app, app.link_to(title))
 
 
 def peak_megabytes(app):
@@ -134,7 +134,7 @@ def at_size(browser, folder, size):
     with opened(browser, folder) as app:
         app.start()
         started = time.perf_counter()
-        page = app.open()
+        page = app.open("thresholds")
         slider = page.get_by_role("slider", name=SLIDER)
         slider.wait_for()
         taken["first page"] = time.perf_counter() - started

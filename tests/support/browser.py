@@ -24,6 +24,14 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).parents[2]
+#: The pages that have no entry of their own name in the menu.
+ENTRY_OF_TAB = {
+    "Mistakes": "Results",
+    "Compare": "Results",
+    "Tune and certify": "Thresholds",
+    "Share": "Ship",
+    "Export": "Ship",
+}
 
 
 def chromium_path():
@@ -110,9 +118,23 @@ class Tab:
     def main(self):
         return self.page.get_by_test_id("stMain")
 
+    def link_to(self, title):
+        """Give the link to a page. If that is a tab, its entry of the menu is opened first."""
+        sidebar, entry = self.page.get_by_test_id("stSidebar"), ENTRY_OF_TAB.get(title)
+        in_menu = sidebar.get_by_role("link").get_by_text(entry or title, exact=True)
+        tab = self.page.locator(".st-key-tabs").get_by_text(title, exact=True)
+        if tab.count():
+            return tab
+        if entry is None or title == "Share":
+            return in_menu
+        in_menu.click()
+        tab.wait_for()
+        self.settle()
+        return tab
+
     def go(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
-        expect(self.page.locator("h1")).to_have_text(title)
+        self.link_to(title).click()
+        expect(self.page.locator("h1")).to_have_text("Battery Designer" if title == "Home" else title)
         self.settle()
 
     def button(self, name, within=None):
