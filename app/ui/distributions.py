@@ -9,7 +9,7 @@ import streamlit as st
 from batteries.analysis.distribution import Distribution, distribution, marks
 from batteries.base.arrays import Rows
 from batteries.charts.answers import distribution_chart, distribution_words, shown_bars
-from batteries.design.policy import Answer
+from batteries.design.policy import Answer, Sum, find
 from batteries.design.questions import Noul, answer_names
 from batteries.engine.describe import operand_words
 from batteries.engine.evaluate import outcome_names
@@ -18,9 +18,9 @@ from ui import chart, record_list
 from ui.text import plain
 
 
-def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, height: int = 280) -> bool:
+def draw(study: Study, operands: Sequence[Answer | Sum], *, key: str, per_row: int, height: int = 280) -> bool:
     """Draw the charts, and tell whether a bar is chosen. If one is, its records are listed below them."""
-    chosen: dict[str, tuple[Answer, str, Distribution, int]] = {}
+    chosen: dict[str, tuple[Answer | Sum, str, Distribution, int]] = {}
     with st.grid(per_row, min_column_width=260):
         for operand in operands:
             spread = study.remember(("distribution", operand), partial(distribution, study, operand))
@@ -40,7 +40,7 @@ def draw(study: Study, operands: Sequence[Answer], *, key: str, per_row: int, he
     if order:
         operand, title, spread, bar = chosen[order[-1]]
         st.subheader(plain(f"{title}: {spread.bar_name(bar)}"), anchor=False)
-        listing(study, operand.question, spread.rows(bar), key=f"{key}:bar")
+        listing(study, next(find(Answer, operand)).question, spread.rows(bar), key=f"{key}:bar")
     return bool(order)
 
 

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from batteries.base.arrays import Codes, Floats, Rows
-from batteries.design.policy import Answer, Compare, Constant, Decision, Field, ThresholdRef, find
+from batteries.design.policy import Answer, Compare, Constant, Decision, Field, Sum, ThresholdRef, find
+from batteries.design.sums import bounds, measures
 from batteries.engine.evaluate import Inputs, Routed
 from batteries.engine.study import Study, Truth
 
@@ -32,14 +33,12 @@ class Scale:
 def scale_of(inputs: Inputs, threshold: str) -> Scale:
     """Make a slider's range, which covers whatever the threshold is compared with, in at most a thousand steps."""
     comparisons = tuple(inputs.battery.policy.comparisons_with(threshold))
-    ends = [0.0]
-    for answer in find(Answer, comparisons):
-        ends.append(len(inputs.battery.named_by(answer).names) - 1 if answer.measure == "position" else 1)
+    ends = [end for each in measures(comparisons) for end in bounds(each, inputs.battery.by_id)] or [0.0]
     for field in find(Field, comparisons):
         values = inputs.measure(field)
         ends += [np.nanmin(values, initial=0), np.nanmax(values, initial=0)]
-    low, high = min(ends), max(*ends, min(ends) + 1e-6) if any(ends) else 1
-    digits = 2 - math.floor(math.log10(high - low))
+    low, high = min(ends), max(*ends, min(ends) + max(1e-6, abs(min(ends)) * 1e-9)) if any(ends) else 1
+    digits = 2 - math.floor(math.log10(float(f"{high - low:.9g}")))
     return Scale(math.floor(round(low * 10**digits, 6)), math.ceil(round(high * 10**digits, 6)), digits)
 
 
@@ -109,13 +108,14 @@ class Curves:
 
 
 Side = Literal["left", "right"]
+Leaf = Answer | Sum | Field | ThresholdRef | Constant
 
 
-def _opposite(comparison: Compare, own: ThresholdRef) -> list[tuple[Answer | Field | ThresholdRef | Constant, Side]]:
+def _opposite(comparison: Compare, own: ThresholdRef) -> list[tuple[Leaf, Side]]:
     """List what a threshold is compared with, each with the side of it on which the result may flip."""
-    if comparison.right == own and comparison.op != "==" and isinstance(comparison.left, Answer | Field):
+    if comparison.right == own and comparison.op != "==" and isinstance(comparison.left, Answer | Sum | Field):
         return [(comparison.left, "right" if comparison.op in (">=", "<") else "left")]
-    leaves: list[Answer | Field | ThresholdRef | Constant] = [*find(Answer, comparison), *find(Field, comparison)]
+    leaves: list[Leaf] = [*measures(comparison), *find(Field, comparison)]
     leaves += [other for other in find(ThresholdRef, comparison) if other != own]
     for constant in find(Constant, comparison):
         listed = constant.value if isinstance(constant.value, tuple) else (constant.value,)

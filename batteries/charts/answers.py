@@ -28,14 +28,18 @@ def distribution_chart(
     """Chart how a question was answered, with a line at each threshold."""
     if _in_rows(distribution):
         return _row_chart(distribution, origin)
-    bars, width = distribution.counts.shape[1], distribution.top / BINS
-    x = np.arange(bars) if distribution.names else (np.arange(bars) + 0.5) * width
+    bottom, span = distribution.bottom, distribution.top - distribution.bottom
+    bars, width = distribution.counts.shape[1], span / BINS
+    x = np.arange(bars) if distribution.names else bottom + (np.arange(bars) + 0.5) * width
     traces = _traces(distribution, "y", x=x.tolist())
     totals = distribution.counts.sum(axis=0)
     ceiling = _ceiling(totals) if not distribution.names else None
     annotations: list[dict[str, Any]] = [
         _annotation(
-            f"↑{totals[bar]:,}", (bar + (bar < bars / 2)) * width, 1, xanchor="left" if bar < bars / 2 else "right"
+            f"↑{totals[bar]:,}",
+            bottom + (bar + (bar < bars / 2)) * width,
+            1,
+            xanchor="left" if bar < bars / 2 else "right",
         )
         for bar in np.flatnonzero(totals > (ceiling or np.inf))
     ]
@@ -43,13 +47,13 @@ def distribution_chart(
     for number, (name, value) in enumerate(thresholds.items()):
         line = {"dash": "dash", "color": NEUTRAL, "width": 2}
         lines.append({"type": "line", "x0": value, "x1": value, "yref": "paper", "y0": 0, "y1": 1, "line": line})
-        side = "right" if value > distribution.top / 2 else "left"
+        side = "right" if value > bottom + span / 2 else "left"
         annotations.append(_annotation(f"<b>{safe(name)} {value:g}</b>", value, 0.88 - 0.12 * number, xanchor=side))
     if distribution.names:
         axis = {"tickvals": x.tolist(), "ticktext": [safe(_tick(name)) for name in distribution.names]}
     else:
         axis = {
-            "range": [-0.01 * distribution.top, 1.01 * distribution.top],
+            "range": [bottom - 0.01 * span, bottom + 1.01 * span],
             "unifiedhovertitle": {"text": "About %{x:.3~f}"},
         }
     return figure(

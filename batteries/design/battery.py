@@ -21,11 +21,13 @@ from batteries.design.policy import (
     Outcome,
     Policy,
     Rule,
+    Sum,
     find,
     rewrite,
 )
 from batteries.design.policy_checks import check_policy
 from batteries.design.questions import Choice, Noul, Option, Question, Score
+from batteries.design.sums import simplified
 
 
 class Origin(Value):
@@ -151,6 +153,8 @@ class Battery(Value):
                     return node.replace(id="")
                 case And(of=(only,)) | Or(of=(only,)) | Minimum(of=(only,)):
                     return only
+                case Sum():
+                    return simplified(node)
             return node
 
         def plain(option: Option) -> Option:

@@ -29,12 +29,16 @@ from batteries.design.policy import (
     Or,
     Outcome,
     Rule,
+    Sum,
     Threshold,
     ThresholdRef,
     find,
     gives_name,
 )
 from batteries.design.questions import Choice, Noul, Question, Score
+from batteries.design.sums import bounds
+
+_THRESHOLD_NAMES = {"minimum": "lowest", "sum": "sum_cutoff"}
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ def measure_instead(battery: Battery, place: Place, left: Operand, history: Iter
 
 
 def _alike(new: Operand, old: Operand) -> bool:
-    """Tell whether the rest of a comparison still makes sense: only the option, field or parts of a minimum differ."""
+    """Tell whether the rest of a comparison still makes sense: only the option, field, parts or terms differ."""
     if isinstance(new, Answer) and isinstance(old, Answer):
         return (new.question, new.measure) == (old.question, old.measure)
     return new == old or (new.kind == old.kind and not gives_name(new))
@@ -173,8 +177,8 @@ def drop_orphans(before: Battery, after: Battery) -> Battery:
 
 
 def _first_value(battery: Battery, left: Operand) -> float:
-    if isinstance(left, Answer) and left.measure == "position":
-        return (len(battery.named_by(left).names) - 1) / 2
+    if isinstance(left, Sum) or (isinstance(left, Answer) and left.measure == "position"):
+        return round(sum(bounds(left, battery.by_id)) / 2, 12)
     return 0.0 if isinstance(left, Field) else 0.5 if isinstance(left, Answer) and left.measure == "value" else 0.8
 
 
@@ -183,7 +187,7 @@ def new_threshold(battery: Battery, left: Operand) -> ThresholdRef:
     if isinstance(left, Answer):
         wanted = battery.by_id[left.question].key + ("_cutoff" if left.measure == "value" else f"_{left.measure}")
     else:
-        wanted = f"{left.path}_limit" if isinstance(left, Field) else "lowest" if isinstance(left, Minimum) else ""
+        wanted = f"{left.path}_limit" if isinstance(left, Field) else _THRESHOLD_NAMES.get(left.kind, "")
     wanted = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "_", wanted.lower())).rstrip("_") or "threshold"
     return ThresholdRef(name=unused_name(wanted, [name.lower() for name in battery.policy.values]))
 

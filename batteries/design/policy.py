@@ -75,8 +75,36 @@ class Minimum(Value):
     of: tuple["Operand", ...] = pydantic.Field(min_length=1)
 
 
+class Term(Value):
+    """`weight * of / divisor`, worked out in that order. Without `of`, it is a fixed number."""
+
+    weight: float = 1.0
+    of: Annotated["Answer | Sum", pydantic.Field(discriminator="kind")] | None = None
+    divisor: float = 1.0
+
+    @field_validator("divisor")
+    @classmethod
+    def _not_zero(cls, divisor: float) -> float:
+        if not divisor:
+            raise ValueError("A term of a sum cannot be divided by zero.")
+        return divisor
+
+
+class Sum(Value):
+    """A weighted sum of answers. Its terms are added from left to right, so every form of it rounds alike."""
+
+    kind: Literal["sum"] = "sum"
+    terms: tuple[Term, ...]
+
+    @model_validator(mode="after")
+    def _reads_an_answer(self) -> Self:
+        if not any(term.of for term in self.terms):
+            raise ValueError("A weighted sum needs at least one answer.")
+        return self
+
+
 Operand = Annotated[
-    Answer | Field | Earlier | ThresholdRef | Constant | Named | Minimum, pydantic.Field(discriminator="kind")
+    Answer | Field | Earlier | ThresholdRef | Constant | Named | Minimum | Sum, pydantic.Field(discriminator="kind")
 ]
 
 

@@ -18,15 +18,18 @@ from batteries.design.policy import (
     Operand,
     Policy,
     Shown,
+    Sum,
     ThresholdRef,
     find,
     gives_name,
     reading,
 )
 from batteries.design.questions import Noul, Question, Score
+from batteries.design.sums import bounds
 
 #: Counts are reported under these names beside the outcomes' own.
 RESERVED_OUTCOMES = ("undecided", "not applicable")
+_MAX_SUM = 1e12
 
 
 def parts(decision: Decision) -> Iterator[tuple[str, object]]:
@@ -83,6 +86,11 @@ class _Scope:
         for minimum in find(Minimum, part):
             if not all(map(_numeric, minimum.of)):
                 yield "a minimum is taken of numbers only"
+        for total in find(Sum, part):
+            if any(map(gives_name, find(Answer, total))):
+                yield "a weighted sum is taken of numbers only"
+            elif not all(abs(end) <= _MAX_SUM for end in bounds(total, self.questions)):
+                yield f"a weighted sum must stay within ±{_MAX_SUM:g}"
         for shown in find(Shown, part):
             if isinstance(shown.operand, Named | Constant) or (shown.spec and not _numeric(shown.operand)):
                 yield "a reason can show an answer, field, threshold or outcome, and can format only a number"
@@ -127,6 +135,8 @@ def _values(comparison: Compare) -> Iterator[str]:
         yield "what is measured goes on the left of a comparison"
     elif isinstance(right, Named) or gives_name(right):
         yield "a number cannot be compared with an option or outcome"
+    elif any(find(Sum, comparison)) and any(find(Field, comparison)):
+        yield "a weighted sum cannot be compared with a record's field"
     elif several != (op == "in") or right == Constant(value=()):
         yield "“in” takes a list of values, and other comparisons take one"
     elif reading(comparison) != "number" and not (isinstance(left, Field) and op in ("==", "in")):

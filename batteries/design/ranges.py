@@ -4,11 +4,12 @@ They are checked where a person types one. A battery that holds another value is
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
-from batteries.design.policy import Answer, Compare, Constant, Minimum, Operand, ThresholdRef, gives_name
+from batteries.design.policy import Answer, Compare, Constant, Minimum, Operand, Sum, ThresholdRef, gives_name
+from batteries.design.sums import bounds
 
 Range = tuple[float, float]
 
@@ -17,7 +18,12 @@ UNBOUNDED: Range = (-math.inf, math.inf)
 
 def threshold_range(battery: Battery, name: str) -> Range:
     """Return the lowest and highest value of whatever a threshold is compared with: 0 and 1 for a probability."""
-    ranges = [_range_of_answers(battery, comparison) for comparison in battery.policy.comparisons_with(name)]
+    return range_of(battery, battery.policy.comparisons_with(name))
+
+
+def range_of(battery: Battery, comparisons: Iterable[Compare]) -> Range:
+    """Return the lowest and highest value that any of some comparisons measures."""
+    ranges = [_range_of_answers(battery, comparison) for comparison in comparisons]
     return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else UNBOUNDED
 
 
@@ -44,10 +50,11 @@ def _range_of_answers(battery: Battery, comparison: Compare) -> Range:
     sides = (comparison.left, comparison.right)
     measured: list[Operand] = [part for side in sides for part in _parts(side)]
     measured = [part for part in measured if not isinstance(part, ThresholdRef | Constant)]
-    answers = [part for part in measured if isinstance(part, Answer) and not gives_name(part)]
+    answers = [part for part in measured if isinstance(part, Answer | Sum) and not gives_name(part)]
     if not answers or len(answers) < len(measured):
         return UNBOUNDED
-    return 0.0, max(len(battery.named_by(each).names) - 1.0 if each.measure == "position" else 1.0 for each in answers)
+    ends = [end for each in answers for end in bounds(each, battery.by_id)]
+    return round(min(ends), 12), round(max(ends), 12)  # weights of 0.7, 0.2 and 0.1 add up to a little under 1
 
 
 def _parts(operand: Operand) -> list[Operand]:

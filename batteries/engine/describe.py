@@ -26,11 +26,13 @@ from batteries.design.policy import (
     Operand,
     Reason,
     Shown,
+    Sum,
     ThresholdRef,
     find,
     gives_name,
     reading,
 )
+from batteries.design.sums import measures, spelled
 from batteries.engine.evaluate import NOT_APPLICABLE, UNDECIDED, Inputs, Routed, outcome_names
 
 COMPARATOR_WORDS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "is", "in": "is one of"}
@@ -66,6 +68,8 @@ def operand_words(battery: Battery, operand: Operand, *, values: bool = True) ->
             return f"{operand.name} ({number_words(battery.policy.values[operand.name])})" if values else operand.name
         case Minimum():
             return f"the lowest of ({', '.join(operand_words(battery, part, values=values) for part in operand.of)})"
+        case Sum():
+            return " ".join(spelled(operand, lambda answer: operand_words(battery, answer), number_words, "×÷"))
         case Constant():
             items = operand.value if isinstance(operand.value, tuple) else (operand.value,)
             return ", ".join(number_words(item) if isinstance(item, float) else f"“{as_text(item)}”" for item in items)
@@ -166,8 +170,11 @@ def explain(inputs: Inputs, decision_id: str, row: int, thresholds: Mapping[str,
         return read_number(value) if operand in numeric else value  # as exported code receives it
 
     def check(name: str, condition: Condition) -> Check:
-        read = dict.fromkeys((*find(Answer, condition), *find(Field, condition), *find(Earlier, condition)))
-        seen = [f"{operand_words(battery, o)} = {_value_words(show(o))}" for o in read]  # type: ignore[arg-type]
+        read: dict[Operand, None] = {}
+        for kind in (Answer, Field, Earlier):
+            read |= dict.fromkeys(find(kind, condition))
+        read |= dict.fromkeys(each for each in measures(condition) if isinstance(each, Sum))
+        seen = [f"{operand_words(battery, o)} = {_value_words(show(o))}" for o in read]
         holds = bool(np.all(record.holds(condition, thresholds, routed)))
         return Check(name, condition_words(battery, condition, values=False), holds, seen)
 

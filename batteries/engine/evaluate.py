@@ -30,6 +30,7 @@ from batteries.design.policy import (
     Operand,
     Or,
     Reading,
+    Sum,
     ThresholdRef,
     find,
     reading,
@@ -151,7 +152,7 @@ class Inputs:
     def operand(self, operand: Operand, how: Reading, setting: Thresholds, routed: Mapping[str, Routed]) -> Any:
         """Give an operand's value for each record, or one value if it is the same for all."""
         match operand:
-            case Answer() | Field():
+            case Answer() | Field() | Sum():
                 return self.measure(operand, how)
             case ThresholdRef():
                 return np.asarray(setting[operand.name], np.float64)
@@ -163,11 +164,14 @@ class Inputs:
                 return reduce(np.minimum, (self.operand(part, how, setting, routed) for part in operand.of))
         raise AssertionError("names are resolved by their comparison")
 
-    def measure(self, operand: Answer | Field, how: Reading = "number") -> Any:
+    def measure(self, operand: Answer | Field | Sum, how: Reading = "number") -> Any:
         """Give one number for each record: an option as its position, a text as a code that equal texts share."""
         if (operand, how) not in self._measures:
             if isinstance(operand, Answer):
                 measured = self._answer(operand)
+            elif isinstance(operand, Sum):
+                terms = (t.weight * (self.measure(t.of) if t.of else 1) / t.divisor for t in operand.terms)
+                measured = reduce(operator.add, terms)
             else:
                 convert = {"number": read_number, "truth": as_truth}.get(how, lambda v: self._constant(as_text(v)))
                 measured = self.records.column(operand.path).numbers(convert)
@@ -199,7 +203,7 @@ class Subset(Inputs):
     def lacking(self, decision: Decision) -> Mask:
         return self._whole.lacking(decision)[self._rows]
 
-    def measure(self, operand: Answer | Field, how: Reading = "number") -> Any:
+    def measure(self, operand: Answer | Field | Sum, how: Reading = "number") -> Any:
         if (operand, how) not in self._measures:
             self._measures[operand, how] = self._whole.measure(operand, how)[self._rows]
         return self._measures[operand, how]

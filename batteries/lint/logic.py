@@ -21,10 +21,12 @@ from batteries.design.policy import (
     Named,
     Not,
     Operand,
+    Sum,
     ThresholdRef,
     gives_name,
     reading,
 )
+from batteries.design.sums import bounds
 
 #: The search gives up after this many steps, and takes the conditions to be possible.
 _MAX_STEPS = 2_000
@@ -130,11 +132,9 @@ class Formulas:
     def _values(self, operand: Operand) -> list[float]:
         """Choose one value from each stretch within which no comparison changes."""
         low, high = -math.inf, math.inf
-        if isinstance(operand, Answer):
+        if isinstance(operand, Answer | Sum):
             # Rounded probabilities can add up to a little over 1.
-            low, high = 0, 1.05 if operand.measure == "at_least" else 1
-            if operand.measure == "position":
-                high = len(self._battery.named_by(operand).names) - 1
+            low, high = bounds(operand, self._battery.by_id, at_least=1.05)
         boundaries = sorted({low, high, *(boundary for boundary in self._boundaries[operand] if low < boundary < high)})
         return [*boundaries, *(math.nextafter(boundary, following) for boundary, following in pairwise(boundaries))]
 

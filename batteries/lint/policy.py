@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from batteries.design.battery import Battery
-from batteries.design.policy import Answer, Compare, Decision, Policy, ThresholdRef, find
+from batteries.design.policy import Answer, Compare, Decision, Operand, Policy, Sum, ThresholdRef, find
 from batteries.design.questions import Noul
 from batteries.lint.finding import Finding
 from batteries.lint.logic import Formulas, possible, variables
@@ -73,12 +73,13 @@ def _threshold_caveat(conditions: object) -> str:
     return " at the present thresholds" if any(find(ThresholdRef, conditions)) else ""
 
 
+def _varies(operand: Operand) -> bool:
+    return isinstance(operand, Sum) or (isinstance(operand, Answer) and operand.measure in ("value", "position"))
+
+
 def _exact_comparisons(decision: Decision) -> Iterator[Finding]:
     for position, rule in enumerate(decision.rules):
-        if any(
-            each.op in ("==", "in") and isinstance(each.left, Answer) and each.left.measure in ("value", "position")
-            for each in find(Compare, rule.when)
-        ):
-            message = "It tests a probability or a Score's position for one exact number, and answers vary a little."
+        if any(each.op in ("==", "in") and _varies(each.left) for each in find(Compare, rule.when)):
+            message = "It tests a probability, position or sum for one exact number, and answers vary a little."
             fix = "Compare with ≥ or <, or test the Score's rung."
             yield Finding("exact-number", message, fix, decision=decision.id, rule=position)

@@ -12,8 +12,9 @@ from batteries.base.arrays import Floats
 from batteries.base.ids import unused_name
 from batteries.base.values import Value
 from batteries.design.battery import Battery
-from batteries.design.policy import Answer, Compare, Constant, Field, ThresholdRef, find, reading, rewrite
+from batteries.design.policy import Answer, Compare, Constant, Field, Sum, ThresholdRef, find, reading, rewrite
 from batteries.design.questions import Score
+from batteries.design.sums import measures
 from batteries.engine.describe import condition_words
 from batteries.engine.evaluate import Inputs
 
@@ -80,7 +81,7 @@ def stops_of(all_inputs: Sequence[Inputs]) -> dict[str, tuple[float, ...]]:
         for name in {each.name for each in find(ThresholdRef, tuple(comparisons_of_fields(inputs.battery)))}:
             compared = tuple(policy.comparisons_with(name))
             if name not in stops:
-                operands: list[Answer | Field] = [*find(Field, compared), *find(Answer, compared)]
+                operands: list[Answer | Sum | Field] = [*find(Field, compared), *measures(compared)]
                 stops[name] = {stop for operand in operands for stop in _quantiles(inputs.measure(operand))}
             stops[name] |= {policy.values[name], policy.references[name]}
     return {name: tuple(sorted(values)) for name, values in sorted(stops.items())}

@@ -25,6 +25,8 @@ from batteries.design.policy import (
     Policy,
     Rule,
     Shown,
+    Sum,
+    Term,
     Threshold,
     ThresholdRef,
 )
@@ -113,6 +115,16 @@ class Scope:
         self.thresholds = [st.just(ThresholdRef(name=threshold.name)) for threshold in thresholds]
         self.measured = st.sampled_from(asked).flatmap(lambda question: measures(question, naming=False))
         self.constants = st.builds(Constant, value=levels)
+
+    def sums(self):
+        weights = st.sampled_from([1.0, -1.0, 0.7, 0.3, -0.1, 2.0, 0.0])
+
+        def of(parts):
+            term = st.builds(Term, weight=weights, of=parts, divisor=st.sampled_from([1.0, 1.0, 2.0, 3.0, -7.0]))
+            terms = st.tuples(term, st.lists(term | st.builds(Term, weight=weights), max_size=2))
+            return terms.flatmap(lambda t: st.permutations([t[0], *t[1]])).map(lambda t: Sum(terms=t))
+
+        return of(self.measured | of(self.measured))
 
     def naming(self, owner):
         return st.just(Earlier(decision=owner.id)) if isinstance(owner, Decision) else measures(owner, naming=True)

@@ -13,7 +13,7 @@ from batteries.base.ids import fingerprint
 from batteries.base.words import counted, listed
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
-from batteries.design.policy import Decision, Field, ThresholdRef, find
+from batteries.design.policy import Decision, Field, Sum, ThresholdRef, find
 from batteries.design.questions import Question
 from batteries.engine.study import EVIDENCE, Study
 from ui import buttons, certificate, fields, inputs, notices, page, session, tab
@@ -74,7 +74,8 @@ def point_out_unasked(study: Study, questions: Sequence[Question]) -> None:
 
 def sliders(battery: Battery, decision: Decision, **options: Any) -> None:
     """Draw the decision's thresholds on a probability or confidence. The Thresholds page has them all."""
-    others = {t.name for c in decision.comparisons if any(find(Field, c)) for t in find(ThresholdRef, c)}
+    on_other_scales = tuple(c for c in decision.comparisons if any(find(Field, c)) or any(find(Sum, c)))
+    others = {threshold.name for threshold in find(ThresholdRef, on_other_scales)}
     for name in dict.fromkeys(threshold.name for threshold in find(ThresholdRef, decision.conditions)):
         if name not in others and 0 <= (value := battery.policy.values[name]) <= 1:
             fields.field(

@@ -15,6 +15,7 @@ from batteries.design.policy import (
     Field,
     Named,
     Operand,
+    Sum,
     ThresholdRef,
     gives_name,
     reading,
@@ -23,7 +24,7 @@ from batteries.design.questions import Score
 from batteries.engine.describe import COMPARATOR_WORDS, OPPOSITE_WORDS, number_words, operand_words
 from batteries.workflows import editing
 from ui import fields, session
-from views.rules import operand
+from views.rules import operand, weighted_sum
 
 _ORDERED = (">=", ">", "<=", "<")
 _OPPOSITE: dict[str, Comparator] = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
@@ -85,7 +86,19 @@ class Editor:
         self._select(
             "What", names, operand.source_of(left), lambda b, key: self._put_left(b, sources[key][1]), width=160
         )
-        operand.details(self.battery, left, self._put_left, numbers=False, key=f"left:{self.key}", **self.options)
+        self._details("left", self._put_left)
+
+    def _details(self, side: str, put: operand.Put) -> None:
+        shown, key = getattr(self.comparison, side), f"{side}:{self.key}"
+
+        def change_sum(battery: Battery, change: Callable[[Sum], Sum]) -> Battery:
+            present = getattr(conditions.unwrapped(conditions.part_at(battery, self.place))[1], side)
+            return put(battery, change(present))
+
+        if isinstance(shown, Sum):
+            weighted_sum.draw(self.battery, shown, change_sum, key, self.options)
+        else:
+            operand.details(self.battery, shown, put, numbers=side == "right", key=key, **self.options)
 
     def _comparator(self) -> None:
         left, op, negated = self.comparison.left, self.comparison.op, self.negated
@@ -156,7 +169,7 @@ class Editor:
             key = f"threshold:{threshold.id}:{self.key}"
             operand.number_field("Threshold", threshold.value, set_value, key=key, **self.options)
         elif not isinstance(right, Constant):
-            operand.details(self.battery, right, self._put_right, numbers=True, key=f"right:{self.key}", **self.options)
+            self._details("right", self._put_right)
         elif isinstance(right.value, bool):
             self._select("Truth", {True: "true", False: "false"}, right.value, constant, width=100)
         elif isinstance(right.value, float):

@@ -15,12 +15,15 @@ from batteries.design.policy import (
     Decision,
     Earlier,
     Field,
+    Measure,
     Minimum,
     Operand,
+    Sum,
+    Term,
     ThresholdRef,
     gives_name,
 )
-from batteries.design.questions import Noul
+from batteries.design.questions import Noul, Question
 from batteries.engine.describe import operand_words
 from ui import fields, session
 
@@ -33,6 +36,7 @@ _MEASURE_NAMES = {
     "top_probability": "top probability",
 }
 _FIELD, _MINIMUM = "A record's field", "The lowest of…"
+_WEIGHED: dict[str, Measure] = {"noul": "value", "choice": "probability", "score": "position"}
 
 
 def sources(battery: Battery, decision: Decision, *, numbers: bool) -> dict[str, tuple[str, Operand]]:
@@ -46,7 +50,14 @@ def sources(battery: Battery, decision: Decision, *, numbers: bool) -> dict[str,
             found[f"earlier:{earlier.id}"] = f"Outcome of {earlier.name}", Earlier(decision=earlier.id)
     found["field"] = _FIELD, Field(path=next(iter(_known_fields()), "field"))
     found["minimum"] = _MINIMUM, Minimum(of=tuple(conditions.measured(q, "confidence") for q in battery.questions[:2]))
+    share = 1 / len(battery.questions[:2])
+    terms = (Term(weight=share, of=_weighed(question)) for question in battery.questions[:2])
+    found["sum"] = "A weighted sum", Sum(terms=tuple(terms))
     return found
+
+
+def _weighed(question: Question) -> Answer:
+    return conditions.measured(question, _WEIGHED[question.kind])
 
 
 def source_of(operand: Operand) -> str:
@@ -90,16 +101,22 @@ def details(battery: Battery, operand: Operand, put: Put, *, numbers: bool, **op
         _minimum(battery, operand, put, options)
 
 
-def _minimum(battery: Battery, minimum: Minimum, put: Put, options: dict[str, Any]) -> None:
-    candidates: list[Operand] = [*minimum.of, *(Field(path=path) for path in _known_fields())]
+def numeric_answers(battery: Battery) -> list[Answer]:
+    """List the numbers that can be measured of the answers, with a question's first twenty options."""
+    found = []
     for question in battery.questions:
         for measure in MEASURES[question.kind]:
             answer = conditions.measured(question, measure)
             if answer.option is not None:
-                candidates += [answer.replace(option=o) for o in list(members(battery, answer))[:20]]
+                found += [answer.replace(option=o) for o in list(members(battery, answer))[:20]]
             elif not gives_name(answer):
-                candidates.append(answer)
-    candidates += [ThresholdRef(name=name) for name in battery.policy.values]
+                found.append(answer)
+    return found
+
+
+def _minimum(battery: Battery, minimum: Minimum, put: Put, options: dict[str, Any]) -> None:
+    candidates: list[Operand] = [*minimum.of, *(Field(path=path) for path in _known_fields())]
+    candidates += [*numeric_answers(battery), *(ThresholdRef(name=name) for name in battery.policy.values)]
     by_words = {operand_words(battery, candidate, values=False): candidate for candidate in reversed(candidates)}
 
     def chosen(battery: Battery, words: list[str]) -> Battery:

@@ -7,7 +7,8 @@ import streamlit as st
 
 from batteries.base.arrays import Rows
 from batteries.base.words import counted
-from batteries.design.policy import Answer, Decision, find
+from batteries.design.policy import Decision
+from batteries.design.sums import measures
 from batteries.engine.describe import rule_names
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
@@ -23,7 +24,7 @@ def show(study: Study) -> None:
     sliders = st.container()
     policy = study.battery.policy
     gates = tuple(c for name in policy.thresholds_of(decision) for c in policy.comparisons_with(name))
-    gated = list(dict.fromkeys(find(Answer, gates)))[:MAX_CHARTS]
+    gated = list(dict.fromkeys(measures(gates)))[:MAX_CHARTS]
     with st.container():
         distributions.draw(study, gated, key="thresholds", per_row=2 if len(gated) in (1, 2, 4) else 3, height=210)
     with sliders:

@@ -8,7 +8,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from batteries.base.arrays import Floats, Mask, Rows
-from batteries.design.policy import Answer, Compare, Decision, Earlier, Field, Policy, ThresholdRef, find
+from batteries.design.policy import Answer, Compare, Decision, Earlier, Field, Policy, Sum, ThresholdRef, find
+from batteries.design.sums import measures
 from batteries.engine.evaluate import NOT_APPLICABLE, Routed, Subset
 from batteries.engine.study import Study, Truth
 
@@ -34,7 +35,7 @@ def measured(study: Study, comparison: Compare) -> tuple[list[Floats], str | Non
     for threshold, other in ((comparison.right, comparison.left), (comparison.left, comparison.right)):
         if isinstance(threshold, ThresholdRef) and not thresholds_in(other):
             return [np.broadcast_to(study.inputs.operand(other, "number", {}, {}), len(study))], threshold.name
-    operands: list[Answer | Field] = [*find(Answer, comparison), *find(Field, comparison)]
+    operands: list[Answer | Sum | Field] = [*measures(comparison), *find(Field, comparison)]
     return [study.inputs.measure(operand) for operand in operands], None
 
 

@@ -10,6 +10,7 @@ from batteries.base.arrays import Floats, Mask
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer, Compare, Decision, Field, find
+from batteries.design.ranges import range_of
 from batteries.engine.pattern import levels_of
 from batteries.engine.study import Study
 
@@ -84,21 +85,16 @@ def levels(sample: Sample, name: str) -> Floats:
     uses = [c for c in comparisons(study.battery.policy, sample.decision) if name in thresholds_in(c)]
     columns = [column[sample.rows] for comparison in uses for column in measured(study, comparison)[0]]
     seen = np.unique(np.concatenate([[], *columns]))
+    low, high = range_of(study.battery, uses)
+    per_unit = 100  # steps; more on a weighted sum whose whole range is narrow
+    while 0 < (high - low) * per_unit < 50:
+        per_unit *= 10
     # The nudge keeps 0.8099999999999999 with 0.81. Adding before dividing gives the double nearest to 0.845.
-    steps = seen * 100
-    above, below = (np.floor(steps + 0.5 + 1e-6) + 0.5) / 100, (np.ceil(steps - 0.5 - 1e-6) - 0.5) / 100
+    steps = seen * per_unit
+    above, below = (np.floor(steps + 0.5 + 1e-6) + 0.5) / per_unit, (np.ceil(steps - 0.5 - 1e-6) - 0.5) / per_unit
     found = np.union1d(above, below)
-    if ceiling := _ceiling(study, uses):
-        found = found[(found > 0) & (found < ceiling)]  # beyond these, a rule could never fire, or always would
+    found = found[(found > low) & (found < high)]  # beyond these, a rule could never fire, or always would
     if name in levels_of(study.battery)[0].raise_only():
         found = found[found > today]
     kept = np.linspace(0, len(found) - 1, min(len(found), _MAX_LEVELS)).round().astype(int)
     return np.union1d(found[kept], [today])
-
-
-def _ceiling(study: Study, uses: list[Compare]) -> float | None:
-    """Give the top of the scale that answers are on. A record's field has none."""
-    if list(find(Field, tuple(uses))):
-        return None
-    positions = (answer for answer in find(Answer, tuple(uses)) if answer.measure == "position")
-    return max((len(study.battery.named_by(answer).names) - 1 for answer in positions), default=1)

@@ -23,6 +23,7 @@ from batteries.design.policy import (
     Not,
     Or,
     Reason,
+    Sum,
     ThresholdRef,
     find,
 )
@@ -66,6 +67,8 @@ def translate(battery: Battery, decision: Decision) -> Translation:
                 result.review = result.review if gates else outcome.name
                 gates |= {question: max(least, gates.get(question, 0)) for question, least in gated.items()}
                 late |= bool(result.matches)
+            elif any(find(Sum, part)):
+                result.notes.append(f"{words} is left out: Siftline has no weighted sums.")
             elif not (question := _sole_question(battery, part)) or not (codes := _codes(battery, question, part)):
                 result.notes.append(f"{words} is left out: a Siftline rule tests one question's answer and no more.")
             else:

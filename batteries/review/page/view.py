@@ -21,12 +21,13 @@ from batteries.design.policy import (
     Not,
     Operand,
     Or,
+    Sum,
     ThresholdRef,
-    find,
     reading,
 )
 from batteries.design.policy import Reading as How
 from batteries.design.ranges import UNBOUNDED, threshold_range
+from batteries.design.sums import measures
 from batteries.engine.describe import condition_words, operand_words
 from batteries.engine.evaluate import outcome_names
 from batteries.review.experiment import Experiment
@@ -100,7 +101,7 @@ class _View:
 
     def operand(self, operand: Operand, how: How) -> list[Any]:
         match operand:
-            case Answer() | Field():
+            case Answer() | Field() | Sum():
                 return ["column", self.column(self.study.inputs.measure(operand, how))]
             case ThresholdRef():
                 return ["threshold", operand.name]
@@ -126,12 +127,13 @@ class _View:
     def charts(self) -> list[dict[str, Any]]:
         battery, charts = self.study.battery, []
         gates = tuple(c for name in battery.policy.values for c in battery.policy.comparisons_with(name))
-        for operand in list(dict.fromkeys(find(Answer, gates)))[:MAX_CHARTS]:
+        for operand in list(dict.fromkeys(measures(gates)))[:MAX_CHARTS]:
             spread = distribution(self.study, operand)
             charts.append(
                 {
                     "title": operand_words(battery, operand),
                     "thresholds": list(marks(battery.policy, operand)),
+                    "bottom": spread.bottom,
                     "top": spread.top,
                     "groups": spread.groups,
                     "counts": spread.counts.tolist(),

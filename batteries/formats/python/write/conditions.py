@@ -2,7 +2,8 @@
 
 operands    t.q.value, abs(2 * t.q.value - 1), t.q.confidence, t.q.position, t.q.probabilities["A"],
             probability_at_least(t.q, E.A), most_probable(t.q), max(t.q.probabilities.values()), min(a, b), a
-            parameter, a threshold's constant, and a literal, which stays a Constant.
+            parameter, a threshold's constant, and a literal, which stays a Constant. A weighted sum is a local
+            alias, such as 0.7 * t.q.position / 2 + 0.3 * (1 - t.r.value).
 comparisons .at(x), .certain(x) and .at_least(E.A) are `>=`; `is` is `==`; `!=`, `is not` and `not in` are Not of
             `==` and `in`; a bare `vip` is `== True`. Sides are never swapped, `not` is never folded away, and
             parentheses keep the nesting of `and` and `or`. An and, or or minimum of one part is that part.
@@ -30,12 +31,14 @@ from batteries.design.policy import (
     Reading,
     Reason,
     Shown,
+    Sum,
     ThresholdRef,
     find,
     gives_name,
     reading,
 )
 from batteries.design.questions import Choice
+from batteries.design.sums import simplified, spelled
 from batteries.formats.python.write.layout import Code, Group, around, call, escaped, literal, tuple_of
 from batteries.formats.python.write.names import Names, identifier
 
@@ -57,8 +60,8 @@ class Printer:
         self.fields: dict[tuple[str, Reading | None], str] = {}
         #: The variable for the outcome of each earlier decision, by its id.
         self.earlier: dict[str, str] = {}
-        #: Variables for expressions that Python 3.11 does not allow inside an f-string.
-        self.aliases: dict[str, str] = {}
+        #: Variables for sums, and for expressions that Python 3.11 does not allow inside an f-string.
+        self.aliases: dict[Code, str] = {}
         self.helpers: set[str] = set()
 
     def condition(self, condition: Condition) -> Code:
@@ -121,6 +124,11 @@ class Printer:
             case Minimum():
                 parts = [self.operand(part, how) for part in operand.of]
                 return call("min", parts) if len(parts) > 1 else parts[0]
+            case Sum():
+                if isinstance(total := simplified(operand), Answer):
+                    return self._measure(total)
+                terms = spelled(total, self._measure, lambda number: str(_constant(number)), "*/")
+                return self._alias(Group("", tuple(terms), "", " "), "weighted_sum")
             case Constant(value=tuple(values)):
                 return tuple_of(map(_constant, values))
             case Constant():
@@ -158,6 +166,11 @@ class Printer:
         self._taken.add(name)
         return name
 
+    def _alias(self, code: Code, wanted: str) -> str:
+        if code not in self.aliases:
+            self.aliases[code] = self._variable(wanted, "shown")
+        return self.aliases[code]
+
     def _field(self, path: str, how: Reading | None) -> str:
         if (path, how) not in self.fields:
             self.fields[path, how] = self._variable(path, how or "field")
@@ -185,9 +198,7 @@ class Printer:
                     )
             code = f"{self.operand(operand)}{'.name' if isinstance(operand, Answer) and gives_name(operand) else ''}"
         if re.search(r"[\\'#{}]", code):
-            if code not in self.aliases:
-                self.aliases[code] = self._variable("value", "shown")
-            code = self.aliases[code]
+            code = self._alias(code, "value")
         return "{" + code.replace('"', "'") + (f":{spec}" if spec else "") + "}"
 
 

@@ -83,7 +83,8 @@ def add_function(module: Module, decision: Decision) -> Printer:
         if how:
             module.use(f"require_{how}")
             start.append(f"{INDENT}{variable} = require_{how}({variable}, {literal(path)})")
-    start += [f"{INDENT}{variable} = {code}" for code, variable in printer.aliases.items()]
+    for code, variable in printer.aliases.items():
+        start += bare(f"{variable} = ", code, depth=1)
     module.add(
         [
             *lines(around("", head, f" -> {'tuple[str, str]' if with_reasons else 'str'}:")),

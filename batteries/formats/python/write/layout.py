@@ -15,11 +15,16 @@ class Group:
     opening: str
     items: tuple["Code", ...]
     closing: str
-    #: `and` or `or`. Without one, commas separate the items.
+    #: `and`, `or`, or a space if the items bring their own. Without one, commas separate the items.
     operator: str = ""
 
+    @property
+    def lead(self) -> str:
+        """What stands before each item but the first."""
+        return f"{self.operator} ".lstrip()
+
     def __str__(self) -> str:
-        separator = f" {self.operator} " if self.operator else ", "
+        separator = f" {self.lead}" if self.operator else ", "
         return f"{self.opening}{separator.join(map(str, self.items))}{self.closing}"
 
 
@@ -67,7 +72,7 @@ def lines(code: Code, depth: int = 0) -> list[str]:
     if code.operator:
         joined = f"{indent}{INDENT}{replace(code, opening='', closing='')}"
         first, *rest = code.items
-        items = [joined.lstrip()] if len(joined) <= WIDTH else [first, *(around(f"{code.operator} ", i) for i in rest)]
+        items = [joined.lstrip()] if len(joined) <= WIDTH else [first, *(around(code.lead, item) for item in rest)]
     elif len(code.items) == 1 and code.opening.endswith("(") and not code.opening.startswith(("def ", "async ")):
         items = list(code.items)
     else:

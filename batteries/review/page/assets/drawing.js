@@ -112,7 +112,7 @@ function countsOf(decision, counts, proposed, noun) {
   ];
 }
 
-function chart({ title, thresholds, top, groups, counts }, noun) {
+function chart({ title, thresholds, bottom, top, groups, counts }, noun) {
   const colours = ["#d9482b", "#3b82c4", "#8b95a5"];
   const [left, width, floor, height] = [10, 300, 104, 86];
   const totals = counts[0].map((_, bar) => sum(counts.map((group) => group[bar])));
@@ -125,10 +125,11 @@ function chart({ title, thresholds, top, groups, counts }, noun) {
       const box = { x: left + bar * step, y, width: step - 1, height: level(below) - y, fill: colours[at] };
       return shape("rect", box, shape("title", {}, `${groups[at]}: ${counted(group[bar], noun)}`));
     }));
-  const ticks = [0, 0.5, 1].map((at) => shape("text", { x: left + at * width, y: 118, "text-anchor": "middle" }, at * top));
+  const ticks = ["start", "middle", "end"].map((anchor, at) =>
+    shape("text", { x: left + (at * width) / 2, y: 118, "text-anchor": anchor }, +(bottom + (at * (top - bottom)) / 2).toPrecision(4)));
   const marks = shape("g", {});
   const quarter = (at) => number(sum(totals.slice(...[at, at + 1].map((end) => Math.round((end * totals.length) / 4)))));
-  const label = `${title}, from 0 to ${top}. ${capitalized(noun)}s in each quarter of that range: ${[0, 1, 2, 3].map(quarter).join("; ")}.`;
+  const label = `${title}, from ${bottom} to ${top}. ${capitalized(noun)}s in each quarter of that range: ${[0, 1, 2, 3].map(quarter).join("; ")}.`;
   const keys = groups.map((name, at) => element("span", {}, dot(colours[at]), `${name} ${number(sum(counts[at]))}`));
   const box = element("figure", {},
     element("figcaption", {}, title),
@@ -136,7 +137,7 @@ function chart({ title, thresholds, top, groups, counts }, noun) {
     element("p", { className: "legend" }, ...keys.filter((_, at) => sum(counts[at]))));
   function show(setting) {
     marks.replaceChildren(...thresholds.flatMap((name, at) => {
-      const share = Math.min(1, Math.max(0, setting.get(name) / top));
+      const share = Math.min(1, Math.max(0, (setting.get(name) - bottom) / (top - bottom)));
       const [x, anchor] = [left + share * width, share > 0.5 ? "end" : "start"];
       const place = { x: x + (share > 0.5 ? -4 : 4), y: 11 + 12 * at, "text-anchor": anchor };
       return [shape("line", { x1: x, x2: x, y1: 2, y2: floor }), shape("text", place, `${name} ${setting.get(name)}`)];
