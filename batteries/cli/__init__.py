@@ -23,6 +23,7 @@ _COMMANDS = {
     "lint": "point out weak wording and faults in the policy",
     "records": "print a file as record lines",
     "run": "ask a battery about records, and write a recording",
+    "capture": "record what a program asks and is answered, in any language",
     "report": "measure a battery on a recording",
     "compare": "compare two runs on the same records",
     "improve": "add typical labelled records to the wording as examples, if that is shown to help",
@@ -50,7 +51,7 @@ def script() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", newline="\n")  # a patch or a script must gain no carriage return
-    if sys.argv[1:2] != ["app"]:
+    if sys.argv[1:2] not in (["app"], ["capture"]):  # these last, and the command that is captured inherits all this
         # Nothing here multiplies large matrices or makes cycles; starting threads and seeking garbage only take time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every installed package
