@@ -11,7 +11,7 @@ from batteries.backends.endpoint import PATH, Endpoint
 from batteries.backends.faults import Fault, Kind
 
 
-def _trusting_the_system() -> ssl.SSLContext:
+def trusting_the_system() -> ssl.SSLContext:
     """Trust the authorities that the environment names, or else the system's, as the official SDK does."""
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return httpx.create_ssl_context()
@@ -26,7 +26,7 @@ class Connection:
         self.reached = False
         self._endpoint, self._url = endpoint, httpx.URL(endpoint.url + PATH)
         # Loading the certificates is slow, and plain HTTP needs none.
-        self._tls = _trusting_the_system() if endpoint.encrypted else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._tls = trusting_the_system() if endpoint.encrypted else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     async def __aenter__(self) -> None:
         # A client for each request in flight: one that is shared spends its time searching its pool of connections.

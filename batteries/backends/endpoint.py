@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -12,7 +13,7 @@ from batteries.data.answers import LIVE, Source
 from batteries.data.request import NEWEST_MODEL
 
 PATH = "/v1/systemone"
-_SHORTEST_SECRET = 6  # anything shorter is a placeholder, and hiding it would garble ordinary words
+SHORTEST_SECRET = 6  # anything shorter is a placeholder, and hiding it would garble ordinary words
 
 
 class Preset(NamedTuple):
@@ -58,6 +59,19 @@ def environment_key(url: str) -> str:
     return os.environ.get("TYPESAFE_API_KEY", "").strip() if url == environment_url() else ""
 
 
+def source_at(url: str, model: str = "") -> Source:
+    """Name the origin of an answer from a server."""
+    return Source(LIVE, model, "" if url == TYPESAFE else url)
+
+
+def redact(text: str, keys: Iterable[str]) -> str:
+    """Hide some keys in a text."""
+    for key in keys:
+        if len(key) >= SHORTEST_SECRET:
+            text = text.replace(key, "[key]")
+    return text
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """A server's address, and a key that is safe to send there."""
@@ -90,8 +104,8 @@ class Endpoint:
 
     def source(self, model: str = "") -> Source:
         """Name the origin of an answer from here."""
-        return Source(LIVE, model, "" if self.url == TYPESAFE else self.url)
+        return source_at(self.url, model)
 
     def redact(self, text: str) -> str:
         """Hide the key in a server's text, since some quote it back."""
-        return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text
+        return redact(text, [self.key])

@@ -10,6 +10,7 @@ SPEED = {
     "tune": ["--million"],
     "policy": [],
     "live": [],
+    "capture": [],
     "scripted": [],
     "records": [],
     "evidence": [],

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from ui import page
-from views.new import from_file, from_pattern, simple
+from views.new import from_capture, from_file, from_pattern, simple
 
 WAYS: dict[str, Callable[[], None]] = {
     "Your code or file": from_file.draw,
+    "A running program": from_capture.draw,
     "Your records": simple.from_records,
     "From nothing": simple.blank,
     "A pattern": from_pattern.draw,
