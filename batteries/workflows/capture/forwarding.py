@@ -13,7 +13,7 @@ from batteries.backends.endpoint import source_at
 from batteries.base.errors import BadInput
 from batteries.base.hosting import is_loopback
 from batteries.base.ids import new_id
-from batteries.workflows.capture.messages import Call, Response
+from batteries.workflows.capture.messages import MAX_HEADER, Call, Response
 
 LOOP = (
     "TYPESAFE_BASE_URL leads back to this capture. Unset it, or set it to the real endpoint, for `batteries capture`."
@@ -50,6 +50,7 @@ class Forwarder:
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             auto_decompress=False,
+            max_field_size=MAX_HEADER,
             proxy=self._proxy,
         )
 

@@ -20,6 +20,7 @@ from batteries.data.wire import decode
 
 #: Twice what the service takes.
 MAX_BODY = 2**26
+MAX_HEADER = 2**16
 #: Arrow's gzip also reads zlib's format, which HTTP calls deflate.
 _CODECS = {"gzip": "gzip", "deflate": "gzip", "zstd": "zstd", "br": "brotli"}
 _CREDENTIAL = re.compile("auth|cookie|secret|token$|(^|api.?|access.?|subscription.?)key$", re.IGNORECASE)

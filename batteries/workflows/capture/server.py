@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from batteries.base.hosting import is_loopback
-from batteries.workflows.capture.messages import MAX_BODY, Answerer, Call, Response
+from batteries.workflows.capture.messages import MAX_BODY, MAX_HEADER, Answerer, Call, Response
 from batteries.workflows.capture.recorder import Recorder
 
 #: Requests that are in flight at the end are paid for, so they get this long to come back.
@@ -62,6 +62,7 @@ async def serving(listener: socket.socket, answerer: Answerer, recorder: Recorde
         access_log=None,
         logger=quiet,
         auto_decompress=False,
+        max_field_size=MAX_HEADER,
         handler_cancellation=True,
         shutdown_timeout=_GRACE_SECONDS,
     )

@@ -66,7 +66,7 @@ def test_a_line_holds_the_request_and_its_answers_before_the_reply_arrives(captu
         None,
         Response(429, {"detail": "Slow down"}, {"retry-after-ms": 250}),
         Response(403, "<html>Blocked</html>"),
-        Response(307, "", {"location": "/elsewhere", "set-cookie": "visit=1"}),
+        Response(307, "", {"location": "/elsewhere", "set-cookie": f"visit={'1' * 20_000}"}),
         Response(200, "Sign in to the network"),
     ],
 )
