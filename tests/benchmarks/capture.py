@@ -14,6 +14,8 @@ from tests.benchmarks.live import BATTERY, IN_FLIGHT, LATENCY, in_own_process
 from tests.support.capturing import started
 from tests.support.standin import StandIn
 
+ROUNDS = 3
+
 
 def added_time(server, url, characters, size):
     """Ask directly and through the capture by turns, so that both meet the same load."""
@@ -43,16 +45,17 @@ def rate(server, url, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=3000)
+    parser.add_argument("--requests", type=int, default=1500)
     size = parser.parse_args().requests
     with StandIn() as server, tempfile.TemporaryDirectory() as folder:
         out, start = Path(folder) / "capture.jsonl", time.perf_counter()
         with started("--out", out, env=os.environ | {"TYPESAFE_BASE_URL": server.url}) as (_, url):
             print(f"Ready in {time.perf_counter() - start:.2f} s")
             for characters in (500, 20_000):
-                added_time(server, url, characters, size // 2)
-            direct, through = (rate(server, each, size) for each in (server.url, url))
-        assert out.read_bytes().count(b"\n") == size // 2 * 2 + size
+                added_time(server, url, characters, size)
+            rounds = [[rate(server, each, size) for each in (server.url, url)] for _ in range(ROUNDS)]
+        assert out.read_bytes().count(b"\n") == size * (2 + ROUNDS)
+    direct, through = map(median, zip(*rounds, strict=True))
     print(f"{IN_FLIGHT} in flight: {through:.0f} a second, {through / direct:.1%} of {direct:.0f} direct (target: 95%)")
 
 
