@@ -1,6 +1,7 @@
 """Batteries in the workspace: every saved edit is a new version, and none is ever changed."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -32,11 +33,11 @@ class Change:
 
 
 @lru_cache(maxsize=32)
-def _parse(body: str) -> Battery:
+def parse(body: str) -> Battery:
     return from_document(json.loads(body))
 
 
-def _body(battery: Battery) -> str:
+def dump(battery: Battery) -> str:
     """Write a battery's document, with the ids of rules and thresholds, which a file leaves out."""
     document, policy = to_document(battery), battery.policy
     for written, threshold in zip(document["policy"]["thresholds"], policy.thresholds, strict=True):
@@ -63,7 +64,7 @@ def load(workspace: Workspace, battery_id: str, version: int | None = None) -> S
     )
     if not found:
         raise BatteriesError("That battery is no longer in the workspace.")
-    return Saved(battery_id, found[0][0], _parse(found[0][1]))
+    return Saved(battery_id, found[0][0], parse(found[0][1]))
 
 
 def create(workspace: Workspace, battery: Battery, change: str = "Created") -> Saved:
@@ -99,7 +100,7 @@ def _follow_renames(workspace: Workspace, base: Saved, battery: Battery) -> None
 
 
 def _insert(workspace: Workspace, saved: Saved, change: str) -> Saved:
-    row = saved.id, saved.version, saved.battery.name, _body(saved.battery), change, now()
+    row = saved.id, saved.version, saved.battery.name, dump(saved.battery), change, now()
     workspace.execute("INSERT INTO battery_versions VALUES (?, ?, ?, ?, ?, ?)", *row)
     return saved
 
@@ -115,6 +116,16 @@ def settings(workspace: Workspace, battery_id: str) -> dict[str, dict[str, float
     return {name: json.loads(values) for name, values in workspace.rows(query, battery_id)}
 
 
-def save_setting(workspace: Workspace, saved: Saved, name: str) -> None:
-    values = to_json(saved.battery.policy.values)
-    workspace.execute("INSERT OR REPLACE INTO threshold_settings VALUES (?, ?, ?, ?)", saved.id, name, values, now())
+def save_setting(workspace: Workspace, saved: Saved, name: str, values: Mapping[str, float] | None = None) -> None:
+    """Keep some values of the thresholds under a name, by default the version's own."""
+    row = saved.id, name, to_json(saved.battery.policy.values if values is None else values), now()
+    workspace.execute("INSERT OR REPLACE INTO threshold_settings VALUES (?, ?, ?, ?)", *row)
+
+
+def delete_setting(workspace: Workspace, battery_id: str, name: str) -> None:
+    workspace.execute("DELETE FROM threshold_settings WHERE battery = ? AND name = ?", battery_id, name)
+
+
+def rename_setting(workspace: Workspace, battery_id: str, name: str, new_name: str) -> None:
+    query = "UPDATE threshold_settings SET name = ? WHERE battery = ? AND name = ?"
+    workspace.execute(query, new_name, battery_id, name)
