@@ -120,9 +120,9 @@ def forget_submitted() -> None:
         notices.refuse(_CHANGED)
 
 
-def _scope() -> tuple[str, str | None]:
+def _scope() -> tuple[object, ...]:
     now = session.current()
-    return now.saved.id, now.record_set.id if now.record_set else None
+    return now.saved.id, now.record_set and (now.record_set.id, now.record_set.size)
 
 
 def _subject(about: object) -> str:

@@ -179,8 +179,11 @@ class Certificate(Value):
         """Say what it means for a volume of records. One by the first method says nothing."""
         return self.outlook.sentences(self.limits.error, self.noun) if self.outlook else []
 
-    def lapsed(self, study: Study) -> list[str]:
-        """List why it does not hold; nothing if it stands. The study must have its sealed labels."""
+    def lapsed(self, study: Study, size: int | None = None) -> list[str]:
+        """List why it does not hold; nothing if it stands. The study must have its sealed labels.
+
+        `size` is the number of rows that the study had then, if more have been added.
+        """
         reasons = self.lapsed_by(study.battery)
         if not self.answered_by(study.run.sources):
             reasons += [f"The answers now come from {_named(study.run.sources)}, not from {_named([self.source])}."]
@@ -189,7 +192,7 @@ class Certificate(Value):
                 reasons += ["Some answers are for other wording."]
             # Labels are compared by position, which new options or outcomes would shift.
             same_rules = study.battery.rules_fingerprint == self.rules_fingerprint
-            if same_rules and labels_fingerprint(study) != self.labels_fingerprint:
+            if same_rules and labels_fingerprint(study, size) != self.labels_fingerprint:
                 reasons += ["The labels have changed."]
         return reasons
 
@@ -246,11 +249,11 @@ class Attempt:
         return self.result if isinstance(self.result, Certificate) else None
 
 
-def labels_fingerprint(study: Study) -> str:
+def labels_fingerprint(study: Study, size: int | None = None) -> str:
     """Fingerprint what the labels mean, which survives a new spelling, a new key or a reordered battery."""
 
     def digest(subject: Subject) -> str:
-        return hashlib.sha256(study.labels.codes[subject.id].astype("<i2").tobytes()).hexdigest()
+        return hashlib.sha256(study.labels.codes[subject.id][:size].astype("<i2").tobytes()).hexdigest()
 
     questions = sorted((question.fingerprint, digest(question)) for question in study.battery.questions)
     return fingerprint([questions, [digest(decision) for decision in study.battery.policy.decisions]])

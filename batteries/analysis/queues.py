@@ -10,7 +10,7 @@ from batteries.base.arrays import Mask, Rows
 from batteries.data import provenance
 from batteries.data.label_rows import LabelRows
 from batteries.data.labels import Labels
-from batteries.data.records import Records
+from batteries.data.records import CONTENT, Records
 from batteries.data.split import MIN_TO_SEAL, Hashes, held_out
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
@@ -26,6 +26,26 @@ def random_order(size: int) -> Rows:
     """Shuffle the records, the same way every time, so that those labelled so far are always a random sample."""
     # Unlike default_rng, RandomState promises the same shuffle in every version of NumPy.
     return np.random.RandomState(0).permutation(size).astype(np.intp)
+
+
+def sample_order(records: Records) -> Rows:
+    """Give the order of the random queue and of samples. It leaves out records that were picked to be added.
+
+    Other added records fall in at random among the first ones, whose order stays. So the queue catches up on them,
+    and what has been labelled is again a random sample of the whole set.
+    """
+
+    def merged() -> Rows:
+        added = provenance.where(records, lambda each: each.added_as)
+        if not added.any():
+            return random_order(len(records))
+        first, places = np.flatnonzero(~added), np.empty(len(records))
+        places[first[random_order(len(first))]] = (np.arange(len(first)) + 0.5) / max(len(first), 1)
+        places[added] = np.random.RandomState(1).random_sample(len(records) - len(first))
+        order = np.argsort(places)
+        return order[~provenance.outside_sample(records)[order]]
+
+    return records.memo(CONTENT).latest(sample_order, merged)
 
 
 def informative_order(study: Study, asked: Sequence[Subject], families: Hashes) -> Rows:

@@ -22,6 +22,8 @@ from batteries.design.battery import Battery
 #: A label came with its record, was drawn by the random queue, or was added because of what the record is.
 #: A "corrected" one was given or random, and was then changed with the model's answer in view.
 Chosen = Literal["given", "random", "picked", "corrected"]
+#: How records came to be labelled, or to be added: at random, with the model's answer hidden, or in any other way.
+How = Literal["random", "picked"]
 #: Stands for any wording and rules that have since been changed.
 EARLIER = "earlier"
 _HASHES_IN_A_LINE = 12
@@ -41,6 +43,8 @@ class Provenance(msgspec.Struct, frozen=True, omit_defaults=True):
     passed_over: bool = False
     #: The column, if its picked labels were drawn at random within one slice of that.
     within: str | None = msgspec.field(default=None, name="drawn_within")
+    #: How the record itself was chosen, if it joined its set later. A picked one is no part of the set's sample.
+    added_as: How | None = None
 
     def spent(self, under: str) -> bool:
         """Tell whether the labels were seen before the wording and rules became what they are."""
@@ -115,6 +119,11 @@ def sealed(records: Records) -> Mask:
     return where(records, lambda each: each.sealed)
 
 
+def outside_sample(records: Records) -> Mask:
+    """Find the records that were added because of what they are, and so say nothing of how frequent anything is."""
+    return where(records, lambda each: each.added_as == "picked")
+
+
 def labelled(records: Records) -> Mask:
     """Find the records with any label, sealed or not."""
     found = np.zeros(len(records), bool)
@@ -128,12 +137,16 @@ def chosen_as(records: Records, how: Chosen, column: str | None = None) -> Mask:
     return where(records, lambda each: each.chosen.get(column) == how if column else how in each.chosen.values())
 
 
-def first_seals(records: Records, families: Hashes) -> tuple[Mask, Mask]:
-    """Find the labelled records that have no provenance yet, and those of them that are sealed on being saved."""
+def first_seals(records: Records, families: Hashes, joined: int = 0) -> tuple[Mask, Mask]:
+    """Find the labelled records that have no provenance yet, and those of them that are sealed on being saved.
+
+    `joined` is the size of the set that they join. From there on it counts as it does for the random queue.
+    """
     has_label = labelled(records)
     fresh = has_label & where(records, lambda each: each.sealed is None and not (each.seen or each.chosen))
     in_view = families[has_label & ~fresh & ~sealed(records)]
-    return fresh, fresh & held_out(families) & ~np.isin(families, in_view) & (has_label.sum() >= MIN_TO_SEAL)
+    is_enough = joined + int(has_label.sum()) >= MIN_TO_SEAL
+    return fresh, fresh & held_out(families) & ~np.isin(families, in_view) & is_enough
 
 
 def learning_from(battery: Battery, records: Records) -> Battery:

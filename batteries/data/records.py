@@ -110,6 +110,12 @@ class Records(Memoized):
         ids, states, expect, meta, provenance = ([c[row] for row in chosen] for c in (self.ids, *self._json_columns))
         return Records(ids, states, expect, meta, provenance, self.fields)
 
+    def followed_by(self, more: "Records") -> "Records":
+        """Put other records after these."""
+        columns = zip((self.ids, *self._json_columns), (more.ids, *more._json_columns), strict=True)
+        ids, states, expect, meta, provenance = ([*first, *second] for first, second in columns)
+        return Records(ids, states, expect, meta, provenance, tuple(dict.fromkeys(self.fields + more.fields)))
+
     def with_labels(self, expect: list[str], provenance: list[str]) -> "Records":
         """Give the same records other labels, keeping the columns that were decoded from their states and meta."""
         return replace(self, expect=expect, provenance=provenance).sharing(self, CONTENT)

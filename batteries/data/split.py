@@ -1,6 +1,6 @@
 """The stable split of records into a sealed half and an open half, which keeps related records together."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -37,7 +37,27 @@ class Split:
     @classmethod
     def of(cls, records: Records, fields: Collection[str] = ()) -> "Split":
         """Group some records, by their whole states or only by the `fields` that are sent."""
-        twins = twins_of(records, fields)
+        return cls._of(records, twins_of(records, fields))
+
+    def joined_by(self, more: Records, own: Callable[[], Records]) -> "Split":
+        """Group records that join these. Each takes the family of its conversation or its copy, so no half moves.
+
+        `own` reads the records of this split, which only conversations call for.
+        """
+        size, twins = len(self.twins), np.concatenate([self.twins, twins_of(more)])
+        keys = [twins]
+        if _conversation_ids(more):
+            both = own().followed_by(more)
+            keys = [self._of(both, twins).families, *_conversation_ids(both)]
+        families = keys[0][size:].copy()
+        for key in keys:
+            kin = np.flatnonzero(np.isin(key[:size], key[size:]) & (key[:size] > 0))
+            known = dict(zip(key[kin].tolist(), self.families[kin].tolist(), strict=True))
+            families[:] = np.array(list(map(known.get, key[size:].tolist(), families.tolist())), np.uint64)
+        return Split(twins[size:], families)
+
+    @classmethod
+    def _of(cls, records: Records, twins: Hashes) -> "Split":
         talks = [ids for ids in _conversation_ids(records) if (ids != ids[:1]).any()]  # one for all leaves no halves
         if not talks:
             return cls(twins, twins)

@@ -16,7 +16,7 @@ def load(workspace: Workspace, battery_id: str, record_set: str) -> dict[str, Bi
     """Read what a set's labels mean for a battery."""
     query = "SELECT bindings FROM label_bindings WHERE battery = ? AND record_set = ?"
     found = workspace.rows(query, battery_id, record_set)
-    return _parse(found[0][0]) if found else {}
+    return parse(found[0][0]) if found else {}
 
 
 def save(workspace: Workspace, battery_id: str, record_set: str, bindings: Bindings) -> None:
@@ -43,7 +43,7 @@ def refresh(workspace: Workspace, battery_id: str, battery: Battery) -> None:
         "SELECT id, label_values, bindings FROM label_bindings JOIN record_sets ON id = record_set WHERE battery = ?"
     )
     for record_set, typed, known in workspace.rows(query, battery_id):
-        bindings = bind(battery, json.loads(typed), _parse(known))
+        bindings = bind(battery, json.loads(typed), parse(known))
         if dump(bindings) != known:
             save(workspace, battery_id, record_set, bindings)
     _follow_design(workspace, battery_id, design(battery))
@@ -63,5 +63,6 @@ def dump(bindings: Bindings) -> str:
     return to_json({subject: binding.model_dump() for subject, binding in bindings.items()})
 
 
-def _parse(text: str) -> dict[str, Binding]:
+def parse(text: str) -> dict[str, Binding]:
+    """Read bindings from JSON."""
     return {subject: Binding.parse(binding) for subject, binding in json.loads(text).items()}

@@ -1,8 +1,11 @@
-"""One record's labels in the workspace, and the log of edits by which each can be taken back."""
+"""Records' labels in the workspace, and the log of edits by which each can be taken back."""
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
+import pyarrow as pa
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
@@ -43,41 +46,48 @@ class Logged(NamedTuple):
     labels: list[str]
 
 
-def read(workspace: Workspace, record_set: str, row: int) -> StoredRecord:
-    """Read one record."""
-    found = workspace.rows(
-        "SELECT id, state, expect, meta, sealed, seen, chosen, passed_over, drawn_within, twin, family "
-        "FROM records WHERE record_set = ? AND row = ?",
-        record_set,
-        row,
+def read(workspace: Workspace, record_set: str, rows: Collection[int]) -> dict[int, StoredRecord]:
+    """Read some records, by row."""
+    query = (
+        "SELECT row, id, state, expect, meta, twin, family, sealed, seen, chosen, passed_over, drawn_within, added_as "
+        "FROM records WHERE record_set = ? AND row IN (FROM wanted)"
     )
-    if not found:
+    with workspace.table("wanted", {"row": np.fromiter(rows, np.int64)}):
+        read = workspace.rows(query, record_set)
+    found = {}
+    for row, name, state, expect, meta, twin, family, sealed, seen, chosen, *rest in read:
+        record = Record(name, *map(msgspec.json.decode, (state, expect, meta)))
+        found[row] = StoredRecord(record, Provenance(sealed, seen, chosen or {}, *rest), twin, family)
+    if len(found) < len(set(rows)):
         raise BadInput("That record is no longer in the workspace.")
-    name, *parts, sealed, seen, chosen, passed_over, within, twin, family = found[0]
-    record = Record(name, *map(msgspec.json.decode, parts))
-    return StoredRecord(record, Provenance(sealed, seen, chosen or {}, passed_over, within), twin, family)
+    return found
 
 
-def put(workspace: Workspace, record_set: str, row: int, record: Record, known: Provenance, revision: int) -> None:
-    """Replace a record's labels and their provenance."""
-    workspace.execute(
-        "UPDATE records SET expect = ?, sealed = ?, seen = ?, chosen = ?::JSON::MAP(TEXT, TEXT), drawn_within = ?, "
-        "revised = ? WHERE record_set = ? AND row = ?",
-        to_json(record.expect),
-        known.sealed,
-        known.seen,
-        to_json(known.chosen) if known.chosen else None,
-        known.within,
-        revision,
-        record_set,
-        row,
-    )
+def put(workspace: Workspace, record_set: str, changed: Mapping[int, StoredRecord], revision: int) -> None:
+    """Replace the labels of some rows, and their provenance."""
+    known = [each.provenance for each in changed.values()]
+    columns = {
+        "row": pa.array(changed, pa.int64()),
+        "expect": pa.array([to_json(each.record.expect) for each in changed.values()], pa.large_string()),
+        "sealed": pa.array([each.sealed for each in known], pa.bool_()),
+        "seen": pa.array([each.seen for each in known], pa.string()),
+        "chosen": pa.array([each.chosen or None for each in known], pa.map_(pa.string(), pa.string())),
+        "drawn_within": pa.array([each.within for each in known], pa.string()),
+    }
+    assignments = ", ".join(f"{name} = changed.{name}" for name in columns if name != "row")
+    with workspace.writing(), workspace.table("changed", columns):
+        workspace.execute(
+            f"UPDATE records SET {assignments}, revised = ? FROM changed "
+            "WHERE record_set = ? AND records.row = changed.row",
+            *(revision, record_set),
+        )
 
 
-def log(workspace: Workspace, record_set: str, edit: str, revision: int, replaced: Replaced) -> None:
+def log(workspace: Workspace, record_set: str, edit: str, revision: int, replaced: Sequence[Replaced]) -> None:
     """Keep what an edit replaced."""
-    statement = "INSERT INTO label_edits VALUES (?, ?, ?, false, ?, ?, ?, ?, ?, ?)"
-    workspace.execute(statement, record_set, edit, revision, *replaced)
+    names = ("row", "name", "item", "label", "chosen", "sealed")
+    columns = dict(zip(names, zip(*replaced, strict=True), strict=True))
+    workspace.append("label_edits", columns, record_set=record_set, edit=edit, revision=revision, undone=False)
 
 
 def was_made(workspace: Workspace, record_set: str, edit: str) -> bool:
@@ -100,20 +110,22 @@ def withdraw(workspace: Workspace, record_set: str, edit: str) -> list[Replaced]
     A label that a later edit changed again is not among them: that edit now stands in this one's place.
     """
     standing = "record_set = $1 AND edit = $2 AND NOT undone"
-    later = (
-        "record_set = $1 AND NOT undone AND revision > $2 AND row = $3 AND name = $4 AND item IS NOT DISTINCT FROM $5"
-    )
-    query = f"SELECT revision, row, name, item, label, chosen, sealed FROM label_edits WHERE {standing}"
-    to_restore = []
+    with_successors = f"""
+        SELECT own.row, own.name, own.item, own.label, own.chosen, own.sealed, min(later.revision) AS successor
+        FROM (FROM label_edits WHERE {standing}) AS own
+        LEFT JOIN (FROM label_edits WHERE record_set = $1 AND NOT undone) AS later ON later.revision > own.revision
+            AND later.row = own.row AND later.name = own.name AND later.item IS NOT DISTINCT FROM own.item
+        GROUP BY ALL
+    """
+    hand_on = f"""
+        UPDATE label_edits AS later SET label = own.label, chosen = own.chosen FROM ({with_successors}) AS own
+        WHERE later.record_set = $1 AND later.revision = own.successor
+            AND later.row = own.row AND later.name = own.name AND later.item IS NOT DISTINCT FROM own.item
+    """
     with workspace.writing():
-        for revision, *found in workspace.rows(query, record_set, edit):
-            replaced = Replaced(*found)
-            place = record_set, revision, replaced.row, replaced.column, replaced.item
-            [(successor,)] = workspace.rows(f"SELECT min(revision) FROM label_edits WHERE {later}", *place)
-            if successor is None:
-                to_restore.append(replaced)
-            else:
-                statement = f"UPDATE label_edits SET label = $6, chosen = $7 WHERE {later} AND revision = $8"
-                workspace.execute(statement, *place, replaced.label, replaced.chosen, successor)
+        found = workspace.rows(with_successors, record_set, edit)
+        to_restore = [Replaced(*replaced) for *replaced, successor in found if successor is None]
+        if len(to_restore) < len(found):
+            workspace.execute(hand_on, record_set, edit)
         workspace.execute(f"UPDATE label_edits SET undone = true WHERE {standing}", record_set, edit)
     return to_restore

@@ -1,6 +1,7 @@
 """Keeping provenance true as labels are unsealed, batteries change, and the same records are saved again."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from batteries.store.workspace import Workspace
 
 _LABELLED = "expect != '{}'"
 _PICKED = "coalesce(list_contains(map_values(chosen), 'picked'), false)"
-_KIN = "(twin = $2::UBIGINT OR (record_set = $1 AND family = $3::UBIGINT))"
+# Of a set's records from the row $2 on: those with labels, and all other records of any set.
+_NEW = f"record_set = $1 AND row >= $2 AND {_LABELLED}"
+_OLD = "(record_set != $1 OR row < $2)"
+_SEEN_ALIKE = {"sealed": "false", "seen": "CASE WHEN seen != $3 THEN $4 ELSE $3 END"}
 # The lowest bit of a family is its side of the split, as in `split.held_out`.
 _RESEALABLE = f"family & 1 = 1 AND seen = $2 AND NOT {_PICKED}"
 
@@ -36,16 +40,30 @@ def rows_of_twins(workspace: Workspace, twins: Hashes) -> dict[str, Rows]:
         return {record_set: np.array(rows, np.intp) for record_set, rows in workspace.rows(query)}
 
 
-def pass_over(workspace: Workspace, record_set: str, rows: Rows) -> None:
-    """Mark those of some records that have no label as left out by the random queue."""
-    where = f"record_set = $1 AND NOT {_LABELLED} AND row IN (SELECT row FROM wanted)"
+def pass_over(workspace: Workspace, record_set: str, rows: Rows | Sequence[int]) -> list[int]:
+    """Mark those of some records that have no label as left out by the random queue. Gives the newly marked rows."""
+    where = f"record_set = $1 AND NOT {_LABELLED} AND NOT passed_over AND row IN (SELECT row FROM wanted)"
     with workspace.writing(), workspace.table("wanted", {"row": np.asarray(rows, np.int64)}):
-        _update(workspace, {"passed_over": "true"}, where, record_set)
+        marked = [row for (row,) in workspace.rows(f"SELECT row FROM records WHERE {where}", record_set)]
+        if marked:
+            _update(workspace, {"passed_over": "true"}, where, record_set)
+    return marked
 
 
-def mark_displaced(workspace: Workspace, record_set: str, row: int) -> None:
-    """Mark a labelled record as passed over, so that a certificate counts its mistakes even if it is not tested."""
-    _update(workspace, {"passed_over": "true"}, "record_set = $1 AND row = $2", record_set, row)
+def stop_passing_over(workspace: Workspace, record_set: str, rows: Sequence[int]) -> None:
+    """Take back what `pass_over` marked."""
+    _set_passed_over(workspace, record_set, rows, "false")
+
+
+def mark_displaced(workspace: Workspace, record_set: str, rows: Sequence[int]) -> None:
+    """Mark labelled records as passed over, so that a certificate counts their mistakes even if they are not tested."""
+    _set_passed_over(workspace, record_set, rows, "true")
+
+
+def _set_passed_over(workspace: Workspace, record_set: str, rows: Sequence[int], value: str) -> None:
+    if rows:
+        with workspace.writing(), workspace.table("wanted", {"row": np.asarray(rows, np.int64)}):
+            _update(workspace, {"passed_over": value}, "record_set = $1 AND row IN (FROM wanted)", record_set)
 
 
 def see_unsealed(workspace: Workspace, record_set: str, design: str) -> None:
@@ -59,20 +77,32 @@ def spend(workspace: Workspace, design: str) -> None:
     _update(workspace, {"sealed": "false", "seen": "$2"}, "seen = $1", design, EARLIER)
 
 
-def seen_among_kin(workspace: Workspace, record_set: str, twin: int, family: int) -> set[str]:
-    """List the designs under which labels of a record's family, or of its copies in other sets, have been seen."""
-    query = f"SELECT DISTINCT seen FROM records WHERE {_KIN} AND seen IS NOT NULL"
-    return {seen for (seen,) in workspace.rows(query, record_set, twin, family)}
+def among_kin(
+    workspace: Workspace, record_set: str, twins: Sequence[int], families: Sequence[int]
+) -> list[set[str | None]]:
+    """Tell, for each of some records, what has become of the labels of its family, and of its copies in any set.
 
-
-def has_sealed_kin(workspace: Workspace, record_set: str, twin: int, family: int) -> bool:
-    """Tell whether labels of a record's family, or of its copies in other sets, are sealed."""
-    return bool(workspace.rows(f"SELECT 1 FROM records WHERE {_KIN} AND sealed LIMIT 1", record_set, twin, family))
+    A set has the designs under which any were seen, and None if any are sealed.
+    """
+    found: dict[str, dict[int, set[str | None]]] = {"twin": defaultdict(set), "family": defaultdict(set)}
+    with workspace.table("wanted", {"twin": np.array(twins, np.uint64), "family": np.array(families, np.uint64)}):
+        query = (
+            "SELECT DISTINCT twin, CASE WHEN record_set = $1 THEN family END, seen FROM records "
+            "WHERE (sealed OR seen IS NOT NULL) AND (twin IN (SELECT twin FROM wanted) "
+            "OR (record_set = $1 AND family IN (SELECT family FROM wanted)))"
+        )
+        for twin, family, seen in workspace.rows(query, record_set):
+            found["twin"][twin].add(seen)
+            found["family"][family].add(seen)
+    return [found["twin"][twin] | found["family"][family] for twin, family in zip(twins, families, strict=True)]
 
 
 def has_spent_picks(workspace: Workspace, record_set: str, design: str) -> bool:
-    """Tell whether a set has picked labels that were seen under another design."""
-    query = f"SELECT 1 FROM records WHERE record_set = ? AND chosen IS NOT NULL AND seen != ? AND {_PICKED} LIMIT 1"
+    """Tell whether a set has picked labels in its sample that were seen under another design."""
+    query = (
+        "SELECT 1 FROM records WHERE record_set = ? AND chosen IS NOT NULL AND seen != ? "
+        f"AND added_as IS DISTINCT FROM 'picked' AND {_PICKED} LIMIT 1"
+    )
     return bool(workspace.rows(query, record_set, design))
 
 
@@ -97,27 +127,43 @@ def reseal(workspace: Workspace, record_set: str, design: str) -> None:
     _update(workspace, {"sealed": "true", "seen": "NULL"}, where, record_set, design)
 
 
-def inherit(workspace: Workspace, record_set: str) -> None:
-    """Give a new set what is known of its records' copies, so that saving them again hides nothing seen or picked."""
-    own = f"record_set = $1 AND {_LABELLED}"
+def inherit(workspace: Workspace, record_set: str, first_row: int) -> None:
+    """Give new records what is known of their copies, so that saving them again hides nothing seen or picked.
+
+    They are those of a set from one row on. A copy in that same set is another arrival, and was chosen apart.
+    """
+    place = record_set, first_row
+    chosen_as = "CASE WHEN record_set != $1 THEN to_json(chosen)::TEXT END"
     query = (
-        "SELECT seen, to_json(chosen)::TEXT, list(DISTINCT twin) FROM records WHERE record_set != $1 "
-        f"AND (seen IS NOT NULL OR {_PICKED}) AND twin IN (SELECT twin FROM records WHERE {own}) GROUP BY ALL"
+        f"SELECT seen, {chosen_as}, list(DISTINCT twin) FROM records WHERE {_OLD} "
+        f"AND (seen IS NOT NULL OR {_PICKED}) AND twin IN (SELECT twin FROM records WHERE {_NEW}) GROUP BY ALL"
     )
-    with workspace.batches(query, record_set) as batches:
+    with workspace.batches(query, *place) as batches:
         found = batches.read_all()
-    copies = f"{own} AND twin IN (SELECT twin FROM wanted)"
-    kin = f"{own} AND family IN (SELECT family FROM records WHERE {copies})"
-    chosen_alike = {"chosen": "map_concat($2::JSON::MAP(TEXT, TEXT), coalesce(chosen, MAP {}))"}
-    seen_alike = {"sealed": "false", "seen": "CASE WHEN seen != $2 THEN $3 ELSE $2 END"}
+    copies = f"{_NEW} AND twin IN (SELECT twin FROM wanted)"
+    kin = f"{_NEW} AND family IN (SELECT family FROM records WHERE {copies})"
+    chosen_alike = {"chosen": "map_concat($3::JSON::MAP(TEXT, TEXT), coalesce(chosen, MAP {}))"}
     for seen, chosen, twins in zip(*found.columns, strict=True):
         with workspace.table("wanted", {"twin": twins.values}):
             if chosen.is_valid:
-                _update(workspace, chosen_alike, copies, record_set, chosen.as_py())
+                _update(workspace, chosen_alike, copies, *place, chosen.as_py())
             if seen.is_valid:
-                _update(workspace, seen_alike, kin, record_set, seen.as_py(), EARLIER)
-    passed_over = "record_set = $1 AND twin IN (SELECT twin FROM records WHERE record_set != $1 AND passed_over)"
-    _update(workspace, {"passed_over": "true"}, passed_over, record_set)
+                _update(workspace, _SEEN_ALIKE, kin, *place, seen.as_py(), EARLIER)
+    passed_over = "twin IN (SELECT twin FROM records WHERE record_set != $1 AND passed_over)"
+    _update(workspace, {"passed_over": "true"}, f"record_set = $1 AND row >= $2 AND {passed_over}", *place)
+
+
+def seal_with_kin(workspace: Workspace, record_set: str, first_row: int) -> None:
+    """Open added records' labels if their family's have been seen, and seal those that would give sealed ones away."""
+    place = record_set, first_row
+    earlier = "FROM records WHERE record_set = $1 AND row < $2"
+    families = f"SELECT family FROM records WHERE {_NEW}"
+    query = f"SELECT DISTINCT seen {earlier} AND seen IS NOT NULL AND family IN ({families})"
+    for (seen,) in workspace.rows(query, *place):
+        kin = f"{_NEW} AND family IN (SELECT family {earlier} AND seen = $3)"
+        _update(workspace, _SEEN_ALIKE, kin, *place, seen, EARLIER)
+    sealed_kin = f"family IN (SELECT family {earlier} AND sealed) OR twin IN (SELECT twin FROM records WHERE sealed)"
+    _update(workspace, {"sealed": "true"}, f"{_NEW} AND seen IS NULL AND ({sealed_kin})", *place)
 
 
 def _open(workspace: Workspace, record_set: str, design: str, which: str) -> None:

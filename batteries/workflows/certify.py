@@ -308,9 +308,8 @@ def _again(trial: Trial, stored: Stored, *, sealing_half: bool) -> Attempt:
     result = stored.certificate or stored.shortfall
     assert result
     if isinstance(result, Certificate):
-        decided = int(np.count_nonzero(supply.decided))
-        automated = int(study.route(result.thresholds, until=decision.id)[decision.id].automated.sum())
-        evidence = result.evidence.replace(decided=decided, undecided=len(study) - decided, automated=automated)
+        automated = study.route(result.thresholds, until=decision.id)[decision.id].automated
+        evidence = result.evidence.replace(**supply.coverage(study, automated))
         result = result.replace(evidence=evidence, labels_fingerprint=labels_fingerprint(study))
         if study.battery.model not in (result.named_model, result.model):
             result = result.replace(named_model=study.battery.model)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from batteries.analysis.queues import random_order
+from batteries.analysis.queues import sample_order
 from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.data import provenance
@@ -39,8 +39,9 @@ class Scope:
         """
         if self == ALL:
             return None
-        order = random_order(len(records))
+        order = sample_order(records)
         if self.labelled:
+            order = np.append(order, np.flatnonzero(provenance.outside_sample(records)))
             order = order[provenance.labelled(records)[order]]
             if not len(order):
                 raise BadInput("No record has a label. Label some first, or run a sample.")

@@ -1,6 +1,7 @@
 """Which certificates and labels stand, and what an edit would cost them."""
 
 import zlib
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -46,14 +47,16 @@ def pack_labelled(study: Study) -> bytes:
 def lapsed(stored: Stored, study: Study, record_set: str) -> list[str]:
     """List why an attempt's certificate does not hold for a study with its sealed labels; nothing if it stands.
 
-    Labels that were added since leave it standing. Those that were changed or removed do not.
+    Records and labels that were added since leave it standing. Those that were changed or removed do not.
     """
     certificate = stored.certificate
     assert certificate
-    reasons = certificate.lapsed(_as_labelled_then(study, stored.labelled))
+    reasons = min((certificate.lapsed(*then) for then in _as_labelled_then(study, stored.labelled)), key=len)
+    if record_set and stored.record_set == record_set:
+        return reasons
     # Release 0.2.0 noted no set, and knew one by the rows of the decision's level.
     known_by = records_fingerprint(study), fingerprint(study.run.records.states[: certificates.FIRST_RECORDS])
-    if stored.records not in known_by or (reasons and stored.record_set not in ("", record_set)):
+    if stored.records not in known_by or (reasons and stored.record_set):
         return [ANOTHER_SET, *certificate.lapsed_by(study.battery)]
     return reasons
 
@@ -70,11 +73,14 @@ def _codes(study: Study) -> dict[str, Codes]:
     return {subject.id: study.labels.codes[subject.id] for subject in in_order}
 
 
-def _as_labelled_then(study: Study, packed: bytes) -> Study:
-    codes = _codes(study)
-    size, bits = len(codes) * len(study), np.frombuffer(zlib.decompress(packed) if packed else b"", np.uint8)
-    if len(bits) != -(-size // 8):
-        return study
-    masks = np.unpackbits(bits, count=size).astype(bool).reshape(len(codes), -1)
-    then = {name: np.where(mask, found, np.int16(-1)) for (name, found), mask in zip(codes.items(), masks, strict=True)}
-    return study.with_labels(Labels(then, study.labels.bindings))
+def _as_labelled_then(study: Study, packed: bytes) -> Iterator[tuple[Study, int]]:
+    """Give the study with only the labels that it had, for each size that it may have had: bits come in eights."""
+    codes, bits = _codes(study), np.frombuffer(zlib.decompress(packed) if packed else b"", np.uint8)
+    sizes = range(min(8 * len(bits) // len(codes), len(study)), max(8 * len(bits) - 8, 0) // len(codes), -1)
+    if not sizes:  # release 0.2.0 did not note its labels
+        yield study, int(np.count_nonzero(provenance.where(study.run.records, lambda each: not each.added_as)))
+    for size in sizes:
+        masks = np.zeros((len(codes), len(study)), bool)
+        masks[:, :size] = np.unpackbits(bits, count=len(codes) * size).reshape(len(codes), -1)
+        then = {name: np.where(mask, codes[name], np.int16(-1)) for name, mask in zip(codes, masks, strict=True)}
+        yield study.with_labels(Labels(then, study.labels.bindings)), size

@@ -82,9 +82,10 @@ class StudyLoader:
         """Give a set's records with every label, sealed or not."""
         return self._revision(record_set).records
 
-    def families(self, record_set: str) -> Hashes:
+    def families(self, record_set: RecordSet) -> Hashes:
         """Give each record's family, which decides its side of the split."""
-        return self.cache("families", record_set, lambda: record_sets.families(self.workspace, record_set))
+        key = record_set.id, record_set.size
+        return self.cache("families", key, lambda: record_sets.families(self.workspace, record_set.id))
 
     def run(self, info: RunInfo, record_set: RecordSet) -> Run:
         """Give a run, with its records' present labels."""
@@ -102,7 +103,7 @@ class StudyLoader:
         """
         battery, revision = saved.battery, self._revision(record_set)
         run, (labels_key, labels) = self._run(info, revision), self._labels(saved, revision)
-        run_key = info.id, info.revision
+        run_key = info.id, info.revision, len(revision.records)
         # This one holds what is computed from the answers alone.
         base = self.cache("unlabelled", (battery.design_json, run_key), lambda: Study(battery, run, Labels({}, {})))
         both = self.cache("study", (labels_key, run_key), lambda: Studies.of(base.with_labels(labels, run)))
@@ -125,12 +126,12 @@ class StudyLoader:
         with newest.lock:
             _, number, records = newest.revision
             if number < record_set.revision:
-                records = record_sets.catch_up(self.workspace, record_set.id, records, number)
+                records = record_sets.catch_up(self.workspace, record_set, records, number)
                 newest.revision = _Revision(record_set.id, record_set.revision, records)
             return newest.revision
 
     def _run(self, info: RunInfo, revision: _Revision) -> Run:
-        key = info.id, info.revision
+        key = info.id, info.revision, len(revision.records)
         answers = self.cache("answers", key, lambda: runs.load(self.workspace, info, revision.records))
         return self.cache("run", (key, revision.key), lambda: replace(answers, records=revision.records))
 

@@ -43,7 +43,7 @@ def main():
             with timed("write one label"):
                 labelling.label(workspace, saved, record_set.id, [labelling.Edit(row, spam.id, "true")], "random")
             with timed("  catch up, match and count"):
-                records = record_sets.catch_up(workspace, record_set.id, records, record_set.revision)
+                records = record_sets.catch_up(workspace, record_set, records, record_set.revision)
                 record_set = record_sets.listing(workspace)[record_set.id]
                 match_labels(battery, records)
                 queues.Progress.of(battery, records)

@@ -15,6 +15,7 @@ from batteries.design.questions import Choice, Noul, Option
 from batteries.engine.requests import requests_for
 from batteries.engine.study import Study
 from batteries.formats.recording import write_recording
+from batteries.formats.records.table import Table
 from batteries.review.freeze import freeze
 from batteries.review.reply import Reply as Verdict
 from batteries.store import (
@@ -31,7 +32,7 @@ from batteries.store import (
 )
 from batteries.store.cache import Cache
 from batteries.store.journal import StoredJournal
-from batteries.workflows import labelling
+from batteries.workflows import growing, growth_plan, handing, labelling
 from batteries.workflows.certify import Goal, Place, certify_run
 from tests.support.builders import answer, compare, decision, policy
 
@@ -81,6 +82,10 @@ def fill(workspace, saved, mark, size=60):
         ties.save(workspace, "0123abcd", {"late": LATE.fingerprint})
         cache.note_version("jev-latest", "jev-1.14.0")
         labelling.label(workspace, saved, record_set.id, [labelling.Edit(0, LATE.id, "true")], "picked")
+        handing.hand_out(workspace, record_set.id, handing.random_queue(battery, records, study.labels), 5)
+        table = Table({"id": [f"{mark}-0"], "late": ["no"]})
+        plan = growth_plan.plan_labels(workspace, saved, record_set.id, table)
+        growing.save(workspace, saved, plan, f"{mark}.csv", labels_chosen="picked")
         certify_run(workspace, study, Goal(limits=Limits(error=0.3)), Place(saved.id, record_set.id))
         experiments.save(workspace, experiment, saved, record_set.id, run_id)
         experiments.set_replies(workspace, experiment.fingerprint, [verdict])

@@ -278,7 +278,7 @@ def test_catching_up_gives_what_loading_gives(workspace):
     assert "team" not in before.labels
     bench.label([3, 4], "picked", 1, TEAM)
     bench.unseal()
-    after = record_sets.catch_up(workspace, bench.id, before, revision)
+    after = record_sets.catch_up(workspace, record_sets.named(workspace, bench.id), before, revision)
     assert list(after) == list(bench.records)
     assert after.states is before.states
     assert np.flatnonzero(after.labels["team"].codes >= 0).tolist() == [3, 4]
@@ -352,7 +352,8 @@ def test_a_random_label_marks_the_skipped_records_that_the_queue_has_passed(work
     bench, order = Bench(workspace, mail(labelled=False)), queues.random_order(200)
     skipped = np.isin(np.arange(200), order[[0, 1, 3, 9]])
     bench.label([order[1]], "random")
-    labelling.label(workspace, bench.saved, bench.id, [Edit(int(order[4]), "spam", "true")], "random", skipped=skipped)
+    edits, skipping = [Edit(int(order[4]), "spam", "true")], labelling.Skipping(order, skipped)
+    labelling.label(workspace, bench.saved, bench.id, edits, "random", skipping=skipping)
     for records in (bench.records, Bench(workspace, mail(labelled=False)).records):
         assert set(np.flatnonzero(provenance.where(records, lambda each: each.passed_over))) == set(order[[0, 3]])
 

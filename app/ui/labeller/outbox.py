@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from batteries.base.arrays import Mask
 from batteries.base.errors import BatteriesError
 from batteries.store import versions
 from batteries.store.file import WorkspaceError
@@ -44,7 +43,7 @@ class _Outbox:
     #: The number of the last action that was.
     receipt: int = 0
     #: What the random queue leaves out, by battery and set.
-    skipped: dict[tuple[str, str], Mask | None] = field(default_factory=dict)
+    skipping: dict[tuple[str, str], labelling.Skipping | None] = field(default_factory=dict)
 
 
 def connection() -> dict[str, Any]:
@@ -52,9 +51,9 @@ def connection() -> dict[str, Any]:
     return {"queue": inputs.listen("labels", _receive), "receipt": tab.own(_Outbox).receipt}
 
 
-def set_skipped(battery_id: str, record_set: str, skipped: Mask | None) -> None:
+def set_skipping(battery_id: str, record_set: str, skipping: labelling.Skipping | None) -> None:
     """Say which records the random queue is leaving out, so that each of its labels can mark those it has passed."""
-    tab.own(_Outbox).skipped[battery_id, record_set] = skipped
+    tab.own(_Outbox).skipping[battery_id, record_set] = skipping
 
 
 def save_waiting() -> None:
@@ -87,7 +86,7 @@ def _apply(action: _Label | _Undo, outbox: _Outbox) -> None:
             edit_id=action.id,
             answer_shown=action.answer_shown,
             within=action.within,
-            skipped=outbox.skipped.get((action.battery, action.record_set)),
+            skipping=outbox.skipping.get((action.battery, action.record_set)),
         )
     except WorkspaceError:
         raise

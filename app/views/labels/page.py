@@ -95,10 +95,11 @@ def waiting(labeller: Labeller, study: Study | None, skipped: Mask | None) -> Ro
     """Give the queue's rows that still lack a label, in its order, less those of any `skipped` records."""
     queue = labeller.queue
     if study is None:
-        order = queues.random_order(len(queue.rows.records))
+        order = queues.sample_order(queue.rows.records)
         return queue.waiting(queue.rows.rows_of(order if skipped is None else order[~skipped[order]]))
     with st.container(), st.spinner("Finding the doubtful records…"):
-        return queue.waiting(queues.informative_order(study, queue.asked, data.loader().families(labeller.record_set)))
+        families = data.loader().families(session.current().record_sets[labeller.record_set])
+        return queue.waiting(queues.informative_order(study, queue.asked, families))
 
 
 def queue_table(labeller: Labeller, rows: Rows) -> None:
@@ -169,7 +170,8 @@ def main() -> None:
         elif name == RANDOM:
             narrowing = label_goal.draw()
             skipped, within = narrowing.skipped, narrowing.within
-            outbox.set_skipped(saved.id, record_set.id, None if within else skipped)
+            skipping = None if within or skipped is None else labelling.Skipping(queues.sample_order(records), skipped)
+            outbox.set_skipping(saved.id, record_set.id, skipping)
     queue = Queue(level, rows, asked, at_random=name == RANDOM and not within)
     answers = None if study is None else partial(component.answers, study)
     labeller = Labeller(saved.id, record_set.id, name, queue, answers, within, connection)

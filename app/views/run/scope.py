@@ -58,7 +58,7 @@ def records_at(records: Records, rows: Rows | None) -> Records:
     return records.memo().latest(records_at, lambda: records.take(rows), rows.tobytes())
 
 
-def identity(asked: Records) -> str | None:
+def identity(asked: Records) -> int | str:
     """Tell apart, in a cache's key, the parts of the tab's set that `records_at` gives."""
     record_set = session.current().record_set
-    return None if record_set and len(asked) == record_set.size else fingerprint(asked.ids)
+    return len(asked) if record_set and len(asked) == record_set.size else fingerprint(asked.ids)

@@ -27,7 +27,7 @@ _POOL, _MIN_MISTAKES = 20_000, 60
 class Supply:
     """The labels that could judge a decision. Masks are over the pool, unless they say otherwise."""
 
-    #: Over the study: the records with an outcome. No threshold changes which they are.
+    #: Over the study: the records with an outcome, less those outside the sample. No threshold changes them.
     decided: Mask
     pool: Pool
     labelled: Mask
@@ -50,7 +50,8 @@ class Supply:
     @classmethod
     def of(cls, study: Study, decision: Decision, size: int, by: str | None, earlier: Sequence[Look]) -> "Supply":
         records, truth = study.run.records, study.truth[decision.id]
-        decided, design = ~study.inputs.lacking(decision), provenance.design(study.battery)
+        decided = ~study.inputs.lacking(decision) & ~provenance.outside_sample(records)
+        design = provenance.design(study.battery)
         eligible = sealing.eligible(study, decision)
         # Labels drawn within one group are a random sample of that group.
         within = provenance.where(records, lambda each: by and each.within == by and not each.spent(design))
@@ -87,6 +88,12 @@ class Supply:
     def waiting(self) -> Mask:
         """The records that the random queue has yet to reach."""
         return ~self.labelled & ~self.passed_over
+
+    def coverage(self, study: Study, automated: Mask) -> dict[str, int]:
+        """Count the sample's records that are decided, undecided and automated, as `Evidence` names them."""
+        undecided = ~self.decided & traffic(study)
+        counted = {"decided": self.decided, "undecided": undecided, "automated": automated & self.decided}
+        return {name: _size(mask) for name, mask in counted.items()}
 
     def spread(self, chosen: Mask) -> Mask:
         """Turn a mask over the pool into one over the study."""
@@ -151,6 +158,11 @@ def split_labels(supply: Supply, free: int, groups: Rows, *, is_first: bool) -> 
         usable=supply.spread(others & supply.labelled & ~sealed),
         longest=longest,
     )
+
+
+def traffic(study: Study) -> Mask:
+    """Find the rows that stand for the records to come: those of the sample that were asked about."""
+    return ~provenance.outside_sample(study.run.records) & ~study.run.not_asked
 
 
 def pool_size(error: float) -> int:

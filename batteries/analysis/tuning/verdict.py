@@ -9,6 +9,7 @@ import numpy as np
 from batteries.analysis.certificate import METHOD, Certificate, Evidence, as_percent, labels_fingerprint
 from batteries.analysis.outlook import Outlook, Rates
 from batteries.analysis.tuning.counting import Counts
+from batteries.analysis.tuning.label_split import traffic
 from batteries.analysis.tuning.sequence import p_values, passed
 from batteries.analysis.tuning.trial import Trial
 from batteries.base.arrays import Floats
@@ -67,11 +68,9 @@ class Verdict:
         study, split = trial.study, trial.split
         battery, (source,) = study.battery, study.run.sources
         counts, found = _total(self.independent), _total(self.found)
-        decided = int(np.count_nonzero(trial.supply.decided))
+        automated = study.route(setting, until=trial.decision.id)[trial.decision.id].automated
         evidence = Evidence(
-            decided=decided,
-            undecided=len(study) - decided,
-            automated=int(study.route(setting, until=trial.decision.id)[trial.decision.id].automated.sum()),
+            **trial.supply.coverage(study, automated),
             tested=len(split.tested),
             scored=int(counts.scored[best]),
             wrong=int(counts.wrong[best]),
@@ -118,14 +117,15 @@ def _rates(trial: Trial, setting: Mapping[str, float]) -> Rates | None:
     """Estimate what a setting does to the traffic, from every row that the attempt used, copies included."""
     study, decision, used = trial.study, trial.decision, trial.split.used
     routed, truth = study.route(setting, until=decision.id)[decision.id], study.truth[decision.id]
-    automated, judged = routed.automated.mean(), routed.automated[used]
+    sample = traffic(study)
+    automated, judged = routed.automated[sample].mean(), routed.automated[used]
     if automated and not judged.any():
         return None
     for_a_person = np.array([*(not outcome.automatic for outcome in decision.outcomes), False, False])
     wrong, missed = truth.wrong(routed)[used], judged & for_a_person[truth.right[used]]
     return Rates(
         automated=automated,
-        by_hand=(~routed.automated & (routed.rule != NOT_APPLICABLE)).mean(),
+        by_hand=(~routed.automated & (routed.rule != NOT_APPLICABLE))[sample].mean(),
         wrong=automated * wrong.sum() / max(judged.sum(), 1),
         missed=automated * missed.sum() / max(judged.sum(), 1),
     )

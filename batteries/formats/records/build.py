@@ -79,7 +79,7 @@ def from_table(table: Table, roles: Roles, battery: Battery | None, options: Rea
         raise BadInput(f"Two columns label “{name}”. Choose one.")
     labels = {roles[name].subject or name: values for name, values in having("label").items()}
     for name, values in having(NOULS.kind).items():
-        labels = _noul_labels(name, values, hints, notes) | labels
+        labels = noul_labels(name, values, hints, notes) | labels
     notes += [
         f"The column “{name}” labels “{role.subject}”."
         for name, role in roles.items()
@@ -140,7 +140,7 @@ def from_lines(
     added = {find_subject(subject, hints): values(name) for name, subject in options.labels}
     for name in options.noul_lists or (lists if hints.nouls else ()):
         added = {
-            k: v for k, v in _noul_labels(name, values(name), hints, notes).items() if k not in records.labels
+            k: v for k, v in noul_labels(name, values(name), hints, notes).items() if k not in records.labels
         } | added
     if added:
         records = replace(
@@ -230,7 +230,7 @@ def _field_names(columns: Sequence[str], named: bool, fields: Sequence[str]) -> 
     return [field or next(others) for field in matched]
 
 
-def _noul_labels(name: str, values: Sequence[Any], hints: ColumnHints, notes: list[str]) -> dict[str, list[Any]]:
+def noul_labels(name: str, values: Sequence[Any], hints: ColumnHints, notes: list[str]) -> dict[str, list[Any]]:
     """Make labels from lists of the Nouls that hold. One that no list names gets none: nobody may have looked."""
     texts = [None if is_blank(value) else as_text(value) for value in values]
     items = {text: listed(text) for text in set(texts) if text is not None}

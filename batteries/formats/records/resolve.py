@@ -24,7 +24,7 @@ def resolve_labels(records: Records, battery: Battery | None, options: ReadOptio
             raise BadInput("Labels can only be given a meaning with a battery.")
         return records, []
     # With every meaning bound first, a pattern adds what only it can read.
-    bindings = bind(battery, typed_labels(records), _stated(battery, records, options), options.numbering)
+    bindings = bind(battery, typed_labels(records), stated_meanings(battery, records, options), options.numbering)
     labels = labels_of(battery, records, bindings)
     if ambiguous := next((label for label in labels.unmatched if label.ambiguous), None):
         raise Unclear(str(ambiguous), "numbering", "--score-numbers names, from-0 or from-1")
@@ -41,7 +41,8 @@ def resolve_labels(records: Records, battery: Battery | None, options: ReadOptio
     return records, notes
 
 
-def _stated(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:
+def stated_meanings(battery: Battery, records: Records, options: ReadOptions) -> dict[str, Binding]:
+    """Bind the labels whose meanings the user has stated."""
     known: dict[str, Binding] = {}
     for name, typed, meant in options.meanings:
         name = find_subject(name, ColumnHints(battery))

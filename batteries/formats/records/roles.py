@@ -104,14 +104,14 @@ def _clear_roles(table: Table, hints: ColumnHints, options: ReadOptions) -> dict
             roles[name] = META
         elif loose(name) == "id" or (headerless and name == unnamed(1) and _are_ids(values)):
             _offer(roles, name, ID)
-        elif _may_label(name) or headerless or _holds_lists(values):
-            _offer(roles, name, _role_by_values(name, values, hints))
+        elif may_label(name) or headerless or _holds_lists(values):
+            _offer(roles, name, role_by_values(name, values, hints))
     if STATE not in roles.values() and len(hints.fields) <= 1:
         roles |= dict.fromkeys(_only_state(table, _left(table, roles), hints), STATE)
     return roles
 
 
-def _may_label(name: str) -> bool:
+def may_label(name: str) -> bool:
     """Tell whether a name says that it holds labels, as `category` and `correct team` do, but not for what."""
     return names_label(name) or without_label_affix(name) != loose(name)
 
@@ -137,8 +137,8 @@ def _with_nested(table: Table, given: Roles, hints: ColumnHints) -> dict[str, Ro
             key, values = path[-1], table.columns[name]
             if subject := hints.subject(key):
                 _offer(roles, name, Role("label", subject))
-            elif _may_label(key):
-                _offer(roles, name, _role_by_values(key, values, hints))
+            elif may_label(key):
+                _offer(roles, name, role_by_values(key, values, hints))
             if subject or any(map(names_label, path[1:])):
                 roles.setdefault(name, LABEL)
         roles.setdefault(name, INSIDE)
@@ -191,7 +191,7 @@ def _holds_lists(values: Sequence[Any]) -> bool:
     return isinstance(next((value for value in values if value is not None), None), list)
 
 
-def _role_by_values(name: str, values: Sequence[Any], hints: ColumnHints) -> Role | None:
+def role_by_values(name: str, values: Sequence[Any], hints: ColumnHints) -> Role | None:
     """Give a label's role, if the values fit just one question or decision, or name the battery's Nouls."""
     texts = filled(values)
     if not hints.battery or not texts:
