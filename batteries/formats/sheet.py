@@ -9,11 +9,12 @@ from typing import Any
 from batteries.base.errors import BadInput
 from batteries.base.ids import unused_name
 from batteries.base.jsontext import as_text, to_json
+from batteries.base.values import Content
 from batteries.data.labels import Binding
 from batteries.data.records import Record
 from batteries.design.examples import prose_in
 from batteries.design.policy import Decision
-from batteries.design.questions import Content, Noul
+from batteries.design.questions import Noul
 from batteries.design.subjects import Subject, member_ids, subject_name
 
 LABELS_SHEET, OPTIONS_SHEET = "To label", "Options"

@@ -75,7 +75,7 @@ def save(
         if len(records):
             record_sets.extend(workspace, plan.record_set, records)
             seals.see_unsealed(workspace, record_set, provenance.design(saved.battery))
-        labels, batch = len(changes), plan.batch and plan.batch.id
+        labels, batch = len(changes), plan.batch.id if plan.batch else None
         chosen = records_chosen if len(records) and records_chosen else how
         addition = Addition(plan.id, record_set, name, size, len(records), labels, chosen, batch, now())
         additions.add(workspace, addition)

@@ -134,7 +134,7 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        return not (len(self.records) or self.to_write(self.batch and self.batch.chosen))
+        return not (len(self.records) or self.to_write(self.batch.chosen if self.batch else None))
 
     def counts(self) -> dict[str, int]:
         """Count what is new, changed and unmatched, under the names that the user sees."""
@@ -166,8 +166,8 @@ class Plan:
                 )
         if labels_chosen == "random" and self.skipped:
             found.append(
-                f"{counted(self.skipped, 'row')} of the batch had no usable label. Hard records must not drop out of the "
-                "sample, so until they are labelled, a certificate counts those that are automated as wrong."
+                f"{counted(self.skipped, 'row')} of the batch had no usable label. Hard records must not drop out of "
+                "the sample, so until they are labelled, a certificate counts those that are automated as wrong."
             )
         return found
 

@@ -59,6 +59,8 @@ def test_a_deleted_battery_leaves_its_records_and_the_cache(workspace):
         "record_sets",
         "records",
         "label_edits",
+        "additions",
+        "batches",
         "cache",
         "journal",
     }
