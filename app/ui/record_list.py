@@ -13,13 +13,12 @@ from batteries.base.jsontext import as_text
 from batteries.base.words import counted
 from batteries.data.records import Records
 from batteries.engine.study import Study
-from ui import record_view, session, tab
+from ui import record_view, session, sorting, tab
+from ui.sorting import MAX_WORDED, Cells
 from ui.table import choose
 from ui.text import shortened
 
 _PAGE = 50
-
-Cells = Mapping[str, Sequence[Any]]
 
 
 def gist(records: Records, row: int, length: int = 160) -> str:
@@ -50,18 +49,29 @@ def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells]
     records = study.run.records
 
     def cells(shown: Rows) -> Cells:
-        ids, gists = [records.ids[row] for row in shown], [gist(records, row, 300) for row in shown.tolist()]
+        ids, gists = (records.ids[row] for row in shown.tolist()), (gist(records, row, 300) for row in shown.tolist())
         return {"Id": ids, **(columns(shown) if columns else {}), study.noun.capitalize(): gists}
 
-    if (row := table(rows, cells, {}, noun=study.noun, key=key)) is not None:
+    if (
+        row := table(rows, cells, {}, noun=study.noun, key=key, about=card.get("subject"), max_sorted=None)
+    ) is not None:
         with st.container(border=True):
             record_view.draw(study, row, key=key, **card)
 
 
-def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int], *, noun: str, key: str) -> int | None:
-    """Draw a page of `rows`, for which alone `cells` is called, and give the row that is chosen, if any."""
-    listing = _kept_in_place(rows, key)
-    size, rows = len(rows), listing.rows
+def table(
+    rows: Rows,
+    cells: Callable[[Rows], Cells],
+    widths: Mapping[str, int],
+    *,
+    noun: str,
+    key: str,
+    about: object = None,
+    max_sorted: int | None = MAX_WORDED,
+) -> int | None:
+    """Draw a page of `rows`, and give the row that is chosen, if any. Only sorting calls `cells` for them all."""
+    listing, order, now = _kept_in_place(rows, key), sorting.of(key), session.current()
+    size, rows = len(rows), order.apply(listing.rows, cells, (about, now.run_info, now.level), max_sorted)
     if not len(rows):
         st.caption(f"No {noun}s.")
         return None
@@ -90,6 +100,7 @@ def table(rows: Rows, cells: Callable[[Rows], Cells], widths: Mapping[str, int],
             max_rows=9,
             whole_rows=True,
             widths=widths.values(),
+            sorting=order,
         )
     listing.opened.add(int(shown[cell[0] if cell else 0]))  # some pages show the first until another is chosen
     return int(shown[cell[0]]) if cell else None

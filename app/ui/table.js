@@ -12,13 +12,14 @@ function addCell(row, tag, text) {
   return cell;
 }
 
-function build({ headings, rows, alt, widths, shades }) {
+function build({ headings, rows, alt, widths, shades, sorting }) {
   const table = Object.assign(document.createElement("table"), { role: "grid", ariaLabel: alt });
   const head = table.createTHead().insertRow(), body = table.createTBody();
   const figures = headings.map((_, column) => column > 0 && rows.every((row) => FIGURE.test(row[column])));
   headings.forEach((text, column) => {
     const cell = addCell(head, "th", text);
     cell.classList.toggle("figure", figures[column]);
+    if (sorting?.heading === text) cell.ariaSort = sorting.descending ? "descending" : "ascending";
     if (widths.length) cell.style.width = `${(100 * widths[column]) / widths.reduce((a, b) => a + b)}%`;
   });
   rows.forEach((texts, row) => {
@@ -68,7 +69,18 @@ export default function ({ parentElement, data: { chosen, ...data }, setStateVal
     table.rows[0].cells[sorted.cellIndex]?.setAttribute("aria-sort", sorted.ariaSort);
   }
 
+  // Sorting a longer list brings other rows, and so another table, which takes over the focus.
+  if (data.sorting && window.sortedBy?.name === data.sorting.name) {
+    const heading = table.rows[0].cells[window.sortedBy.column];
+    requestAnimationFrame(() => document.activeElement === document.body && heading?.focus({ preventScroll: true }));
+    delete window.sortedBy;
+  }
+
   function choose(cell) {
+    if (!cell.place && data.sorting) {
+      window.sortedBy = { name: data.sorting.name, column: cell.cellIndex };
+      return window.frame.send(data.sorting.name, data.headings[cell.cellIndex]);
+    }
     if (!cell.place) {
       sortBy(table, cell);
       box.order = [...table.tBodies[0].rows].map(({ cells }) => cells[0].place[0]);

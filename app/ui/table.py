@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from batteries.base.ids import fingerprint
+from ui.sorting import Sorting
 
 _TABLE = st.components.v2.component(
     "table",
@@ -26,11 +27,12 @@ def choose(
     widths: Iterable[int] = (),
     shades: Mapping[tuple[int, int], str] | None = None,
     initial: tuple[int, int] | None = None,
+    sorting: Sorting | None = None,
 ) -> tuple[int, int] | None:
     """Draw the table, and return the chosen row and column. `key` must change when the rows become other rows.
 
     Every row goes to the browser, and it scrolls beyond `max_rows`. `widths` are in proportion to one another.
-    `initial` is chosen until the user chooses otherwise.
+    `initial` is chosen until the user chooses otherwise. Rows that are one page of a longer list need its `sorting`.
     """
     data = {
         "headings": list(headings),
@@ -40,6 +42,7 @@ def choose(
         "wholeRows": whole_rows,
         "widths": list(widths),
         "shades": {f"{row},{column}": colour for (row, column), colour in (shades or {}).items()},
+        "sorting": sorting and {"name": sorting.name, "heading": sorting.heading, "descending": sorting.descending},
     }
     name = f"table:{fingerprint(key)}"
     data["chosen"] = st.session_state.get(name, {}).get("chosen", initial)

@@ -16,8 +16,7 @@ from batteries.data.labels import Binding, Bindings, bind, typed_labels
 from batteries.data.records import Coded, Records
 from batteries.data.spellings import Numbering
 from batteries.design.battery import Battery
-from batteries.design.edits import add_question, delete_question, free_name, is_placeholder
-from batteries.design.policy import Answer, find
+from batteries.design.edits import free_name
 from batteries.design.questions import Choice, Option
 from batteries.design.subjects import Subject, subject_name, subjects
 
@@ -82,13 +81,6 @@ def choice_from(battery: Battery, name: str, column: Coded) -> tuple[Choice, Bin
     choice = Choice.parse({"id": new_id(), "key": key, "instructions": instructions, "options": list(options.values())})
     meanings = {to_json(value): options[loose(as_text(value))].id for value in column.values}
     return choice, Binding(column=name, meanings=meanings)
-
-
-def add_built(battery: Battery, choice: Choice) -> Battery:
-    """Add a Choice. It replaces a lone placeholder, which would otherwise be asked, paid for and shipped."""
-    first, added = battery.questions[0], add_question(battery, choice)
-    unused = len(battery.questions) == 1 and is_placeholder(first) and not any(find(Answer, battery.policy))
-    return delete_question(added, first.id) if unused else added
 
 
 def meta_as_labels(records: Records, name: str) -> Records:

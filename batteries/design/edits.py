@@ -79,10 +79,18 @@ def is_placeholder(question: Question) -> bool:
 
 
 def add_question(battery: Battery, question: Question, after: str | None = None) -> Battery:
-    """Add a question, after another or else at the end. If its key is taken, it gets another."""
+    """Add a question, after another or else at the end. If its key is taken, it gets another.
+
+    One at the end replaces a lone placeholder that no rule reads, which would otherwise be asked, paid for and shipped.
+    """
     index = position(battery.questions, after) + 1 if after else len(battery.questions)
     added = question.replace(key=free_name(battery, question.key))
-    return battery.replace(questions=(*battery.questions[:index], added, *battery.questions[index:]))
+    grown = battery.replace(questions=(*battery.questions[:index], added, *battery.questions[index:]))
+    first, *others = battery.questions
+    if after or others or not is_placeholder(first) or any(find(Answer, battery.policy)):
+        return grown
+    alone = delete_question(grown, first.id)
+    return change_question(alone, added.id, key=first.key) if question.key == first.key else alone
 
 
 def change_question(battery: Battery, question_id: str, /, **changes: Any) -> Battery:

@@ -16,6 +16,11 @@ def cached_answers(workspace: Workspace) -> int:
     return int(workspace.rows("SELECT count(*) FROM cache")[0][0])
 
 
+def labelled_records(workspace: Workspace, set_id: str) -> int:
+    """Count a set's records that have any label, sealed or not."""
+    return int(workspace.rows("SELECT count(*) FROM records WHERE record_set = ? AND expect != '{}'", set_id)[0][0])
+
+
 def run_counts(workspace: Workspace) -> dict[str, int]:
     """Count the runs, by the id of a battery or of a set of records."""
     return dict(workspace.rows("SELECT owner, count(*) FROM runs, unnest([battery, record_set]) t(owner) GROUP BY ALL"))

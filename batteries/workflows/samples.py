@@ -9,6 +9,7 @@ from batteries.store.workspace import Workspace
 from batteries.workflows.adding import add_battery
 
 FIRST_SAMPLE = "support"
+_CREATED = "Created from the sample"
 
 
 def install_sample(workspace: Workspace, name: str) -> Saved:
@@ -17,10 +18,15 @@ def install_sample(workspace: Workspace, name: str) -> Saved:
     battery = load_battery(folder / "battery.json")
     run = load_run(battery, folder / "recording.jsonl")
     with workspace.writing():
-        saved, record_set = add_battery(workspace, battery, "Created from the sample", battery.name, run)
+        saved, record_set = add_battery(workspace, battery, _CREATED, battery.name, run)
         with (folder / "recording.jsonl").open(encoding="utf-8") as lines:
             scripts.save(workspace, saved, "Sample script", Script(lines), record_set.id)
     return saved
+
+
+def is_sample(workspace: Workspace, battery_id: str) -> bool:
+    """Tell whether a battery began as a sample."""
+    return versions.history(workspace, battery_id)[-1].summary == _CREATED
 
 
 def install_first_sample(workspace: Workspace) -> None:

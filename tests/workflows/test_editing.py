@@ -11,7 +11,7 @@ from batteries.design.merge import EditConflict, merge
 from batteries.design.policy import Or
 from batteries.formats.battery_json import from_document, write_json
 from batteries.store import versions
-from batteries.workflows import editing
+from batteries.workflows import editing, settings
 from tests.engine.test_evaluate import QUESTIONS, two_decisions
 from tests.support.builders import answer
 
@@ -137,13 +137,29 @@ def test_switching_a_measure_and_back_keeps_the_threshold_and_its_value(workspac
 
 def test_a_setting_is_saved_once_and_follows_a_renamed_threshold(workspace, saved, tabs):
     for _ in range(2):
-        editing.save_setting(workspace, saved, "bold")
+        settings.save(workspace, saved, "bold")
     moved = tabs[0].apply("Moved", lambda battery: edits.enter_thresholds(battery, {"sure": 0.9})).after
-    for name in ("bold", " ", editing.REFERENCE_SETTING):
+    for name in ("bold", " ", settings.REFERENCE):
         with pytest.raises(BadInput):
-            editing.save_setting(workspace, moved, name)
+            settings.save(workspace, moved, name)
     tabs[0].apply("Renamed", lambda battery: edits.rename_threshold(battery, "sure", "bar"))
     assert versions.settings(workspace, saved.id) == {"bold": {"angry": 0.7, "bar": 0.5}}
+
+
+def test_a_setting_is_renamed_and_deleted_without_costing_another(workspace, saved):
+    for name in ("bold", "careful"):
+        settings.save(workspace, saved, name)
+    for taken in ("careful", " ", settings.REFERENCE):
+        with pytest.raises(BadInput):
+            settings.rename(workspace, saved.id, "bold", taken)
+    assert settings.rename(workspace, saved.id, "bold", "bold") == "bold"
+    assert settings.rename(workspace, saved.id, "bold", " brave ") == "brave"
+    undo = settings.delete(workspace, saved.id, "careful")
+    assert list(versions.settings(workspace, saved.id)) == ["brave"]
+    with pytest.raises(BadInput, match="meantime"):
+        settings.rename(workspace, saved.id, "careful", "timid")
+    undo()
+    assert versions.settings(workspace, saved.id) == dict.fromkeys(["careful", "brave"], saved.battery.policy.values)
 
 
 def test_a_new_battery_is_offered_a_name_of_its_own(workspace, saved):

@@ -16,7 +16,7 @@ from ui import address, changes, data, page, session
 from ui.labeller.opened import Home
 from ui.text import plain, when
 
-_TODAY, _OWN = "today", "own"
+_TODAY, _OWN, _NONE = "today", "own", "none"
 _ROUTINGS = {_TODAY: "Today's rules and thresholds", _OWN: "Each run's own"}
 _MAX_THRESHOLDS = 8
 
@@ -47,14 +47,19 @@ def draw() -> None:
     if len(every) < 2:
         message = "There is only one run so far." if every else "There are no runs yet."
         page.empty(f"{message} Reword a question and run the battery, then compare the two here.", "run", "Run it")
-    latest = now.run_info or next(iter(every.values()))
-    rest = [info for info in every.values() if info.id != latest.id]
-    earlier = min(rest, key=lambda info: (info.record_set != latest.record_set, info.started_at > latest.started_at))
+    earlier, latest = _default_pair([info for info in every.values() if info.battery == now.saved.id], now.run_info)
     left, right = st.columns(2)
     with left:
         before = _choose("Before", every, earlier, latest)
     with right:
         after = _choose("After", every, latest, latest)
+    if before is None or after is None:
+        page.empty(
+            f"This battery has {'only one run' if latest else 'no runs'} so far. Reword a question and run it, "
+            "or choose another battery's run above.",
+            "run",
+            "Run it",
+        )
     if before.info.id == after.info.id:
         st.info("Choose two different runs.")
         return
@@ -62,6 +67,16 @@ def draw() -> None:
     page.choose_level()
     pairing, comparison = _compared((before.key, session.current().level), after.key, before, after)
     changes.draw(pairing, comparison, key="runs", home=Home.of(after.info.battery, after.info.record_set))
+
+
+def _default_pair(own: list[RunInfo], chosen: RunInfo | None) -> tuple[RunInfo | None, RunInfo | None]:
+    """Choose among the battery's own runs: the tab's, and before it the newest earlier one on the same records."""
+    latest = chosen or next(iter(own), None)
+    if latest is None:
+        return None, None
+    rest = [info for info in own if info.id != latest.id]
+    rest.sort(key=lambda info: (info.record_set != latest.record_set, info.started_at > latest.started_at))
+    return next(iter(rest), None), latest
 
 
 def _routed(before: _Side, after: _Side) -> tuple[_Side, _Side]:
@@ -94,7 +109,7 @@ def _thresholds(side: _Side) -> str:
     return ", ".join(named) or "none"
 
 
-def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: RunInfo) -> _Side:
+def _choose(label: str, every: dict[str, RunInfo], default: RunInfo | None, latest: RunInfo | None) -> _Side | None:
     """Draw the choice of one run, and where its answers came from."""
     now = session.current()
     batteries = distinct_names(now.batteries)
@@ -106,14 +121,18 @@ def _choose(label: str, every: dict[str, RunInfo], default: RunInfo, latest: Run
         )
         if info.battery != now.saved.id:
             parts.insert(0, batteries[info.battery])
-        if info.record_set != latest.record_set:
+        if latest is None or info.record_set != latest.record_set:
             parts.append(f"on {record_sets[info.record_set]}")
         return ", ".join(parts)
 
     names = distinct_names({run: title(info) for run, info in every.items()})
+    if default is None:
+        names = {_NONE: "Choose a run"} | names
     # After another run, the page opens on that one.
-    chosen, widget = address.choice(label.lower(), names, default.id, scope=latest.id)
+    chosen, widget = address.choice(label.lower(), names, default.id if default else _NONE, latest.id if latest else "")
     st.selectbox(label, names, format_func=lambda run: names[run], **widget)
+    if chosen == _NONE:
+        return None
     info = every[chosen]
     saved = versions.load(session.workspace(), info.battery, info.version)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from batteries.base.ids import new_id
+from batteries.base.ids import fingerprint, new_id
 from batteries.base.jsontext import as_text
 from batteries.base.typed import loose
 from batteries.base.words import counted
@@ -50,6 +50,13 @@ class _Search:
 @dataclass
 class _Searches:
     by_question: dict[tuple[str, str], _Search] = field(default_factory=dict)
+
+
+@dataclass
+class _Moving:
+    """The ids of the question and the option for which a new place is being chosen."""
+
+    ids: tuple[str, str] | None = None
 
 
 def _search(question: Choice | Score) -> _Search:
@@ -180,6 +187,8 @@ def _row(
                 label, summary = _label("Examples", question, position), f"Edited the examples of {option.name}"
                 descriptions.examples(label, target, option.id, summary=summary, label_visibility="collapsed")
         with notes:
+            if tab.own(_Moving).ids == (question.id, option.id) and not target.drafting:
+                _places(question, option)
             notices.show(place)
             findings.show(question=question.id, option=option.id)
 
@@ -191,10 +200,33 @@ def _menu(question: Choice | Score, option: Option, place: str) -> None:
         for label, by in _MOVES.items()
         if 0 <= position + by < len(question.options)
     }
+    if len(question.options) > 2:
+        actions["Move to…"] = partial(_choose_place, (question.id, option.id))
     actions["Insert below"] = partial(_insert, question, option.id, place)
     actions["Delete"] = partial(_delete, question, option, place)
     key = focus.typing_follows(f"menu:{question.id}:{option.id}")
     buttons.menu(str(_number(question, position)), actions, key=key, place=place, width=64)
+
+
+def _choose_place(ids: tuple[str, str] | None) -> None:
+    tab.own(_Moving).ids = ids
+    focus.send_to(".st-key-option-places input" if ids else None)
+
+
+def _places(question: Choice | Score, option: Option) -> None:
+    """Offer every other place, which is found by its number or by the name of the option that has it now."""
+    names = {each.id: f"{_number(question, at)}: {each.name}" for at, each in enumerate(question.options)}
+    del names[option.id]
+
+    def move(other: str) -> None:
+        _choose_place(None)
+        options = edits.options_of(session.editor().battery, question.id)
+        _move(question, option, edits.position(options, other) - edits.position(options, option.id))
+
+    with st.container(key="option-places", horizontal=True, vertical_alignment="bottom"):
+        bound = inputs.bind(f"place:{option.id}:{fingerprint(names)}", None, move)
+        st.selectbox("Move to", names, format_func=lambda each: names[each], placeholder="A number or a name", **bound)
+        buttons.button("Cancel", partial(_choose_place, None), key="cancel-move", type="tertiary")
 
 
 def _move(question: Choice | Score, option: Option, by: int) -> None:

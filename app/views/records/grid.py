@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
+from batteries.base.arrays import Rows
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
 from batteries.data import provenance
 from batteries.data.records import Record, Records
 from batteries.formats.records.build import Arranged
-from ui import record_view, table
+from ui import record_view, sorting, table
 from ui.labeller import opened
 from ui.record_list import page_of
+from ui.sorting import MAX_WORDED
 from ui.text import plain, shortened
 
 _PAGE = 50
@@ -22,28 +25,53 @@ _MAX_COLUMNS = 3
 
 def draw(records: Records | Arranged, *, key: str, lines: int, stored: bool = False) -> None:
     """Draw a page of records in a table that is `lines` rows high. `stored` ones can be labelled."""
+    order = sorting.of(key)
+    every = order.apply(
+        np.arange(len(records)), lambda rows: _cells(_take(records, rows)), stored or id(records), MAX_WORDED
+    )
     place = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(len(records), 'record')}. Click one to see all of it.", width="content")
         with st.container(horizontal=True, horizontal_alignment="right"):
-            rows = range(len(records))[page_of(len(records), _PAGE, key)]
-    shown = records.take(rows)
-    found = list(shown)
-    labels = [None if hidden else each.expect for each, hidden in zip(found, provenance.sealed(shown), strict=True)]
-    columns = {
-        "Id": [shortened(name, 40) for name in shown.ids],
-        **_columns("sent", [each.state if isinstance(each.state, dict) else {"state": each.state} for each in found]),
-        **_columns("label", labels),
-        **_columns("meta", [each.meta for each in found]),
-    }
+            rows = every[page_of(len(records), _PAGE, f"{key}:{order.heading}:{order.descending}")]
+    shown = _take(records, rows)
+    columns = _cells(shown)
     with place:
         cells = zip(*columns.values(), strict=True)
-        chosen = table.choose(list(columns), cells, key=[key, rows[0]], alt="Records", max_rows=lines, whole_rows=True)
-    if chosen and chosen[0] < len(found):
+        chosen = table.choose(
+            list(columns),
+            cells,
+            key=[key, rows.tolist()],
+            alt="Records",
+            max_rows=lines,
+            whole_rows=True,
+            sorting=order,
+        )
+    if chosen and chosen[0] < len(shown):
         with st.container(border=True):
-            _whole(found[chosen[0]], labels[chosen[0]])
+            _whole(shown[chosen[0]], _labels(shown)[chosen[0]])
             if stored:
-                opened.for_record(rows[chosen[0]], key=key)
+                opened.for_record(int(rows[chosen[0]]), key=key)
+
+
+def _take(records: Records | Arranged, rows: Rows) -> Records:
+    if isinstance(records, Records):
+        return records.take(rows)
+    return Records.of(records.take(range(row, row + 1))[0] for row in rows.tolist())
+
+
+def _labels(records: Records) -> list[Mapping[str, Any] | None]:
+    return [None if hidden else each.expect for each, hidden in zip(records, provenance.sealed(records), strict=True)]
+
+
+def _cells(records: Records) -> dict[str, list[str]]:
+    found = list(records)
+    return {
+        "Id": [shortened(name, 40) for name in records.ids],
+        **_columns("sent", [each.state if isinstance(each.state, dict) else {"state": each.state} for each in found]),
+        **_columns("label", _labels(records)),
+        **_columns("meta", [each.meta for each in found]),
+    }
 
 
 def _columns(role: str, objects: Sequence[Mapping[str, Any] | None]) -> dict[str, list[str]]:

@@ -17,7 +17,7 @@ from batteries.data.labels import Bindings, Labels, Unmatched, counting_notes
 from batteries.data.records import Records
 from batteries.data.spellings import Numbering
 from batteries.design.battery import Battery
-from batteries.design.edits import is_placeholder
+from batteries.design.edits import add_question, is_placeholder
 from batteries.design.questions import Noul, Score
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.store.record_sets import RecordSet
@@ -193,7 +193,7 @@ def _unmatched(panel: _Panel, unmatched: list[Unmatched]) -> None:
 
 def _build(panel: _Panel, column: str) -> None:
     choice, binding = binding_edits.choice_from(panel.battery, column, panel.records.labels[column])
-    if fields.edit(f"Built {choice.key} from labels", lambda b: binding_edits.add_built(b, choice), "labels"):
+    if fields.edit(f"Built {choice.key} from labels", lambda b: add_question(b, choice), "labels"):
         panel.save(lambda known: {**known, choice.id: binding})
         pick.show("question", choice.id)
         st.session_state["_built"] = choice

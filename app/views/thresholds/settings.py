@@ -1,26 +1,28 @@
 """Named settings of the thresholds, and the records whose outcome differs from one of them."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from batteries.base.arrays import Rows
+from batteries.base.ids import fingerprint
 from batteries.base.words import counted
 from batteries.design import edits
 from batteries.design.policy import Decision
 from batteries.engine.evaluate import outcome_names
 from batteries.engine.study import Study
 from batteries.store import versions
-from batteries.workflows import editing
-from ui import buttons, fields, notices, record_list, session
+from batteries.workflows import settings
+from ui import buttons, fields, inputs, notices, record_list, session
 from ui.text import plain
 
 
 def _saver() -> None:
     def save() -> None:
-        editing.save_setting(session.workspace(), session.current().saved, name)
+        settings.save(session.workspace(), session.current().saved, name)
         notices.say(f"Saved as “{name.strip()}”.", "setting")
 
     with st.popover("Save this setting", icon=":material/bookmark_add:"), st.form("setting", border=False):
@@ -30,13 +32,33 @@ def _saver() -> None:
         notices.show("setting")
 
 
+def _rename_or_delete(name: str) -> None:
+    workspace, battery_id = session.workspace(), session.current().saved.id
+
+    def rename() -> None:
+        session.choose("setting", settings.rename(workspace, battery_id, name, new_name))
+
+    def delete() -> None:
+        notices.offer_undo(f"Deleted the setting “{name}”", settings.delete(workspace, battery_id, name))
+
+    key = f"rename-setting:{fingerprint([battery_id, name])}"  # under its new name it is closed
+    with st.popover("Rename", icon=":material/edit:", key=key), st.form(f"form:{key}", border=False):
+        new_name = st.text_input("New name", name)
+        buttons.submit("Rename it", rename, key="rename-setting", about=name, place=key, form=True, type="primary")
+        notices.show(key)
+    buttons.button("Delete", delete, key="delete-setting", about=name, icon=":material/delete:")
+
+
 def changes(study: Study, decision: Decision) -> None:
     saved, policy = session.current().saved, study.battery.policy
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _saver()
-        settings = {editing.REFERENCE_SETTING: policy.references} | versions.settings(session.workspace(), saved.id)
-        name = st.selectbox("Compared with", settings, key=f"baseline:{saved.id}", persist_state="session", width=260)
-        baseline = {threshold: settings[name].get(threshold, value) for threshold, value in policy.values.items()}
+        known = {settings.REFERENCE: policy.references} | versions.settings(session.workspace(), saved.id)
+        chosen = session.chosen("setting")
+        name = chosen if chosen in known else settings.REFERENCE
+        bound = inputs.bind(f"setting:{saved.id}:{fingerprint(list(known))}", name, partial(session.choose, "setting"))
+        st.selectbox("Compared with", known, width=260, **bound)
+        baseline = {threshold: known[name].get(threshold, value) for threshold, value in policy.values.items()}
         differing = {threshold: value for threshold, value in baseline.items() if value != policy.values[threshold]}
         fields.action(
             "Go back to it",
@@ -47,6 +69,8 @@ def changes(study: Study, decision: Decision) -> None:
             icon=":material/undo:",
             disabled=not differing,
         )
+        if name != settings.REFERENCE:
+            _rename_or_delete(name)
     if differing:
         _moved(study, decision, baseline, differing)
     else:
