@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from batteries.analysis import metrics
+from batteries.analysis.agreement import agreement
 from batteries.analysis.metrics import Bin, Gate, share, wilson
 from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.base.arrays import Codes, Floats, Mask, Rows
@@ -70,6 +71,14 @@ class RuleReport(Struct, frozen=True):
     wrong: int
 
 
+class LoggedReport(Struct, frozen=True):
+    """The rules beside the outcomes that the program itself logged."""
+
+    compared: int
+    #: The ids of the records on which they differ.
+    differing: list[str]
+
+
 class DecisionReport(Struct, frozen=True):
     outcomes: dict[str, int]
     undecided: int
@@ -87,6 +96,7 @@ class DecisionReport(Struct, frozen=True):
     rules: list[RuleReport]
     worst: list[str]
     notes: list[str]
+    logged: LoggedReport | None = None
 
 
 class Report(Struct, frozen=True):
@@ -233,6 +243,13 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
     if len(decision.outcomes) > 1 and np.count_nonzero(table[:NOT_APPLICABLE].sum(axis=1)) == 1:
         only = marked.names[int(table[:NOT_APPLICABLE].sum(axis=1).argmax())]
         notes.append(f"“{only}” is the only right outcome among the labels, so the others are untested.")
+    logged = None
+    if within is None and (found := agreement(study, decision)):
+        logged = LoggedReport(found.compared, [study.run.records.ids[row] for row in found.differing.tolist()])
+        notes.append(found.words(noun))
+        for row in found.differing[:_MAX_NAMED].tolist():
+            ours, [theirs] = marked.names[routed.outcome[row]], found.logged.at([row])
+            notes.append(f"{study.run.records.ids[row]}: logged as “{theirs}”, and the rules give “{ours}”.")
     return DecisionReport(
         outcomes=tally.outcomes,
         undecided=tally.undecided,
@@ -248,6 +265,7 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
         rules=[RuleReport(*row) for row in zip(names, conditions, outcomes, tally.rules, *by_rule, strict=False)],
         worst=_worst(marked),
         notes=notes,
+        logged=logged,
     )
 
 

@@ -12,13 +12,15 @@ import numpy as np
 
 from batteries.backends.base import ReplyColumns
 from batteries.base.arrays import Rows
+from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
+from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.data.request import MAIN_STAGE, Request
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
-from batteries.formats.recording import Line, LineReader, Stage, Ties, parse_lines, read_batches
+from batteries.formats.recording import Line, LineReader, Stage, Ties, log_lines, read_batches
 from batteries.formats.text import json_lines
 
 
@@ -36,7 +38,7 @@ def _asking(questions: Sequence[Question]) -> Battery:
 class _Recorded:
     """A script's answers to some questions, with a row for each line."""
 
-    def __init__(self, battery: Battery, lines: Iterable[str], ties: Ties) -> None:
+    def __init__(self, battery: Battery, lines: Iterable[str | bytes], ties: Ties) -> None:
         builder = RunBuilder(battery)
         batches = read_batches(battery, lines, builder, ties)
         hashes = np.hstack([_hashes(map(hash, records.states), records.ids) for records in batches])
@@ -47,9 +49,10 @@ class _Recorded:
         self._indexes = [np.unique(each, return_index=True) for each in hashes]
 
     def find(self, hashes: Rows) -> Rows:
-        """Find the first line with each record's state and id, or else the first with its state, or else -1."""
+        """Find the first line with each record's state and id, or else its state, or else its id and no text, or -1."""
         lines = np.full(hashes.shape[1], -1)
-        for wanted, (known, first) in zip(hashes, self._indexes, strict=True):
+        without_text = hashes[1] + 3 * (hash(NO_STATE) - hashes[0])
+        for wanted, (known, first) in zip((without_text, *hashes), (self._indexes[1], *self._indexes), strict=True):
             places = np.searchsorted(known, wanted) % len(known)
             lines = np.where(known[places] == wanted, first[places], lines)
         return lines
@@ -58,7 +61,7 @@ class _Recorded:
 class Script:
     """A recording, looked up by exact state. Only its numbers are held: its text is read again when that is needed."""
 
-    def __init__(self, lines: Iterable[str], ties: Ties | None = None) -> None:
+    def __init__(self, lines: Iterable[str | bytes], ties: Ties | None = None) -> None:
         self.lines = list(lines) if isinstance(lines, Iterator) else lines
         #: It gains a tie for each question that it fits for the first time.
         self.ties = ties or Ties()
@@ -72,7 +75,7 @@ class Script:
         return last[1]
 
     def parsed(self) -> Iterator[Line]:
-        return (line for _, _, line in parse_lines(self.lines))
+        return (line for _, _, line in log_lines(self.lines))
 
     @property
     def states(self) -> int:
@@ -81,7 +84,10 @@ class Script:
 
     def records(self) -> Records:
         """Give its lines as records, with their labels."""
-        return Records.of(line.record(number) for number, line in enumerate(self.parsed(), 1))
+        lines = enumerate(self.parsed(), 1)
+        if not (records := Records.of(line.record(number) for number, line in lines if line.state is not None)):
+            raise BadInput("The log has answers by id, and no text. Add its records on the Records page.")
+        return records
 
     def has(self, request: Request) -> bool:
         """Tell whether a line has the state of a main request."""

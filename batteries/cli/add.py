@@ -6,7 +6,7 @@ from pathlib import Path
 from batteries.base.names import distinct_names
 from batteries.base.words import counted
 from batteries.cli import DONE, interrupts
-from batteries.cli.common import open_battery, tell
+from batteries.cli.common import add_records_argument, open_battery, recording_for, tell
 from batteries.engine.leaks import find_leaks
 from batteries.store import record_sets, versions
 from batteries.store.workspace import Workspace
@@ -17,7 +17,10 @@ from batteries.workflows.records import field_notes
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("battery", type=Path, metavar="BATTERY")
-    parser.add_argument("recording", type=Path, metavar="RECORDING")
+    parser.add_argument(
+        "recording", type=Path, metavar="RECORDING", nargs="?", help="or a log; default: BATTERY, if that is a log"
+    )
+    add_records_argument(parser)
     parser.add_argument(
         "--same-wording", action="store_true", help="it answers this wording, whatever it was first read for"
     )
@@ -26,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     interrupts.report_with(lambda: "Nothing was added.")
     battery, workspace = open_battery(options.battery), Workspace.at()
-    answers = load_run(battery, options.recording, same_wording=options.same_wording)
+    recording = recording_for(options.battery, options.recording)
+    answers = load_run(battery, recording, records=options.records, same_wording=options.same_wording)
     for note in *find_leaks(battery, answers.records), *field_notes(battery, answers.records):
         tell(note)
     interrupts.report_change(
@@ -34,7 +38,7 @@ def run(options: Namespace) -> int:
     )
     with workspace.writing():
         change = f"Added from {options.battery.name}"
-        saved, record_set = add_battery(workspace, battery, change, options.recording.stem, answers)
+        saved, record_set = add_battery(workspace, battery, change, recording.stem, answers)
         workspace.prefer("battery", saved.id)
     battery_name = distinct_names(versions.names(workspace))[saved.id]
     set_name = distinct_names({each.id: each.name for each in record_sets.listing(workspace).values()})[record_set.id]

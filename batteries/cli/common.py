@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import sys
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,11 +14,25 @@ from batteries.formats.saving import MARK, save
 
 
 def open_battery(path: Path) -> Battery:
-    """Read the battery at FILE or FILE.py:NAME, and tell what was left out or guessed."""
+    """Read the battery at FILE, FILE.py:NAME or LOG:NUMBER, and tell what was left out or guessed."""
     imported = import_battery(path)
     for note in imported.notes:
         tell(f"{path.name}: {note}")
     return imported.battery
+
+
+def add_records_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--records", type=Path, metavar="FILE", help="the text and labels for a log's answers, found by id or by text"
+    )
+
+
+def recording_for(battery: Path, recording: Path | None) -> Path:
+    """Name the recording to read. A log that gives the battery gives the answers too, in the same wording."""
+    file = file_and_name(battery)[0]
+    if recording is None and file.suffix.lower() in (".py", ".json", ".yaml", ".yml"):
+        raise BadInput(f"Name a recording or a log after {battery}.")
+    return battery if recording is None or recording == file else recording
 
 
 def is_among(out: Path, *places: Path | None) -> bool:

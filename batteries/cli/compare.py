@@ -10,7 +10,7 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, listed, out_of, p_value
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import open_battery, tell
+from batteries.cli.common import add_records_argument, open_battery, recording_for, tell
 from batteries.cli.layout import show
 from batteries.cli.numbers import positive
 from batteries.workflows.compare import pair_recordings
@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("recording", type=Path, metavar="RECORDING")
     parser.add_argument("battery_after", type=Path, metavar="BATTERY", nargs="?", help="as it was for the second run")
     parser.add_argument("recording_after", type=Path, metavar="RECORDING", nargs="?")
+    add_records_argument(parser)
     parser.add_argument("--repeat", type=int, metavar="N", help="instead of a second run, ask N records again, live")
     parser.add_argument("--shuffle", action="store_true", help="with --repeat, reorder each Choice's options")
     parser.add_argument("--max-cost", type=positive, metavar="DOLLARS", help="with --repeat, spend no more than this")
@@ -52,7 +53,9 @@ def run(options: Namespace) -> int:
 
 def _paired(options: Namespace) -> Pairing:
     before, after = open_battery(options.battery), open_battery(options.battery_after)
-    return pair_recordings(before, options.recording, after, options.recording_after, options.level)
+    first = recording_for(options.battery, options.recording)
+    second = recording_for(options.battery_after, options.recording_after)
+    return pair_recordings(before, first, after, second, options.level, options.records)
 
 
 def _repeated(options: Namespace) -> tuple[Pairing, str | None]:
@@ -60,7 +63,8 @@ def _repeated(options: Namespace) -> tuple[Pairing, str | None]:
     from batteries.workflows.live import live_backend
     from batteries.workflows.repeat import repeat_sample
 
-    study = open_study(open_battery(options.battery), options.recording, options.level)
+    recording = recording_for(options.battery, options.recording)
+    study = open_study(open_battery(options.battery), recording, options.level, options.records)
     backend = live_backend(max_cost=options.max_cost, cache=False)
     repeated = repeat_sample(study, backend, options.repeat, shuffle=options.shuffle)
     return repeated.pairing, repeated.stopped

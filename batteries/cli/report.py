@@ -8,7 +8,7 @@ from batteries.analysis.report import Confusion, DecisionReport, QuestionReport
 from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, out_of, percent, span
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import open_battery, tell
+from batteries.cli.common import add_records_argument, open_battery, recording_for, tell
 from batteries.cli.layout import aligned, show
 from batteries.engine.describe import wrong_words
 from batteries.workflows.report import LevelReport, report_levels
@@ -20,13 +20,17 @@ _MAX_OTHERS = 3
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("battery", type=Path, metavar="BATTERY")
-    parser.add_argument("recording", type=Path, metavar="RECORDING")
+    parser.add_argument(
+        "recording", type=Path, metavar="RECORDING", nargs="?", help="or a log; default: BATTERY, if that is a log"
+    )
+    add_records_argument(parser)
     parser.add_argument("--by", metavar="COLUMN", help="also give the errors for each value of a record column")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
 
 def run(options: Namespace) -> int:
-    found = report_levels(open_battery(options.battery), options.recording, options.by)
+    recording = recording_for(options.battery, options.recording)
+    found = report_levels(open_battery(options.battery), recording, options.by, options.records)
     if options.json:
         print(pretty_json(found.document()))
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.cli import DONE
-from batteries.cli.common import check_out, open_battery, write_out
+from batteries.cli.common import add_records_argument, check_out, open_battery, write_out
 from batteries.cli.layout import show
 from batteries.review import files, summary
 from batteries.review.experiment import Baseline, Experiment, Include
@@ -17,6 +17,7 @@ from batteries.workflows import share
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="EXPERIMENT|BATTERY", help="an experiment is JSON or a page")
     parser.add_argument("recording", type=Path, metavar="RECORDING", nargs="?", help="after an experiment, its text")
+    add_records_argument(parser)
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="a page (.html), an experiment (.json) or a summary (.md, the default)"
     )
@@ -36,7 +37,7 @@ def run(options: Namespace) -> int:
     if options.out:
         # An experiment may be written over itself, to keep a reply in it.
         source = None if is_experiment else options.source
-        check_out(options.out, source, options.recording, options.baseline, *options.reply)
+        check_out(options.out, source, options.recording, options.records, options.baseline, *options.reply)
         share.check_destination(options.out)
     experiment = _reopen(options, baseline) if is_experiment else _freeze(options, baseline)
     for path in options.reply:
@@ -58,7 +59,9 @@ def run(options: Namespace) -> int:
 def _reopen(options: Namespace, baseline: Baseline | None) -> Experiment:
     if options.name or options.note or options.level:
         raise BadInput("An experiment's name, note and level are frozen. Share a battery and a recording for new ones.")
-    return share.reopen(options.source, baseline=baseline, recording=options.recording, out=options.out)
+    return share.reopen(
+        options.source, baseline=baseline, recording=options.recording, records=options.records, out=options.out
+    )
 
 
 def _freeze(options: Namespace, baseline: Baseline | None) -> Experiment:
@@ -68,7 +71,13 @@ def _freeze(options: Namespace, baseline: Baseline | None) -> Experiment:
     if options.out:
         share.check_destination(options.out, battery, options.recording)
     return share.freeze_recording(
-        battery, options.recording, level=options.level, name=options.name, note=options.note, baseline=baseline
+        battery,
+        options.recording,
+        records=options.records,
+        level=options.level,
+        name=options.name,
+        note=options.note,
+        baseline=baseline,
     )
 
 

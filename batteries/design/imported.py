@@ -18,3 +18,5 @@ class Imported:
     unread: Mapping[str, str] = field(default_factory=dict)
     #: Whether it is a Siftline recipe, whose rules are a second file.
     takes_rules: bool = False
+    #: For a battery from a log: a line that tells its wording from the log's others.
+    wording: str = ""

@@ -22,7 +22,7 @@ def write_json(battery: Battery) -> str:
 
 
 def from_document(document: Any, name: str = "battery") -> Battery:
-    """Read a battery, a request or bare questions. `name` is used when the document has none."""
+    """Read a battery, a request, bare questions or one question. `name` is used when the document has none."""
     if not isinstance(document, dict) or not document:
         raise BadInput("A battery file holds a JSON object: a battery, a request, or questions under their keys.")
     if "format" in document and not isinstance(document["format"], dict):
@@ -36,6 +36,8 @@ def from_document(document: Any, name: str = "battery") -> Battery:
         battery = Battery.parse({key: value for key, value in document.items() if key != "format"})
         pattern_of(battery)  # refuses a kind that this release lacks
         return battery
+    if isinstance(document.get("type"), str):
+        document = {re.sub(r"\W+", "_", name).strip("_") or "question": document}  # a single question
     inner = document.get("questions")
     if not isinstance(inner, dict) or isinstance(inner.get("type"), str):
         return Battery.parse({"name": name, "questions": questions_from(document)})

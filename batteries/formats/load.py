@@ -1,10 +1,13 @@
 """Opening a battery file of any kind, or a recording."""
 
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 from batteries.base.errors import BadInput
 from batteries.data.answers import Run
@@ -12,10 +15,19 @@ from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
+from batteries.formats.recording.logs import holds_requests
+from batteries.formats.recording.wordings import MAX_LISTED, log_batteries
 from batteries.formats.text import MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
+
+if TYPE_CHECKING:
+    from batteries.formats.python.read.siblings import Beside
 
 MAX_BYTES = 20_000_000
 RULES_FILE = "rules.json"
+LOG_SUFFIXES = (".jsonl", ".ndjson", ".jevl", ".log")
+_YAML_SUFFIXES = (".yaml", ".yml")
+#: Neither JSON nor Python has a question's type under a key without quotes.
+_YAML_QUESTION = re.compile(rb"""(^|[{,-])[ \t]*(type|kind): +["']?(noul|choice|score)\b""", re.MULTILINE)
 
 
 @contextmanager
@@ -29,33 +41,71 @@ def reading(path: Path) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from None
 
 
-def read_batteries(data: bytes, name: str, rules: bytes | None = None) -> list[Imported]:
-    """Read every battery in a file called `name`, with or without an extension. `rules` go with a Siftline recipe."""
+def read_batteries(
+    data: bytes, name: str, rules: bytes | None = None, beside: "Beside | None" = None
+) -> list[Imported]:
+    """Read every battery in a file called `name`, with or without an extension.
+
+    `rules` go with a Siftline recipe, and `beside` finds the modules that Python imports.
+    """
+    return _from_log(partial(io.BytesIO, unfenced(data)), name) or _from_file(data, name, rules, beside)
+
+
+def _from_log(opened: Callable[[], BinaryIO], name: str, wanted: str = "") -> list[Imported]:
+    """Read a log's batteries, or give none if the file is something else. A log may be of any size."""
+    if (suffix := Path(name).suffix.lower()) in (".py", *_YAML_SUFFIXES):
+        return []
+    with opened() as stream:
+        if suffix not in LOG_SUFFIXES and not holds_requests(undecoded_lines(stream)):
+            return []
+    with opened() as stream:
+        return log_batteries(undecoded_lines(stream), Path(name).stem, wanted)
+
+
+def _from_file(data: bytes, name: str, rules: bytes | None, beside: "Beside | None") -> list[Imported]:
     if len(data) > MAX_BYTES:
         raise BadInput(f"A battery file may have up to {MAX_BYTES:,} bytes. Is this a file of records?")
     data, suffix = unfenced(data), Path(name).suffix.lower()
-    if suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson"):
-        raise BadInput(f"A battery is a Python or JSON file, and a {suffix} file holds records or a recording.")
+    if suffix in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise BadInput(f"A battery is Python, JSON, YAML or a log, and a {suffix} file holds records.")
     if suffix == ".py":
-        return _from_python(data)
+        return _from_python(data, beside)
+    if suffix in _YAML_SUFFIXES:
+        return [_from_yaml(data, Path(name).stem, rules)]
     try:
         document = parse_json(data)
     except BadInput:
+        if suffix != ".json" and _YAML_QUESTION.search(data):
+            return [_from_yaml(data, Path(name).stem, rules)]
         # Code may begin as JSON does, with a dict, but then it names a question type.
         if suffix == ".json" or (re.match(rb"\W*?[{\[]", data) and not re.search(rb"\b(Choice|Score|Noul)\b", data)):
             raise
-        return _from_python(data)
+        return _from_python(data, beside)
     return [_from_json(document, Path(name).stem, rules)]
 
 
 # The readers are imported when a file needs them, which keeps them out of the start-up of other commands.
 
 
-def _from_python(data: bytes) -> list[Imported]:
+def _from_yaml(data: bytes, name: str, rules: bytes | None) -> Imported:
+    from batteries.formats.yaml_text import parse_yaml
+
+    return _from_json(parse_yaml(data), name, rules)
+
+
+def _in_folder(path: Path) -> "Beside | None":
+    if path.suffix.lower() != ".py":
+        return None
+    from batteries.formats.python.read.siblings import in_folder
+
+    return in_folder(path)
+
+
+def _from_python(data: bytes, beside: "Beside | None") -> list[Imported]:
     from batteries.formats.python.read import decode, read_module
 
     text = decode(data)
-    contents = read_module(text)
+    contents = read_module(text, beside)
     return [Imported(each.battery, each.notes, text, each.identifier, contents.unread) for each in contents.batteries]
 
 
@@ -75,17 +125,22 @@ def _from_json(document: object, name: str, rules: bytes | None) -> Imported:
 
 
 def file_and_name(place: Path | str) -> tuple[Path, str]:
-    """Split FILE.py:NAME. Any other place is a file alone."""
-    named = re.fullmatch(r"(.*\.py):([^/\\]+)", str(place))
+    """Split FILE.py:NAME, or LOG:NUMBER. Any other place is a file alone."""
+    named = re.fullmatch(r"(.*\.py):([^/\\]+)", str(place)) or re.fullmatch(r"(..+):([0-9]+)", str(place))
     return (Path(named[1]), named[2]) if named and not Path(place).exists() else (Path(place), "")
 
 
 def import_battery(place: Path | str) -> Imported:
-    """Read the battery at FILE, or at FILE.py:NAME. A Siftline recipe gets the rules that lie beside it."""
+    """Read the battery at FILE, FILE.py:NAME or LOG:NUMBER. A Siftline recipe gets the rules that lie beside it."""
     path, wanted = file_and_name(place)
     with reading(path):
         data = _bytes(path)
-        imported = _chosen(read_batteries(data, path.name), wanted, path.name)
+
+        def whole() -> BinaryIO:
+            return io.BytesIO(unfenced(data)) if len(data) <= MAX_BYTES else path.open("rb")
+
+        found = _from_log(whole, path.name, wanted) or _from_file(data, path.name, None, _in_folder(path))
+        imported = _chosen(found, wanted, path.name)
     if not imported.takes_rules or not (rules := path.with_name(RULES_FILE)).exists():
         return imported
     with reading(rules):
@@ -104,6 +159,11 @@ def _chosen(found: list[Imported], wanted: str, file_name: str) -> Imported:
         raise BadInput(unread[wanted])
     if wanted in by_name or (not wanted and len(found) + len(unread) == 1):
         return by_name.get(wanted, found[0])
+    if found[0].wording:
+        fault = f"There is no wording {wanted}." if wanted else "The log holds several wordings."
+        choice = f"Name one by its number, as in {file_name}:{found[0].identifier}."
+        more = f" These are the {MAX_LISTED} commonest." if len(found) + len(unread) == MAX_LISTED else ""
+        raise BadInput(" ".join([f"{fault} {choice}{more}", *(f"{each.wording}." for each in found), *unread.values()]))
     fault = f"There is no battery “{wanted}”." if wanted else "There are several batteries."
     choice = f"Name one of {', '.join(by_name)}, as in {file_name}:{found[0].identifier}."
     raise BadInput(" ".join([fault, choice, *unread.values()]))
@@ -113,8 +173,9 @@ def load_battery(path: Path | str) -> Battery:
     """Read a battery from a file. Python is parsed, and never run.
 
     Args:
-        path: A module, a battery's JSON, the service's questions or request, or a Siftline recipe. `"file.py:Name"`
-            picks one of a module's several batteries.
+        path: A module, a battery's JSON, the service's questions or request as JSON or YAML, a Siftline recipe, or a
+            log that holds its requests. `"file.py:Name"` picks one of a module's several batteries, and
+            `"log.jsonl:2"` one of a log's wordings.
 
     Returns:
         The battery, with its rules and thresholds.

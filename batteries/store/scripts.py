@@ -11,6 +11,7 @@ from batteries.backends.scripted import Script
 from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.formats.recording import Ties, parse_line
+from batteries.formats.recording.logs import lines_to_keep
 from batteries.formats.recording.ties import without_stale
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
@@ -42,7 +43,7 @@ def listing(workspace: Workspace, battery_id: str) -> dict[str, str]:
 def save(workspace: Workspace, saved: Saved, name: str, script: Script, record_set: str | None = None) -> str:
     """Store a script, and give its id. It holds records' text, so it goes with `record_set` unless another uses it."""
     script.read(saved.battery.questions)  # which checks it, and ties it to the wording that it fits
-    script_id, lines, start = new_id(), filter(str.strip, script.lines), 0
+    script_id, lines, start = new_id(), lines_to_keep(script.lines), 0
     with workspace.writing():
         row = script_id, saved.id, name, to_json(script.ties.recalled or {}), now()
         workspace.execute("INSERT INTO scripts VALUES (?, ?, ?, ?, ?)", *row)

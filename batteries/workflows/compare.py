@@ -10,15 +10,17 @@ from batteries.analysis.pairing import Pairing, pair
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
-from batteries.formats.load import reading
+from batteries.formats.load import file_and_name, reading
 from batteries.workflows.study import open_study
 
 
-def pair_recordings(before: Battery, first: Path, after: Battery, second: Path, level: str | None = None) -> Pairing:
+def pair_recordings(
+    before: Battery, first: Path, after: Battery, second: Path, level: str | None = None, records: Path | None = None
+) -> Pairing:
     """Line up two recordings, each under the battery that made it."""
     with reading(second):
-        second.stat()  # a mistyped name should not wait for the first recording to be read
-    return pair(open_study(before, first, level), open_study(after, second, level))
+        file_and_name(second)[0].stat()  # a mistyped name should not wait for the first recording to be read
+    return pair(open_study(before, first, level, records), open_study(after, second, level, records))
 
 
 def with_policy_of(asked: Battery, other: Battery) -> Battery:

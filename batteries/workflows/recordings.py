@@ -7,7 +7,7 @@ its answers are stale after a rewording. A recording that has fingerprints never
 import hashlib
 import io
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -18,10 +18,15 @@ import msgspec
 from batteries.backends.scripted import FileLines, Script
 from batteries.base.errors import BadInput, BatteriesError
 from batteries.data.answers import Run
+from batteries.data.logged import NO_STATE
+from batteries.data.records import Records
 from batteries.design.battery import Battery
-from batteries.formats.load import reading
-from batteries.formats.recording import Line, LineReader, Ties, parse_lines, read_recording
+from batteries.formats.load import file_and_name, reading
+from batteries.formats.recording import Line, LineReader, Ties, log_lines, read_recording, recording_lines
+from batteries.formats.recording.joining import join_records
+from batteries.formats.recording.shapes import Hints
 from batteries.formats.recording.ties import Wording, without_stale
+from batteries.formats.recording.wordings import in_wording
 from batteries.formats.text import json_lines, undecoded_lines
 
 if TYPE_CHECKING:
@@ -35,28 +40,56 @@ _EARLIER = "earlier"
 _LOG = logging.getLogger(__name__)
 
 
-def load_run(battery: Battery, path: Path | str, *, same_wording: bool = False) -> Run:
-    """Read a recording as a run of a battery.
+def load_run(
+    battery: Battery, path: Path | str, *, records: Records | Path | str | None = None, same_wording: bool = False
+) -> Run:
+    """Read a recording, or another program's log, as a run of a battery.
 
     Args:
         battery: The battery whose questions the recording answers. Answers to other wording are stale.
-        path: A recording, with a record and its answers on each line. One without fingerprints is tied to the wording
-            that it is first read for, and a warning is logged to say so.
+        path: A recording or a log. `"log.jsonl:2"` takes just the requests in the log's second wording. A file that
+            does not give its wording is tied to the one that it is first read for, and a warning is logged to say so.
+        records: Records, or a file of them, to take text and labels from. Answers that were logged without text find
+            theirs by id, and the others by their text.
         same_wording: Take a recording without fingerprints to answer this wording, whatever it was first read for.
 
     Returns:
         The run, for `report`, `tune` and `export`.
     """
-    with _opened(battery, Path(path), same_wording) as (stream, ties):
-        return read_recording(battery, undecoded_lines(stream), ties)
+    if isinstance(records, Path | str):
+        records = _read_records(Path(records), battery)
+    ids = () if records is None else set(records.ids)
+    with open_recording(battery, path, ids=ids, same_wording=same_wording, times=False) as (texts, ties):
+        run, notes = read_recording(battery, texts, ties), list[str]()
+        if records is not None:
+            run, notes = join_records(run, records)
+        elif run.records.states[0] == NO_STATE and not run.records.labels:
+            notes = ["It has no text or labels. To add them by id, give the records with --records FILE."]
+    for note in notes:
+        _LOG.warning(f"{Path(path).name}: {note}")
+    return run
+
+
+def _read_records(path: Path, battery: Battery) -> Records:
+    from batteries.workflows.records import read_file  # a plain report has no use for the readers of tables
+
+    try:
+        read = read_file(path, battery)
+    except BadInput as error:
+        if "Use --" not in str(error):
+            raise
+        raise BadInput(f"{error} Give that to `batteries records`, and use the file that it writes.") from None
+    for note in read.notes:
+        _LOG.warning(f"{path.name}: {note}")
+    return read.records
 
 
 def load_script(battery: Battery, path: Path | str, *, same_wording: bool = False) -> Script:
     """Read a recording as a script, which is tied to its wording as in `load_run`."""
     file = Path(path)
-    with _opened(battery, file, same_wording) as (stream, ties):
-        # A pipe can be read only once.
-        script = Script(FileLines(lambda: file.open("rb")) if file.is_file() else json_lines(stream), ties)
+    with open_recording(battery, file, same_wording=same_wording, times=False) as (texts, ties):
+        # A pipe can be read only once, and a file with a wording's number after its name is no file either.
+        script = Script(FileLines(lambda: file.open("rb")) if file.is_file() else texts, ties)
         script.read(battery.questions)
     return script
 
@@ -159,25 +192,33 @@ class _Memory:
 
 def _first_lines(texts: Iterable[str]) -> Iterator[Line]:
     with suppress(BadInput):  # the opening may end within a line, and any real fault is told when all is read
-        yield from (line for _, _, line in islice(parse_lines(texts), _OPENING_LINES))
+        yield from (line for _, _, line in islice(log_lines(texts), _OPENING_LINES))
 
 
 def _line_hash(line: Line) -> str:
     """Hash what was asked and answered, however it is spaced, and whatever its labels are."""
     answers = {key: b"".join(bytes(answer).split()).decode() for key, answer in (line.answers or {}).items()}
-    return hashlib.sha256(msgspec.json.encode([line.state, answers])).hexdigest()
+    return hashlib.sha256(msgspec.json.encode([line.id if line.state is None else line.state, answers])).hexdigest()
 
 
 @contextmanager
-def _opened(battery: Battery, path: Path, same_wording: bool) -> Iterator[tuple[BinaryIO, Ties]]:
-    """Open a recording with its ties. Those that the reading makes are kept, and what is assumed is told."""
+def open_recording(
+    battery: Battery, place: Path | str, *, ids: Container[str] = (), same_wording: bool = False, times: bool = True
+) -> Iterator[tuple[Iterator[str | bytes], Ties]]:
+    """Open FILE or LOG:NUMBER as a recording's lines, with its ties. New ties are kept, and what is assumed is told.
+
+    `ids` are those of the records that it may refer to, and `times` is as in `recording_lines`.
+    """
+    path, number = file_and_name(place)
     with reading(path), path.open("rb", buffering=2**18) as file:
         memory = _Memory(battery, opening := file.read(_OPENING_BYTES), same_wording)
+        stream: BinaryIO = file
         if file.seekable():
             file.seek(0)
-            yield file, memory.ties
         else:
-            yield io.BufferedReader(_Rewound(opening, file), 2**18), memory.ties
+            stream = io.BufferedReader(_Rewound(opening, file), 2**18)
+        texts = recording_lines(undecoded_lines(stream), Hints.of(battery, ids), times=times)
+        yield in_wording(texts, number) if number else texts, memory.ties
     memory.keep()
     wording = memory.ties.wording(battery.questions)
     notes = wording.notes

@@ -63,9 +63,11 @@ class FullReport:
         return document
 
 
-def report_levels(battery: Battery, answers: Run | Path, by: str | None = None) -> FullReport:
+def report_levels(
+    battery: Battery, answers: Run | Path, by: str | None = None, records: Path | None = None
+) -> FullReport:
     """Report on every level of a battery, with the errors for each value of the column `by`."""
-    whole, levels = whole_study(battery, answers), []
+    whole, levels = whole_study(battery, answers, records), []
     for level in levels_of(battery):
         part = visible(whole.level(level.name))
         levels.append(LevelReport(level, report(part), _slices(part, by) if by else {}))

@@ -50,6 +50,7 @@ def freeze_recording(
     battery: Battery,
     recording: Path,
     *,
+    records: Path | None = None,
     level: str | None = None,
     name: str | None = None,
     note: str = "",
@@ -57,7 +58,7 @@ def freeze_recording(
 ) -> Experiment:
     """Freeze a battery with a recording of its answers, at its first level unless another is named."""
     level = level_named(battery, level).name  # a mistyped name should not wait for the recording
-    study = whole_study(battery, recording).level(level)
+    study = whole_study(battery, recording, records).level(level)
     return freeze_study(study, name or battery.name[:MAX_BATTERY_NAME], note=note, baseline=baseline)
 
 
@@ -75,7 +76,12 @@ def freeze_tuned(
 
 
 def reopen(
-    path: Path, *, baseline: Baseline | None = None, recording: Path | None = None, out: Path | None = None
+    path: Path,
+    *,
+    baseline: Baseline | None = None,
+    recording: Path | None = None,
+    records: Path | None = None,
+    out: Path | None = None,
 ) -> Experiment:
     """Open an unchanged experiment to write it to `out`, with another baseline or the details of its recording."""
     opened = files.load_experiment(path, for_page=_is_page(out))
@@ -90,7 +96,7 @@ def reopen(
             "Share the battery and the recording instead."
         )
     if recording:
-        experiment = with_details(experiment, load_run(experiment.battery, recording))
+        experiment = with_details(experiment, load_run(experiment.battery, recording, records=records))
     return experiment
 
 

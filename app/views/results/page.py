@@ -10,7 +10,7 @@ from batteries.design.questions import answer_names
 from batteries.engine.describe import undecided_field_words
 from batteries.engine.study import Study
 from batteries.formats.results import write_results
-from ui import buttons, distributions, page, pick
+from ui import agreement, buttons, distributions, page, pick
 from ui.text import plain, shortened
 
 #: What is charted of each kind of question, beside whatever the rules read.
@@ -35,6 +35,8 @@ def show(study: Study) -> None:
     """Chart the answers to the chosen question, above a list of the rows."""
     with st.container():  # always there, so that the warning does not shift the charts
         explain_undecided(study)
+    for decision in study.battery.policy.decisions:
+        agreement.draw(study, decision)
     column = study.columns[pick.question(study.battery)]
     question = column.question
     st.markdown(plain(shortened(as_text(question.instructions or ""), 400)))

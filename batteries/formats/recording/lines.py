@@ -17,6 +17,7 @@ from batteries.data.records import Record
 from batteries.data.wire import AnswerReader, BadAnswer, OtherWording, decode
 from batteries.design.questions import Question
 from batteries.formats.battery_json import question_from
+from batteries.formats.recording.secrets import error_text
 from batteries.formats.recording.ties import Ties
 
 FORMAT = 1
@@ -44,7 +45,7 @@ class Stage(msgspec.Struct, gc=False):
         return Line(self.state, fingerprints=fingerprints, answers=self.answers, **origin)
 
 
-class Line(msgspec.Struct, gc=False):
+class Line(msgspec.Struct, gc=False, omit_defaults=True):
     #: None if the record was logged without its text.
     state: Any = None
     id: str | int | None = None
@@ -78,6 +79,17 @@ class Line(msgspec.Struct, gc=False):
         return (self.questions and _fingerprints(bytes(self.questions))) or tuple((self.fingerprints or {}).items())
 
     @property
+    def is_result(self) -> bool:
+        """Whether it says what came of a record, which is all that a line without text is for."""
+        answered = self.answers or (self.answers is not None and self.model)  # a pattern may have had nothing to ask
+        return bool(answered or self.error or self.backend or self.asked is False)
+
+    @property
+    def failure(self) -> str | None:
+        """Its error in words. Another program's may quote a key."""
+        return (as_text(self.error) if self.backend else error_text(self.error)) if self.error else None
+
+    @property
     def moment(self) -> datetime | None:
         return moment_of(self.time)
 
@@ -86,9 +98,14 @@ class Line(msgspec.Struct, gc=False):
         return Source(self.backend or RECORDED, self.model or "", self.endpoint or "")
 
     def record(self, number: int) -> Record:
-        name = str(number if self.id is None else self.id)
+        name = str(default_id(number, self.state) if self.id is None else self.id)
         meta = (self.meta or {}) | outcome_columns(self.outcomes)
         return Record(name, self.state, self.expect or {}, meta, self.provenance or {})
+
+
+def default_id(number: int, state: Any) -> int | str:
+    """Name a line that has no id. One without text is looked up by id, so it must not pass for the record `number`."""
+    return f"line {number}" if state is None else number
 
 
 @lru_cache(maxsize=64)
@@ -129,7 +146,7 @@ def parse_lines(texts: Iterable[str | bytes], start: int = 1) -> Iterator[tuple[
                 line = parse_line(text)
                 if line.format != FORMAT:
                     raise BadInput(f"Line {number} has format {line.format}. Upgrade Battery Designer to read it.")
-                if line.state is None and not (line.answers or line.error or line.backend or line.asked is False):
+                if line.state is None and not line.is_result:
                     raise msgspec.ValidationError("it has neither a `state` nor `answers`")
                 yield number, text, line
     except (msgspec.DecodeError, RecursionError) as error:
@@ -181,7 +198,7 @@ class LineReader:
     def read(self, line: Line) -> tuple[dict[str, Numbers], tuple[str, ...], str | None]:
         """Give the answers by question id, the ids of stale questions, and the error if the record failed."""
         if not line.answers:
-            return {}, (), as_text(line.error) if line.error else None
+            return {}, (), line.failure
         answers: dict[str, Numbers] = {}
         stale: tuple[str, ...] = ()
         for question, key, reader in self.plan(line):

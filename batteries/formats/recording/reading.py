@@ -18,18 +18,25 @@ from batteries.data.answers import Run, RunBuilder
 from batteries.data.logged import outcome_columns
 from batteries.data.records import Records
 from batteries.design.battery import Battery
+from batteries.formats.recording.appended import BLANK
 from batteries.formats.recording.fast_path import OBJECTS, FastPath
-from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, parse_lines
+from batteries.formats.recording.lines import NOT_UNICODE, Line, LineReader, default_id, parse_lines
+from batteries.formats.recording.logs import recording_lines
+from batteries.formats.recording.shapes import Hints
 from batteries.formats.recording.ties import Ties
 
 #: Lines that are read at a time: few enough to stay in the processor's cache.
 _BATCH = 512
+NO_LINES = (
+    "The file is empty, or has no line of a recording or a log. Such a line is JSON with a “state” and its “answers”, "
+    "a request and its response, or an id and its “answers”."
+)
 _OBJECT = msgspec.json.Decoder(dict[str, Any] | None)
 _ENCODER = msgspec.json.Encoder()
 
 
 def read_recording(battery: Battery, texts: Iterable[str | bytes], ties: Ties | None = None) -> Run:
-    """Read a recording's lines as a run. Without `ties`, lines that have no fingerprints answer whatever they fit."""
+    """Read a recording or a log as a run. Without `ties`, lines that give no wording answer whatever they fit."""
     builder, records, fields = RunBuilder(battery), Records(), dict[str, None]()
     for batch in read_batches(battery, texts, builder, ties):
         for column in ("ids", "states", *OBJECTS):
@@ -42,7 +49,11 @@ def read_batches(
     battery: Battery, texts: Iterable[str | bytes], builder: RunBuilder, ties: Ties | None
 ) -> Iterator[Records]:
     """Give the records, some at a time. Their answers go to `builder`."""
-    reader, texts, start = _BatchReader(battery, builder, ties), iter(texts), 1
+    reader, texts, start = (
+        _BatchReader(battery, builder, ties),
+        recording_lines(texts, Hints.of(battery), times=False),
+        1,
+    )
     try:
         while batch := list(islice(texts, _BATCH)):
             yield reader.read(batch, start)
@@ -50,7 +61,7 @@ def read_batches(
     except UnicodeDecodeError:
         raise BadInput(NOT_UNICODE) from None
     if not reader.rows:
-        raise BadInput("The recording is empty.")
+        raise BadInput(NO_LINES if start > 1 else "The recording is empty.")
 
 
 class _BatchReader:
@@ -66,9 +77,14 @@ class _BatchReader:
         """Read a batch whose first line has the number `start`. The first with answers shows what to expect."""
         example = next((line for _, _, line in parse_lines(texts, start) if line.answers), Line(""))
         fast_path = self._fast_path(self._reader.plan(example), frozenset(example.answers or ()))
+        numbers: Sequence[int] = range(start, start + len(texts))
+        kept = texts
+        if BLANK in texts:
+            numbers = [number for number in numbers if texts[number - start] != BLANK]
+            kept = [texts[number - start] for number in numbers]
         try:
-            lines = fast_path.decode(texts)
-            records = self._records(lines, range(start, start + len(texts)))
+            lines = fast_path.decode(kept)
+            records = self._records(lines, numbers)
         except (msgspec.DecodeError, RecursionError):
             parsed = list(parse_lines(texts, start))
             records = self._records([line for _, _, line in parsed], [number for number, _, _ in parsed])
@@ -76,7 +92,7 @@ class _BatchReader:
         else:
             taken = self._add_alike(fast_path, lines)
             left = np.delete(np.arange(len(lines)), taken).tolist()
-            others = [(offset, line) for offset in left for _, _, line in parse_lines([texts[offset]], start + offset)]
+            others = [(offset, line) for offset in left for _, _, line in parse_lines([kept[offset]], numbers[offset])]
         for offset, line in others:
             self._add_one(self.rows + offset, line)
         self.rows += len(records)
@@ -122,7 +138,8 @@ class _BatchReader:
     def _records(self, lines: list[Any], numbers: Sequence[int]) -> Records:
         ids, states = [line.id for line in lines], [line.state for line in lines]
         if None in ids:
-            ids = [number if name is None else name for number, name in zip(numbers, ids, strict=True)]
+            named = zip(ids, numbers, states, strict=True)
+            ids = [default_id(number, state) if name is None else name for name, number, state in named]
         expect, meta, provenance = (self._compact.all(list(map(attrgetter(name), lines))) for name in OBJECTS)
         if any(outcomes := [line.outcomes for line in lines]):
             meta = list(map(_with_outcomes, meta, map(_ENCODER.encode, outcomes)))

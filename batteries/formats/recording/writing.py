@@ -43,7 +43,7 @@ def write_recording(run: Run) -> Iterator[str]:
             "id": records.ids[part],
             "state": map(Raw, sent),
             "expect": _parts(records.expect[part]),
-            "meta": _parts(map(_meta, records.meta[part], records.states[part], sent)),
+            "meta": _parts(map(meta_with_unsent, records.meta[part], records.states[part], sent)),
             "provenance": _parts(records.provenance[part]),
             "format": repeat(FORMAT),
             "backend": [sources[code].backend or UNSET for code in codes],
@@ -95,7 +95,8 @@ def _parts(texts: Iterable[str | None]) -> list[Any]:
     return [Raw(text) if text and text != "{}" else UNSET for text in texts]
 
 
-def _meta(meta: str, state: str, sent: str) -> str:
+def meta_with_unsent(meta: str, state: str, sent: str) -> str:
+    """Add the fields that were not sent to a record's meta."""
     if sent == state or not isinstance(whole := msgspec.json.decode(state), dict) or len(whole) == 1:
         return meta
     fields = msgspec.json.decode(sent)

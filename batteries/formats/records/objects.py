@@ -10,8 +10,12 @@ import msgspec
 
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text
+from batteries.data.logged import outcome_columns
 from batteries.data.records import Record, Records
 from batteries.formats.recording import Line
+from batteries.formats.recording.logs import NO_HINTS
+from batteries.formats.recording.secrets import without_secrets
+from batteries.formats.recording.shapes import Entry
 from batteries.formats.records.delimited import Lines
 from batteries.formats.records.hints import ColumnHints, names_label
 from batteries.formats.records.nested import nested_columns
@@ -31,6 +35,7 @@ _CAUSES = {
 }
 #: In a file of records, the keys that a log adds are columns like any other.
 _OWN_KEYS = frozenset(Line.__struct_fields__) - {"questions", "time", "outcomes", "experiment", "certificate", "digest"}
+_LOGGED = ("state", "questions", "answers", "stages", "outcomes")
 #: What Siftline and the service put on a line beside ours.
 _OTHER_KEYS = frozenset({"trimmed", "origin", "by", "usage"})
 
@@ -163,6 +168,12 @@ def _record_lines(objects: Iterable[dict[str, Any]], hints: ColumnHints) -> Reco
             if not isinstance(part, dict):
                 raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
         if not line.keys() <= _OWN_KEYS:
+            if line.keys() & {"answers", "error", "questions"}:  # a log's line
+                outcomes = outcome_columns(Entry(line).outcomes(NO_HINTS))
+                line = without_secrets({key: part for key, part in line.items() if key not in _LOGGED}) | {
+                    "state": line["state"]
+                }
+                meta = without_secrets(meta) | outcomes
             for key in (key for key in line if key not in _OWN_KEYS):
                 (expect if key in hints.subjects or hints.is_pattern_label(key) else meta).setdefault(key, line[key])
         return Record("" if line.get("id") is None else as_text(line["id"]), line["state"], expect, meta, provenance)

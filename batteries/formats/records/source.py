@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
+from batteries.formats.recording.logs import holds_requests, recording_lines
 from batteries.formats.records.delimited import Lines, read_text
 from batteries.formats.records.hints import SAMPLE, ColumnHints
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
@@ -104,12 +105,19 @@ def _from_text(lines: Lines, suffix: str, hints: ColumnHints, options: ReadOptio
             "--encoding NAME, such as utf-16-le, if it is other text",
         )
     automatic, tabular = options.layout is None and not options.separator_line, suffix in (".csv", ".tsv")
+    if (automatic or options.layout == "json") and not tabular and holds_requests(lines()):
+        log = lines
+        lines, suffix = lambda: map(_decoded, recording_lines(log(), times=False)), ".jsonl"
     is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
     if options.layout == "json" or (automatic and is_json):
         return read_items(json_items(lines, hints), hints, options)
     if automatic and not tabular and hints.form.one_record and (cells := hints.form.one_record("".join(lines()))):
         return Table({name: [value] for name, value in cells.items()})
     return read_text(lines, hints, options, tabular=tabular)
+
+
+def _decoded(line: str | bytes) -> str:
+    return line.decode() if isinstance(line, bytes) else line
 
 
 def _beyond_ascii(lines: Iterable[str]) -> str:
