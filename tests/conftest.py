@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,11 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, which the programs that tests interrupt would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
