@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+import batteries.workflows.preload  # noqa: F401 (it must come first)
 from batteries.base.errors import BatteriesError
 from batteries.store.file import Unusable
 from batteries.workflows.samples import install_first_sample

@@ -21,6 +21,7 @@ from batteries.workflows import adding
 from tests.benchmarks import data
 from tests.benchmarks.app import opened, seconds_after_click, visit
 from tests.benchmarks.report import measure
+from tests.benchmarks.start import start_up
 from tests.support.browser import chromium_path
 from tests.support.builders import answer, compare, decision, policy
 
@@ -91,18 +92,6 @@ def through_the_api(battery_file, records_file, recording):
         timed(batteries.tune, battery, answers, 0.1)
         timed(batteries.export, battery, "dataclass", answers)
     return ", ".join(f"{name} {seconds:.3f}" for name, seconds in taken.items())
-
-
-def start_up(browser, folder):
-    """Wall seconds from the command to the sample's charts: with a new workspace, and then with that one."""
-    folder.mkdir()
-    for name in ("first start", "next start"):
-        with opened(browser, folder, lambda port: [PROGRAM, "app", "--no-browser", f"--port={port}"]) as app:
-            started = time.perf_counter()
-            app.start()
-            app.page.goto(app.url)
-            app.page.locator(".js-plotly-plot").first.wait_for()
-            yield name, time.perf_counter() - started
 
 
 def in_the_app(browser, folder):

@@ -18,7 +18,6 @@ import sys
 import time
 from pathlib import Path
 
-import httpx
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -239,11 +238,11 @@ class App(Tab):
         deadline = time.monotonic() + 90
         while True:
             try:
-                httpx.get(f"{self.url}/_stcore/health", trust_env=False).raise_for_status()
+                socket.create_connection(("127.0.0.1", port)).close()
                 return
-            except httpx.HTTPError:
+            except OSError:
                 assert self.process.poll() is None and time.monotonic() < deadline, self.log.read_text()
-                time.sleep(0.1)
+                time.sleep(0.02)
 
     def stop(self):
         if self.process:
