@@ -57,7 +57,7 @@ def load_run(
         The run, for `report`, `tune` and `export`.
     """
     if isinstance(records, Path | str):
-        records = _read_records(Path(records), battery)
+        records = read_records_file(Path(records), battery)
     ids = () if records is None else set(records.ids)
     with open_recording(battery, path, ids=ids, same_wording=same_wording, times=False) as (texts, ties):
         run, notes = read_recording(battery, texts, ties), list[str]()
@@ -70,7 +70,7 @@ def load_run(
     return run
 
 
-def _read_records(path: Path, battery: Battery) -> Records:
+def read_records_file(path: Path, battery: Battery) -> Records:
     from batteries.workflows.records import read_file  # a plain report has no use for the readers of tables
 
     try:

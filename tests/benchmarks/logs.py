@@ -11,7 +11,14 @@ from tests.support.logs import QUESTIONS, exchange, request, response, span
 
 KINDS = {
     "recording": lambda note, value: {"id": note, "state": {"note": note}, **response(value)},
-    "capture": lambda note, value: {"id": note, "state": {"note": note}, "questions": QUESTIONS, **response(value), "format": 1, "time": "2027-01-04T09:00:00Z"},
+    "capture": lambda note, value: {
+        "id": note,
+        "state": {"note": note},
+        "questions": QUESTIONS,
+        **response(value),
+        "format": 1,
+        "time": "2027-01-04T09:00:00Z",
+    },
     "by id": lambda note, value: {"case_id": note, **response(value), "error": None},
     "pairs": exchange,
     "spans": span,

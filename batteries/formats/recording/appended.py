@@ -27,7 +27,7 @@ _ATTEMPT = msgspec.json.Decoder(_Attempt)
 def without_torn_end(texts: Iterable[str | bytes]) -> Iterator[str | bytes]:
     """Leave out a last line that stops within its JSON, as when its program was killed or is still writing."""
     for number, (texts_now, later) in enumerate(_windows(texts)):
-        if not later and (number or len(texts_now) > 1) and _is_torn(texts_now[-1]):
+        if not later and (number or len(texts_now) > 1) and is_torn(texts_now[-1]):
             _LOG.warning("The log's last line is unfinished, so it is left out.")
             texts_now.pop()
         yield from texts_now
@@ -58,7 +58,7 @@ def _attempt(text: str | bytes) -> _Attempt:
         return _Attempt()
 
 
-def _is_torn(text: str | bytes) -> bool:
+def is_torn(text: str | bytes) -> bool:
     data = text.encode() if isinstance(text, str) else text
     if data.endswith(b"\n") or (start := data.find(b"{")) < 0:
         return False

@@ -20,7 +20,7 @@ _KEYS = frozenset(Line.__struct_fields__)
 _encode = msgspec.json.Encoder().encode
 
 
-class _Lines(chain[str | bytes]):
+class RecordingLines(chain[str | bytes]):
     """Lines that are known to be a recording's, so that no later reader looks through them again."""
 
 
@@ -31,7 +31,7 @@ def recording_lines(
 
     Without `times`, a timestamp under another name than `time` is no reason to rewrite a line.
     """
-    if isinstance(texts, _Lines):
+    if isinstance(texts, RecordingLines):
         return texts
     rest = iter(texts)
     try:
@@ -40,9 +40,9 @@ def recording_lines(
         raise BadInput(NOT_UNICODE) from None
     whole = chain(opening, rest)
     if not _is_recording(opening, hints, _KEYS if times else _KEYS - {"time"}):
-        return _Lines(without_retried(_Log(hints).lines(without_torn_end(whole))))
+        return RecordingLines(without_retried(_Log(hints).lines(without_torn_end(whole))))
     first = next(parse_lines(opening))[2]
-    return _Lines(without_retried(without_torn_end(whole)) if first.time or first.questions else whole)
+    return RecordingLines(without_retried(without_torn_end(whole)) if first.time or first.questions else whole)
 
 
 def log_lines(texts: Iterable[str | bytes]) -> Iterator[tuple[int, str, Line]]:
