@@ -6,9 +6,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from batteries.base.errors import BadInput
-from batteries.cli import DONE
+from batteries.cli import DONE, FELL_SHORT
 from batteries.cli.common import check_out, open_battery, tell
-from batteries.formats.load import reading
+from batteries.formats.load import file_and_name, reading
+from batteries.formats.original import open_original
 from batteries.formats.saving import save
 from batteries.formats.text import parse_json
 from batteries.workflows.export import TABLES, TARGETS, Exported, export
@@ -33,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--module", metavar="NAME", help="pytest: the exported module, as it is imported")
     parser.add_argument("--level", metavar="NAME", help="tables: for a battery that has levels, such as items")
-    parser.add_argument("--original", type=Path, metavar="FILE", help="diff: the module that the battery came from")
+    parser.add_argument("--original", type=Path, metavar="FILE", help="diff: the file to patch, or FILE.py:NAME")
 
 
 def run(options: Namespace) -> int:
@@ -50,7 +51,9 @@ def run(options: Namespace) -> int:
     battery = open_battery(options.battery)
     answers = load_run(battery, options.recording) if options.recording else None
     state = _state(options.state)
-    with reading(options.original) if options.original else nullcontext():
+    path, identifier = file_and_name(options.original or "")
+    original = open_original(path, identifier) if options.original else None
+    with reading(path) if original else nullcontext():
         exported = export(
             battery,
             options.to,
@@ -58,7 +61,7 @@ def run(options: Namespace) -> int:
             state=state,
             ids=options.record or (),
             module=options.module,
-            original=_original(options.original),
+            original=original,
             level=options.level,
         )
     if options.to == "siftline":
@@ -69,7 +72,7 @@ def run(options: Namespace) -> int:
         sys.stdout.buffer.writelines(exported.content())  # as bytes, so that no system changes the line ends
     for note in exported.notes:
         tell(note)
-    return DONE
+    return DONE if exported.is_whole else FELL_SHORT
 
 
 def _state(typed: str | None) -> object:
@@ -77,14 +80,6 @@ def _state(typed: str | None) -> object:
         return None if typed is None else parse_json(typed)
     except BadInput as error:
         raise BadInput(f"--state: {error}") from None
-
-
-def _original(path: Path | None) -> tuple[str, str] | None:
-    if path is None:
-        return None
-    from batteries.formats.python.read import decode  # only a diff needs the reader
-
-    return path.name, decode(path.read_bytes())
 
 
 def _write_folder(exported: Exported, folder: Path | None, *inputs: Path | None) -> None:

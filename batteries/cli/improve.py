@@ -13,6 +13,7 @@ from batteries.base.jsontext import pretty_json
 from batteries.base.words import counted, dollars
 from batteries.cli import DONE, FELL_SHORT, local
 from batteries.cli.common import check_out, open_battery, tell
+from batteries.cli.in_place import original_at, patch_in_place
 from batteries.cli.layout import show
 from batteries.cli.numbers import positive
 from batteries.cli.records import add_reading_arguments, open_records
@@ -30,7 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("battery", type=Path, metavar="BATTERY")
     add("records", type=Path, metavar="RECORDS", help="labelled; sealed labels are not read")
-    add("--out", type=Path, metavar="BATTERY", required=True, help="a .json or .py file, written only if it is better")
+    add(
+        "--out",
+        type=Path,
+        metavar="BATTERY",
+        required=True,
+        help="written only if it is better: a .json or .py file, or the module that was read, which is patched",
+    )
     add("--question", metavar="KEY", help="default: each that has labels")
     local.add_argument(parser)
     add("--max-cost", type=positive, metavar="DOLLARS", help="stop before spending more than this")
@@ -47,7 +54,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     battery = open_battery(options.battery)
-    _check_out(options, battery)
+    if not (original := original_at(options.out, options.battery)):
+        _check_out(options, battery)
     rewordings = improve.rewordings_of(battery, open_records(options.records, battery, options), options.question)
     backend = _backend(options)
     model = _embedding(options.local or "")
@@ -60,7 +68,9 @@ def run(options: Namespace) -> int:
         if options.json:
             print(pretty_json({"improved": False, "stopped": str(error)}))
         return FELL_SHORT
-    if outcome.improved:
+    if outcome.improved and original:
+        patch_in_place(options.battery, original, outcome.battery)
+    elif outcome.improved:
         save_battery(outcome.battery, options.out)
     if options.json:
         print(pretty_json(outcome.document()))

@@ -13,12 +13,14 @@ from batteries.analysis.tuning.plan import Plan
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import check_out, is_among, open_battery, tell, write_out
+from batteries.cli.common import check_out, is_among, open_battery, tell
+from batteries.cli.in_place import original_at, patch_in_place
 from batteries.cli.layout import aligned, show
 from batteries.data.answers import Run
 from batteries.design.battery import Battery
 from batteries.engine.describe import number_words
 from batteries.formats.load import import_battery
+from batteries.formats.original import Original
 from batteries.store.workspace import Workspace
 from batteries.workflows import share
 from batteries.workflows.certify import Goal, Tuned, decision_named, plan_run, tune_run, with_setting
@@ -64,6 +66,7 @@ def run(options: Namespace) -> int:
         share.check_destination(options.experiment, battery, options.recording)
     if options.out:
         _check_out(options)
+    original = original_at(options.out, options.battery)
     whole = whole_study(battery, options.recording)
     study = whole.deciding(decision.id)[0]
     for label in study.labels.unmatched:
@@ -86,7 +89,7 @@ def run(options: Namespace) -> int:
             show(_lines(battery, tuned, goal))
     finally:
         if options.out and tuned.found:
-            _save(tuned.battery, battery, whole.run, options)
+            _save(tuned.battery, battery, whole.run, original, options)
     return DONE if tuned.found else FELL_SHORT
 
 
@@ -101,19 +104,17 @@ def _check_out(options: Namespace) -> None:
         raise BadInput(f"Writing {options.out} would overwrite a Siftline recipe. Choose another name.")
 
 
-def _save(tuned: Battery, before: Battery, answers: Run, options: Namespace) -> None:
-    """Write the tuned battery. In the module that was read only the numbers change: the rest is the user's."""
+def _save(tuned: Battery, before: Battery, answers: Run, original: Original | None, options: Namespace) -> None:
+    """Write the tuned battery. In the module that was read only the numbers change."""
     from batteries.formats.exports import save_battery  # only --out needs the code writers
-    from batteries.formats.python.read import with_thresholds
 
     out = options.out
-    if not is_among(out, options.battery) or (source := import_battery(options.battery).source) is None:
+    if original is None:
         save_battery(tuned, out, answers)
         return
-    write_out(out, [with_thresholds(source, out.name, tuned)])
-    tell(f"Only the thresholds of {out} were changed.")
+    patch_in_place(options.battery, original, tuned.replace(model=before.model))
     if tuned.model != before.model:
-        tell(f"They were measured on {tuned.model}, which {out} does not ask for. Name that model in it.")
+        tell(f"The thresholds were measured on {tuned.model}, which {out} does not ask for. Name that model in it.")
 
 
 def _goal(options: Namespace) -> Goal:

@@ -68,12 +68,12 @@ def recent_versions(workspace: Workspace, battery_id: str) -> Iterator[Battery]:
         yield versions.load(workspace, battery_id, change.version).battery
 
 
-def create(workspace: Workspace, battery: Battery, summary: str, source: tuple[str, str] | None = None) -> Saved:
-    """Save a new battery, with the name and text of the module that it came from."""
+def create(workspace: Workspace, battery: Battery, summary: str, source: sources.Source | None = None) -> Saved:
+    """Save a new battery, with the file that it came from."""
     with workspace.writing():
         saved = versions.create(workspace, battery, summary)
         if source:
-            sources.save(workspace, saved.id, *source)
+            sources.save(workspace, saved.id, source)
     return saved
 
 

@@ -9,8 +9,10 @@ Each writer is imported when it is asked for, which keeps it out of the start-up
 
 import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from batteries.base.errors import BadInput
 from batteries.base.words import counted
@@ -24,8 +26,12 @@ from batteries.engine.requests import placeholder_state, request_for_state
 from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
 from batteries.formats.exports import as_measured
+from batteries.formats.original import Original
 from batteries.formats.python.write.names import module_name
 from batteries.workflows.study import open_study
+
+if TYPE_CHECKING:
+    from batteries.formats.patch import Patch
 
 TABLES = ("csv", "jsonl", "parquet")
 TARGETS = ("dataclass", "sdk", "pytest", "flyte", "curl", "json", "siftline", "diff", *TABLES)
@@ -44,6 +50,8 @@ class Exported:
     notes: Sequence[str] = ()
     #: The file's text under its name, or for an archive that of each file in it. A table has none.
     files: Mapping[str, str] = field(default_factory=dict)
+    #: False for a diff that lacks some of the battery's changes.
+    is_whole: bool = True
 
     @classmethod
     def of_text(cls, file_name: str, text: str, notes: Sequence[str]) -> "Exported":
@@ -75,7 +83,7 @@ def export(
     state: object = None,
     ids: Sequence[str] = (),
     module: str | None = None,
-    original: tuple[str, str] | None = None,
+    original: Original | None = None,
     level: str | None = None,
 ) -> Exported:
     """Export a battery as a run measured it, or that run's results.
@@ -87,7 +95,7 @@ def export(
         state: For curl, the state to send in place of a placeholder.
         ids: For pytest, the records to pin in place of one for each rule.
         module: For pytest, the name under which the exported module is imported.
-        original: For diff, the name and the text of the module to patch.
+        original: For diff, the file to patch.
         level: For the tables, the level whose rows they hold.
     """
     if target not in TARGETS:
@@ -161,17 +169,24 @@ def _curl(battery: Battery, run: Run | None, state: object) -> Exported:
     return Exported.of_text(f"{module_name(battery)}.sh", write_curl(request, measured.endpoint), notes)
 
 
-def _diff(battery: Battery, original: tuple[str, str] | None) -> Exported:
-    from batteries.formats.python.read import threshold_diff
+def _diff(battery: Battery, original: Original | None) -> Exported:
+    from batteries.formats.patch import make_patch
 
     if original is None:
         raise BadInput("A diff needs the module that the battery came from.")
-    file_name, text = original
-    if diff := threshold_diff(text, file_name, battery):
-        note = f"Apply it beside {file_name}, with patch -p1 or git apply."
-    else:
-        note = f"{file_name} already has these thresholds."
-    return Exported.of_text("thresholds.diff", diff, [note])
+    patch = make_patch(original, battery)
+    exported = export_patch(patch)
+    notes = [*(f"Not in the diff: {sentence}" for sentence in patch.left), *patch.notes, *exported.notes]
+    return replace(exported, notes=notes, is_whole=not patch.left)
+
+
+def export_patch(patch: "Patch") -> Exported:
+    """Export a patch that is already made as a diff."""
+    name = patch.before.name
+    note = (
+        f"Apply it beside {name}, with patch -p1 or git apply." if patch.changed else f"The diff for {name} is empty."
+    )
+    return Exported.of_text(f"{PurePath(name).stem}.diff", patch.diff, [note])
 
 
 def export_siftline(battery: Battery, study: Study | None) -> Exported:

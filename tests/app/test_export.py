@@ -4,6 +4,7 @@ import zipfile
 from batteries.base.paths import shipped
 from batteries.design.edits import set_thresholds
 from batteries.formats.load import load_battery, load_run, read_batteries
+from batteries.formats.original import Original
 from batteries.formats.python.write import write_module
 from batteries.store import sources, versions
 from batteries.workflows.export import export
@@ -47,7 +48,7 @@ def test_an_imported_module_is_offered_a_diff_before_any_run(app, workspace):
     battery = read_batteries(text.encode(), "mine.py")[0].battery
     name = battery.policy.thresholds[0].name
     saved = versions.create(workspace, set_thresholds(battery, {name: 0.123}))
-    sources.save(workspace, saved.id, "mine.py", text)
+    sources.save(workspace, saved.id, sources.Source(Original("mine.py", text)))
     workspace.release()
     app.open("export")
     assert f"+{name.upper()} = 0.123" in app.download("Download").read_text(encoding="utf-8")

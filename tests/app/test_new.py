@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from batteries.data.request import NEWEST_MODEL
+from batteries.formats.original import Original
 from batteries.store import sources, versions
 from tests.formats.test_battery_files import MODULE, RECIPE, RULES, SECOND
 
@@ -32,7 +33,7 @@ def test_pasted_code_is_previewed_and_saved_with_the_users_choices(app, workspac
     app.settle()
     battery, kept = create(app, workspace, "Cold calls")
     assert [outcome.automatic for outcome in battery.policy.decision("gate").outcomes] == [False, True]
-    assert kept == ("battery.py", MODULE + SECOND + GATE)
+    assert kept.original == Original("battery.py", MODULE + SECOND + GATE, "Second")
 
 
 def test_the_other_ways_to_start(app, workspace, tmp_path):

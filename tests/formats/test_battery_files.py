@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from batteries.base.errors import BadInput
 from batteries.formats.battery_json import from_document, write_json
 from batteries.formats.load import import_battery, read_batteries
+from batteries.formats.original import Original
 from batteries.formats.text import json_lines, parse_json
 from batteries.store import sources
 from tests.support.strategies import batteries
@@ -157,8 +158,8 @@ def test_a_recipe_takes_the_rules_beside_it(tmp_path):
 
 def test_a_source_is_kept_to_the_byte(workspace):
     assert sources.load(workspace, "b") is None
-    sources.save(workspace, "b", "b.py", "\ufeffA = 1\r\n")
-    assert sources.load(workspace, "b") == ("b.py", "\ufeffA = 1\r\n")
+    sources.save(workspace, "b", source := sources.Source(Original("b.py", "\ufeffA = 1\r\n")))
+    assert sources.load(workspace, "b") == source
 
 
 def test_a_battery_too_deep_for_python_is_refused():

@@ -63,7 +63,9 @@ def test_it_opens_whole(old, workspace, how):
     assert study.run.endpoint == "http://127.0.0.1:9"
     assert labels.codes["team"].tolist() == [0, 1] * 30 and study.routed["route"].automated.all()
     assert versions.settings(workspace, battery_id) == {"Careful": {"sure": 0.5}}
-    assert sources.load(workspace, battery_id)[0] == "battery.py" and contents.cached_answers(workspace) == 60
+    assert (
+        sources.load(workspace, battery_id).original.name == "battery.py" and contents.cached_answers(workspace) == 60
+    )
     assert [scripts.load(workspace, saved, each).states for each in scripts.listing(workspace, battery_id)] == [5, 60]
     assert certificates.history(workspace, battery_id)[0].certificate.limits.error == 0.3
     [experiment] = [key for key, kept in experiments.listing(workspace).items() if kept.name == "quokka experiment"]

@@ -14,6 +14,7 @@ from batteries.design.drafts import Draft
 from batteries.design.questions import Choice, Noul, Option
 from batteries.engine.requests import requests_for
 from batteries.engine.study import Study
+from batteries.formats.original import Original
 from batteries.formats.recording import write_recording
 from batteries.formats.records.table import Table
 from batteries.review.freeze import freeze
@@ -92,7 +93,7 @@ def fill(workspace, saved, mark, size=60):
         scripts.save(workspace, saved, f"{mark} script", Script(lines), record_set.id)
         script = scripts.save(workspace, saved, f"{mark} script, loaded before the set", Script(lines[:5]))
         scripts.add_by_hand(workspace, saved.id, lines[0])
-        sources.save(workspace, saved.id, "battery.py", f"# {battery.name}\n")
+        sources.save(workspace, saved.id, sources.Source(Original("battery.py", f"# {battery.name}\n")))
         question_drafts.save(workspace, saved.id, Draft(id="draft", name="Shorter", base=LATE, question=LATE, note=""))
         versions.save_setting(workspace, saved, "Careful")
         for name, value in (("records", record_set.id), ("run", run_id), ("script", script)):

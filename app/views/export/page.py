@@ -13,7 +13,10 @@ def main() -> None:
         page.origin(now.study.run)
     with st.container():
         certificate.status()
-    by_title = {target.title: target for target in targets().values()}
+    by_name = targets()
+    by_title = {target.title: target for target in by_name.values()}
+    if asked := by_name.get(st.query_params.pop("as", "")):  # by a link to one of them
+        st.session_state[f"export:{now.saved.id}"] = asked.title
     menu, result = st.columns([1, 3], gap="medium")
     chosen = menu.radio(
         "Export as",

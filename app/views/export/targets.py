@@ -16,8 +16,9 @@ from batteries.formats.python.write.names import module_name
 from batteries.formats.results import results_table
 from batteries.store import sources
 from batteries.workflows.export import Exported, export, export_results, export_siftline, targets_of
-from ui import buttons, page, sealing, session
+from ui import buttons, linked_file, page, sealing, session
 from ui.text import plain, problem
+from views.export import patch
 
 _HEIGHT = 600
 # A longer text holds the browser up. The download is always whole.
@@ -40,8 +41,7 @@ def targets() -> dict[str, Target]:
         sdk = Target("SDK module", "For typesafe-sdk, without Flyte", partial(_text, "sdk"))
     else:
         sdk = Target("Python module", "Does the pattern's whole job", partial(_text, "sdk"))
-    patch = {"diff": Target("Your module, patched", "Only the thresholds, as a diff", partial(_diff, source))}
-    every = (patch if source else {}) | {
+    every = {
         "dataclass": Target("Dataclass module", "For flyteplugins-typesafe-ai", partial(_text, "dataclass")),
         "sdk": sdk,
         "pytest": Target("pytest file", "Pins outcomes, with no network", _pytest),
@@ -51,6 +51,10 @@ def targets() -> dict[str, Target]:
         "siftline": Target("Siftline", "A recipe, rules and fixtures", _siftline),
         "csv": Target("Results", "A row for each record", _results),
     }
+    if source:
+        draw = partial(patch.draw, source, _download, _preview)
+        patched = {"diff": Target("Your file, patched", "Only what you changed here", draw)}
+        every = patched | every if source.original.is_python or linked_file.link() else every | patched
     return {name: target for name, target in every.items() if name in available}
 
 
@@ -124,17 +128,6 @@ def _curl() -> None:
             problem(error)
             return
     _text("curl", "bash", state=state)
-
-
-def _diff(source: tuple[str, str] | None) -> None:
-    if not (exported := _made(partial(_export, "diff", original=source))):
-        return
-    if not exported.text:
-        st.info(plain(exported.notes[0]))
-        page.next_step("thresholds", "Move a threshold")
-        return
-    _download(exported)
-    _preview(exported.text, "diff")
 
 
 def _siftline() -> None:

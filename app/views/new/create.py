@@ -3,14 +3,13 @@
 import streamlit as st
 
 from batteries.design.battery import Battery
+from batteries.store.sources import Source
 from batteries.workflows import editing
 from ui import buttons, notices, page, session
 
 
-def form(
-    battery: Battery, summary: str, *, key: str, source: tuple[str, str] | None = None, then: str = "questions"
-) -> None:
-    """Ask for the battery's name, and create it. `source` is the name and text of the module that it came from."""
+def form(battery: Battery, summary: str, *, key: str, source: Source | None = None, then: str = "questions") -> None:
+    """Ask for the battery's name, and create it. `source` is the file that it came from."""
 
     def create() -> None:
         go_to(editing.create(session.workspace(), battery.replace(name=name.strip()), summary, source).id, then)

@@ -1,5 +1,7 @@
 """Starting from a pasted or uploaded battery file."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -7,9 +9,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
+from batteries.base.linking import linked
+from batteries.base.names import distinct_names
 from batteries.design.imported import Imported
 from batteries.formats.load import MAX_BYTES, read_batteries
-from ui.text import problem
+from batteries.formats.original import Original, original_of
+from batteries.store.sources import Source
+from batteries.workflows import originals
+from ui import file_update, session
+from ui.text import plain, problem
 from views.new import create, preview
 
 _MEGABYTES = MAX_BYTES // 1_000_000
@@ -36,8 +44,8 @@ def draw() -> None:
             if Path(name).suffix.lower() not in ("", ".py"):
                 st.caption("To start from a table of records, choose “Your records” above.")
             return
-        name = name if "." in name else f"{name}.py"
-        offer(found, f"Imported from {name}", name, fingerprint([data, name, rules]))
+        original = original_of(found[0], data, name, rules)
+        offer(found, f"Imported from {original.name if original else name}", original, fingerprint([data, name, rules]))
 
 
 def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
@@ -65,7 +73,7 @@ def _read(data: bytes, name: str, rules: bytes | None) -> list[Imported]:
     return read_batteries(data, name, rules)
 
 
-def offer(found: list[Imported], summary: str, file_name: str, key: str) -> None:
+def offer(found: list[Imported], summary: str, original: Original | None, key: str) -> None:
     index = 0
     if len(found) > 1:
         index = st.selectbox(
@@ -78,5 +86,28 @@ def offer(found: list[Imported], summary: str, file_name: str, key: str) -> None
     saving = st.container()  # above the preview, which may be long
     battery = preview.draw(imported, key)
     with saving:
-        module = (file_name, imported.source) if imported.source else None
-        create.form(battery, summary, key=key, source=module)
+        original = original and replace(original, identifier=imported.identifier)
+        if original and (earlier := originals.earlier_imports(session.workspace(), imported)):
+            with st.container(border=True):
+                _offer_update(earlier, original, key)
+            st.caption("Or start a separate battery:")
+        create.form(battery, summary, key=key, source=Source(original, imported.battery) if original else None)
+
+
+def _offer_update(earlier: list[str], original: Original, key: str) -> None:
+    """Offer the file as a new version of a battery that came from it."""
+    names, chosen = distinct_names(session.current().batteries), earlier[0]
+    if earlier[1:]:
+        chosen = st.selectbox(
+            "Which battery came from it?", earlier, format_func=names.__getitem__, key=f"new:of:{key}"
+        )
+    st.markdown(f"**This looks like {plain(names[chosen])}.** A new version keeps its records, labels and runs.")
+    if (link := linked()) and link.battery == chosen:
+        st.caption(plain(f"It follows {link.path}, so change that file instead."))
+        return
+    try:
+        update = originals.update_from(session.workspace(), chosen, original)
+    except BadInput as error:
+        problem(error)
+        return
+    file_update.draw(update, partial(create.go_to, chosen))

@@ -38,4 +38,4 @@ def draw() -> None:
         except BadInput as error:
             problem(error)
             return
-        from_file.offer([started], f"Started as {chosen.title.lower()}", name, fingerprint([kind, data, name]))
+        from_file.offer([started], f"Started as {chosen.title.lower()}", None, fingerprint([kind, data, name]))

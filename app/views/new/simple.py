@@ -1,5 +1,6 @@
 """Starting from nothing, from the current battery, or from a sample."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -33,13 +34,13 @@ def from_records() -> None:
 
 def copy() -> None:
     saved = session.current().saved
-    name = saved.battery.name
+    name, source = saved.battery.name, sources.load(session.workspace(), saved.id)
     st.caption(plain(f"The questions, rules and thresholds of “{name}” as they are now. Its runs stay with it."))
     create.form(
         saved.battery.replace(name=f"{name} copy"),
         f"Copied from {name}",
         key=f"copy:{saved.id}",
-        source=sources.load(session.workspace(), saved.id),
+        source=source and replace(source, path=None),  # the file itself stays with the first
     )
 
 

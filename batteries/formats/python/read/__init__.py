@@ -1,15 +1,13 @@
 """Batteries and their rules, read from Python that is never run.
 
     [found] = read_module(text).batteries
-    patch = threshold_diff(text, "triage.py", tuned)
 
 `module` follows the statements with the evaluator of `expressions`, `discovery` finds the batteries, and `questions`
 reads them as the plugin would. `routing` then turns functions into decisions, through `flow` and `symbolic`.
 """
 
-from batteries.formats.python.read.diff import threshold_diff, with_thresholds
 from batteries.formats.python.read.reader import read_module
 from batteries.formats.python.read.siblings import Beside, among, in_folder
 from batteries.formats.python.read.source import decode
 
-__all__ = ["Beside", "among", "decode", "in_folder", "read_module", "threshold_diff", "with_thresholds"]
+__all__ = ["Beside", "among", "decode", "in_folder", "read_module"]

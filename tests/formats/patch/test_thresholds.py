@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from batteries.base.errors import BadInput
 from batteries.design.edits import change_question, rename_threshold, set_thresholds
-from batteries.formats.python.read import threshold_diff
+from batteries.formats.original import Original
+from batteries.formats.patch import make_patch
 from tests.support.oracle import TICKET, imported, source
 
 TEXT = source(
@@ -23,6 +23,10 @@ TEXT = source(
         return ("auto", "") if t.team.certain(SURE) else ("review", "")""",
 )
 TUNED = {"SURE": 0.905, "SPAM": 0.645, "HARM_POSITION": 1.25}
+
+
+def threshold_diff(text, name, battery):
+    return make_patch(Original(name, text), battery).diff
 
 
 def tuned(text=TEXT, **values):
@@ -58,18 +62,21 @@ def test_a_number_computed_from_a_tuned_one_keeps_its_value():
     assert "+LOW = 0.3\n+HIGH = 0.75\n" in threshold_diff(text, "t.py", tuned(text, LOW=0.3))
 
 
-def test_changed_rules_are_refused():
-    with pytest.raises(BadInput, match=r"rules are no longer those of t\.py"):
-        threshold_diff(TEXT.replace("> 1.5", ">= 1.5"), "t.py", tuned())
+def test_thresholds_of_changed_rules_are_held_back_and_named():
+    patch = make_patch(Original("t.py", TEXT.replace("> 1.5", ">= 1.5")), tuned())
+    assert not patch.diff and "The rules of “route” have changed: rule 2" in patch.left[0]
+    assert "The threshold SURE is 0.905, not 0.85." in patch.left
 
 
-def test_a_reworded_question_is_refused():
-    with pytest.raises(BadInput, match="“spam” is worded differently"):
-        threshold_diff(TEXT, "t.py", change_question(tuned(), "spam", instructions="Is it junk?"))
+def test_thresholds_go_back_only_with_the_wording_that_they_were_measured_on():
+    reworded = change_question(tuned(), "spam", instructions="Is it junk?")
+    assert "+SURE: float = 0.905" in threshold_diff(TEXT, "t.py", reworded)
+    patch = make_patch(Original("t.py", TEXT), change_question(tuned(), "spam", instructions={"as": "JSON"}))
+    assert not patch.diff and patch.left[0] == "The wording of “spam” has changed."
 
 
-def test_a_constant_that_also_names_a_rung_is_refused():
+def test_a_constant_that_also_names_a_rung_is_left():
     route = "def route(t):\n    return 'a' if t.harm.value >= BAD and t.harm.position >= BAD else 'b'\n"
     text = source(TICKET, "BAD = 1\n", route)
-    with pytest.raises(BadInput, match="also uses a threshold for something else"):
-        threshold_diff(text, "t.py", tuned(text, BAD=2.0))
+    patch = make_patch(Original("t.py", text), tuned(text, BAD=2.0))
+    assert (patch.diff, patch.left) == ("", ["The threshold BAD is 2.0, not 1.0."])
