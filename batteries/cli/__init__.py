@@ -18,6 +18,7 @@ DONE, FELL_SHORT, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _COMMANDS = {
     "app": "open the designer in a browser",
     "add": "put a battery and a recording in the workspace",
+    "set": "add records or labels to a set in the workspace, or hand some out to label",
     "new": "start a battery from a pattern",
     "compile": "print the request that a battery sends",
     "lint": "point out weak wording and faults in the policy",
