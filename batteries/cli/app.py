@@ -8,6 +8,7 @@ from batteries.base import hosting
 from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
 from batteries.cli import DONE
+from batteries.cli.serving import serve
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,14 +33,12 @@ def run(options: Namespace) -> int:
     if options.file:
         _link(options.file, options.also)
 
-    from streamlit.web import cli
-
     arguments = ["run", str(shipped("app") / "main.py")]
     arguments += [f"--server.port={options.port}"] if options.port else []
     arguments += ["--server.headless=true"] if options.no_browser else []
     arguments += [f"--server.address={options.address}"] if options.address else []
     arguments += [f"--server.allowedHosts={host}" for host in options.host]
-    cli.main(arguments, prog_name="streamlit", standalone_mode=False)
+    serve(arguments)
     return DONE
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from batteries.base.errors import BadInput
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import check_out, open_battery, tell
+from batteries.cli.common import add_records_argument, check_out, open_battery, recording_for, tell
 from batteries.formats.load import file_and_name, reading
 from batteries.formats.original import open_original
 from batteries.formats.saving import save
@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         help="the measured run, whose model and server are pinned; pytest and the tables need one",
     )
+    add_records_argument(parser)
     parser.add_argument("--state", metavar="JSON", help="curl: the state to send, in place of a placeholder")
     parser.add_argument(
         "--record", action="append", metavar="ID", help="pytest: a record to pin (repeatable); else one for each rule"
@@ -47,9 +48,10 @@ def run(options: Namespace) -> int:
         raise BadInput("--to diff needs the module to change. Give it with --original FILE.")
     if options.to == "parquet" and options.out is None and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Name a file with --out.")
-    check_out(options.out, options.battery, options.recording, options.original)
+    check_out(options.out, options.battery, options.recording, options.records, options.original)
     battery = open_battery(options.battery)
-    answers = load_run(battery, options.recording) if options.recording else None
+    recording = options.recording and recording_for(options.battery, options.recording)
+    answers = load_run(battery, recording, records=options.records) if recording else None
     state = _state(options.state)
     path, identifier = file_and_name(options.original or "")
     original = open_original(path, identifier) if options.original else None

@@ -13,7 +13,7 @@ from batteries.analysis.tuning.plan import Plan
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import pretty_json
 from batteries.cli import DONE, FELL_SHORT
-from batteries.cli.common import check_out, is_among, open_battery, tell
+from batteries.cli.common import add_records_argument, check_out, is_among, open_battery, recording_for, tell
 from batteries.cli.in_place import original_at, patch_in_place
 from batteries.cli.layout import aligned, show
 from batteries.data.answers import Run
@@ -30,6 +30,7 @@ from batteries.workflows.study import whole_study
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("battery", type=Path, metavar="BATTERY")
     parser.add_argument("recording", type=Path, metavar="RECORDING")
+    add_records_argument(parser)
     parser.add_argument("--max-error", type=float, metavar="SHARE", help="of automated records, those that are wrong")
     parser.add_argument(
         "--max-missed", type=float, metavar="SHARE", help="of records that need a person, those automated"
@@ -62,12 +63,12 @@ def run(options: Namespace) -> int:
     goal, battery = _goal(options), open_battery(options.battery)
     decision = decision_named(battery, options.decision)
     if options.experiment:  # before an attempt is spent
-        check_out(options.experiment, options.battery, options.recording, options.out)
+        check_out(options.experiment, options.battery, options.recording, options.records, options.out)
         share.check_destination(options.experiment, battery, options.recording)
     if options.out:
         _check_out(options)
     original = original_at(options.out, options.battery)
-    whole = whole_study(battery, options.recording)
+    whole = whole_study(battery, recording_for(options.battery, options.recording), options.records)
     study = whole.deciding(decision.id)[0]
     for label in study.labels.unmatched:
         tell(f"{label} It is left out.")
@@ -99,7 +100,7 @@ def _values_of(level: Battery, whole: Battery) -> dict[str, float]:
 
 def _check_out(options: Namespace) -> None:
     if not is_among(options.out, options.battery):
-        check_out(options.out, options.recording)
+        check_out(options.out, options.recording, options.records)
     elif import_battery(options.battery).takes_rules:
         raise BadInput(f"Writing {options.out} would overwrite a Siftline recipe. Choose another name.")
 

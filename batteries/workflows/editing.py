@@ -9,15 +9,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count
 
-from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
 from batteries.design.merge import EditConflict, merge
 from batteries.store import sources, versions
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 
-#: What the reference thresholds are called among the saved settings.
-REFERENCE_SETTING = "Reference thresholds"
 _MAX_RECENT = 100
 
 
@@ -81,18 +78,6 @@ def suggest_name(workspace: Workspace, wanted: str) -> str:
     """Return `wanted`, with a number after it if a battery has that name."""
     taken = set(versions.names(workspace).values())
     return next(name for name in chain([wanted], (f"{wanted} {number}" for number in count(2))) if name not in taken)
-
-
-def save_setting(workspace: Workspace, saved: Saved, name: str) -> None:
-    """Keep the thresholds' values under a name. Saving the same values under it again does nothing."""
-    name = name.strip()
-    if not name:
-        raise BadInput("A setting needs a name.")
-    with workspace.writing():
-        values = saved.battery.policy.values
-        if name == REFERENCE_SETTING or versions.settings(workspace, saved.id).get(name, values) != values:
-            raise BadInput(f"There is already a setting named “{name}”.")
-        versions.save_setting(workspace, saved, name)
 
 
 def _save_merged(workspace: Workspace, battery_id: str, base: Battery, mine: Battery, summary: str) -> Edit:

@@ -18,7 +18,7 @@ from batteries.store.sources import Source
 from batteries.workflows import originals
 from ui import file_update, session
 from ui.text import plain, problem
-from views.new import create, preview
+from views.new import create, from_log, preview
 
 _MEGABYTES = MAX_BYTES // 1_000_000
 
@@ -31,8 +31,9 @@ def draw() -> None:
     with result:
         if not data.strip():
             st.info(
-                "Upload or paste a Python module, a request or its questions as JSON, a Siftline recipe, or a battery "
-                "saved from here. Python is read, never run. You see the result before anything is saved."
+                "Upload or paste a Python module, a log of requests and answers, questions as JSON or YAML, a "
+                "Siftline recipe, or a battery saved from here. Python is read, never run. You see the result before "
+                "anything is saved."
             )
             return
         try:
@@ -44,13 +45,16 @@ def draw() -> None:
             if Path(name).suffix.lower() not in ("", ".py"):
                 st.caption("To start from a table of records, choose “Your records” above.")
             return
+        if found[0].wording:
+            from_log.offer(found, data, name, fingerprint([data, name]))
+            return
         original = original_of(found[0], data, name, rules)
         offer(found, f"Imported from {original.name if original else name}", original, fingerprint([data, name, rules]))
 
 
 def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
     """Ask for a file. Returns an upload and its name, or else pasted text and `name`."""
-    upload = st.file_uploader(label, key=f"new:upload:{name}", max_upload_size=_MEGABYTES)
+    upload = st.file_uploader(label, key=f"new:upload:{name}")
     pasted = st.text_area(
         "Or paste it",
         key=f"new:pasted:{name}",
