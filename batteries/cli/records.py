@@ -89,9 +89,9 @@ def reading_options(options: Namespace) -> ReadOptions:
     )
 
 
-def open_records(path: Path, battery: Battery | None, options: Namespace) -> Records:
+def open_records(path: Path, battery: Battery | None, options: Namespace, *, resolve: bool = True) -> Records:
     """Read a file as the options say, and tell the user what was skipped, guessed or left unmatched."""
-    read = read_file(path, battery, reading_options(options))
+    read = read_file(path, battery, reading_options(options), resolve=resolve)
     for note in read.notes:
         tell(note)
     return read.records

@@ -88,11 +88,11 @@ def _restore(workspace: Workspace, options: Namespace) -> None:
 
 def _rename(workspace: Workspace, options: Namespace) -> None:
     rename = contents.rename_records if options.kind == "records" else contents.rename_battery
-    rename(workspace, _find(workspace, options), options.new_name)
+    rename(workspace, find(workspace, options.kind, options.name), options.new_name)
 
 
 def _delete(workspace: Workspace, options: Namespace) -> None:
-    found = _find(workspace, options)
+    found = find(workspace, options.kind, options.name)
     for note in examples_left_behind(workspace, found) if options.kind == "records" else ():
         tell(note)
     if not options.yes:
@@ -129,10 +129,11 @@ def _names(workspace: Workspace, kind: str) -> Mapping[str, str]:
     return versions.names(workspace)
 
 
-def _find(workspace: Workspace, options: Namespace) -> str:
-    found = [key for key, name in _names(workspace, options.kind).items() if options.name in (key, name)]
+def find(workspace: Workspace, kind: str, wanted: str) -> str:
+    """Give the id of the set of "records" or the "battery" that has a name or an id."""
+    found = [key for key, name in _names(workspace, kind).items() if wanted in (key, name)]
     if not found:
-        raise BadInput(f"No {_KINDS[options.kind]} is called “{options.name}”. `batteries workspace` lists them.")
+        raise BadInput(f"No {_KINDS[kind]} is called “{wanted}”. `batteries workspace` lists them.")
     if len(found) > 1:
-        raise BadInput(f"More than one is called “{options.name}”. Give its id: {', '.join(found)}.")
+        raise BadInput(f"More than one is called “{wanted}”. Give its id: {', '.join(found)}.")
     return found[0]

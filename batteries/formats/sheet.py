@@ -19,7 +19,7 @@ from batteries.design.subjects import Subject, member_ids, subject_name
 
 LABELS_SHEET, OPTIONS_SHEET = "To label", "Options"
 #: Each row's code names its batch and its place in that. It outlasts sorting, CSV, and ids that get turned into dates.
-CODE = re.compile(r"batch-([0-9a-f]{12})-(\d{1,6})")
+CODE = re.compile(r"batch-([0-9a-f]{12})-\d+")
 MAX_ROWS = 50_000
 
 #: Excel's limits on a cell and on a cell's hint.
@@ -39,6 +39,11 @@ class Sheet:
 
     data: bytes
     bindings: dict[str, Binding]
+
+
+def row_code(batch_id: str, number: int) -> str:
+    """Name a row of a batch, counting from 1."""
+    return f"batch-{batch_id}-{number}"
 
 
 def write_sheet(batch_id: str, records: Sequence[Record], subjects: Sequence[Subject]) -> Sheet:
@@ -67,7 +72,7 @@ def write_sheet(batch_id: str, records: Sequence[Record], subjects: Sequence[Sub
             _write_row(sheet, number, [record.id, *cells], text)
             for column in range(first, last):
                 sheet.write_blank(number, column, None, answer)
-            sheet.write_string(number, last, f"batch-{batch_id}-{number}", code)
+            sheet.write_string(number, last, row_code(batch_id, number), code)
         sheet.set_column(0, 0, 12)
         for column, name in enumerate(fields, 1):
             longest = max(len(as_text(state.get(name))) for state in states)

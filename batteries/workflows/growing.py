@@ -18,6 +18,7 @@ from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.base.words import counted
 from batteries.data import provenance
+from batteries.data.answers import LIVE
 from batteries.data.provenance import How, Provenance
 from batteries.data.records import Records
 from batteries.store import additions, batches, record_sets, run_status, runs, seals, versions
@@ -29,6 +30,16 @@ from batteries.store.workspace import Workspace, now
 from batteries.workflows import jobs, labelling
 from batteries.workflows.growth_plan import Label, Plan
 from batteries.workflows.labelling import Writer
+
+#: What each answer means, for the user who is asked.
+RECORDS_CHOSEN: dict[How, str] = {
+    "random": "All of some period's traffic, or a random sample of it.",
+    "picked": "Mistakes, complaints, reviewed tickets or hard cases. They help to find faults, but never certify.",
+}
+LABELS_CHOSEN: dict[How, str] = {
+    "random": "All the records or a random sample, labelled without seeing the model's answers.",
+    "picked": "Corrections, reviewed tickets or hard cases. They help to find faults, but never certify.",
+}
 
 
 def labels_chosen_in(plan: Plan, records_chosen: How | None) -> How | None:
@@ -155,23 +166,33 @@ def added_since(workspace: Workspace, info: RunInfo, size: int) -> int:
     earlier_sizes = {each.first_row for each in additions.listing(workspace, info.record_set).values() if each.records}
     if info.scope or not earlier_sizes:
         return 0
-    replies = run_status.status(workspace, info.id).counts.total
-    return size - replies if replies in earlier_sizes and not info.stopped else 0
+    asked = run_status.status(workspace, info.id).counts.total
+    return size - asked if asked in earlier_sizes else 0
 
 
-def ask_added(workspace: Workspace, info: RunInfo, records: Records, backend: Backend) -> jobs.Job:
-    """Ask about the records that a run lacks, in its wording.
+def can_continue(workspace: Workspace, info: RunInfo, saved: Saved, backend_name: str) -> bool:
+    """Tell whether a run of a whole set has today's wording and model, and was imported or is this backend's."""
+    then, now = versions.load(workspace, info.battery, info.version).battery, saved.battery
+    models = [then.model, *run_status.status(workspace, info.id).models]
+    is_alike = then.wording_fingerprint == now.wording_fingerprint and then.questions == now.questions
+    return is_alike and not info.scope and now.model in models and (info.place is None or info.backend == backend_name)
+
+
+def ask_added(workspace: Workspace, saved: Saved, info: RunInfo, records: Records, backend: Backend) -> jobs.Job:
+    """Ask about the records that a run lacks or failed on, if it `can_continue`.
 
     They join the run if the same source answers them. Otherwise they join a copy, so that its certificate stands.
     """
-    if (backend.name, backend.place) == (info.backend, info.place):
-        return jobs.resume(workspace, info, records, backend)
+    asked = versions.load(workspace, info.battery, info.version)
+    # A live run that began without a model's name would now ask for the newest, not for the one that was pinned.
+    is_pinned_since = backend.name == LIVE and asked.battery.model != saved.battery.model
+    if (backend.name, backend.place) == (info.backend, info.place) and not is_pinned_since:
+        return jobs.resume(workspace, info, records, backend, retry=True)
     with workspace.writing():
-        asked = versions.load(workspace, info.battery, info.version)
-        copy = runs.start(workspace, asked, info.record_set, backend.name, backend.place)
+        copy = runs.start(workspace, saved, info.record_set, backend.name, backend.place)
         additions.copy_replies(workspace, info.id, copy)
     try:
-        return jobs.resume(workspace, runs.listing(workspace, info.battery)[copy], records, backend)
+        return jobs.resume(workspace, runs.listing(workspace, info.battery)[copy], records, backend, retry=True)
     except BaseException:
         runs.delete(workspace, copy)
         raise

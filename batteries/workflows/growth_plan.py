@@ -29,12 +29,12 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Score
 from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
 from batteries.engine.pattern import labels_of, record_form
-from batteries.formats.records.by_id import LabelTable, ids_in, label_roles, labels_from
+from batteries.formats.records.by_id import LabelTable, batch_named, ids_in, label_roles, labels_from
 from batteries.formats.records.options import ReadOptions, Unclear, check_shape
 from batteries.formats.records.resolve import stated_meanings
 from batteries.formats.records.roles import Role, Roles
 from batteries.formats.records.table import Table, quoted
-from batteries.formats.sheet import CODE
+from batteries.formats.sheet import row_code
 from batteries.store import batches, bindings, certificates, label_edits, record_sets
 from batteries.store.batches import Batch
 from batteries.store.record_sets import RecordSet
@@ -78,13 +78,10 @@ class Change(NamedTuple):
     was_picked: bool = False
 
     @property
-    def after(self) -> str:
-        subject, member = self.label.subject, self.label.member
-        return (
-            member_names(subject)[member_ids(subject).index(member)]
-            if subject and member
-            else as_text(self.label.typed)
-        )
+    def cells(self) -> tuple[str, str, str, str]:
+        column, typed, subject, member = self.label
+        after = member_names(subject)[member_ids(subject).index(member)] if subject and member else as_text(typed)
+        return self.record, column, self.before, after
 
 
 class LeftOut(NamedTuple):
@@ -149,6 +146,22 @@ class Plan:
             "Unmatched": len(self.left_out),
         }
 
+    def tables(self, limit: int) -> dict[str, list[Sequence[str]]]:
+        """List the first changed labels and unmatched rows, by title, each under its headings."""
+        changed = self.of_kind("changed")
+        tables: dict[str, tuple[int, list[Sequence[str]]]] = {
+            "Changed labels": (
+                len(changed),
+                [("Id", "Label", "Now", "From the file"), *(each.cells for each in changed[:limit])],
+            ),
+            "Unmatched": (len(self.left_out), [("Id", "Why"), *self.left_out[:limit]]),
+        }
+        return {
+            title + (f", the first {limit}" if size > limit else ""): rows
+            for title, (size, rows) in tables.items()
+            if size
+        }
+
     def warnings(self, labels_chosen: provenance.How | None) -> list[str]:
         """Say what saving would do to the labels that certificates rest on."""
         found = []
@@ -210,14 +223,13 @@ def suggested_roles(
 
 def batch_in(workspace: Workspace, record_set: str, table: Table) -> tuple[Batch, str] | None:
     """Find the batch that a table is, and its column of codes."""
-    for name, values in table.columns.items():
-        first = next((value for value in values if not is_blank(value)), "")
-        if (code := CODE.fullmatch(as_text(first).strip())) and (batch := batches.find(workspace, code[1])):
-            if batch.record_set != record_set:
-                other = record_sets.named(workspace, batch.record_set).name
-                raise BadInput(f"This batch is of the set “{other}”. Add it to that one.")
-            return batch, name
-    return None
+    batch_id, column = batch_named(table) or (None, "")
+    if (batch := batches.find(workspace, batch_id)) is None:
+        return None
+    if batch.record_set != record_set:
+        other = record_sets.named(workspace, batch.record_set).name
+        raise BadInput(f"This batch is of the set “{other}”. Add it to that one.")
+    return batch, column
 
 
 def plan_labels(
@@ -282,7 +294,7 @@ def _batch_labels(
             notes.append(f"“{binding.column}” is no longer in the {'file' if subject in present else 'battery'}.")
     if not columns:
         raise BadInput(" ".join(["The batch has no labels left to read.", *notes]))
-    rows = {f"batch-{batch.id}-{number}": row for number, row in enumerate(batch.rows, 1)}
+    rows = {row_code(batch.id, number): row for number, row in enumerate(batch.rows, 1)}
     ids = ids_in(table, "id") if "id" in table.columns else list(codes)
     return LabelTable(ids, columns, notes), [rows.get(code) for code in codes], spelled
 

@@ -57,23 +57,30 @@ class Preview:
         return self.rows
 
 
-def read_file(path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
+def read_file(
+    path: Path | str, battery: Battery | None, options: ReadOptions = _DEFAULTS, *, resolve: bool = True
+) -> Read:
     """Read the file at a path, as `read_records` does."""
     path = Path(path)
     with reading(path), path.open("rb") as stream:
         check_size(path.stat().st_size)
-        return read_records(stream.read(MAX_BYTES + 1), path.name, battery, options)
+        return read_records(stream.read(MAX_BYTES + 1), path.name, battery, options, resolve=resolve)
 
 
-def read_records(data: bytes, name: str, battery: Battery | None, options: ReadOptions = _DEFAULTS) -> Read:
-    """Read a file's bytes. Nobody looks at a preview, so what is in doubt is refused, with the option to settle it."""
+def read_records(
+    data: bytes, name: str, battery: Battery | None, options: ReadOptions = _DEFAULTS, *, resolve: bool = True
+) -> Read:
+    """Read a file's bytes. Nobody looks at a preview, so what is in doubt is refused, with the option to settle it.
+
+    Without `resolve`, labels are not matched: the set that the records join knows better what they mean.
+    """
     try:
         source = read_source(data, name, battery, options)
         roles = assign_roles(source, battery, options) if isinstance(source, Table) else {}
         found = preview(source, roles, battery, options)
         notes = found.notes + _unread_labels(source, roles, battery)
         del source  # making the records needs its room
-        records, label_notes = resolve_labels(found.records(), battery, options)
+        records, label_notes = resolve_labels(found.records(), battery, options) if resolve else (found.records(), [])
     except Unclear as error:
         raise BadInput(f"{error} Use {error.flags}.") from None
     if options.labels_in_state == "send":

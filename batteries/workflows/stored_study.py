@@ -6,18 +6,19 @@ A program that opens one study needs no cache:
 """
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from batteries.data.answers import Run
-from batteries.data.labels import Labels
+from batteries.data.labels import Labels, match_labels, with_plain_labels
 from batteries.data.records import Records
 from batteries.data.split import Hashes
 from batteries.design.edits import set_thresholds
 from batteries.engine.pattern import labels_of, level_named
 from batteries.engine.sealing import visible
 from batteries.engine.study import Study
+from batteries.formats.recording import write_recording
 from batteries.store import bindings, record_sets, runs
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
@@ -69,6 +70,13 @@ class _Revision(NamedTuple):
 class _Newest:
     revision: _Revision
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def recording_of(workspace: Workspace, info: RunInfo, records: Records) -> Iterable[str]:
+    """Write a stored run as lines. Labels go by what they mean here, since a file does not carry the bindings."""
+    run = runs.load(workspace, info, records)
+    labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
+    return write_recording(replace(run, records=with_plain_labels(run.battery, records, labels)))
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,13 @@ from batteries.data.records import Records
 from batteries.design.subjects import Subject, subject_name
 from batteries.engine.pattern import level_named
 from batteries.engine.study import Study
-from batteries.store import label_edits
+from batteries.store import additions, label_edits
 from batteries.workflows import labelling
 from ui import buttons, data, label_goal, page, record_list, sealing, session
 from ui.labeller import component, outbox
 from ui.labeller.queues import Labeller
 from ui.text import plain, shortened
+from views.labels import handing
 
 RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
 QUEUES = {
@@ -134,7 +135,9 @@ def page_of_subjects(asked: Sequence[Subject]) -> Sequence[Subject]:
 
 def earlier_edits(labeller: Labeller) -> None:
     """List the last edits from any tab or day, each with its own Undo. Labels may be sealed, so none is shown."""
-    edits = label_edits.latest(session.workspace(), labeller.record_set, _MAX_EDITS_LISTED)
+    added = additions.listing(session.workspace(), labeller.record_set)  # those are undone on Records, whole
+    edits = label_edits.latest(session.workspace(), labeller.record_set, _MAX_EDITS_LISTED + len(added))
+    edits = [edit for edit in edits if edit.id not in added][:_MAX_EDITS_LISTED]
     with st.popover("Earlier edits", icon=":material/history:", disabled=not edits):
         for edit in edits:
             first = shortened(labeller.queue.rows.records.ids[edit.rows[0]], 40)
@@ -162,6 +165,7 @@ def main() -> None:
         name = switch("Queue", list(QUEUES))
         layout = TABLE if name == ALL else switch("Layout", [CARDS, TABLE])
         asked = choose_subjects(rows, level.name)
+        batch_place = st.container(width="content")
     st.caption(QUEUES[name])
     study, skipped, within = None, None, None
     with st.container():  # always there, so that what comes and goes in it does not shift the labeller
@@ -177,10 +181,16 @@ def main() -> None:
     labeller = Labeller(saved.id, record_set.id, name, queue, answers, within, connection)
     if name == ALL:
         whole_table(labeller)
-    elif layout == TABLE:
-        queue_table(labeller, waiting(labeller, study, skipped))
     else:
-        labeller.cards(waiting(labeller, study, skipped))
+        order = waiting(labeller, study, skipped)
+        if layout == TABLE:
+            queue_table(labeller, order)
+        else:
+            labeller.cards(order)
+        if not within:
+            with batch_place:
+                handing.draw(record_set, queue, None if name == RANDOM else order)
+    page.next_step("records", "Add labels from a file")
     if unmatched := len(labels.unmatched):
         page.next_step("records", f"See the {counted(unmatched, 'label')} that nothing matches")
     if now.run_info:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
@@ -21,14 +20,12 @@ from batteries.store.versions import Saved
 from batteries.workflows import adding
 from batteries.workflows.recordings import upload_wording
 from batteries.workflows.records import Preview, preview
-from ui import buttons, inputs, notices, session
-from ui.record_list import page_of
-from ui.text import plain, problem, shortened
+from ui import buttons, notices, session
+from ui.text import plain, problem
 from views.records import draft as drafts
-from views.records import grid, reading
+from views.records import grid, growing, reading
 from views.records.draft import Draft
 
-_ROLES_A_PAGE = 18
 _PLACE = "records"
 
 
@@ -42,7 +39,7 @@ def draw() -> bool:
             on_change=drafts.prefer_paste,
             persist_state="session",
             height=88,
-            placeholder="One message a line or a paragraph, spreadsheet cells, CSV or JSON",
+            placeholder="One message a line or a paragraph, spreadsheet cells, CSV or JSON; or labels beside their ids",
         )
         st.button("Preview", icon=":material/preview:")  # leaving the box is what sends its text
         st.file_uploader(
@@ -64,32 +61,41 @@ def _preview(draft: Draft, saved: Saved) -> None:
     title = heading.container(width="stretch", gap=None)
     if draft.name:
         title.caption(plain(draft.name))
-    source, found, take_fields = None, None, False
+    record_set = session.current().record_set
+    purpose = growing.purpose(draft, saved.battery, record_set)
+    source, found, plan, take_fields = None, None, None, False
     try:
         with reading.asking(draft):
-            source = reading.source(draft, saved.battery)
-            found, take_fields = _read(draft, source, saved)
+            if record_set and purpose == growing.LABELS:
+                plan = growing.labels_plan(draft, saved, record_set)
+            else:
+                source = reading.source(draft, saved.battery)
+                found, take_fields = _read(draft, source, saved, is_new_set=purpose == growing.NEW_SET)
+                if record_set and purpose == growing.MORE_RECORDS:
+                    plan = growing.records_plan(draft, saved, record_set, found)
     except BadInput as error:
         problem(error)
     with heading, suppress(BadInput):  # a broken workbook has been refused above
         reading.controls(draft, record_lines=isinstance(source, RecordLines))
-    if found is None:
-        title.subheader("Preview", anchor=False)
-        buttons.button("Discard", drafts.discard, key="records-discard", about=draft.id)
-        return
-    title.subheader(f"Preview of {counted(len(found.rows), 'record')}", anchor=False)
-    with st.container():
-        if found.notes:
-            st.caption(plain(" ".join(found.notes)))
-    grid.draw(found.rows, key=f"preview:{draft.id}", lines=5)
+    title.subheader(f"Preview of {counted(len(found.rows), 'record')}" if found else "Preview", anchor=False)
+    if found:
+        with st.container():
+            if found.notes:
+                st.caption(plain(" ".join(found.notes)))
+        grid.draw(found.rows, key=f"preview:{draft.id}", lines=5)
     del source  # a save needs its room
-    _saving(draft, saved, found, take_fields)
+    if plan:
+        growing.draw(draft, saved, plan)
+    elif found and purpose == growing.NEW_SET:
+        _saving(draft, saved, found, take_fields)
+    else:
+        buttons.button("Discard", drafts.discard, key="records-discard", about=draft.id)
 
 
-def _read(draft: Draft, source: Source, saved: Saved) -> tuple[Preview, bool]:
+def _read(draft: Draft, source: Source, saved: Saved, *, is_new_set: bool) -> tuple[Preview, bool]:
     """Draw the choices of roles and fields. Returns the preview, and whether the battery is to take its fields."""
     roles = _roles(draft, source, saved) if isinstance(source, Table) else {}
-    take_fields = _takes_fields(draft, source, roles, saved)
+    take_fields = is_new_set and _takes_fields(draft, source, roles, saved)
     battery = saved.battery.replace(fields=()) if take_fields else saved.battery
     options = reading.options(draft)
     key = source, options, take_fields, battery.design_json, *roles.items()
@@ -101,14 +107,9 @@ def _takes_fields(draft: Draft, source: Source, roles: Roles, saved: Saved) -> b
     if default is None or not saved.battery.fields:
         return bool(default)
     label = f"The battery sends {quoted(saved.battery.fields)}. Change it to send the state of these records instead."
-    return _checkbox(draft, f"fields:{saved.id}", label, default, "Answers that the battery already has become stale.")
-
-
-def _checkbox(draft: Draft, name: str, label: str, default: bool, explanation: str | None = None) -> bool:
-    ticked = draft.ticks.get(name, default)
-    bound = inputs.bind(f"records:{name}:{draft.id}", ticked, lambda value: draft.ticks.update({name: value}))
-    st.checkbox(plain(label), help=explanation, **bound)
-    return ticked
+    return reading.checkbox(
+        draft, f"fields:{saved.id}", label, default, "Answers that the battery already has become stale."
+    )
 
 
 def _roles(draft: Draft, table: Table, saved: Saved) -> Roles:
@@ -116,31 +117,16 @@ def _roles(draft: Draft, table: Table, saved: Saved) -> Roles:
     choices = {"State: sent": STATE, "Id": ID, "Meta: not sent": META}
     choices |= {f"Label for {name}": Role("label", name) for name in ColumnHints(saved.battery).subjects}
     choices |= {"Label, no question yet": LABEL, "List of Nouls that hold": NOULS, "Stays in its object": INSIDE}
-    words = {role: text for text, role in choices.items()}
-    chosen = {name: role for name, role in draft.roles.items() if name in table.columns and role in words}
+    chosen = {name: role for name, role in draft.roles.items() if name in table.columns and role in choices.values()}
     key = table, saved.battery.design_json, *chosen.items()
     roles = draft.step("roles", key, lambda: suggest_roles(table, saved.battery, chosen))
-
-    def chose(column: str, text: str) -> None:
-        draft.roles[column] = choices[text]
-        draft.forget_question("labels_in_state")
-
-    boxes = st.container(horizontal=True)
-    for column in list(roles)[page_of(len(roles), _ROLES_A_PAGE, f"roles:{draft.id}")]:
-        first = next((value for value in table.columns[column] if value), "")
-        boxes.selectbox(
-            plain(shortened(column, 24)),
-            [text for text, role in choices.items() if role != INSIDE or column in table.nested],
-            help=plain(f"For example: {shortened(str(first))}"),
-            width=max(150, 52 + 7 * min(len(words[roles[column]]), 30)),
-            **inputs.bind(f"records:role:{draft.id}:{column}", words[roles[column]], partial(chose, column)),
-        )
+    reading.roles(draft, table, roles, choices)
     return roles
 
 
 def _recording(draft: Draft, saved: Saved) -> adding.Recording | None:
     """Draw the choices about a recording's answers. Returns it if they are to be kept."""
-    if not _checkbox(draft, "keep", "Keep its answers as a run", True):
+    if not reading.checkbox(draft, "keep", "Keep its answers as a run", True):
         return None
     recording = adding.Recording(draft.data, reading.options(draft).encoding)
     wording = draft.step(
@@ -148,7 +134,7 @@ def _recording(draft: Draft, saved: Saved) -> adding.Recording | None:
         (saved.id, saved.version),
         lambda: upload_wording(session.workspace(), saved, recording.data, recording.lines()),
     )
-    if wording.stale and _checkbox(
+    if wording.stale and reading.checkbox(
         draft, f"wording:{saved.id}:{saved.version}", "It answers the present wording", False
     ):
         return replace(recording, same_wording=True)

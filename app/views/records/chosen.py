@@ -10,10 +10,11 @@ from batteries.design.edits import is_placeholder
 from batteries.engine.leaks import find_leaks
 from batteries.engine.requests import requests_for
 from batteries.formats.records.table import quoted
+from batteries.workflows.growing import added_since
 from batteries.workflows.records import field_notes
 from ui import page, sealing, session
 from ui.text import plain
-from views.records import grid, label_columns
+from views.records import grid, growing, label_columns
 
 
 def draw() -> None:
@@ -27,6 +28,7 @@ def draw() -> None:
         sent = quoted(now.battery.fields) or ("the bare text" if now.battery.text_state else "each state as it is")
         st.caption(plain(f"The model sees {sent}"), width="content")
         sealing.notice()
+        growing.history(now.record_set)
         st.space("stretch")
         _next_step(records)
     if lacking := next(requests_for(now.battery, records, [0])).problem:
@@ -49,6 +51,8 @@ def _next_step(records: Records) -> None:
     if built := st.session_state.pop("_built", None):
         st.toast(plain(f"Added “{built.key}” with {counted(len(built.options), 'option')}."))
         page.next_step("questions", "Word the question")
+    elif now.run_info and (added := added_since(session.workspace(), now.run_info, len(records))):
+        page.next_step("run", f"Ask the {counted(added, 'new record')}")
     elif now.runs:
         page.next_step("results", "See the results")
     elif not all(map(is_placeholder, now.battery.questions)):

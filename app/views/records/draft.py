@@ -1,7 +1,7 @@
 """What has been pasted or uploaded but not yet saved. It lasts through errors and page switches."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ import streamlit as st
 from batteries.base.errors import BadInput
 from batteries.base.ids import new_id
 from batteries.formats.records.roles import Role
+from batteries.store import additions
 from batteries.workflows.adding import Addition
 
 T = TypeVar("T")
@@ -33,11 +34,13 @@ class Draft:
     ticks: dict[str, bool] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
     addition: Addition = field(default_factory=Addition)
+    #: What it added to a set that was there, once it has.
+    grown: additions.Addition | None = None
     #: Held until the records are stored and the tab has moved to them.
     saving: threading.Lock = field(default_factory=threading.Lock)
-    _steps: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
+    _steps: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False)
 
-    def step(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def step(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Do one step of reading, and again only when `key` changes. A refusal is remembered too."""
         if name not in self._steps or self._steps[name][0] != key:
             self._steps.pop(name, None)  # so that two copies of a large file are never held
@@ -67,7 +70,7 @@ def current() -> Draft | None:
     if draft:
         interrupted = draft.saving.locked()  # a click during a long save starts another run of the page
         with draft.saving:
-            added = draft.addition.added
+            added = draft.addition.added or draft.grown
         if added:
             discard()
             draft = None

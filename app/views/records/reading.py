@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -12,12 +13,16 @@ from batteries.design.battery import Battery
 from batteries.formats.records.hints import ColumnHints
 from batteries.formats.records.options import MAX_FOOTER_ROWS, ReadOptions, Unclear
 from batteries.formats.records.parquet import is_parquet
+from batteries.formats.records.roles import INSIDE, Role, Roles
 from batteries.formats.records.source import Source, detect_encoding, read_source
+from batteries.formats.records.table import Table
 from batteries.formats.records.workbook import is_workbook, sheet_names
 from ui import inputs
-from ui.text import plain
+from ui.record_list import page_of
+from ui.text import plain, shortened
 from views.records.draft import Draft
 
+_ROLES_A_PAGE = 18
 _SEPARATOR_LINE = "A certain line between records"
 _LAYOUTS = {
     "One record a line": "lines",
@@ -67,6 +72,9 @@ _CONTROLS = {
     "encoding": _Control("Encoding", _ENCODINGS, 200),
     "decimal_mark": _Control("Decimal mark", {"Point: 1,250.5": "point", "Comma: 1.250,5": "comma"}),
     "labels_in_state": _Control("Labels in the state", {"Hold back, as labels": "hold-back", "Send anyway": "send"}),
+    "numbering": _Control(
+        "The numbers are", {"Rung names": "names", "Counted from 0": "from-0", "Counted from 1": "from-1"}
+    ),
 }
 
 
@@ -80,7 +88,10 @@ def options(draft: Draft) -> ReadOptions:
 
 def source(draft: Draft, battery: Battery) -> Source:
     """Read the draft as far as its columns. It is read again only when something that matters to that changes."""
-    hints, chosen = ColumnHints(battery), replace(options(draft), decimal_mark=None, labels_in_state=None)
+    hints, chosen = (
+        ColumnHints(battery),
+        replace(options(draft), decimal_mark=None, labels_in_state=None, numbering=None),
+    )
     key = chosen, fingerprint([battery.fields, hints.subjects, sorted(hints.members), hints.form.meta_columns])
     return draft.step("source", key, lambda: read_source(draft.data, draft.name, battery, chosen))
 
@@ -113,6 +124,34 @@ def controls(draft: Draft, *, record_lines: bool) -> None:
     for name in names:
         if name not in draft.asked:
             _draw(draft, name, _CONTROLS[name], "Automatic")
+
+
+def roles(draft: Draft, table: Table, present: Roles, choices: Mapping[str, Role]) -> None:
+    """Draw a select box for each column's role. `choices` has the roles by their words."""
+    words = {role: text for text, role in choices.items()}
+
+    def chose(column: str, text: str) -> None:
+        draft.roles[column] = choices[text]
+        draft.forget_question("labels_in_state")
+
+    boxes = st.container(horizontal=True)
+    for column in list(present)[page_of(len(present), _ROLES_A_PAGE, f"roles:{draft.id}")]:
+        first = next((value for value in table.columns[column] if value), "")
+        boxes.selectbox(
+            plain(shortened(column, 24)),
+            [text for text, role in choices.items() if role != INSIDE or column in table.nested],
+            help=plain(f"For example: {shortened(str(first))}"),
+            width=max(150, 52 + 7 * min(len(words[present[column]]), 30)),
+            **inputs.bind(f"records:role:{draft.id}:{column}", words[present[column]], partial(chose, column)),
+        )
+
+
+def checkbox(draft: Draft, name: str, label: str, default: bool, explanation: str | None = None) -> bool:
+    """Draw a check box that the draft remembers."""
+    ticked = draft.ticks.get(name, default)
+    bound = inputs.bind(f"records:{name}:{draft.id}", ticked, lambda value: draft.ticks.update({name: value}))
+    st.checkbox(plain(label), help=explanation, **bound)
+    return ticked
 
 
 def _question(draft: Draft, name: str, *, still_open: bool) -> None:

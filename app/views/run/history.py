@@ -3,23 +3,21 @@
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from batteries.base.words import counted, dollars, listed
 from batteries.data.answers import LIVE, rows_by_cause
-from batteries.data.labels import match_labels, with_plain_labels
 from batteries.data.records import Records
 from batteries.data.request import DOLLARS_PER_TOKEN
-from batteries.formats.recording import write_recording
-from batteries.store import bindings, run_status, runs
+from batteries.store import run_status, runs, versions
 from batteries.store.run_status import Status
 from batteries.store.runs import RunInfo
-from batteries.workflows import jobs
+from batteries.workflows import growing, jobs
 from batteries.workflows.accuracy import Accuracy
 from batteries.workflows.pinning import model_warning
+from batteries.workflows.stored_study import recording_of
 from ui import backend, buttons, notices, run_names, session, textbox
 from ui.record_list import gist, page_of
 from ui.table import choose
@@ -108,7 +106,9 @@ def _actions(info: RunInfo, records: Records) -> None:
     counts = _status(info).counts
     in_scope, resumable, about = info.scope_size or len(records), info.place is not None, (info.id, info.revision)
     left, others = in_scope - counts.total, len(records) - in_scope
-    if left:
+    if added := growing.added_since(session.workspace(), info, len(records)):
+        st.caption(f"Added since the marked run, and not asked: {counted(added, 'record')}.")
+    elif left:
         st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
     with st.container(horizontal=True, vertical_alignment="center"):
         textbox.draw(
@@ -121,8 +121,9 @@ def _actions(info: RunInfo, records: Records) -> None:
             width=220,
         )
         if left and resumable:
-            label, resume = f"Resume for {counted(left, 'record')}", partial(_resume, info, records)
-            buttons.button(label, resume, key="resume", about=about, place=_PLACE, type="primary")
+            label = "Add them to this run" if added else f"Resume for {counted(left, 'record')}"
+            resume, kind = partial(_resume, info, records), "secondary" if added else "primary"
+            buttons.button(label, resume, key="resume", about=about, place=_PLACE, type=kind)
         if counts.failed and resumable:
             label = f"Retry {counted(counts.failed, 'failed record')}{', and resume' if left else ''}"
             buttons.button(label, partial(_resume, info, records, retry=True), key="retry", about=about, place=_PLACE)
@@ -175,11 +176,8 @@ def _cached_failures(run_id: str, revision: int) -> tuple[dict[int, str], list[l
 
 
 def _recording(info: RunInfo, records: Records) -> tuple[str, bytes]:
-    """Write a run as a file. Labels go by what they mean here, since it does not carry the workspace's bindings."""
-    workspace = session.workspace()
-    run = runs.load(workspace, info, records)
-    labels = match_labels(run.battery, records, bindings.load(workspace, info.battery, info.record_set))
-    lines, file = write_recording(replace(run, records=with_plain_labels(run.battery, records, labels))), io.BytesIO()
-    file.writelines(map(str.encode, lines))  # joining them would hold several copies at once
-    name = re.sub(r"\W+", "-", run.battery.name).strip("-").lower()
+    workspace, file = session.workspace(), io.BytesIO()
+    file.writelines(map(str.encode, recording_of(workspace, info, records)))  # joining them would hold several copies
+    battery = versions.load(workspace, info.battery, info.version).battery
+    name = re.sub(r"\W+", "-", battery.name).strip("-").lower()
     return f"{name}-recording.jsonl", file.getvalue()

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import streamlit as st
 
+from batteries.base.arrays import Rows
 from batteries.base.errors import BatteriesError
 from batteries.base.words import counted
 from batteries.data.answers import SCRIPTED
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.engine.leaks import find_leaks
-from batteries.workflows import jobs
+from batteries.store import runs
+from batteries.store.runs import RunInfo
+from batteries.workflows import growing, jobs
 from batteries.workflows.jobs import Job
 from batteries.workflows.scope import ALL, Scope
 from ui import backend, buttons, journey, notices, page, progress, session, tab
@@ -44,9 +48,10 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
             return
         records, ready = now.records, False
         asked, chosen = records, ALL if records is None else scope.draw()
+        added = _only_added() if chosen == ALL else None
         try:
             if records is not None:
-                asked = scope.records_at(records, chosen.rows(records))
+                asked = scope.records_at(records, chosen.rows(records) if added is None else added)
             ready = forecast(asked)
         except BatteriesError as error:
             st.info(plain(error))
@@ -59,13 +64,17 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
         again = again and last and (last.scope_size or len(records)) == len(asked)
         script = backend.chosen_script() if name == SCRIPTED else None
         label = "Run again" if again else f"Run {counted(len(asked), 'record')}"
+        if added is not None:
+            label = f"Ask the {counted(len(added), 'new record')}"
+        continued = None if added is None else last
         subject = now.saved.id, now.saved.version, record_set, now.record_set.revision
         if name != SCRIPTED and (leaks := _leaks(subject, now.battery, records)):
             st.warning(plain(" ".join([*leaks, "The model would see this, so every figure would be too good."])))
             label += " anyway"
         buttons.button(
             label,
-            lambda: _start(record_set, records, name, script, chosen),
+            lambda: _start(record_set, records, name, script, chosen, continued),
+            about=continued and continued.id,
             key="start-run",
             place=_PLACE,
             type="secondary" if again else "primary",
@@ -76,13 +85,28 @@ def draw(forecast: Callable[[Records | None], bool]) -> None:
         _outcome(job)
 
 
+def _only_added() -> Rows | None:
+    """Offer to ask only about the records that were added since the chosen run, and give their rows if so."""
+    now, workspace = session.current(), session.workspace()
+    if not (now.run_info and now.record_set):
+        return None
+    size, info = now.record_set.size, now.run_info
+    added = growing.added_since(workspace, info, size)
+    if not (added and growing.can_continue(workspace, info, now.saved, backend.chosen_backend_name())):
+        return None
+    label = f"Keep the chosen run's {counted(size - added, 'answered record')}, and ask only those added since"
+    return np.arange(size - added, size) if st.checkbox(label, True, key=f"only added:{info.id}") else None
+
+
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _leaks(subject: tuple[object, ...], _battery: Battery, _records: Records) -> list[str]:
     return list(map(str, find_leaks(_battery, _records)))
 
 
-def _start(record_set: str, records: Records, name: str, script: str | None, foretold: Scope) -> None:
-    """Start the run that was foretold, with the backend `name` and its `script`, or else none."""
+def _start(
+    record_set: str, records: Records, name: str, script: str | None, foretold: Scope, continued: RunInfo | None
+) -> None:
+    """Start or continue the run that was foretold, with the backend `name` and its `script`, or else none."""
     saved, seen = session.current().saved, session.editor().battery
     if (saved.battery.wording_fingerprint, saved.battery.model) != (seen.wording_fingerprint, seen.model):
         raise BatteriesError("Nothing was run: another tab has changed the wording or the model. Look again first.")
@@ -92,7 +116,12 @@ def _start(record_set: str, records: Records, name: str, script: str | None, for
     if next_run.scope != foretold:
         raise BatteriesError("Nothing was run: the records to ask have just changed. Look again first.")
     source = backend.chosen_backend()
-    job = jobs.start(session.workspace(), saved, record_set, records, source, scope=foretold, name=next_run.name)
+    if continued:
+        job = growing.ask_added(session.workspace(), saved, continued, records, source)
+        if next_run.name:
+            runs.rename(session.workspace(), job.info.id, next_run.name)
+    else:
+        job = jobs.start(session.workspace(), saved, record_set, records, source, scope=foretold, name=next_run.name)
     next_run.name = ""
     follow(job)
 

@@ -10,13 +10,13 @@ from batteries.base.jsontext import as_text
 from batteries.base.typed import loose
 from batteries.design.battery import Battery
 from batteries.formats.records.build import noul_labels
-from batteries.formats.records.hints import ColumnHints
+from batteries.formats.records.hints import ColumnHints, filled, is_free_text
 from batteries.formats.records.options import ReadOptions
 from batteries.formats.records.roles import ID, LABEL, NOULS, Role, Roles, find_subject, may_label, role_by_values
 from batteries.formats.records.source import Source, read_source
 from batteries.formats.records.table import Table, quoted
 from batteries.formats.records.workbook import is_workbook, sheet_names
-from batteries.formats.sheet import LABELS_SHEET
+from batteries.formats.sheet import CODE, LABELS_SHEET
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,22 @@ def _as_table(source: Source) -> Table:
     return Table({**labels, "id": records.ids}, notes=source.notes)
 
 
+def batch_named(table: Table) -> tuple[str, str] | None:
+    """Give the id of the batch that a table says it is, and the column that says so."""
+    for name, values in table.columns.items():
+        if code := CODE.fullmatch(next(iter(filled(values)), "")):
+            return code[1], name
+    return None
+
+
+def has_only_labels(table: Table, battery: Battery) -> bool:
+    """Tell whether a table is a batch, or has ids and labels but nothing that a record could send."""
+    roles, hints = label_roles(table, battery, ReadOptions(), {}), ColumnHints(battery)
+    others = [name for name in table.columns if roles.get(name, ID) == ID]
+    has_text = any(hints.names_text(name) or is_free_text(table.columns[name]) for name in others)
+    return bool(batch_named(table)) or (ID in roles.values() and len(set(roles.values())) > 1 and not has_text)
+
+
 def label_roles(table: Table, battery: Battery, options: ReadOptions, known: Mapping[str, str]) -> dict[str, Role]:
     """Find the column of ids and those of labels. `known` names what the set's own label columns stand for."""
     hints = ColumnHints(battery)
@@ -62,7 +78,8 @@ def label_roles(table: Table, battery: Battery, options: ReadOptions, known: Map
             role = LABEL
         elif len(left) == 1 or not table.named or may_label(name) or _mentions(name, hints):
             role = role_by_values(name, table.columns[name], hints)
-            if role is None and len(left) == len(battery.questions) == 1:
+            is_text = hints.names_text(name) or is_free_text(table.columns[name])
+            if role is None and len(left) == len(battery.questions) == 1 and not is_text:
                 role = Role("label", battery.questions[0].key)
         if role and role not in stated:
             roles[name] = role
