@@ -54,9 +54,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     for each in added["add-records"], added["add-labels"]:
         each.add_argument("file", type=Path, metavar="FILE")
         each.add_argument("--labels-chosen", choices=get_args(How), help=f"random: {growing.LABELS_CHOSEN['random']}")
-        each.add_argument("--keep-labels", action="store_true", help="change no label that a record already has")
         each.add_argument("--yes", action="store_true", help="save; without it, only show what would change")
         add_reading_arguments(each)
+    added["add-labels"].add_argument("--keep-labels", action="store_true", help="change no label that is there already")
     add = added["hand-out"].add_argument
     add("--out", type=Path, required=True, metavar="FILE.xlsx")
     add("--size", type=int, default=handing.DEFAULT_SIZE, metavar="N", help="records (%(default)s)")
@@ -106,12 +106,12 @@ def _add_labels(workspace: Workspace, record_set: RecordSet, options: Namespace)
     saved, how_to_read = _battery(workspace, record_set, options), reading_options(options)
     with reading(options.file), options.file.open("rb") as stream:
         table = read_table(stream.read(MAX_BYTES + 1), options.file.name, saved.battery, how_to_read)
-    _add(workspace, saved, growth_plan.plan_labels(workspace, saved, record_set.id, table, how_to_read), options, None)
+    plan = growth_plan.plan_labels(workspace, saved, record_set.id, table, how_to_read)
+    _add(workspace, saved, plan.adding_only() if options.keep_labels else plan, options, None)
 
 
 def _add(workspace: Workspace, saved: Saved, plan: Plan, options: Namespace, records_chosen: How | None) -> None:
     """Show a plan, and carry it out if the options say all that it needs."""
-    plan = plan.adding_only() if options.keep_labels else plan
     labels_chosen = growing.labels_chosen_in(plan, records_chosen) or options.labels_chosen
     for note in plan.notes:
         tell(note)

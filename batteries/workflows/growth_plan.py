@@ -136,10 +136,15 @@ class Plan:
     def counts(self) -> dict[str, int]:
         """Count what is new, changed and unmatched, under the names that the user sees."""
         kinds = Counter(change.kind for change in self.changes)
-        of_records = {"New records": len(self.records), "Records already there": self.known_records or 0}
+        if self.known_records is not None:
+            return {
+                "New records": len(self.records),
+                "Records already there": self.known_records,
+                "New labels": kinds["new"] + sum(map(len, self.labels)),
+                "Unmatched": len(self.left_out),
+            }
         return {
-            **({} if self.known_records is None else of_records),
-            "New labels": kinds["new"] + sum(map(len, self.labels)),
+            "New labels": kinds["new"],
             "Changed labels": kinds["changed"],
             **({"Sealed labels, replaced unseen": kinds["sealed"]} if kinds["sealed"] else {}),
             "Unchanged labels": kinds["same"],
@@ -188,7 +193,10 @@ class Plan:
 def plan_records(
     workspace: Workspace, saved: Saved, record_set: str, records: Records, options: ReadOptions = _DEFAULTS
 ) -> Plan:
-    """Plan adding records. One that the set has, by its id and its text, is not added again, but its labels count."""
+    """Plan adding records. One that the set has, by its id and its text, is not added again.
+
+    It gains the labels that it lacks. Its others stay: they may have been corrected since the file was first read.
+    """
     with workspace.reading():
         target = record_sets.named(workspace, record_set)
         records = _in_form_of(target, saved.battery, records)
@@ -200,14 +208,17 @@ def plan_records(
         if unmatched and new:
             notes.append("A new record keeps a label that matches nothing. Give it a meaning under Label columns.")
         changes, left_out = _compared(workspace, saved, target, [(row, _usable(each)) for row, each in known])
+        if differing := sum(change.kind == "changed" for change in changes):
+            notes.append(
+                f"The set keeps {counted(differing, 'label')} that the file differs on. Labels by id replace them."
+            )
         return Plan(
             target,
             replace(records, ids=ids).take(new),
             [[label for label, _ in labels[at]] for at in new],
             len(known),
-            changes,
+            [change for change in changes if change.kind == "new"],
             [*unmatched, *left_out],
-            certified=_certified(workspace, saved, target),
             notes=notes + label_notes,
         )
 

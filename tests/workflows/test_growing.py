@@ -138,6 +138,14 @@ def test_a_grown_set_is_split_as_if_it_had_been_saved_whole(workspace):
     assert bench.records.ids == mail(0, 100).ids
 
 
+def test_a_file_that_comes_again_does_not_take_back_a_correction(workspace):
+    bench = Bench(workspace, mail(0, 3))
+    bench.add("id,spam\nm0,no", labels="picked")
+    plan = bench.plan(mail(0, 4))
+    bench.add(plan, "random", "random")
+    assert "keeps 1 label" in plan.notes[0] and bench.codes(SPAM) == [0, 0, 0, 0]
+
+
 def test_an_addition_is_made_once_and_only_of_what_was_shown(workspace):
     bench = Bench(workspace, mail(0, 5))
     plan, other = bench.plan(mail(5, 8)), bench.plan(mail(5, 9))
@@ -326,7 +334,7 @@ def test_an_imported_run_is_continued_in_a_copy_and_undo_takes_the_answers_too(w
 
 
 def sheet_rows(data, name="To label"):
-    return CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name(name).to_python()
+    return CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name(name, load_merged_cells=False).to_python()
 
 
 def as_csv(rows):
