@@ -170,6 +170,8 @@ def _run(workspace: Workspace, record_set: RecordSet, options: Namespace) -> int
     info = next((each for each in own_runs if growing.can_continue(workspace, each, saved, name)), None)
     if left := len(run_status.rows_left(workspace, info.id, len(records), retry=True)) if info else len(records):
         backend = _backend(saved, record_set, options)
+        if info and growing.is_elsewhere(info, backend):
+            info, left = None, len(records)
         tell(f"Asking about {counted(left, 'record')} of {len(records):,}.")
         interrupts.report_with(lambda: "The answers so far are kept. Repeat the command to go on.")
         if info is None:

@@ -18,7 +18,7 @@ from batteries.base.ids import new_id
 from batteries.base.jsontext import to_json
 from batteries.base.words import counted
 from batteries.data import provenance
-from batteries.data.answers import LIVE
+from batteries.data.answers import LIVE, RECORDED, SCRIPTED
 from batteries.data.provenance import How, Provenance
 from batteries.data.records import Records
 from batteries.store import additions, batches, record_sets, run_status, runs, seals, versions
@@ -171,11 +171,17 @@ def added_since(workspace: Workspace, info: RunInfo, size: int) -> int:
 
 
 def can_continue(workspace: Workspace, info: RunInfo, saved: Saved, backend_name: str) -> bool:
-    """Tell whether a run of a whole set has today's wording and model, and was imported or is this backend's."""
+    """Tell whether a run of a whole set has today's wording and model, and goes with this backend's answers."""
     then, now = versions.load(workspace, info.battery, info.version).battery, saved.battery
     models = [then.model, *run_status.status(workspace, info.id).models]
     is_alike = then.wording_fingerprint == now.wording_fingerprint and then.questions == now.questions
-    return is_alike and not info.scope and now.model in models and (info.place is None or info.backend == backend_name)
+    is_imported = info.place is None and (backend_name == SCRIPTED or info.backend == RECORDED)
+    return is_alike and not info.scope and now.model in models and (info.backend == backend_name or is_imported)
+
+
+def is_elsewhere(info: RunInfo, backend: Backend) -> bool:
+    """Tell whether a run came from another server or local model. Any script may follow another."""
+    return backend.name != SCRIPTED and info.place not in (None, backend.place)
 
 
 def ask_added(workspace: Workspace, saved: Saved, info: RunInfo, records: Records, backend: Backend) -> jobs.Job:
@@ -183,6 +189,8 @@ def ask_added(workspace: Workspace, saved: Saved, info: RunInfo, records: Record
 
     They join the run if the same source answers them. Otherwise they join a copy, so that its certificate stands.
     """
+    if is_elsewhere(info, backend):
+        raise BadInput(f"The run's answers came from {info.place}. Choose that again, or ask about all the records.")
     asked = versions.load(workspace, info.battery, info.version)
     # A live run that began without a model's name would now ask for the newest, not for the one that was pinned.
     is_pinned_since = backend.name == LIVE and asked.battery.model != saved.battery.model

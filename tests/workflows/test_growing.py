@@ -16,6 +16,7 @@ from batteries.backends.scripted import Script, Scripted
 from batteries.base.errors import BadInput
 from batteries.base.paths import shipped
 from batteries.data import provenance
+from batteries.data.answers import LIVE, Source
 from batteries.data.labels import Binding, bind
 from batteries.data.records import Record, Records
 from batteries.data.split import Split, held_out
@@ -49,8 +50,9 @@ def mail(start, stop, *, labelled=True):
 
 
 def answered(records):
-    run = run_of(BATTERY, [{"spam": 0.1 if int(name[1:]) % 4 else 0.9} for name in records.ids])
-    return replace(run, records=records)
+    spam = [0.1 if int(name[1:]) % 4 else 0.9 for name in records.ids]
+    run = run_of(BATTERY, [{"spam": each, "team": [0.9, 0.1], "stars": [0.8, 0.1, 0.1]} for each in spam])
+    return replace(run, records=records, sources=(Source(LIVE, "jev-1.14.0"),))
 
 
 class Bench:
