@@ -83,5 +83,10 @@ SHAPES = {
     "among words": lambda: "".join(
         f"[INFO] key={KEY}\n2027-01-04 09:00:00,120 INFO jev {json.dumps(each)} done\n" for each in _all(exchange)
     ),
+    "debug log": lambda: "".join(
+        f"POST /v1/systemone headers={_HEADERS} body={json.dumps(part, ensure_ascii=False).encode()}\n"
+        for note, value in NOTES.items()
+        for part in (request(note), response(value))
+    ),
     "apart": lambda: "".join(lines_of(part for n, v in NOTES.items() for part in (request(n), response(v)))),
 }

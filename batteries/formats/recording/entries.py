@@ -1,8 +1,10 @@
 """A log's text as JSON values, whether they are one to a line, among other words, or spread over lines."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -14,6 +16,8 @@ _ANY = msgspec.json.Decoder()
 _PART = json.JSONDecoder()
 _OPENS = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$))')
 _OBJECT = re.compile(r'\{\s*"')
+#: JSON as Python shows bytes, which is how the SDK's debug log has each body.
+_QUOTED = re.compile(r"""\bb'\{"(?:[^'\\]++|\\.)*+'""")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?")
 _ANSWERS = re.compile(r'"(answers|questions)"\s*:\s*\{')
 
@@ -34,9 +38,15 @@ def entries(texts: Iterable[str | bytes]) -> Iterator[tuple[int, Any]]:
 
 
 def _among_words(text: str) -> dict[str, Any] | None:
-    if (found := objects_in(text)) is None and _ANSWERS.search(text):
+    if (found := objects_in(_QUOTED.sub(_unquoted, text, count=2))) is None and _ANSWERS.search(text):
         raise msgspec.DecodeError("its JSON is cut short or broken")
     return found
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    with suppress(ValueError, SyntaxError):
+        return str(ast.literal_eval(found[0]).decode())
+    return found[0]
 
 
 def _spread(first: str, lines: Iterator[tuple[int, str]]) -> Any:
