@@ -11,6 +11,7 @@ from batteries.base.arrays import Codes, Rows
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import as_text, to_json
 from batteries.data import provenance
+from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.design.examples import prose_of
@@ -77,7 +78,8 @@ def pair_records(before: Records, after: Records) -> tuple[Rows, Rows]:
     span = len(before) + len(after)
     kinds = [(old_ids * span + old, new_ids * span + new)]
     # Under another id it takes the whole state to tell that a record is the same.
-    if set(before.fields) == set(after.fields) or max(len(before.fields), len(after.fields)) == 1:
+    same_fields = set(before.fields) == set(after.fields) or max(len(before.fields), len(after.fields)) == 1
+    if same_fields and NO_STATE not in before.states:
         kinds.append((old, new))
     found = _match(kinds)
     return found[found >= 0], np.flatnonzero(found >= 0)

@@ -3,7 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from batteries.analysis.pairing import pair_records
 from batteries.base.errors import BadInput
+from batteries.engine.requests import main_requests
 from batteries.formats.battery_json import from_document
 from batteries.formats.load import read_batteries
 from batteries.formats.recording import parse_lines, read_recording, recording_lines, write_recording
@@ -154,3 +156,17 @@ def test_bad_yaml_is_refused_with_its_cause(text, message):
 def test_a_single_question_takes_the_files_name():
     [imported] = read_batteries(json.dumps(QUESTIONS["late"]).encode(), "late.json")
     assert imported.battery.questions == BATTERY.questions
+
+
+def test_a_faulty_question_is_other_wording():
+    faulty = {"late": {"type": "Noul", "instructions": "Was the bus late?"}}
+    assert read_recording(BATTERY, lines_of([exchange("a", 0.5, faulty)])).columns["late"].stale.all()
+
+
+def test_records_without_text_are_paired_by_id_alone_and_never_sent():
+    first, second = (
+        read_recording(BATTERY, lines_of({"id": name, **response(0.5)} for name in names)).records
+        for names in ("ab", "cb")
+    )
+    assert [rows.tolist() for rows in pair_records(first, second)] == [[1], [1]]
+    assert "without its text" in next(main_requests(BATTERY, first)).problem

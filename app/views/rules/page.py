@@ -7,7 +7,7 @@ from batteries.design import conditions, edits
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision
 from batteries.engine.describe import condition_words, wrong_words
-from ui import buttons, certificate, fields, journey, page, pick, session
+from ui import agreement, buttons, certificate, fields, journey, page, pick, session
 from ui.findings import Findings
 from ui.text import plain
 from views.rules import meaning, rule_list
@@ -82,6 +82,8 @@ def main() -> None:
         first_decision(battery)
         return
     findings, decision = Findings(), heading(battery)
+    if study := session.current().deciding(decision.id).study:
+        agreement.draw(study, decision)
     rules, outcomes, thresholds = st.tabs(["Rules, first match wins", "Outcomes", "Named thresholds"])
     with thresholds:
         meaning.thresholds(battery, findings)

@@ -86,10 +86,12 @@ class Entry:
         first = next(iter(value.values()))
         if type(first) is not dict:
             return None
-        if (kind := first.get("type")) in _KINDS:
-            return self.responses if kind in first or key == "answers" else self.requests
-        is_answer = key == "answers" and (kind == "refusal" or not first.keys().isdisjoint(_KINDS))
-        return self.responses if is_answer else None
+        # Under their usual keys, faulty ones are taken too: answers must not pass for having no wording.
+        if key in ("questions", "answers") and not first.keys().isdisjoint(("type", "instructions", *_KINDS)):
+            return self.requests if key == "questions" else self.responses
+        if (kind := first.get("type")) not in _KINDS:
+            return None
+        return self.responses if kind in first else self.requests
 
     def first(self, role: str) -> Any:
         return self.named[role][0][1] if role in self.named else None

@@ -58,8 +58,8 @@ def log_batteries(texts: Iterable[str | bytes], name: str, wanted: str = "") -> 
             found[key].add(line)
     if not found:
         raise BadInput(
-            "The file holds records or a recording, without the questions that were asked. "
-            "A battery is Python, JSON or YAML, or a log that has its requests."
+            "No line has the questions that were asked, so this gives no battery. "
+            "If it holds records or a recording, name a battery too: Python, JSON or YAML."
         )
     ranked = sorted(found.items(), key=lambda item: (str(item[1].number) != wanted, -item[1].requests))
     listed = sorted(ranked[:MAX_LISTED], key=lambda item: item[1].number)
