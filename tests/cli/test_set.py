@@ -32,7 +32,7 @@ def test_records_are_added_asked_about_and_written_out(cli, bench, tmp_path, sta
     assert code == 0 and out.startswith("New records: 2\nRecords already there: 1\n")
     assert "Asking about 2 records of 8." in cli("set", "run", "Inbox", "--out", "run.jsonl")[2]
     assert "Asking" not in cli("set", "run", "Inbox")[2]
-    assert sorted(body["state"]["text"] for body in map(json.loads, standin.bodies)) == ["message 6", "message 7"]
+    assert sorted(body["state"]["text"] for body in standin.bodies) == ["message 6", "message 7"]
     lines = [json.loads(line) for line in (tmp_path / "run.jsonl").read_text().splitlines()]
     assert all(line["answers"] for line in lines) and lines[7]["provenance"] == {"added_as": "random"}
 
