@@ -64,4 +64,4 @@ def _summarise(capture: Capture, out: Path) -> None:
     if capture.recorder.unwritten:
         tell(f"{counted(capture.recorder.unwritten, 'line')} could not be written to {out}.")
     elif counts["answered"] and out.is_file():
-        tell(f"To open it in the app: batteries add {name} {name}")
+        tell(f"To open it in the app: batteries add {name}")

@@ -33,7 +33,7 @@ class Recorder:
         self.counts = Counter[str]()
         self._file, self._source, self._tell, self._told = file, source, tell, set[str]()
         # Ids differ from those of any other capture, so that labels by id never land on the wrong record.
-        prefix = new_id()[:8]
+        prefix = f"c{new_id()[:8]}"  # without the letter, a spreadsheet would take 1234567e-2 for a number
         self._ids = (f"{prefix}-{number}" for number in count(1))
         #: For a request that may be retried: when it last failed, and the id of each copy that did.
         self._failed: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from batteries.cli import main
 from tests.support.capturing import lines
 from tests.support.standin import KEY, Response
 
@@ -67,8 +68,6 @@ const questions = {{
 @pytest.fixture
 def cli(capfd):
     """As the usual fixture, but with the output of the command that is captured."""
-    from batteries.cli import main
-
     return lambda *arguments: (main(list(map(str, arguments))), *capfd.readouterr())
 
 
@@ -92,3 +91,8 @@ def test_a_client_is_captured_reported_on_and_replayed(program, cli, standin, ou
     monkeypatch.delenv("TYPESAFE_API_KEY")
     assert cli("capture", "--out", tmp_path / "again.jsonl", "--script", out, *command)[:2] == (0, printed)
     assert len(standin.bodies) == 3
+
+    code, report, told = cli("report", out, out, "--json")
+    assert code == 0, told
+    assert [json.loads(report)[figure] for figure in ("records", "failed", "stale", "unanswered")] == [2, 0, 0, 0]
+    assert json.loads(cli("compile", out)[1])["questions"] == standin.bodies[0]["questions"]

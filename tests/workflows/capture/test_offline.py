@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,8 @@ def test_a_capture_replays_each_wording_and_nothing_is_sent(capture, standin, ou
             status, _, content = send(offline.url, request)
             assert status == 422
             assert cause in json.loads(content)["detail"]
+    with capturing(Path(os.devnull), replay_of(Path(f"{out}:2"))) as offline:
+        assert [send(offline.url, request)[0] for request in asked[1:]] == [422, 200]
     assert len(standin.bodies) == 3
     assert [line["backend"] for line in lines(tmp_path / "again.jsonl")] == ["scripted"] * 5
 
