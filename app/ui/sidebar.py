@@ -7,7 +7,7 @@ import streamlit as st
 
 from batteries.base.ids import fingerprint
 from batteries.base.names import distinct_names
-from ui import frame, inputs, menu, page, run_names, session
+from ui import frame, inputs, linked_file, menu, page, run_names, session
 
 
 def draw(view: str) -> None:
@@ -16,6 +16,7 @@ def draw(view: str) -> None:
         with st.container(key="battery", gap="xxsmall"):
             _picker(*battery)
             st.page_link(menu.script("new"), label=menu.title("new"), icon=":material/add:")
+        linked_file.draw()
         menu.draw(view, has_pattern=page.has_pattern_page())
         for picker in others:
             _picker(*picker)
