@@ -63,7 +63,7 @@ class Slice:
     unlabelled: int
 
     def __str__(self) -> str:
-        return f"“{self.column}” is {'picked as ' if self.is_pick else ''}{self.value}"
+        return f"“{self.column}” is {'answered as ' if self.is_pick else ''}{self.value}"
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Findings:
             for each in self.worse[:_MAX_NAMED]
         ]
         if not self.worse:
-            sentences += [f"None of the {counted(self.looked_at, 'slice')} looked at is clearly worse than the rest."]
+            sentences += [f"None of the {counted(self.looked_at, 'group')} looked at is clearly worse than the rest."]
         if self.thin:
             named = [f"{each} ({each.wrong:,} of {each.judged:,} wrong)" for each in self.thin[:_MAX_NAMED]]
             if len(self.thin) > _MAX_NAMED:

@@ -33,7 +33,7 @@ def sureness(experiment: Experiment, decision: Decision) -> str:
     if not figures.scored:
         return f"No automated {noun} has a known right answer, so nothing can be said about mistakes."
     if experiment.picked:
-        return f"Some of the checked {noun}s were picked on purpose, so their share of mistakes is no forecast."
+        return f"Some of the checked {noun}s were not chosen at random, so their share of mistakes is no forecast."
     return (
         f"These counts are in line with {span(wilson(figures.wrong, figures.scored))} wrong (a 95% interval). "
         f"If the thresholds were chosen on these same {noun}s, expect worse on new ones."
@@ -57,7 +57,9 @@ def slice_sentences(experiment: Experiment) -> dict[str, list[str]]:
     leading = experiment.decisions[0]
     if with_columns < experiment.size:
         # The records that keep their columns are the wrong ones first, so their error rates would mislead.
-        return {leading.name: [f"Only some {experiment.level.noun}s have their columns here, so no slice is judged."]}
+        return {
+            leading.name: [f"Only some {experiment.level.noun}s have their columns here, so no groups are compared."]
+        }
     columns = slices.meta_columns([detail.meta for detail in sorted(experiment.details, key=lambda each: each.row)])
     for decision in experiment.study.battery.policy.decisions:
         certificate = experiment.certificate(decision)
@@ -93,7 +95,7 @@ def origin(experiment: Experiment) -> list[tuple[str, str]]:
         ("Answers", ", ".join(dict.fromkeys(_how_answered(source) for source in sources))),
         ("Model", ", ".join(dict.fromkeys(source.model or "none named" for source in sources))),
         ("Answered on", str(experiment.answered_on or "not recorded")),
-        ("Frozen on", str(experiment.frozen_on)),
+        ("Prepared on", str(experiment.frozen_on)),
         (f"{experiment.level.noun.capitalize()}s", "; ".join(rows)),
         ("Fingerprint", experiment.fingerprint),
     ]
@@ -113,7 +115,7 @@ def proposal(experiment: Experiment) -> str:
     """Say what the experiment's battery changes in its baseline."""
     baseline, battery = experiment.baseline, experiment.battery
     if baseline is None:
-        return "No baseline was given, so the figures are compared with nothing."
+        return "No earlier version was given to compare with."
     parts = []
     if moved := [str(move) for move in moved_thresholds(baseline.battery, battery)]:
         parts.append(f"moves the {'thresholds' if len(moved) > 1 else 'threshold'} {_first_few(moved, 'threshold')}")
@@ -121,8 +123,8 @@ def proposal(experiment: Experiment) -> str:
         parts.append(f"changes the wording or rules of {_first_few(changed, 'part')}")
     if baseline.battery.model not in (None, battery.model):
         parts.append(f"asks {battery.model or 'the default model'} instead of {baseline.battery.model}")
-    said = f"Against the baseline ({baseline.name}), it {', and '.join(parts) or 'changes nothing'}."
-    return said if baseline.figures else f"{said} The baseline was not measured on these answers."
+    said = f"Against the version before ({baseline.name}), it {', and '.join(parts) or 'changes nothing'}."
+    return said if baseline.figures else f"{said} That version was not measured on these answers."
 
 
 def _first_few(items: Sequence[str], noun: str) -> str:
@@ -169,7 +171,7 @@ def contents(experiment: Experiment) -> Contents:
     """List what a file of this experiment holds, and what it leaves out."""
     noun, left_out = experiment.level.noun, []
     included = [
-        "The battery: its wording, options, rules and the values that they name",
+        "The questions, their options, the rules and the values that they name",
         f"Answers and labels of {counted(experiment.size, noun)}, as numbers",
     ]
     for key, words in DETAIL_PARTS.items():
@@ -191,11 +193,11 @@ def contents(experiment: Experiment) -> Contents:
     if experiment.note:
         included.append("The note")
     if experiment.baseline:
-        included.append("The baseline's battery")
+        included.append("The questions and rules of the version before")
     if experiment.replies:
         included.append("Reviewers' names, verdicts and remarks")
     if experiment.sealed:
-        left_out.append(f"Sealed labels of {counted(experiment.sealed, noun)}")
+        left_out.append(f"Labels of {counted(experiment.sealed, noun)}, held back for a later test")
     if experiment.shortened:
         left_out.append("Digits after the second of probabilities that no rule reads")
     return Contents(included, [*left_out, "Keys, servers' addresses and error messages"])

@@ -89,7 +89,7 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
         expect(offline.locator(".slider", has_text="anger").get_by_role("alert")).to_contain_text("from 0 to 1")
     proposal = saved.battery.policy.values | {"anger": 0.41}
     assert shown_counts(offline) == library_counts(study, proposal)
-    expect(offline.locator("#setting")).to_contain_text("no longer the proposed setting")
+    expect(offline.locator("#setting")).to_contain_text("not the proposed thresholds")
 
     offline.locator("#rows button").first.click()
     offline.get_by_label("Comment on this record").fill("This one needs a person.")
@@ -97,7 +97,7 @@ def test_a_reviewer_moves_thresholds_offline_and_the_verdict_comes_back(app, wor
     offline.get_by_role("radio", name="Approve").check()
     offline.get_by_role("button", name="Save the reply").click()
     expect(offline.locator("#saved")).to_contain_text("You have moved a threshold")
-    offline.get_by_role("link", name="Propose this setting").press("Enter")
+    offline.get_by_role("link", name="Propose these values").press("Enter")
     with offline.expect_download() as started:
         offline.get_by_role("button", name="Save the reply").click()
     started.value.save_as(app.folder / "reply.json")

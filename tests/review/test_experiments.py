@@ -253,4 +253,4 @@ def test_a_page_names_a_worse_slice_only_if_it_has_every_records_columns():
     assert "Where “language” is SECRET-FR" in page.write_page(experiment.only(Include(columns=True)))
     assert "SECRET" not in page.write_page(experiment.only(Include())) + write_markdown(experiment)
     sampled = page.write_page(experiment.amended(details=experiment.details[:500]))
-    assert "no slice is judged" in sampled and "Where “language”" not in sampled
+    assert "no groups are compared" in sampled and "Where “language”" not in sampled

@@ -21,7 +21,7 @@ from batteries.base.words import counted, percent
 from batteries.charts.style import outcome_colours
 from batteries.design.examples import examples_in, prose_in
 from batteries.design.policy import Decision
-from batteries.engine.describe import condition_words
+from batteries.engine.describe import condition_words, number_words
 from batteries.engine.evaluate import outcome_names
 from batteries.formats.exports import module_text
 from batteries.review import summary
@@ -76,6 +76,7 @@ def _environment() -> Environment:
         as_percent=as_percent,
         as_text=as_text,
         counted=counted,
+        exact=number_words,
         examples_in=examples_in,
         number="{:,}".format,
         percent=percent,

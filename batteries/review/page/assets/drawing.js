@@ -25,11 +25,11 @@ function shape(tag, attributes, ...children) {
 }
 
 const dot = (colour) => element("i", { className: "dot", style: `background:${colour}` });
-const heads = (...names) => element("tr", {}, ...names.map((name) => element("th", { scope: "col" }, name)));
+const heads = (...names) => element("tr", { className: "heads" }, ...names.map((name) => element("th", { scope: "col" }, name)));
 
 // Make a threshold's slider, which tells `move` each new value. One that is not `free` may only take the values of its
 // stops, and one that has `limits` is refused outside them.
-function slider({ name, value: proposed, stops, free, limits, used }, move) {
+function slider({ name, value: proposed, stops, free, limits, used }, replies, move) {
   const range = element("input", { type: "range", min: 0, max: stops.length - 1, ariaLabel: name });
   const exact = element("input", { type: "number", step: "any", ariaLabel: `${name}, exact value` });
   const message = element("small", { className: "wrong", role: "alert" });
@@ -47,7 +47,10 @@ function slider({ name, value: proposed, stops, free, limits, used }, move) {
   };
   const about = `Proposed: ${proposed}. ${used.length ? `Rule: ${used[0]}` : "No rule reads it"}${used.length > 1 ? ", and more" : ""}`;
   const hint = element("small", { title: used.join("\n") }, about);
-  const box = element("div", { className: "slider" }, element("b", {}, name), exact, range, hint, message);
+  const wishes = replies
+    .filter(({ thresholds }) => Object.hasOwn(thresholds, name))
+    .map(({ reviewer, thresholds }) => element("small", {}, `${reviewer} asked for ${thresholds[name]}.`));
+  const box = element("div", { className: "slider" }, element("b", {}, name), exact, range, hint, ...wishes, message);
   function show(value) {
     Object.assign(range, { value: nearest(value), ariaValueText: value });
     exact.value = value;
@@ -86,16 +89,20 @@ function effectsOf(decisions, proposed, routed, noun) {
     });
 }
 
+const change = (more) => element("small", {}, more ? `${more > 0 ? "+" : "−"}${number(Math.abs(more))}` : "");
+
+// The counts in full, and the few that stay in sight above the sliders on a narrow screen.
 function countsOf(decision, counts, proposed, noun) {
   const shown = decision.outcomes
     .map((outcome, at) => ({ ...outcome, count: counts.outcomes[at], more: counts.outcomes[at] - proposed.outcomes[at] }))
     .filter(({ automatic, count }) => automatic !== null || count);
-  const segments = shown.map(({ colour, count }) => element("i", { style: `background:${colour};flex-grow:${count}` }));
-  const tiles = shown.map(({ name, colour, count, more }) => {
-    const change = element("small", {}, more ? `${more > 0 ? "+" : "−"}${number(Math.abs(more))}` : "");
-    const label = element("span", {}, dot(colour), name);
-    return element("div", { className: "tile" }, label, element("b", {}, number(count)), change);
-  });
+  const split = element("div", { className: "split" },
+    ...shown.map(({ colour, count }) => element("i", { style: `background:${colour};flex-grow:${count}` })));
+  const tile = (label, count, ...more) =>
+    element("div", { className: "tile" }, element("span", {}, ...label), element("b", {}, number(count)), ...more);
+  const tiles = element("div", { className: "tiles" },
+    ...shown.map(({ name, colour, count, more }) => tile([dot(colour), name], count, change(more))));
+  const figure = (label, what) => tile([label], counts[what], change(counts[what] - proposed[what]));
   const rows = decision.rules.map(({ words, reason, outcome }, at) => {
     const { name, colour } = decision.outcomes[outcome];
     return element("tr", {},
@@ -104,12 +111,21 @@ function countsOf(decision, counts, proposed, noun) {
       element("td", {}, number(counts.rules[at])),
       element("td", { className: "wrong" }, counts.wrongByRule[at] ? number(counts.wrongByRule[at]) : ""));
   });
-  return [
-    element("p", { className: "headline" }, headline(counts, sum(counts.outcomes), noun)),
-    element("div", { className: "split" }, ...segments),
-    element("div", { className: "tiles" }, ...tiles),
-    element("table", {}, heads("Rule", "Outcome", `${capitalized(noun)}s`, "Wrong"), ...rows),
-  ];
+  const size = sum(counts.outcomes);
+  return {
+    full: [
+      element("p", { className: "headline" }, headline(counts, size, noun)),
+      split,
+      tiles,
+      element("table", {}, heads("Rule", "Outcome", `${capitalized(noun)}s`, "Wrong"), ...rows),
+    ],
+    glance: [
+      figure(`Automated, of ${number(size)}`, "automated"),
+      figure(`Wrong, of ${number(counts.scored)} checked`, "wrong"),
+      split.cloneNode(true),
+      tiles.cloneNode(true),
+    ],
+  };
 }
 
 function chart({ title, thresholds, bottom, top, groups, counts }, noun) {

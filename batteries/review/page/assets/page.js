@@ -3,7 +3,7 @@
 function settingWords(moved, certificates) {
   if (!moved.length) return `You are looking at the proposed thresholds${certificates.length ? ", which are certified" : ""}.`;
   const lapsed = certificates.some(({ thresholds }) => moved.some(([name]) => Object.hasOwn(thresholds, name)));
-  return `This is no longer the proposed setting${lapsed ? ", and the certificate does not cover it" : ""}.`;
+  return `These are not the proposed thresholds${lapsed ? ", and they are not certified" : ""}.`;
 }
 
 async function start() {
@@ -27,7 +27,9 @@ async function start() {
     byId("setting").classList.toggle("moved", moved.length > 0);
     byId("setting").firstElementChild.textContent = settingWords(moved, certificates);
     byId("reset").hidden = byId("propose").hidden = !moved.length;
-    byId("counts").replaceChildren(...countsOf(decision, routed.counts, proposed[at].counts, view.noun));
+    const { full, glance } = countsOf(decision, routed.counts, proposed[at].counts, view.noun);
+    byId("counts").replaceChildren(...full);
+    byId("glance").replaceChildren(...glance);
     if (view.decisions.length > 1) byId("effects").replaceChildren(...effectsOf(view.decisions, proposed, all, view.noun));
     for (const { box, show, thresholds } of charts) {
       box.hidden = !thresholds.some((name) => decision.thresholds.includes(name));
@@ -39,7 +41,7 @@ async function start() {
   }
 
   const sliders = view.thresholds.map((threshold) => {
-    const made = slider(threshold, (value) => {
+    const made = slider(threshold, experiment.replies, (value) => {
       setting.set(threshold.name, value);
       made.show(value);
       // A drag fires faster than a large file can be counted.
@@ -56,14 +58,20 @@ async function start() {
     byId("sliders").replaceChildren(...boxes(true), ...others, ...boxes(false));
     draw();
   };
-  byId("reset").onclick = () => {
+  function setAll(others) {
     for (const { name, show } of sliders) {
-      setting.set(name, proposal.get(name));
-      show(proposal.get(name));
+      setting.set(name, Object.hasOwn(others, name) ? others[name] : proposal.get(name));
+      show(setting.get(name));
     }
-    byId("setting").focus({ preventScroll: true }); // the button is about to be hidden
     draw();
+  }
+  byId("reset").onclick = () => {
+    byId("setting").focus({ preventScroll: true }); // the button is about to be hidden
+    setAll({});
   };
+  for (const link of document.querySelectorAll("[data-reply]")) {
+    link.onclick = () => setAll(experiment.replies[link.dataset.reply].thresholds);
+  }
   which.append(...view.decisions.map(({ name }) => new Option(name)));
   which.selectedIndex = view.first;
   byId("which").hidden = view.decisions.length < 2;

@@ -33,9 +33,9 @@ class RecordList {
     const differs = (label, was) => ({ label, was, keeps: (row) => was(row) !== name(routed.outcome[row]) });
     const { before } = decision;
     this.filters = {
-      ...(moved && { moved: differs("that your setting changes", (row) => name(proposed.outcome[row])) }),
+      ...(moved && { moved: differs("that your values change", (row) => name(proposed.outcome[row])) }),
       ...(before && {
-        changed: differs("that differ from the baseline", (row) => before.names.at(this.columns[before.outcome][row])),
+        changed: differs("that the proposal changes", (row) => before.names.at(this.columns[before.outcome][row])),
       }),
       wrong: { label: "automated and wrong", keeps: (row) => routed.wrong[row] },
       automated: { label: "automated", keeps: (row) => decision.outcomes.at(routed.outcome[row]).automatic },
@@ -89,13 +89,17 @@ class RecordList {
       this.draw();
       byId(opener.id)?.focus();
     };
-    const text = asText(this.details.get(row)?.state ?? "(not in the sample)");
+    const text = asText(this.details.get(row)?.state ?? "(its text was left out)");
+    const labelled = (label, cell) => {
+      cell.dataset.label = label; // a narrow screen has no room for the headings
+      return cell;
+    };
     return element("tr", {},
       element("td", {}, opener, this.comments.has(row) ? " ✎" : ""),
-      ...(this.hasText ? [element("td", { className: "text" }, text.length > 140 ? `${text.slice(0, 139)}…` : text)] : []),
-      ...(was ? [element("td", {}, was(row))] : []),
-      element("td", { style: "white-space:nowrap" }, dot(outcome.colour), outcome.name),
-      element("td", {}, rule ? rule.reason || rule.words || "no other rule fits" : ""),
+      ...(this.hasText ? [element("td", { className: "text wide" }, text.length > 140 ? `${text.slice(0, 139)}…` : text)] : []),
+      ...(was ? [labelled("Was", element("td", {}, was(row)))] : []),
+      element("td", { className: "outcome" }, dot(outcome.colour), outcome.name),
+      labelled("Why", element("td", { className: "wide" }, rule ? rule.reason || rule.words || "no other rule fits" : "")),
       element("td", { className: routed.wrong[row] ? "wrong" : "" }, rule ? check : ""));
   }
 
@@ -111,7 +115,7 @@ class RecordList {
       this.commented();
     };
     const columns = Object.entries(meta ?? {}).map(([name, value]) => `${name}: ${asText(value)}`);
-    const cell = element("td", { colSpan },
+    const cell = element("td", { colSpan, className: "wide" },
       ...(state ? [element("p", {}, asText(state))] : []),
       ...(columns.length ? [element("p", { className: "aside" }, columns.join(" · "))] : []),
       table,

@@ -35,7 +35,7 @@ class ReplyForm {
     if (!reviewer) return "Give your name.";
     if (verdict === "propose" && !this.moved.length) return "Move a threshold first: they are all as proposed.";
     if (verdict === "approve" && this.moved.length) {
-      return "You have moved a threshold. Choose “Back to the proposal” to approve it, or propose your own setting.";
+      return "You have moved a threshold. Choose “Back to the proposal” to approve it, or propose your own values.";
     }
     return verdict === "changes" && !comment && !this.comments.size ? "Say what should change." : "";
   }
@@ -50,14 +50,17 @@ class ReplyForm {
       kind: "reply",
       experiment: fingerprint,
       reviewer,
-      made_at: new Date().toISOString(),
       verdict,
       comment,
       thresholds: Object.fromEntries(verdict === "propose" ? this.moved : []),
       comments: [...this.comments].map(([row, text]) => ({ row, text })),
     };
-    const href = URL.createObjectURL(new Blob([JSON.stringify(reply, null, 2)], { type: "application/json" }));
-    const download = `reply-${fingerprint.slice(0, 8)}.json`;
+    // Saving again without a change gives the same reply, which the author's import takes only once.
+    if (this.last?.said !== JSON.stringify(reply)) this.last = { said: JSON.stringify(reply), at: new Date().toISOString() };
+    const text = JSON.stringify({ ...reply, made_at: this.last.at }, null, 2);
+    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    const words = [...reviewer].slice(0, 40).join("").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+    const download = `${["reply", fingerprint.slice(0, 8), ...words, this.last.at.replace(/\D/g, "")].join("-")}.json`;
     element("a", { href, download }).click();
     this.unsaved = false;
     this.say(`Saved as ${download}. Send that file to the author.`);
