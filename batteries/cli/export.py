@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the measured run, whose model and server are pinned; pytest and the tables need one",
     )
     add_records_argument(parser)
+    parser.add_argument("--experiment", type=Path, metavar="FILE", help="the experiment that the module's log names")
     parser.add_argument("--state", metavar="JSON", help="curl: the state to send, in place of a placeholder")
     parser.add_argument(
         "--record", action="append", metavar="ID", help="pytest: a record to pin (repeatable); else one for each rule"
@@ -48,11 +49,15 @@ def run(options: Namespace) -> int:
         raise BadInput("--to diff needs the module to change. Give it with --original FILE.")
     if options.to == "parquet" and options.out is None and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Name a file with --out.")
-    check_out(options.out, options.battery, options.recording, options.records, options.original)
+    check_out(options.out, options.battery, options.recording, options.records, options.original, options.experiment)
     battery = open_battery(options.battery)
     recording = options.recording and recording_for(options.battery, options.recording)
     answers = load_run(battery, recording, records=options.records) if recording else None
-    state = _state(options.state)
+    state, backing = _state(options.state), None
+    if options.experiment:
+        from batteries.workflows.shipping import file_backing  # only an experiment needs the statistics
+
+        backing = file_backing(options.experiment, battery, answers)
     path, identifier = file_and_name(options.original or "")
     original = open_original(path, identifier) if options.original else None
     with reading(path) if original else nullcontext():
@@ -65,6 +70,7 @@ def run(options: Namespace) -> int:
             module=options.module,
             original=original,
             level=options.level,
+            backing=backing,
         )
     if options.to == "siftline":
         _write_folder(exported, options.out, options.battery, options.recording)

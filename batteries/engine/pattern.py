@@ -146,10 +146,13 @@ class Pattern:
         """Work out the figures that are particular to the pattern."""
         return None
 
-    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str | None:
+    def module(
+        self, battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+    ) -> str | None:
         """Write the Python that does the whole job, in place of the plain modules.
 
         `measured` says where the answers behind its thresholds came from, and `endpoint` is the server to ask.
+        `under` has the experiment and certificates that its log names.
         """
         return None
 

@@ -1,8 +1,8 @@
 """What every export starts from, and a battery as a Python module. `workflows.export` has the whole job."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from batteries.base.errors import BadInput
@@ -32,21 +32,46 @@ class Measured:
     endpoint: str | None
     #: Sentences for the user: what was measured and pinned, and what to beware of.
     notes: Sequence[str]
+    #: The experiment and certificates that it is exported under, as its log names them.
+    under: Mapping[str, object] = field(default_factory=dict)
 
     def module(self, *, for_plugin: bool) -> str:
         """Write the module for the Flyte plugin or for the SDK. A pattern has one of its own for both."""
-        if own := pattern_of(self.battery).module(self.battery, " ".join(self.notes), self.endpoint):
+        if own := pattern_of(self.battery).module(self.battery, " ".join(self.notes), self.endpoint, self.under):
             return own
         # Imported here, so that other exports do not load the code writers.
         from batteries.formats.python.write.plugin import plugin_module
         from batteries.formats.python.write.sdk import sdk_module
 
         write = plugin_module if for_plugin else sdk_module
-        return write(self.battery, self.notes, self.endpoint).text()
+        return write(self.battery, self.notes, self.endpoint, self.under).text()
 
 
-def as_measured(battery: Battery, run: Run | None) -> Measured:
-    """Pin a battery to the model and the server that gave a run's answers."""
+@dataclass(frozen=True)
+class Backing:
+    """What an export is made under, by fingerprints."""
+
+    experiment: str | None = None
+    #: By the name of the decision that each certifies.
+    certificates: Mapping[str, str] = field(default_factory=dict)
+
+
+def as_measured(battery: Battery, run: Run | None, backing: Backing | None = None) -> Measured:
+    """Pin a battery to the model and the server that gave a run's answers, and name what backs it."""
+    measured = _pinned(battery, run)
+    if backing is None:
+        return measured
+    notes, under = list(measured.notes), dict[str, object]()
+    if backing.experiment:
+        notes.append(f"Exported under the experiment {backing.experiment}.")
+        under["experiment"] = backing.experiment
+    if backing.certificates:
+        notes += [f"“{name}” has the certificate {key}." for name, key in backing.certificates.items()]
+        under["certificate"] = dict(backing.certificates)
+    return replace(measured, notes=notes, under=under)
+
+
+def _pinned(battery: Battery, run: Run | None) -> Measured:
     if run is None:
         return Measured(battery, None, [*_about_run(battery, run), *_about_model(battery, battery, run)])
     endpoint = _endpoint(run)

@@ -25,7 +25,7 @@ from batteries.engine.pattern import chain_of, pattern_of
 from batteries.engine.requests import placeholder_state, request_for_state
 from batteries.engine.study import Study
 from batteries.formats.battery_json import write_json
-from batteries.formats.exports import as_measured
+from batteries.formats.exports import Backing, as_measured
 from batteries.formats.original import Original
 from batteries.formats.python.write.names import module_name
 from batteries.workflows.study import open_study
@@ -85,6 +85,7 @@ def export(
     module: str | None = None,
     original: Original | None = None,
     level: str | None = None,
+    backing: Backing | None = None,
 ) -> Exported:
     """Export a battery as a run measured it, or that run's results.
 
@@ -97,6 +98,7 @@ def export(
         module: For pytest, the name under which the exported module is imported.
         original: For diff, the file to patch.
         level: For the tables, the level whose rows they hold.
+        backing: For the modules and the Flyte task, the experiment and certificates that their logs name.
     """
     if target not in TARGETS:
         raise BadInput(f"A battery cannot be exported as “{target}”. Choose from {', '.join(TARGETS)}.")
@@ -115,11 +117,11 @@ def export(
     if target == "curl":
         return _curl(battery, run, state)
     if target == "flyte":
-        return _task(battery, run)
+        return _task(battery, run, backing)
     if target == "json":
         measured = as_measured(battery, run)
         return Exported.of_text(f"{module_name(battery)}.json", write_json(measured.battery), measured.notes)
-    return _module(battery, run, for_plugin=target == "dataclass")
+    return _module(battery, run, backing, for_plugin=target == "dataclass")
 
 
 def _needed(run: Run | None, why: str) -> Run:
@@ -134,8 +136,8 @@ def _about_key(endpoint: str | None) -> list[str]:
     return [f"The export asks {endpoint}. It sends TYPESAFE_API_KEY there only if TYPESAFE_BASE_URL names it too."]
 
 
-def _module(battery: Battery, run: Run | None, *, for_plugin: bool) -> Exported:
-    measured = as_measured(battery, run)
+def _module(battery: Battery, run: Run | None, backing: Backing | None, *, for_plugin: bool) -> Exported:
+    measured = as_measured(battery, run, backing)
     suffix = "_sdk" if not for_plugin and "dataclass" in targets_of(battery) else ""
     notes = [*measured.notes, *_about_key(measured.endpoint)]
     return Exported.of_text(f"{module_name(battery)}{suffix}.py", measured.module(for_plugin=for_plugin), notes)
@@ -152,11 +154,11 @@ def _tests(battery: Battery, run: Run, ids: Sequence[str], module: str | None) -
     return Exported.of_text(f"test_{stem}.py", text, [*measured.notes, usage])
 
 
-def _task(battery: Battery, run: Run | None) -> Exported:
+def _task(battery: Battery, run: Run | None, backing: Backing | None) -> Exported:
     from batteries.formats.python.write.flyte_task import task_file_name, write_task
 
-    measured = as_measured(battery, run)
-    text = write_task(measured.battery, measured.notes, measured.endpoint)
+    measured = as_measured(battery, run, backing)
+    text = write_task(measured.battery, measured.notes, measured.endpoint, measured.under)
     return Exported.of_text(task_file_name(battery), text, measured.notes)
 
 

@@ -62,16 +62,16 @@ from flyte.io import File
 import task
 
 flyte.init()
-records = File.from_local_sync("records.jsonl")
-done = flyte.with_runcontext(mode="local").run(task.run, records=records, batch_size=int(sys.argv[1]))
+records, text = File.from_local_sync("records.jsonl"), sys.argv[2] == "True"
+done = flyte.with_runcontext(mode="local").run(task.run, records=records, batch_size=int(sys.argv[1]), text=text)
 shutil.copy(done.outputs()[0].download_sync(), "recording.jsonl")
 """
 
 
-def run_flyte_task(text, records, folder, batch_size=1000, **variables):
+def run_flyte_task(task, records, folder, batch_size=1000, text=True, **variables):
     """Run a task in Flyte's local mode, leaving recording.jsonl in the folder; gives its exit code and output."""
-    files = {"task.py": text, "records.jsonl": "".join(records.lines()), "local_run.py": _LOCAL_RUN}
+    files = {"task.py": task, "records.jsonl": "".join(records.lines()), "local_run.py": _LOCAL_RUN}
     for name, content in files.items():
         (folder / name).write_text(content, encoding="utf-8")
     private = {"HOME": str(folder), "TMPDIR": str(folder), "DO_NOT_TRACK": "1"}
-    return tool("local_run", batch_size, cwd=folder, **private, **variables)
+    return tool("local_run", batch_size, text, cwd=folder, **private, **variables)

@@ -16,7 +16,8 @@ from batteries.formats.python.write.names import module_name
 from batteries.formats.results import results_table
 from batteries.store import sources
 from batteries.workflows.export import Exported, export, export_results, export_siftline, targets_of
-from ui import buttons, linked_file, page, sealing, session
+from batteries.workflows.shipping import stored_backing
+from ui import buttons, certificate, linked_file, page, sealing, session
 from ui.text import plain, problem
 from views.export import patch
 
@@ -85,7 +86,9 @@ def _preview(text: str, language: str) -> None:
 
 def _export(target: str, **options: Any) -> Exported:
     now = session.current()
-    return export(now.battery, target, now.study.run if now.study is not None else None, **options)
+    standing = [each for each in certificate.latest().values() if not certificate.lapsed(each)]
+    backing = stored_backing(session.workspace(), now.saved, now.run_info.id if now.run_info else None, standing)
+    return export(now.battery, target, now.study.run if now.study is not None else None, backing=backing, **options)
 
 
 def _text(target: str, language: str = "python", **options: Any) -> None:

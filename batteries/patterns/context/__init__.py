@@ -1,5 +1,6 @@
 """Context routing: which bundles of files an agent should read for a request. It is advice, never permission."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from batteries.data.labels import Bindings, Labels
@@ -26,10 +27,12 @@ class Context(Pattern):
     def read(self, source: bytes, name: str) -> Imported:
         return read_catalogue(source, name)
 
-    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    def module(
+        self, battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+    ) -> str:
         from batteries.patterns.context.export import write_script  # kept out of the start-up of other commands
 
-        return write_script(battery, measured, endpoint)
+        return write_script(battery, measured, endpoint, under)
 
     def result(self, study: Study, row: int) -> dict[str, Any] | None:
         return advice.advice(study, catalogue_of(study.battery), row)

@@ -1,9 +1,12 @@
 """The exported script: the SDK export of the battery, its catalogue, and a command line that prints advice."""
 
+from collections.abc import Mapping
+
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer
 from batteries.formats.python.write.decisions import reads_fields
 from batteries.formats.python.write.layout import INDENT, Code, around, call, dict_of, literal
+from batteries.formats.python.write.logs import new_entry
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.sdk import sdk_module
 from batteries.formats.python.write.templating import render
@@ -16,9 +19,11 @@ _USAGE = (
 )
 
 
-def write_script(battery: Battery, measured: str, endpoint: str | None = None) -> str:
-    catalogue, module = catalogue_of(battery), sdk_module(battery, [_USAGE, measured], endpoint)
-    module.reserve(("BUNDLES", "MANDATORY", "BUDGET_SECONDS", "FIELDS", "advise", "fetch", "logging"))
+def write_script(
+    battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+) -> str:
+    catalogue, module = catalogue_of(battery), sdk_module(battery, [_USAGE, measured], endpoint, under)
+    module.reserve(("BUNDLES", "MANDATORY", "BUDGET_SECONDS", "FIELDS", "advise", "fetch", "log_reply"))
     module.carry(f"{__package__}.script")
     constants: dict[str, object] = {
         "BUNDLES: dict[str, list[str]]": {bundle.name: list(bundle.paths) for bundle in catalogue.bundles},
@@ -36,6 +41,7 @@ def write_script(battery: Battery, measured: str, endpoint: str | None = None) -
         used=around("used = ", literal([battery.policy.decision(each).name for each in catalogue.decisions])),
         needed=around("needed = ", dict_of({bundle.name: _holds(battery, bundle) for bundle in catalogue.bundles})),
         advice=around("return ", _advice(module, catalogue)),
+        log_entry=new_entry(module),
         send=module.sender(asynchronous=False),
         endpoint=endpoint,
     )

@@ -14,12 +14,14 @@ from typing import Any
 
 import typesafe_sdk as ts
 
+from batteries.formats.python.write.carried.logs import AnswerLog
 from batteries.patterns.context.paths import path_fault
 
 FIELDS: list[str]
 MANDATORY: list[str]
 BUDGET_SECONDS: float
 fetch: Callable[[Any, float], ts.SystemOneResponse | str]
+log_reply: Callable[[AnswerLog, ts.SystemOneResponse | str, Any, object], None]
 read_answers: Callable[[ts.SystemOneResponse], Any]
 advise: Callable[[Any, object, object, pathlib.Path], dict[str, Any]]
 
@@ -57,7 +59,9 @@ def unavailable(cause: str, root: pathlib.Path) -> dict[str, Any]:
     }
 
 
-def classify(state: Any, root: pathlib.Path, budget: float | None = None, meta: object = None) -> dict[str, Any]:
+def classify(
+    state: Any, root: pathlib.Path, budget: float | None = None, meta: object = None, log_to: AnswerLog | None = None
+) -> dict[str, Any]:
     """Give the advice for a state, within `budget` seconds. Rules that read a field look in `meta` first."""
     seconds = BUDGET_SECONDS if budget is None else budget
     # The SDK's timeout starts again with every byte received, so only a clock of our own keeps to the budget.
@@ -67,6 +71,8 @@ def classify(state: Any, root: pathlib.Path, budget: float | None = None, meta: 
         reply = replies.get(timeout=seconds)
     except queue.Empty:
         reply = f"No reply came within {seconds:g} seconds."
+    if log_to:
+        log_reply(log_to, reply, state, meta)
     return unavailable(reply, root) if isinstance(reply, str) else advise(read_answers(reply), state, meta, root)
 
 
@@ -97,6 +103,8 @@ def main() -> int:
     parser.add_argument("--input", type=pathlib.Path, metavar="FILE", help="default: standard input")
     parser.add_argument("--root", type=pathlib.Path, default=repository(), help="default: the repository you are in")
     parser.add_argument("--budget", type=float, default=BUDGET_SECONDS, metavar="SECONDS")
+    parser.add_argument("--log", metavar="FILE", help="add the answers and outcomes to this file")
+    parser.add_argument("--log-text", action="store_true", help="log the request as well")
     options = parser.parse_args()
     if not 0 < options.budget <= 600:
         parser.error("--budget takes up to 600 seconds")
@@ -106,6 +114,7 @@ def main() -> int:
         cause = f"The input must be readable Unicode: a request as text, or a JSON object with the fields {FIELDS}."
         print(json.dumps(unavailable(cause, options.root)))
         return 2
-    advice = classify(state, options.root, options.budget, given)
+    log_to = AnswerLog(options.log, options.log_text) if options.log else None
+    advice = classify(state, options.root, options.budget, given, log_to)
     print(json.dumps(advice))
     return 3 if advice["intent"] is None else 0

@@ -41,10 +41,12 @@ class Dispatch(Pattern):
         tools, notes = read_tools(source)
         return Imported(build(name, tools), [*notes, flag_words(tools)])
 
-    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    def module(
+        self, battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+    ) -> str:
         from batteries.patterns.dispatch.export import write_module
 
-        return write_module(battery, measured, endpoint)
+        return write_module(battery, measured, endpoint, under)
 
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(label_columns=(*CALL_COLUMNS, "arguments"))

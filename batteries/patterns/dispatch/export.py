@@ -1,12 +1,13 @@
 """The exported module: the SDK export of the battery, and the functions that turn its answers into a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from batteries.base.jsontext import to_json
 from batteries.design.battery import Battery
 from batteries.design.policy import Answer
 from batteries.formats.python.write.decisions import reads_fields
 from batteries.formats.python.write.layout import INDENT, Code, around, call, lines, literal, tuple_of
+from batteries.formats.python.write.logs import LOG_PARAMETER, new_entry
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.plugin import state_code
 from batteries.formats.python.write.sdk import sdk_module
@@ -18,15 +19,17 @@ from batteries.patterns.dispatch.tools import DECISION, TOOL, Slot, Tool, tool_n
 _USAGE = "Give call_for() a command, and it returns the tool, its arguments, and whether to call, confirm or rephrase."
 
 
-def write_module(battery: Battery, measured: str, endpoint: str | None = None) -> str:
-    module = sdk_module(battery, [_USAGE, measured], endpoint)
+def write_module(
+    battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+) -> str:
+    module = sdk_module(battery, [_USAGE, measured], endpoint, under)
     names, branches = module.names, _ToolBranches(module)
     names.taken.update(names.state.values())
     call_class, assemble, entry = map(names.take, ("Call", "assemble", "call_for"))
     with_fields, several_decisions = reads_fields(battery.policy), len(battery.policy.decisions) > 1
     parameters, state = state_code(names)
     parameters += ["*", "meta: object = None"] if with_fields else ["*"]
-    parameters.append("client: ts.TypeSafeClient | None = None")
+    parameters += ["client: ts.TypeSafeClient | None = None", LOG_PARAMETER]
     given = [f"t: {names.dataclass}", *(["state: object", "meta: object"] if with_fields else [])]
     outcome = f"outcomes[{literal(battery.policy.decision(DECISION).name)}]"
     parts = [outcome, "tool", "arguments", "missing", "confidence", "weakest"]
@@ -45,6 +48,7 @@ def write_module(battery: Battery, measured: str, endpoint: str | None = None) -
         result=call(f"return {call_class}", parts),
         entry_head=around("", call(f"def {entry}", parameters), f" -> {call_class}:"),
         state=around("state = ", state) if battery.fields else None,
+        log_entry=new_entry(module),
         send=module.sender(asynchronous=False),
     )
     module.add([code], "typing.Any")

@@ -1,6 +1,6 @@
 """Judge, route, sift and pick: questions about a record, then about each item of its list, then a choice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from batteries.data.field_values import lookup
@@ -28,10 +28,16 @@ class Sift(Pattern):
 
         return read_example(source, name)
 
-    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    def module(
+        self, battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+    ) -> str:
         from batteries.patterns.sift.export import write_module, write_rules  # only exports need the code writers
 
-        return write_rules(battery, measured) if spec_of(battery).level else write_module(battery, measured, endpoint)
+        return (
+            write_rules(battery, measured)
+            if spec_of(battery).level
+            else write_module(battery, measured, endpoint, under)
+        )
 
     def record_form(self, battery: Battery) -> RecordForm:
         plan = Plan(battery, checked=False)

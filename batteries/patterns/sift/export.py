@@ -1,5 +1,6 @@
 """The exported module: one async function that takes a record through the stages, and its input's JSON Schema."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from batteries.design.battery import Battery
@@ -8,6 +9,7 @@ from batteries.formats.python.write.carrying import SDK_IMPORT, carried
 from batteries.formats.python.write.conditions import Printer
 from batteries.formats.python.write.decisions import add_function, add_thresholds
 from batteries.formats.python.write.layout import INDENT, around, docstring, lines, literal
+from batteries.formats.python.write.logs import LOG_PARAMETER, add_logging, new_entry
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.plugin import annotated
 from batteries.formats.python.write.sdk import add_answer_types
@@ -21,25 +23,42 @@ _USAGE = "Register sift_and_pick() as a tool, with INPUT_SCHEMA as its input."
 #: The template's own names, which must not hide a decision's function.
 _TEMPLATE_NAMES = (
     *("sift_and_pick", "Mapping", "copy", "arguments", "missing", "items", "described", "evidence", "result", "send"),
-    *("session", "asked", "position", "each", "decided", "kept", "offered", "answer", "best"),
+    *(
+        "session",
+        "asked",
+        "position",
+        "each",
+        "decided",
+        "kept",
+        "offered",
+        "answer",
+        "best",
+        "entry",
+        "take_through_stages",
+    ),
 )
 
 
-def write_module(battery: Battery, measured: str, endpoint: str | None = None) -> str:
+def write_module(
+    battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+) -> str:
     """Write the module of a whole battery."""
     plan = Plan(battery)
     constants, shared = _constants(plan), carried(flow.__name__)
     fixed_names = [*_TEMPLATE_NAMES, *constants, *shared.definitions, *shared.imports]
-    module = Module(battery, [_USAGE, *filter(None, [measured])], endpoint, fixed_names)
+    module = Module(battery, [_USAGE, *filter(None, [measured])], endpoint, under, fixed_names)
     for name, value in constants.items():
         annotation = ": dict[str, Any]" if isinstance(value, dict) else ""
         module.add(lines(around(f"{name}{annotation} = ", literal(value))))
     printers = _add_rules(module)
     statements = Statements(plan, module.names, printers)
+    add_logging(module)
     function = render(
         "batteries.patterns.sift",
         "function.py.jinja",
         plan=plan,
+        log_entry=new_entry(module, "fields"),
+        log_parameter=LOG_PARAMETER,
         answers_class=module.names.dataclass,
         sender=module.sender(asynchronous=True, any_size=True),
         judge=statements.judge(),

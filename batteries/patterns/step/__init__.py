@@ -32,10 +32,12 @@ class Step(Pattern):
 
         return read_actions(source, name)
 
-    def module(self, battery: Battery, measured: str, endpoint: str | None = None) -> str:
+    def module(
+        self, battery: Battery, measured: str, endpoint: str | None = None, under: Mapping[str, object] | None = None
+    ) -> str:
         from batteries.patterns.step.export import write_module
 
-        return write_module(battery, measured, endpoint)
+        return write_module(battery, measured, endpoint, under)
 
     def record_form(self, battery: Battery) -> RecordForm:
         return RecordForm(meta_columns=(CONVERSATION, STEP), one_record=one_conversation, finish=cut)

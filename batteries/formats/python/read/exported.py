@@ -168,6 +168,8 @@ def _read_constant(exported: ExportedModule, name: str, value: object) -> None:
     facts = exported.facts
     if name == "MODEL" and isinstance(value, str):
         exported.model = value
+    elif name == "FIELDS" and isinstance(value, list):
+        exported.fields = tuple(map(str, value))
     elif name == "KEYS" and isinstance(value, dict):
         exported.keys = value
     elif name in facts.thresholds and isinstance(value, int | float) and name.upper() not in exported.thresholds:
@@ -196,13 +198,16 @@ def _only_collects(decide: ast.FunctionDef) -> bool:
 def _read_state(exported: ExportedModule, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     """Note the state that a function sends, and tell whether it is the one that asks."""
     texts = [each.arg for each in function.args.args if getattr(each.annotation, "id", "") == "str"]
+    assigned = {ast.unparse(each.targets[0]): each.value for each in function.body if isinstance(each, ast.Assign)}
     for node in ast.walk(function):
         match node:
             case ast.Call(ast.Name("ask"), [_, state]) | ast.Call(
-                ast.Name("send_checked" | "send_in_parts") | ast.Attribute(_, "system_one"), [state, *_]
+                ast.Name("send_checked" | "send_in_parts" | "LogEntry") | ast.Attribute(_, "system_one"), [state, *_]
             ):
-                exported.fields = tuple(str(_literal(key)) for key in state.keys) if isinstance(state, ast.Dict) else ()
-                exported.text_state = isinstance(state, ast.Name) and state.id in texts
+                if isinstance(built := assigned.get(ast.unparse(state), state), ast.Dict):
+                    exported.fields = tuple(str(_literal(key)) for key in built.keys)
+                names = {each.id for each in ast.walk(function) if isinstance(each, ast.Name)}
+                exported.text_state = ast.unparse(state) in texts or "text_to_send" in names  # the Flyte task's
                 return True
     return False
 

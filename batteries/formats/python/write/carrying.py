@@ -9,6 +9,7 @@ from pathlib import Path
 _ROOT = Path(__file__).parents[4]
 _CARRIED = f"{__package__}.carried"
 ANSWER_TYPES, RULES, SENDING = f"{_CARRIED}.answer_types", f"{_CARRIED}.rules", f"{_CARRIED}.sending"
+LOGS = f"{_CARRIED}.logs"
 DEFAULT_CLIENT = f"{_CARRIED}.default_client"
 ENDPOINT_CLIENT = f"{_CARRIED}.endpoint_client"
 GATEWAY_CLIENT = f"{_CARRIED}.gateway_client"
@@ -87,7 +88,7 @@ def merged(parts: Iterable[Carried]) -> Carried:
 @cache
 def helpers() -> Carried:
     """Gather all that the dataclass and SDK modules may carry, apart from the answer types."""
-    return merged([*map(carried, (RULES, SENDING, ENDPOINT_CLIENT)), carried(FIELD_VALUES, "lookup")])
+    return merged([*map(carried, (RULES, SENDING, LOGS, ENDPOINT_CLIENT)), carried(FIELD_VALUES, "lookup")])
 
 
 def without_async(source: str) -> str:

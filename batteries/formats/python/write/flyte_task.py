@@ -1,21 +1,27 @@
 """A Flyte task file that asks a battery about a file of records, and writes a recording."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
-from batteries.data.answers import LIVE
 from batteries.design.battery import Battery
-from batteries.formats.python.write.carrying import SENT_STATE
+from batteries.formats.python.write.carrying import SENT_STATE, carried
+from batteries.formats.python.write.decisions import reads_fields
 from batteries.formats.python.write.layout import around, lines, literal, wrapped
+from batteries.formats.python.write.logs import add_logging, new_entry
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.names import module_name
-from batteries.formats.python.write.sdk import questions_constant
+from batteries.formats.python.write.sdk import add_battery
 from batteries.formats.python.write.templating import render
-from batteries.formats.recording import FORMAT
 from batteries.formats.saving import MARK
 
 _IMPORTS = ("asyncio", "itertools", "json", "os", "re", "time", "pathlib.Path", "typing.Any")
+#: The template's own names, which no part of the battery may have.
+_TEMPLATE_NAMES = (
+    *("BATCHES_AT_ONCE", "REQUESTS_AT_ONCE", "MAX_ATTEMPTS", "MAX_OUTAGE_SECONDS", "RECORD_PARTS", "KEY_VARIABLE"),
+    *("FIELDS", "File", "Path", "asyncio", "flyte", "itertools", "time", "env", "run", "split", "stored", "ask_batch"),
+    *("retry_policy", "is_passing", "stops_the_run", "cause_of"),
+)
 
 
 def task_file_name(battery: Battery) -> str:
@@ -30,9 +36,14 @@ def secret_name(endpoint: str | None) -> str:
     return "API_KEY_FOR_" + re.sub(r"[^A-Z0-9]", "_", host.upper().replace("-", "__"))
 
 
-def write_task(battery: Battery, remarks: Sequence[str] = (), endpoint: str | None = None) -> str:
-    module = Module(battery, remarks, endpoint)
-    module.names.taken.clear()  # the task has no enums or decisions, so none of their names is in its way
+def write_task(
+    battery: Battery,
+    remarks: Sequence[str] = (),
+    endpoint: str | None = None,
+    under: Mapping[str, object] | None = None,
+) -> str:
+    sent = carried(SENT_STATE)
+    module = Module(battery, remarks, endpoint, under, [*_TEMPLATE_NAMES, *sent.definitions, *sent.imports])
     secret, needs_key = secret_name(endpoint), not endpoint or endpoint.startswith("https:")
     module.heading = [
         *wrapped(f"A Flyte task that asks {literal(battery.name)} about a file of records, {MARK}."),
@@ -41,14 +52,13 @@ def write_task(battery: Battery, remarks: Sequence[str] = (), endpoint: str | No
         f"    flyte run {task_file_name(battery)} run --records records.jsonl",
         "",
         "`batteries records` writes the input, and `batteries report` reads the recording that comes out.",
+        "With --no-text, the recording leaves out the records' text.",
     ]
     module.packages += ["import flyte", "from flyte.io import File"]
-    constants = [
-        *(lines(around("FIELDS = ", literal(list(battery.fields)))) if battery.fields else ()),
-        *questions_constant(battery),
-        *lines(around("FINGERPRINTS = ", literal({q.key: q.fingerprint for q in battery.questions}))),
-    ]
-    module.add(constants)
+    if battery.fields:
+        module.add(lines(around("FIELDS = ", literal(list(battery.fields)))))
+    add_battery(module)
+    add_logging(module, "LogEntry", "brief_cause")
     tasks = render(
         __package__,
         "flyte_task.py.jinja",
@@ -59,8 +69,9 @@ def write_task(battery: Battery, remarks: Sequence[str] = (), endpoint: str | No
         fields=battery.fields,
         text_state=battery.text_state,
         send=module.sender(asynchronous=True),
-        format=FORMAT,
-        backend=LIVE,
+        entry=new_entry(module, "meta"),
+        decides=bool(battery.policy.decisions),
+        reads_fields=reads_fields(battery.policy),
     )
     module.add([tasks], *_IMPORTS)
     if battery.fields or battery.text_state:

@@ -1,6 +1,6 @@
 """A module being written. Whoever wants more in it adds blocks before asking for the text."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import msgspec
@@ -21,8 +21,9 @@ _NEVER_SPLIT_BYTES = 32_000
 class Module:
     """The blocks of an exported module, and the imports and helpers that they need.
 
-    `remarks` are sentences for its docstring, and `endpoint` is the server that it asks, if not TypeSafe's own. No
-    part of the battery is given one of `fixed_names`, which are for fixed code.
+    `remarks` are sentences for its docstring, and `endpoint` is the server that it asks, if not TypeSafe's own.
+    `under` has the experiment and certificates that its log names. No part of the battery is given one of
+    `fixed_names`, which are for fixed code.
 
     To add a function, name it with `names.take`, print its conditions with a `printer()`, and `add` its lines.
     """
@@ -32,10 +33,12 @@ class Module:
         battery: Battery,
         remarks: Sequence[str] = (),
         endpoint: str | None = None,
+        under: Mapping[str, object] | None = None,
         fixed_names: Collection[str] = (),
     ) -> None:
         self.battery = battery
         self.endpoint = endpoint
+        self.under = under or {}
         self.names = Names(battery, fixed_names)
         #: The first rows of the docstring.
         self.heading = wrapped(f"The battery {literal(battery.name)}, {MARK}.")

@@ -1,6 +1,6 @@
 """The module for flyteplugins-typesafe-ai: documented enums, a dataclass, the policy, and a function that asks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from batteries.base.errors import BadInput
@@ -9,19 +9,23 @@ from batteries.base.words import counted
 from batteries.design.battery import Battery
 from batteries.design.examples import all_examples
 from batteries.design.questions import Choice, Noul, Question, Score
-from batteries.formats.python.write.decisions import add_policy
+from batteries.formats.python.write.decisions import add_policy, reads_fields
 from batteries.formats.python.write.enums import add_enum, first_users
 from batteries.formats.python.write.layout import Code, around, call, dict_of, docstring, lines, literal
+from batteries.formats.python.write.logs import LOG_PARAMETER, add_logging, new_entry
 from batteries.formats.python.write.module import Module
 from batteries.formats.python.write.names import Names, has_class_form, is_attribute
 
-ASK_SUMMARY = "Answer the whole battery. Pass a client from open_client() to reuse its connections."
 
-
-def plugin_module(battery: Battery, remarks: Sequence[str] = (), endpoint: str | None = None) -> Module:
+def plugin_module(
+    battery: Battery,
+    remarks: Sequence[str] = (),
+    endpoint: str | None = None,
+    under: Mapping[str, object] | None = None,
+) -> Module:
     for question in battery.questions:
         _check(question)
-    module = Module(battery, remarks, endpoint)
+    module = Module(battery, remarks, endpoint, under)
     kinds = ", ".join(sorted({type(question).__name__ for question in battery.questions}))
     # The plugin has no py.typed. The second code keeps mypy quiet for those who already ignore that.
     ignore = "# type: ignore[import-untyped, unused-ignore]"
@@ -115,27 +119,47 @@ def _add_criteria(module: Module, question: Question, criteria: Code) -> str:
     return name
 
 
-def _add_ask(module: Module) -> None:
-    names = module.names
+def add_ask(module: Module, asking: Sequence[Code], *imports: str, asynchronous: bool) -> None:
+    """Add the function that asks and logs. `asking` are the statements that set `answers`, by way of `entry.send`."""
+    names, policy = module.names, module.battery.policy
     parameters, state = state_code(names)
-    keys = {names.attributes[q.id]: q.key for q in module.battery.questions if names.attributes[q.id] != q.key}
-    head = call(f"async def {names.ask}", [*parameters, "*", "client: ts.AsyncTypeSafeClient | None = None"])
-    send = module.sender(asynchronous=True)
-    block = [
-        *lines(around("", head, f" -> {names.dataclass}:")),
-        *docstring([ASK_SUMMARY], 1),
-        *lines(f"checking = SimpleNamespace(system_one=partial({send}, client=client))  # all that ask() calls", 1),
+    with_fields = reads_fields(policy)
+    parameters += ["*", f"client: ts.{'Async' if asynchronous else ''}TypeSafeClient | None = None", LOG_PARAMETER]
+    about = [
+        "Answer the whole battery. Pass a client from open_client() to reuse its connections.",
+        "",
+        'With log_to=AnswerLog("answers.jsonl"), the answers and their outcomes are added to that file.',
     ]
-    imports = ["functools.partial", "types.SimpleNamespace", "typing.Any"]
+    if with_fields:
+        parameters.append("meta: object = None")
+        about.append("Give the same `meta` as to decide(), so that the logged outcomes are yours.")
+    head = call(f"{'async ' if asynchronous else ''}def {names.ask}", parameters)
+    block = [*lines(around("", head, f" -> {names.dataclass}:")), *docstring(about, 1)]
+    if state != "state":
+        block += lines(around("state = ", state), 1)
+    block += lines(f"with log_entry(log_to, {new_entry(module)}) as entry:", 1)
+    block += [line for statement in asking for line in lines(statement, 2)]
+    if policy.decisions:
+        block += lines("if log_to:", 2)
+        block += lines(f"entry.outcomes = decide(answers{', state, meta' if with_fields else ''})", 3)
+    add_logging(module)
+    module.add([*block, *lines("return answers", 1)], "typing.Any", *imports)
+
+
+def _add_ask(module: Module) -> None:
+    names, send = module.names, module.sender(asynchronous=True)
+    keys = {names.attributes[q.id]: q.key for q in module.battery.questions if names.attributes[q.id] != q.key}
+    asking: list[Code] = [
+        f"checking = SimpleNamespace(system_one=partial(entry.send, {send}, client=client))  # all ask() calls"
+    ]
+    imports = ["functools.partial", "types.SimpleNamespace"]
     if keys:
         comment = "# These questions are sent under keys that cannot name a field."
         module.add([comment, *lines(around("KEYS = ", literal(keys)))])
         typed = f"{{KEYS.get(f.name, f.name): Annotated[f.type, f.metadata] for f in fields({names.dataclass})}}"
-        block += lines(f"questions = {typed}", 1)
-        block += lines(call("answers = await ask", ["questions", state, "client=checking"]), 1)
-        block += lines(f"return {names.dataclass}(*answers.values())", 1)
+        asking.append(f"questions = {typed}")
+        asking.append(f"answers = {names.dataclass}(*(await ask(questions, state, client=checking)).values())")
         imports += ["dataclasses.fields", "typing.Annotated"]
     else:
-        block += lines(call(f"answers: {names.dataclass} = await ask", [names.dataclass, state, "client=checking"]), 1)
-        block += lines("return answers", 1)
-    module.add(block, *imports)
+        asking.append(call(f"answers: {names.dataclass} = await ask", [names.dataclass, "state", "client=checking"]))
+    add_ask(module, asking, *imports, asynchronous=True)

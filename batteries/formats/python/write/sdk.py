@@ -1,6 +1,6 @@
 """The module for typesafe-sdk alone: the questions, typed answers, the policy, and a function that asks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from batteries.design.battery import Battery
 from batteries.design.questions import Noul, Question
@@ -9,19 +9,31 @@ from batteries.formats.python.write.decisions import add_policy
 from batteries.formats.python.write.enums import add_enum, first_users
 from batteries.formats.python.write.layout import INDENT, Code, around, call, dict_of, docstring, lines, literal
 from batteries.formats.python.write.module import Module
-from batteries.formats.python.write.plugin import ASK_SUMMARY, annotated, dataclass_head, state_code
+from batteries.formats.python.write.plugin import add_ask, annotated, dataclass_head
 
 
-def sdk_module(battery: Battery, remarks: Sequence[str] = (), endpoint: str | None = None) -> Module:
-    module = Module(battery, remarks, endpoint)
+def sdk_module(
+    battery: Battery,
+    remarks: Sequence[str] = (),
+    endpoint: str | None = None,
+    under: Mapping[str, object] | None = None,
+) -> Module:
+    module = Module(battery, remarks, endpoint, under)
+    add_battery(module)
+    asking = f"answers = read_answers(entry.send({module.sender(asynchronous=False)}, state, QUESTIONS, client))"
+    add_ask(module, [asking], asynchronous=False)
+    return module
+
+
+def add_battery(module: Module) -> None:
+    """Add the questions, their typed answers, the policy, and the function that reads a reply."""
+    battery = module.battery
     module.add(questions_constant(battery))
     add_answer_types(module)
     fields = [INDENT + annotated(module.names, question) for question in battery.questions]
     module.add([*dataclass_head(module.names), *fields], "dataclasses.dataclass")
     add_policy(module)
     _add_reader(module)
-    _add_ask(module)
-    return module
 
 
 def add_answer_types(module: Module) -> None:
@@ -53,12 +65,3 @@ def _add_reader(module: Module) -> None:
     head = f"def read_answers(response: ts.SystemOneResponse) -> {names.dataclass}:"
     summary = "Read the typed answers in a reply to QUESTIONS, from the plain or the async client."
     module.add([head, *docstring([summary], 1), *lines(call(f"return {names.dataclass}", arguments), 1)])
-
-
-def _add_ask(module: Module) -> None:
-    names = module.names
-    parameters, state = state_code(names)
-    head = call(f"def {names.ask}", [*parameters, "*", "client: ts.TypeSafeClient | None = None"])
-    sent = call(f"response = {module.sender(asynchronous=False)}", [state, "QUESTIONS", "client"])
-    block = [*lines(around("", head, f" -> {names.dataclass}:")), *docstring([ASK_SUMMARY], 1), *lines(sent, 1)]
-    module.add([*block, *lines("return read_answers(response)", 1)], "typing.Any")

@@ -1,11 +1,16 @@
 """What enums and decisions may call. Each gives the same result as the evaluator."""
 
+# ruff: noqa: F821  (the exported module defines the annotated names)
+
 import enum
 import json
 import math
+from contextlib import suppress
 from typing import Any
 
-from batteries.data.field_values import is_blank, read_number
+from batteries.data.field_values import is_blank, lookup, read_number
+
+RULE_FIELDS: dict[str, Any]
 
 
 def rename_member(member: enum.Enum, name: str) -> None:
@@ -51,6 +56,23 @@ def require_truth(value: object, name: str) -> bool:
     if word in ("false", "f", "no", "n", "0", "0.0"):
         return False
     raise Undecided(f"The field {name} is {'missing' if is_blank(value) else repr(value)}, not true or false.")
+
+
+def rule_fields(state: Any, meta: Any) -> dict[str, Any]:
+    """Give what the rules read of a record. Text that no rule spells out is replaced by a stand-in."""
+    found: dict[str, Any] = {}
+    stand_ins: dict[str, str] = {}
+    for path, kind in RULE_FIELDS.items():
+        value = lookup(path, meta, state)
+        with suppress(Undecided):
+            if kind == "number":
+                found[path] = read_number(value)
+            elif kind == "truth":
+                found[path] = require_truth(value, path)
+            else:
+                text = require_text(value, path)
+                found[path] = text if text in kind else stand_ins.setdefault(text, f"(other text {len(stand_ins) + 1})")
+    return found
 
 
 def shown(value: object, spec: str) -> str:
