@@ -147,6 +147,8 @@ class Scope:
             _compare(st.one_of(simple, lowest, *self.thresholds), ops, st.one_of(limits, simple, lowest)),
             _compare(simple, st.just("in"), st.builds(Constant, value=_distinct(levels, 1, 3).map(tuple))),
         ]
+        summed = self.sums() | st.builds(Minimum, of=st.tuples(self.sums(), self.measured))
+        kinds.append(_compare(summed, ops, limits) | _compare(st.one_of(self.measured, *self.thresholds), ops, summed))
         if self.owners:
             kinds += [st.sampled_from(self.owners).flatmap(self.by_name) for _ in range(2)]
         for field in self.fields:
@@ -162,7 +164,7 @@ class Scope:
         return st.recursive(self.comparisons(), combined, max_leaves=4)
 
     def reasons(self):
-        numbers = st.one_of(self.measured, *self.fields, *self.thresholds)
+        numbers = st.one_of(self.measured, *self.fields, *self.thresholds, self.sums())
         shown = st.builds(Shown, operand=numbers, spec=st.sampled_from(["", ".2f", ".0%"]))
         if self.owners:
             shown |= st.builds(Shown, operand=st.sampled_from(self.owners).flatmap(self.naming))

@@ -1,6 +1,7 @@
 """What routing code can read of an answer, under the plugin's names and the SDK's."""
 
 import ast
+from dataclasses import replace
 from typing import Any
 
 from batteries.design.policy import NAMING_MEASURES, Answer, Measure
@@ -32,19 +33,26 @@ def measure(asked: Asked, which: Measure, option: str | None = None) -> Measured
 def attribute(reply: Reply, name: str, node: ast.expr) -> Any:
     asked, kind = reply.asked, reply.asked.question.kind
     if name == "probabilities" and kind != "noul" and not reply.distribution:
-        return Reply(asked, distribution=True)
+        return replace(reply, distribution=True)
+    if name == "type" and asked.style == "sdk" and not reply.distribution:
+        return kind
     if reply.distribution or name not in _ATTRIBUTES[asked.style, kind]:
         raise unreadable(node, f"is not something that a rule can read of a {kind.title()}")
     return measure(asked, _ATTRIBUTES[asked.style, kind][name])
 
 
-def probability(asked: Asked, key: Any, node: ast.expr) -> Any:
-    """Read one option's probability. The SDK keys a Score's by position; everything else goes by name."""
+def distribution(reply: Reply) -> dict[Any, Any]:
+    """Give each option's probability. The SDK keys a Score's by position; everything else goes by name."""
+    asked = reply.asked
     by_position = asked.style == "sdk" and isinstance(asked.question, Score)
-    options = {position if by_position else name: name for position, name in enumerate(asked.values)}
-    if not isinstance(key, str | int) or key not in options:
-        raise unreadable(node, f"does not name an option of “{asked.question.key}”")
-    return measure(asked, "probability", options[key])
+    keys = [str(n) if reply.raw else n for n in range(len(asked.values))] if by_position else list(asked.values)
+    return {key: measure(asked, "probability", name) for key, name in zip(keys, asked.values, strict=True)}
+
+
+def probability(reply: Reply, key: Any, node: ast.expr) -> Any:
+    if not isinstance(key, str | int) or key not in (options := distribution(reply)):
+        raise unreadable(node, f"does not name an option of “{reply.asked.question.key}”")
+    return options[key]
 
 
 def rounded(asked: Asked) -> Picked:

@@ -4,14 +4,23 @@ import ast
 import itertools
 from typing import Any
 
-from batteries.formats.python.read.effects import change_of_own
+from batteries.formats.python.read.effects import changes_of_own
 from batteries.formats.python.read.expressions import Evaluator
 from batteries.formats.python.read.library import ENUMS, MIXINS, make_enum
 from batteries.formats.python.read.objects import Applied, Class, Declared, EnumType, External, Function, Scope
 from batteries.formats.python.read.source import FunctionNode, Unreadable, text_of, unreadable
 
 _DATACLASS, _MODEL = External("dataclasses.dataclass"), External("pydantic.BaseModel")
-_INERT = ("builtins.object", "abc.ABC", "typing.Generic", "typing.final", "enum.unique", "enum.verify")
+_SETTINGS = (External("pydantic_settings.BaseSettings"), External("pydantic.BaseSettings"))
+_INERT = (
+    "builtins.object",
+    "abc.ABC",
+    "typing.Generic",
+    "typing.NamedTuple",
+    "typing.final",
+    "enum.unique",
+    "enum.verify",
+)
 #: Methods of an enum that leave its members, and how they compare, as they are.
 _INERT_METHODS = ("__str__", "__repr__", "__format__")
 _MAX_ANCESTORS = 50
@@ -34,9 +43,10 @@ def define(reader: Evaluator, node: ast.ClassDef, scope: Scope, *, postponed: bo
     parents = [reader.heap.known(base) for base in bases if isinstance(base, Class)]
     made = Class(node, {}, {}, _ancestors(node, parents), _DATACLASS in decorators, doubt=doubt)
     made.pydantic = _MODEL in bases or any(parent.pydantic for parent in parents)
+    made.from_environment = any(each in bases for each in _SETTINGS)
     made.attributes |= {f"__{k.arg}": reader.attempt(k.value, scope) for k in node.keywords}
     _read_body(reader, made, Scope(scope, made.attributes), postponed)
-    made.changing = change_of_own(made, reader.budget)
+    made.changing = changes_of_own(made, reader.budget)
     return made
 
 
@@ -55,7 +65,7 @@ def function(reader: Evaluator, node: FunctionNode, scope: Scope, globals_: Scop
 def _understood(value: Any) -> bool:
     value = value.origin if isinstance(value, Applied) else value
     if isinstance(value, External):
-        return value.name in _INERT or value in (_DATACLASS, _MODEL, *ENUMS, *MIXINS)
+        return value.name in _INERT or value in (_DATACLASS, _MODEL, *_SETTINGS, *ENUMS, *MIXINS)
     return isinstance(value, Class | EnumType)
 
 

@@ -2,7 +2,9 @@
 
 import ast
 import enum
-from collections.abc import Callable
+import itertools
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from batteries.design.policy import And, Answer, Comparator, Compare, Constant, Field, Named, Operand, Or, find
@@ -10,15 +12,22 @@ from batteries.formats.python.read.expressions import Evaluator
 from batteries.formats.python.read.objects import Written, is_number
 from batteries.formats.python.read.source import unreadable
 from batteries.formats.python.read.symbols import (
+    MAX_PARTS,
+    Answers,
     Cases,
+    Count,
+    Fired,
     Highest,
     Measured,
     Picked,
+    Reply,
     Symbol,
     Test,
     Truth,
+    both,
     check_size,
     first_holding,
+    is_field,
     joined,
     negation,
 )
@@ -40,12 +49,13 @@ _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE,
 class Comparer:
     """Turns comparisons into conditions. In an export, a bare number is no threshold, and no sides are swapped."""
 
-    def __init__(self, constants: Evaluator, numbers: Numbers) -> None:
+    def __init__(self, constants: Evaluator, numbers: Numbers, keys: Iterable[str]) -> None:
+        self._keys = list(keys)
         self._constants, self._heap, self._numbers = constants, constants.heap, numbers
 
     def compare(self, left: Any, op: ast.cmpop, right: Any, node: ast.expr) -> Truth:
         self._heap.budget.spend(10)
-        left, right = self._heap.known(left), self._heap.known(right)
+        left, right = self._heap.local(left, node.lineno), self._heap.local(right, node.lineno)
         if type(op) in _OPPOSITES:
             return negation(self.compare(left, _OPPOSITES[type(op)](), right, node))
         if isinstance(left, Cases) or (isinstance(left, Picked) and isinstance(right, Symbol)):
@@ -54,9 +64,17 @@ class Comparer:
             return self.over(right, lambda value: self.compare(left, op, value, node), node)
         if self._heap.exported and isinstance(left, Written) and left.name:
             left = Measured(self.operand(left))
+        if isinstance(right, Fired) and isinstance(op, ast.In):
+            return joined(Or, (both(there, self.compare(left, ast.Eq(), item, node)) for there, item in right.items))
+        if isinstance(right, Answers) and isinstance(op, ast.In) and (left in self._keys or left == "answers"):
+            return True
         if isinstance(right, Symbol) and not isinstance(left, Symbol):
             return self.compare(right, _MIRRORED[type(op)](), left, node)
         match left, op:
+            case _, ast.Is() | ast.Eq() if right is None and is_always_there(left):
+                return False
+            case Count(), _ if is_number(right):
+                return self._counted(left, op, right, node)
             case Picked(), _:
                 return self._picked(left, op, right, node)
             case Measured(), _:
@@ -67,7 +85,8 @@ class Comparer:
             case Test(), ast.Eq() | ast.Is() if isinstance(right, bool):
                 return left.condition if right else negation(left.condition)
         # A named number may be a threshold elsewhere, and this comparison would not move with it.
-        if isinstance(left, Symbol) or any(isinstance(side, Written) and side.name for side in (left, right)):
+        is_named = any(isinstance(side, Written) and side.name for side in (left, right))
+        if isinstance(left, Symbol) or (is_named and right is not None):
             raise unreadable(node, "is not a comparison that a rule can make")
         return bool(self._constants.compare(left, op, right, node))
 
@@ -110,6 +129,16 @@ class Comparer:
             return Compare(left=left, op="in", right=Constant.parse({"value": values}))
         return joined(Or, (Compare(left=left, op="==", right=item) for item in items))
 
+    def _counted(self, count: Count, op: ast.cmpop, right: float, node: ast.expr) -> Truth:
+        def at_least(number: int) -> Truth:
+            if math.comb(len(count.of), number) > MAX_PARTS:
+                raise unreadable(node, "counts more signals than a rule can")
+            groups = self._heap.budget.each(itertools.combinations(count.of, number))
+            return joined(Or, (joined(And, group) for group in groups))
+
+        holding = [n for n in range(len(count.of) + 1) if self._constants.compare(n, op, right, node)]
+        return bool(holding) and both(at_least(holding[0]), negation(at_least(holding[-1] + 1)))
+
     def _picked(self, left: Picked, op: ast.cmpop, right: Any, node: ast.expr) -> Truth:
         """Find the options for which a comparison holds, by letting Python compare each."""
 
@@ -131,6 +160,11 @@ class Comparer:
         if not members and right is not None:
             raise unreadable(node, "is never true, whatever the answer")
         return left.among(members, listed=isinstance(op, ast.In))
+
+
+def is_always_there(value: Any) -> bool:
+    """Tell whether a value is never None. A record that lacks an answer is not routed at all."""
+    return isinstance(value, Answers | Reply | Test | Fired) or (isinstance(value, Measured) and not is_field(value))
 
 
 def _are_rungs(picked: Picked) -> bool:

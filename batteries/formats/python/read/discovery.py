@@ -1,8 +1,9 @@
 """Which of a module's values are batteries, and what its calls say of their state and model."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from batteries.base.errors import BadInput
@@ -10,9 +11,17 @@ from batteries.base.ids import unused_name
 from batteries.design.battery import Battery
 from batteries.formats.python.read.declarations import unwrap
 from batteries.formats.python.read.library import CLIENTS
-from batteries.formats.python.read.module import Asking, Module
-from batteries.formats.python.read.objects import KINDS, Applied, Class, EnumType, External, Made, Unknown
-from batteries.formats.python.read.questions import LONE_KEY, Asked, is_question, is_sdk_question, read_questions
+from batteries.formats.python.read.module import Held, Module
+from batteries.formats.python.read.objects import KINDS, Applied, Class, EnumType, External, Made, Unknown, is_payload
+from batteries.formats.python.read.questions import (
+    LONE_KEY,
+    Asked,
+    holds_questions,
+    is_question,
+    is_sdk_question,
+    read_questions,
+)
+from batteries.formats.python.read.requests import Asking
 from batteries.formats.python.read.source import Unreadable, refused
 
 MAX_BATTERIES = 200
@@ -43,26 +52,111 @@ class Found:
         return value is self.askable or (isinstance(ours, External) and ours == theirs)
 
 
-def discover(module: Module) -> tuple[list[Found], dict[str, str]]:
-    """Find the batteries, and by name the reason for each that cannot be read."""
-    found: dict[str, Found] = {}
-    unread: dict[str, str] = {}
-    for name, askable, line, askings in _candidates(module):
-        name = unused_name(name, [*found, *unread])
-        if len(found) + len(unread) == MAX_BATTERIES:
+@dataclass
+class Discovery:
+    found: list[Found] = field(default_factory=list)
+    #: By name, the reason for each battery that cannot be read.
+    unread: dict[str, str] = field(default_factory=dict)
+    #: Likewise for questions that are put together somewhere, and not seen to be asked.
+    lost: dict[str, str] = field(default_factory=dict)
+    #: The code that wrote the questions of any of these.
+    accounted: set[ast.AST] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class _Candidate:
+    name: str
+    askable: Any
+    node: ast.stmt | ast.expr
+    askings: list[Asking]
+    is_constant: bool = False
+    is_held: bool = False
+    asked: list[Asked] = field(default_factory=list)
+
+    @cached_property
+    def wording(self) -> frozenset[tuple[str, str]]:
+        return wording_of(self.asked)
+
+
+def wording_of(asked: Iterable[Asked]) -> frozenset[tuple[str, str]]:
+    return frozenset((each.question.key, each.question.fingerprint) for each in asked)
+
+
+def discover(module: Module) -> Discovery:
+    """Find the batteries, and the reason for each that cannot be read."""
+    result, heap = Discovery(), module.heap
+    read: dict[str, _Candidate] = {}
+
+    def refuse(name: str, each: _Candidate, problem: Unreadable) -> None:
+        result.accounted.update(heap.budget.walk(each.node))
+        if each.is_constant or str(problem) not in (*result.unread.values(), *result.lost.values()):
+            (result.lost if each.is_held else result.unread)[name] = str(problem)
+
+    for each in (*_candidates(module), *_held(module)):
+        name = unused_name(each.name, [*read, *result.unread, *result.lost])
+        if len(read) + len(result.unread) + len(result.lost) == MAX_BATTERIES:
             raise BadInput(f"The module has more than {MAX_BATTERIES} batteries. Put yours in a file of its own.")
+        askable, line = each.askable, each.node.lineno
+        for entry in heap.budget.each(askable.values()) if isinstance(askable, dict) else ():
+            result.accounted |= heap.expressions(entry)
+        result.accounted |= heap.expressions(askable)
         try:
-            if asked := read_questions(module.reader, askable, line, name if is_sdk_question(askable) else LONE_KEY):
-                found[name] = _found(module, name, askable, line, asked, askings)
-            elif isinstance(askable, Class):
+            each.asked = read_questions(module.reader, askable, line, name if is_sdk_question(askable) else LONE_KEY)
+            if not each.asked and isinstance(askable, Class):
                 raise Unreadable(line, "no field is a question of a @dataclass or a pydantic model")
         except Unreadable as problem:
-            if str(problem) not in unread.values() or name in module.defined:
-                unread[name] = str(problem)
-    return list(found.values()), unread
+            refuse(name, each, problem)
+            continue
+        # A function makes its questions anew each time that it is called.
+        same = (other for other in read.values() if other.wording == each.wording)
+        if not each.is_constant and (twin := next(same, None)) and (each.is_held or isinstance(askable, dict)):
+            twin.askings += each.askings
+        elif each.asked:
+            read[name] = each
+    wholes = {name: _whole_of(each, read) for name, each in read.items()}
+    for name, each in read.items():
+        try:
+            if not wholes[name]:
+                result.found.append(found := _found(module, name, each))
+                parts = (part for part, whole in wholes.items() if whole == name and read[part].is_constant)
+                found.notes += [f"{part} is taken to be a part of {name}, and no battery of its own." for part in parts]
+        except Unreadable as problem:
+            refuse(name, each, problem)
+    return result
 
 
-def _candidates(module: Module) -> Iterator[tuple[str, Any, int, list[Asking]]]:
+def _whole_of(part: _Candidate, read: dict[str, _Candidate]) -> str:
+    """Name the battery that is put together from this one, if this one is not asked by itself."""
+    if part.askings or not isinstance(part.askable, dict):
+        return ""
+    larger = [name for name, other in read.items() if part.wording < other.wording]
+    wholes = [name for name in larger if not (part.is_constant and read[name].is_constant)]
+    return max(wholes, key=lambda name: len(read[name].asked), default="")
+
+
+def _held(module: Module) -> Iterator[_Candidate]:
+    """List the questions that functions and classes put together, and else those that the module imports."""
+    heap, seen = module.heap, {id(module.scope.names[name]) for name in module.defined}
+    held = list(module.held)
+    if not module.askings and not any(_looks_like(module, module.scope.names[n], s) for n, s in module.defined.items()):
+        imports = (each for each in module.tree.body if isinstance(each, ast.ImportFrom))
+        names = ((alias.asname or alias.name, each) for each in imports for alias in each.names)
+        held += [Held(name, module.scope.find(name), statement) for name, statement in names]
+    waiting, walked = held[::-1], set()
+    while waiting:
+        each = waiting.pop()
+        value = each.value
+        if id(value) in walked or is_question(value) or is_payload(value):
+            continue
+        walked.add(id(value))
+        if id(value) not in seen and _looks_like(module, value, each.node):
+            yield _Candidate(each.name or "questions", value, each.node, [], is_held=True)
+        elif isinstance(value, dict | tuple) and not holds_questions(heap, value):
+            inner = value.items() if isinstance(value, dict) else ((each.name, item) for item in value)
+            waiting += [Held(str(key), item, each.node) for key, item in heap.budget.each(inner)][::-1]
+
+
+def _candidates(module: Module) -> Iterator[_Candidate]:
     calls: dict[int, list[Asking]] = {}
     for asking in module.askings:
         if "questions" in asking.arguments:
@@ -77,14 +171,14 @@ def _candidates(module: Module) -> Iterator[tuple[str, Any, int, list[Asking]]]:
         is_part = is_question(value) and (name in used or isinstance(value, External))
         if id(value) not in seen and (askings or (not is_part and _looks_like(module, value, statement))):
             seen.add(id(value))
-            yield name, value, statement.lineno, askings
+            yield _Candidate(name, value, statement, askings, is_constant=True)
     for statement, value in module.loose:
         if is_question(value) or (isinstance(value, dict) and _looks_like(module, value, statement)):
-            yield _name_for(value, ""), value, statement.lineno, []
+            yield _Candidate(_name_for(value, ""), value, statement, [])
     for askings in calls.values():
         value, first = askings[0].arguments["questions"], askings[0]
         if not isinstance(value, Unknown) or not value.from_caller:
-            yield _name_for(value, first.within), value, first.node.lineno, askings
+            yield _Candidate(_name_for(value, first.within), value, first.node, askings)
 
 
 def _identity(askable: Any) -> int:
@@ -108,8 +202,11 @@ def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
     if is_question(value):
         return True
     if isinstance(value, dict):
+        if is_payload(value):
+            return False
         entries = module.heap.budget.each(value.values())
-        return any(is_question(entry) or (isinstance(entry, Unknown) and _asks(module, statement)) for entry in entries)
+        is_vague = any(isinstance(entry, Unknown) for entry in entries)
+        return holds_questions(module.heap, value) or (is_vague and _asks(module, statement))
     if isinstance(value, Class):
         declared = [given.node for each in value.lineage for given in each.declared.values()]
         if any(_asks(module, node) for node in declared):
@@ -123,16 +220,32 @@ def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
     return isinstance(value, Unknown) and is_container and _asks(module, statement)
 
 
+def writes_question(node: ast.Dict) -> bool:
+    """Tell whether a dict is written as a question's body."""
+    pairs = {
+        getattr(key, "value", None): getattr(value, "value", None)
+        for key, value in zip(node.keys, node.values, strict=True)
+    }
+    return pairs.get("type") in KINDS.values() and ("instructions" in pairs or "criteria" in pairs)
+
+
 def _asks(module: Module, code: ast.stmt) -> bool:
     for node in module.heap.budget.walk(code):
         if isinstance(node, ast.Name | ast.Attribute):
             value = module.reader.attempt(node, module.scope)
             if is_question(value) or (isinstance(value, External) and value in KINDS):
                 return True
+        elif isinstance(node, ast.Dict):
+            spread = (
+                module.reader.attempt(v, module.scope) for k, v in zip(node.keys, node.values, strict=True) if not k
+            )
+            if writes_question(node) or any(holds_questions(module.heap, each) for each in spread):
+                return True
     return False
 
 
-def _found(module: Module, name: str, askable: Any, line: int, asked: list[Asked], askings: list[Asking]) -> Found:
+def _found(module: Module, name: str, candidate: _Candidate) -> Found:
+    askable, line, asked, askings = candidate.askable, candidate.node.lineno, candidate.asked, candidate.askings
     notes: list[str] = []
     state = _agreed("the state's fields", "each record's state is sent as it is", module, askings, _state, notes)
     model = _agreed("the model", "none is pinned", module, askings, _model, notes)
@@ -173,7 +286,7 @@ def _model(module: Module, asking: Asking) -> str | None:
     """Find the model that a call asks. The SDK's call overrides its client, but the plugin's client wins."""
     known, arguments, line = module.heap.known, asking.arguments, asking.node.lineno
     model, client = arguments.get("model"), arguments.get("client")
-    if client is not None and not (asking.by_sdk and model is not None):
+    if client is not None and (asking.by_plugin or model is None):
         if not isinstance(known(client), Made) or client.maker not in CLIENTS:
             raise Unreadable(line, "the client is not known")
         model = client.keywords.get("model")

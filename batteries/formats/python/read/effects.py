@@ -7,14 +7,18 @@ from typing import Any
 from batteries.formats.python.read.expressions import Evaluator
 from batteries.formats.python.read.objects import (
     OWN,
+    Changeable,
     Class,
     Deferred,
+    EnumType,
     External,
     Function,
     Instance,
+    Made,
     Scope,
     Sibling,
     Unknown,
+    is_payload,
 )
 from batteries.formats.python.read.source import Budget, FunctionNode, Unreadable, unreadable
 
@@ -22,11 +26,11 @@ MUTATORS = frozenset(
     {"update", "setdefault", "pop", "popitem", "clear", "append", "extend", "insert", "remove", "sort", "reverse"}
     | {"add", "discard", "__setitem__", "__delitem__"}
 )
-_CHANGING_CALLS = ("setattr", "delattr", "shuffle", "setitem", "delitem")
+_CHANGING_CALLS = ("setattr", "delattr", "shuffle", "setitem", "delitem", "__setattr__")
 _REWRITING_CALLS = (External("builtins.exec"), External("builtins.globals"))
 
 
-def _own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
+def own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
     """Walk a tree, but not the insides of the functions and classes that it defines."""
     waiting = list(ast.iter_child_nodes(tree))
     while waiting:
@@ -41,7 +45,7 @@ def _own_nodes(tree: ast.AST, budget: Budget) -> Iterator[ast.AST]:
 def bound_names(tree: ast.AST, budget: Budget) -> set[str]:
     """List the names that the code under a tree binds in its own scope."""
     names: set[str] = set()
-    for node in _own_nodes(tree, budget):
+    for node in own_nodes(tree, budget):
         match node:
             case ast.Name(ctx=ast.Store() | ast.Del()):
                 names.add(node.id)
@@ -68,20 +72,34 @@ def changed_by(node: ast.AST) -> ast.expr | None:
     return None
 
 
-def _root(node: ast.expr | None) -> str:
+def root(node: ast.expr | None) -> str:
     """Find the `a` of `a.b["c"].d()`."""
     while isinstance(node, ast.Subscript | ast.Attribute | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def change_of_own(holder: Class, budget: Budget) -> Unreadable | None:
-    nodes = (node for method in holder.methods for node in budget.walk(method.node))
-    return next((_changes(node) for node in nodes if _root(changed_by(node)) in OWN), None)
+def changes_of_own(holder: Class, budget: Budget) -> dict[str, Unreadable]:
+    """Find the attributes that a class's methods change, beside those that `__init__` sets."""
+    found: dict[str, Unreadable] = {}
+    for method in holder.methods:
+        for node in budget.walk(method.node):
+            if root(target := changed_by(node)) not in OWN:
+                continue
+            is_set = isinstance(node, ast.Attribute) and isinstance(target, ast.Name)
+            if not (is_set and method.node.name == "__init__"):
+                parts = ast.walk(node if is_set else target)  # type: ignore[arg-type]
+                names = (n.attr for n in parts if isinstance(n, ast.Attribute) and getattr(n.value, "id", "") in OWN)
+                found.setdefault(next(names, "").removeprefix("__dict__"), _changes(node))
+    return found
 
 
 def _changes(node: Any) -> Unreadable:
     return unreadable(node, "changes it in a way that cannot be followed")
+
+
+def _may_change(value: Any) -> bool:
+    return isinstance(value, dict | list | Changeable) and not isinstance(value, Class | EnumType | Made | Sibling)
 
 
 class Effects:
@@ -122,7 +140,7 @@ class Effects:
         node = function.node
         local = Scope(function.scope, dict.fromkeys(bound_names(node, self._heap.budget)))
         names = (each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg))
-        local.names |= {name: (*given, function.defaults.get(name)) for name in names}
+        local.names |= {name: (*given, function.defaults.get(name)) for name in names if name not in OWN}
         for inner in self._heap.budget.walk(node):
             if isinstance(inner, ast.Global | ast.Nonlocal):
                 outer = self._module if isinstance(inner, ast.Global) else function.scope
@@ -131,11 +149,21 @@ class Effects:
         self._spoil_changed(node, local)
 
     def _spoil_changed(self, tree: ast.AST, scope: Scope) -> None:
-        for node in _own_nodes(tree, self._heap.budget):
+        for node in own_nodes(tree, self._heap.budget):
             if target := changed_by(node):
-                self._heap.spoil(scope.find(_root(target)), _changes(node))
+                self._spoil(node, target, scope)
             elif isinstance(node, ast.Call):
                 self._call(node, scope)
+
+    def _spoil(self, change: ast.AST, target: ast.expr, scope: Scope) -> None:
+        if (name := root(target)) in OWN:  # its class knows which attributes change
+            return
+        value, is_direct = scope.find(name), isinstance(target, ast.Name)
+        match change:
+            case ast.Subscript(slice=ast.Constant(str(key))) if is_direct and is_payload(value):
+                value[key] = Unknown(_changes(change))
+            case _:
+                self._heap.spoil(value, _changes(change), deep=not is_direct or isinstance(value, tuple))
 
     def _call(self, node: ast.Call, scope: Scope) -> None:
         callee = self.peek(node.func, scope)
@@ -145,7 +173,7 @@ class Effects:
         elif isinstance(callee, Function):
             values = [self.peek(argument, scope) for argument in arguments]
             values += [inner for value in values if isinstance(value, tuple) for inner in self._heap.items(value)]
-            self._of_calling(callee, tuple(value for value in values if isinstance(value, dict | list | Instance)))
+            self._of_calling(callee, tuple(value for value in values if _may_change(value)))
         elif isinstance(callee, External) and not callee.familiar and scope is self._module:
             # Another module's function may fill in what it is handed while this one loads.
             for argument in arguments:

@@ -5,7 +5,7 @@ import enum
 import operator
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from batteries.formats.python.read import library
 from batteries.formats.python.read.heap import Heap, Unordered
@@ -21,12 +21,13 @@ from batteries.formats.python.read.objects import (
     Scope,
     Sibling,
     Unknown,
+    Written,
     is_number,
     is_scalar,
     named,
     written,
 )
-from batteries.formats.python.read.source import MAX_DEPTH, Unreadable, text_of, unreadable
+from batteries.formats.python.read.source import MAX_DEPTH, Unreadable, unreadable
 
 COMPARATORS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -41,19 +42,25 @@ COMPARATORS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.NotIn: lambda item, items: item not in items,
 }
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+_ENVIRONMENT = ("os.getenv", "os.environ.get")
 _LARGEST = 1e300
 _MISSING = object()
 
+T = TypeVar("T")
 STR = External("builtins.str")
 
 
 class Evaluator:
-    """Works out expressions of constants. The routing reader extends it with values that depend on a record."""
+    """Works out expressions of constants. A subclass says how the module's own functions and classes are called."""
 
     def __init__(self, heap: Heap) -> None:
         self.heap = heap
         self.budget = heap.budget
+        #: Whether environment variables are taken to be unset, rather than unknown.
+        self.unset = False
         self._calling: list[Function] = []
+        #: The environment variables that have been asked for.
+        self._variables: list[str] = []
 
     def attempt(self, node: ast.expr, scope: Scope) -> Any:
         if isinstance(node, ast.Name) and isinstance(found := scope.find(node.id), Unknown):
@@ -83,7 +90,7 @@ class Evaluator:
     def value(self, node: ast.expr, scope: Scope) -> Any:
         self.budget.spend(6)
         try:
-            return self.heap.known(self.evaluate(node, scope))
+            return self.heap.made(self.heap.known(self.evaluate(node, scope)), node)
         except (TypeError, ValueError, LookupError, ArithmeticError):
             raise unreadable(node) from None
 
@@ -113,9 +120,9 @@ class Evaluator:
             case ast.Dict():
                 return self._dict(node, scope)
             case ast.ListComp():
-                return [self.attempt(node.elt, inner) for inner in self._loops(node.generators, scope)]
+                return self.listed(node, scope)
             case ast.DictComp():
-                loops = self._loops(node.generators, scope)
+                loops = (each for each, tests in self.rounds(node.generators, scope) if self._all(tests, each))
                 return {library.key(self.value(node.key, each)): self.attempt(node.value, each) for each in loops}
             case ast.JoinedStr():
                 return self.joined([self.value(part, scope) for part in node.values])
@@ -130,9 +137,23 @@ class Evaluator:
                 return self.compare(self.value(node.left, scope), op, self.value(right, scope), node)
             case ast.IfExp():
                 return self.value(node.body if self.certain(node.test, scope) else node.orelse, scope)
+            case ast.UnaryOp(op=ast.Not()):
+                return not self.certain(node.operand, scope)
+            case ast.BoolOp(op, [*first, last]):
+                settling = (part for part in first if self.certain(part, scope) == isinstance(op, ast.Or))
+                return self.value(next(settling, last), scope)
+            case ast.Await():
+                return self.value(node.value, scope)
             case ast.Call():
-                return self._call(node, scope)
+                return self._call_or_default(node, scope)
         raise unreadable(node)
+
+    def listed(self, node: ast.ListComp, scope: Scope) -> Any:
+        return [
+            self.attempt(node.elt, each)
+            for each, tests in self.rounds(node.generators, scope)
+            if self._all(tests, each)
+        ]
 
     def attribute(self, owner: Any, name: str, node: ast.expr) -> Any:
         match owner:
@@ -146,15 +167,25 @@ class Evaluator:
                 raise unreadable(node, f"is not a member of {owner.members.__name__}")
             case enum.Enum() if name in ("name", "value"):
                 return getattr(owner, name)
-            case Instance(of=holder) | (Class() as holder):
-                for each in holder.lineage:
-                    if problem := self.heap.known(each).doubt or each.changing:
-                        raise problem
-                if isinstance(owner, Instance) and name in owner.given:
-                    return named(owner.given[name], name)
-                if not isinstance(found := holder.attribute(name, _MISSING), Made) and found is not _MISSING:
-                    return found
+            case Instance() | Class():
+                return self._member(owner, name, node)
         raise unreadable(node)
+
+    def _member(self, owner: Instance | Class, name: str, node: ast.expr) -> Any:
+        holder, given = (owner.of, owner.given) if isinstance(owner, Instance) else (owner, {})
+        found = given.get(name, holder.attribute(name, _MISSING))
+        # A base class from a framework leaves alone what the class's own code defines.
+        is_own = isinstance(found, Function) or (name in given and holder.attribute("__init__"))
+        for each in map(self.heap.known, holder.lineage):
+            if problem := each.changing.get(name) or each.changing.get("") or (None if is_own else each.doubt):
+                raise problem
+        if found is _MISSING or (isinstance(found, Made) and found.maker in (library.FIELD, library.PYDANTIC_FIELD)):
+            raise unreadable(node, "is made while the program runs")
+        if isinstance(owner, Class):
+            return found
+        if isinstance(found, Function) and found.is_property:
+            return self.call(found, [owner], {}, node)  # type: ignore[arg-type]
+        return named(found, name, f"{holder.node.name}.{name}" if owner.by_default and name in given else "")
 
     def item(self, owner: Any, key: Any, node: ast.expr) -> Any:
         match owner:
@@ -196,7 +227,8 @@ class Evaluator:
             case _, ast.BitOr(), _ if not any(isinstance(side, int | dict | list) for side in (left, right)):
                 return Applied(External("typing.Union"), (left, right))
             case int() | float(), op, int() | float():
-                return self._number(_ARITHMETIC[type(op)](left, right), node)
+                default_of = getattr(left, "default_of", "") or getattr(right, "default_of", "")
+                return named(self._number(_ARITHMETIC[type(op)](left, right), node), "", default_of)
         raise unreadable(node)
 
     def compare(self, left: Any, op: ast.cmpop, right: Any, node: ast.expr) -> Any:
@@ -215,35 +247,57 @@ class Evaluator:
         return COMPARATORS[type(op)](library.key(left), right)
 
     def call(self, callee: Any, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
-        if not isinstance(callee, Function):
-            return library.call(self.heap, callee, arguments, keywords, node)
-        if callee in self._calling or callee.node.decorator_list or isinstance(callee.node, ast.AsyncFunctionDef):
-            raise unreadable(node)
-        self._calling.append(callee)
-        try:
-            return self.result(callee, Scope(callee.scope, parameters(callee, arguments, keywords, node)), node)
-        finally:
-            self._calling.pop()
+        if isinstance(callee, External) and callee.name in _ENVIRONMENT:
+            return self._variable(*arguments, **keywords, node=node)
+        return library.call(self.heap, callee, arguments, keywords, node)
 
     def method(self, owner: Any, name: str, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
         if isinstance(owner, str | dict):
             return library.method(self.heap, owner, name, arguments, keywords)
+        if isinstance(owner, Made) and (owner.maker, name) == (library.ENCODED, "encode"):
+            return owner
         callee = self.heap.known(self.attribute(owner, name, node))
-        if isinstance(owner, Instance) and isinstance(callee, Function):
+        if isinstance(callee, Function) and (isinstance(owner, Instance) or "classmethod" in callee.decorators):
             arguments = callee.arguments(owner, arguments)
         return self.call(callee, arguments, keywords, node)
 
-    def result(self, function: Function, scope: Scope, node: ast.Call) -> Any:
-        """Work out what a helper gives, if it is some assignments and a return."""
-        for statement in function.node.body:
-            match statement:
-                case ast.Return(value=ast.expr() as returned):
-                    return self.value(returned, scope)
-                case ast.Assign(targets=[target]):
-                    self.bind(target, self.value(statement.value, scope), scope)
-                case _ if text_of(statement) is None:
-                    break
-        raise unreadable(node)
+    def within(self, function: Function, node: ast.expr | ast.stmt, work: Callable[[], T]) -> T:
+        """Read a call of one of the module's functions."""
+        if function in self._calling:
+            raise Unreadable(node.lineno, f"{function.node.name}() calls itself")
+        if function.wrapper:
+            raise unreadable(function.wrapper, "may change what the function returns")
+        self._calling.append(function)
+        try:
+            return work()
+        finally:
+            self._calling.pop()
+
+    def _variable(self, key: Any, default: Any = None, *, node: ast.Call) -> Any:
+        self._variables.append(str(self.heap.known(key)))
+        if not self.unset:
+            raise unreadable(node, "comes from the environment")
+        return default
+
+    def _call_or_default(self, node: ast.Call, scope: Scope) -> Any:
+        """Work out a call. One that makes a number of an environment variable gives the number for when it is unset."""
+        before = len(self._variables)
+        try:
+            return self.heap.known(self._call(node, scope))
+        except Unreadable:
+            if self.unset or len(variables := set(self._variables[before:])) != 1:
+                raise
+            self.unset = True
+            try:
+                number = Evaluator.attempt(self, node, scope)
+                given = (self.attempt(n, scope) for n in self.budget.walk(node) if isinstance(n, ast.Name))
+                places = [each.node for each in given if isinstance(each, Written) and each == number]
+            finally:
+                self.unset = False
+            places += [n for n in ast.walk(node) if isinstance(n, ast.Constant) and _spells(n.value, number)]
+            if not is_number(number) or not places:
+                raise
+            return written(number, places[0], default_of=f"the environment variable {variables.pop()}")
 
     def bind(self, target: ast.expr, value: Any, scope: Scope, *, naming: bool = True) -> None:
         """Assign a value to a target. A loop's variable stands for many numbers, so it names none of them."""
@@ -266,7 +320,7 @@ class Evaluator:
 
     def certain(self, test: ast.expr, scope: Scope) -> bool:
         value = self.value(test, scope)
-        if not is_scalar(value) and not isinstance(value, dict | list | tuple):
+        if not is_scalar(value) and not isinstance(value, dict | list | tuple | Instance | Made):
             raise unreadable(test)
         return bool(value)
 
@@ -288,15 +342,19 @@ class Evaluator:
                 built[library.key(self.value(key, scope))] = self.attempt(value, scope)
         return built
 
-    def _loops(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[Scope]:
-        if not loops:
-            yield scope
-            return
-        for item in self.heap.items(self.value(loops[0].iter, scope)):
+    def rounds(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[tuple[Scope, list[ast.expr]]]:
+        """Go through a comprehension's rounds. Each comes with the tests that it must pass."""
+        first, *others = loops
+        for item in self.heap.items(self.value(first.iter, scope)):
             inner = Scope(scope)
-            self.bind(loops[0].target, item, inner, naming=False)
-            if all(self.certain(test, inner) for test in loops[0].ifs):
-                yield from self._loops(loops[1:], inner)
+            self.bind(first.target, item, inner, naming=False)
+            if not others:
+                yield inner, first.ifs
+            elif self._all(first.ifs, inner):
+                yield from self.rounds(others, inner)
+
+    def _all(self, tests: list[ast.expr], scope: Scope) -> bool:
+        return all(self.certain(test, scope) for test in tests)
 
     def _call(self, node: ast.Call, scope: Scope) -> Any:
         self.budget.spend(20)
@@ -317,6 +375,13 @@ class Evaluator:
         return self.call(self.value(node.func, scope), arguments, keywords, node)
 
 
+def _spells(literal: Any, number: Any) -> bool:
+    try:
+        return is_number(number) and not isinstance(literal, bool) and float(literal) == number
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
 def parameters(function: Function, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> dict[str, Any]:
     signature = function.node.args
     positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
@@ -324,8 +389,10 @@ def parameters(function: Function, arguments: list[Any], keywords: dict[str, Any
     bound = function.defaults | dict(zip(positional, arguments, strict=False))
     bound |= {name: value for name, value in keywords.items() if name in names}
     others = {name: value for name, value in keywords.items() if name not in names}
-    if signature.vararg or len(arguments) > len(positional) or bound.keys() != names:
+    if bound.keys() != names or (len(arguments) > len(positional) and not signature.vararg):
         raise unreadable(node)
+    if signature.vararg:
+        bound[signature.vararg.arg] = tuple(arguments[len(positional) :])
     if signature.kwarg:
         return bound | {signature.kwarg.arg: others}
     if others:

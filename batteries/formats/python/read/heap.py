@@ -1,15 +1,20 @@
 """Access to the values that a module builds, some of which it later changes in ways that cannot be followed."""
 
+import ast
 import enum
 from collections.abc import Iterable
 from typing import Any
 
-from batteries.formats.python.read.objects import Class, EnumType, External, Instance, Made, Sibling, Unknown
+from batteries.formats.python.read.objects import Applied, Changeable, Class, EnumType, External, Unknown
 from batteries.formats.python.read.source import MAX_DEPTH, Budget, Unreadable
 
 
 class Unordered(list[Any]):
     """A set. Its order changes from run to run, so it serves only to test membership."""
+
+
+class Partial(dict[Any, Any]):
+    """A dict that has some of its keys only for some records, so that they cannot be listed."""
 
 
 class Heap:
@@ -19,24 +24,49 @@ class Heap:
         self.budget = Budget()
         # Each value is kept beside its problem, or its id could be given to another.
         self._spoiled: dict[int, tuple[object, Unreadable]] = {}
+        self._emptied: set[int] = set()
+        #: For each container and question: itself, how many were made before it, and the expressions that gave it.
+        self._made: dict[int, tuple[object, int, set[ast.AST]]] = {}
 
-    def spoil(self, value: Any, problem: Unreadable) -> None:
-        """Mark a value, and everything inside it, as unknown under any name."""
+    @property
+    def now(self) -> int:
+        return len(self._made)
+
+    def made(self, value: Any, node: ast.AST) -> Any:
+        """Note that an expression gave a value, and give it back."""
+        if isinstance(value, dict | list | Changeable | Applied):
+            self._made.setdefault(id(value), (value, self.now, set()))[2].add(node)
+        return value
+
+    def is_since(self, value: Any, time: int) -> bool:
+        return id(value) in self._made and self._made[id(value)][1] >= time
+
+    def expressions(self, value: Any) -> set[ast.AST]:
+        return self._made[id(value)][2] if id(value) in self._made else set()
+
+    def spoil(self, value: Any, problem: Unreadable, *, deep: bool = True) -> None:
+        """Mark a value, and if `deep` everything inside it, as unknown under any name."""
         self.budget.spend()
-        changeable = isinstance(value, dict | list | Class | EnumType | Instance | Made | Sibling)
-        if changeable and id(value) not in self._spoiled:
-            self._spoiled[id(value)] = value, problem
-        elif not isinstance(value, tuple):
-            return
+        if isinstance(value, dict | list | Changeable):
+            if id(value) in self._spoiled and (not deep or id(value) in self._emptied):
+                return
+            self._spoiled.setdefault(id(value), (value, problem))
+            if not deep:
+                return
+            self._emptied.add(id(value))
         if isinstance(value, dict | list | tuple):
             for inner in value.values() if isinstance(value, dict) else value:
                 if not isinstance(inner, Class | EnumType):
-                    self.spoil(inner, problem)
+                    self.spoil(inner, problem, deep=deep)
+
+    def doubt(self, value: Any) -> Unknown | None:
+        if isinstance(value, Unknown):
+            return value
+        return Unknown(self._spoiled[id(value)][1]) if id(value) in self._spoiled else None
 
     def known(self, value: Any) -> Any:
-        problem = value.problem if isinstance(value, Unknown) else self._spoiled.get(id(value), (None, None))[1]
-        if problem:
-            raise problem.with_traceback(None)
+        if doubt := self.doubt(value):
+            raise doubt.problem.with_traceback(None)
         return value
 
     def local(self, value: Any, line: int) -> Any:
@@ -49,12 +79,14 @@ class Heap:
         found: Iterable[Any] = value.members if isinstance(self.known(value), EnumType) else value
         if not isinstance(value, dict | list | tuple | EnumType) or (ordered and isinstance(value, Unordered)):
             raise TypeError("not a sequence")
+        if isinstance(value, Partial):
+            raise TypeError("its keys vary")
         items = list(found)
         self.budget.spend(len(items))
         return items
 
     def mapping(self, value: Any) -> dict[Any, Any]:
-        if not isinstance(self.known(value), dict):
+        if not isinstance(self.known(value), dict) or isinstance(value, Partial):
             raise TypeError("not a mapping")
         self.budget.spend(len(value))
         return dict(value)
@@ -67,7 +99,7 @@ class Heap:
         match self.known(value):
             case External():
                 raise _elsewhere(value, line)
-            case enum.Enum() | Unordered():
+            case enum.Enum() | Unordered() | Partial():
                 pass
             case None | bool():
                 return value

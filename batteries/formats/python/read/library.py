@@ -14,12 +14,14 @@ from batteries.formats.python.read.objects import (
     KINDS,
     PLUGIN,
     SDK,
-    Class,
     EnumType,
     External,
-    Instance,
     Made,
+    Unknown,
+    is_number,
+    is_payload,
     is_scalar,
+    named,
     written,
 )
 from batteries.formats.python.read.source import Unreadable, unreadable
@@ -27,7 +29,15 @@ from batteries.formats.python.write.names import is_reserved
 
 CONSTANTS = {External(f"{PLUGIN}.{word.upper()}_KEY"): word for word in ("question", "criteria", "threshold")}
 FIELD, PYDANTIC_FIELD = External("dataclasses.field"), External("pydantic.Field")
-CLIENTS = (External(f"{PLUGIN}.client"), External(f"{SDK}.TypeSafeClient"), External(f"{SDK}.AsyncTypeSafeClient"))
+CLASSIFIER = External(f"{SDK}.TypeSafeClassifier")
+CLIENTS = (
+    External(f"{PLUGIN}.client"),
+    External(f"{SDK}.TypeSafeClient"),
+    External(f"{SDK}.AsyncTypeSafeClient"),
+    CLASSIFIER,
+)
+#: The maker of a request's body as text or bytes, or of the HTTP request that carries it.
+ENCODED = External("json.dumps")
 ENUMS = {External(f"enum.{base.__name__}"): base for base in (enum.Enum, enum.IntEnum, enum.StrEnum)}
 MIXINS = {External("builtins.str"): str, External("builtins.int"): int}
 AUTO = Made(External("enum.auto"), {}, 0)
@@ -49,13 +59,16 @@ def key(value: Any) -> Any:
 
 
 def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
-    # With a hook or an unknown base, as of settings from the environment, it may hold other values than it is given.
-    if isinstance(callee, Class) and not (arguments or callee.hook or any(each.doubt for each in callee.lineage)):
-        return Instance(callee, keywords)
     if isinstance(callee, EnumType) and len(arguments) == 1 and not keywords:
         return callee.members(key(arguments[0]))
     if not isinstance(callee, External):
         raise TypeError("not a library call")
+    heap.local(callee, node.lineno)
+    if callee == ENCODED and arguments and is_payload(arguments[0]):
+        return Made(ENCODED, dict(heap.known(arguments[0])), node.lineno)
+    if callee.name == "urllib.request.Request":
+        bodies = (each for each in (*arguments, *keywords.values()) if isinstance(each, Made))
+        return heap.known(next(bodies, Unknown(unreadable(node))))
     if callee in (FIELD, *CLIENTS, *KINDS) and not arguments:
         return Made(callee, keywords, node.lineno)
     if callee == PYDANTIC_FIELD:
@@ -65,7 +78,7 @@ def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any]
     match callee.name, [heap.known(argument) for argument in arguments], bool(keywords):
         case "builtins.dict" | "typesafe_sdk.NoulCriteria" | "pydantic.ConfigDict", [], _:
             return keywords
-        case "builtins.dict" | "types.MappingProxyType", [dict(given)], _:
+        case "builtins.dict" | "types.MappingProxyType" | "copy.copy", [dict(given)], _:
             return heap.mapping(given) | keywords
         case "builtins.dict", [pairs], _:
             return {key(name): value for name, value in map(heap.items, heap.items(pairs))} | keywords
@@ -73,8 +86,10 @@ def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any]
             return dict.fromkeys(map(key, heap.items(names)), *value)
         case "builtins.tuple", [items], False:
             return tuple(heap.items(items))
-        case "builtins.list", [items], False:
-            return heap.items(items)
+        case "builtins.list", [] | [_], False:
+            return heap.items(arguments[0]) if arguments else []
+        case "builtins.len", [items], False:
+            return len(heap.items(items, ordered=False))
         case "builtins.set" | "builtins.frozenset", [items], False:
             return Unordered(heap.items(items, ordered=False))
         case "builtins.sorted", [items], False:
@@ -86,8 +101,12 @@ def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any]
         case "builtins.range", bounds, False:
             heap.budget.spend(len(range(*bounds)))
             return list(range(*bounds))
-        case "builtins.float", [int() | float() as number], False:
-            return written(float(number), getattr(number, "node", node))
+        case "builtins.float" | "builtins.int", [int() | float() | str() as given], False:
+            number = float(given) if callee.name.endswith("float") else int(given)
+            made = written(number, getattr(given, "node", node) if number == given else node)
+            return named(made, "", getattr(given, "default_of", ""))
+        case "builtins.str", [number], False if is_number(number):
+            return str(number)
         case "enum.auto", [], False:
             return AUTO
         case name, [text], False if name in _ON_TEXT and type(text) is str:

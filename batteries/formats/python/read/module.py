@@ -9,38 +9,74 @@ from typing import Any
 from batteries.base.errors import BadInput
 from batteries.formats.python.read import classes, library
 from batteries.formats.python.read.effects import Effects, bound_names
-from batteries.formats.python.read.expressions import STR, Evaluator
+from batteries.formats.python.read.expressions import STR, Evaluator, parameters
 from batteries.formats.python.read.heap import Heap
 from batteries.formats.python.read.objects import (
-    PLUGIN,
     Class,
     Deferred,
     EnumType,
-    External,
     Function,
     Scope,
     Sibling,
     Unknown,
     imported,
+    is_payload,
 )
+from batteries.formats.python.read.questions import holds_questions
+from batteries.formats.python.read.requests import Asking, asking_of
+from batteries.formats.python.read.settings import Defaults, construct
 from batteries.formats.python.read.siblings import Beside, paths_of
-from batteries.formats.python.read.source import MAX_BYTES, Unreadable, decode, parse_sibling, unreadable
+from batteries.formats.python.read.source import MAX_BYTES, Unreadable, decode, file_of, parse_sibling, unreadable
 
-ASK, ASK_WITH_INFO = External(f"{PLUGIN}.ask"), External(f"{PLUGIN}.ask_with_info")
-SYSTEM_ONE = "system_one"
-_BUILDS = (ast.Dict, ast.DictComp, ast.List, ast.ListComp, ast.BinOp)
+#: How far calls are followed that are handed something unknown, and no questions. Each level multiplies the work.
+_MAX_CALL_DEPTH = 2
+_MAY_HOLD = ast.Name | ast.Attribute | ast.Subscript | ast.Dict | ast.DictComp | ast.Call
 
 
 @dataclass(frozen=True, eq=False)
-class Asking:
-    """A call of the plugin's `ask` or the SDK's `system_one`."""
+class Held:
+    """A value that may be a battery without being one of the module's constants, such as what a function returns."""
 
-    node: ast.Call
-    #: The name of the function that makes it, if any.
-    within: str
-    #: By keyword. The SDK's client is under `client`, and the plugin's askable under `questions`.
-    arguments: dict[str, Any]
-    by_sdk: bool
+    name: str
+    value: Any
+    node: ast.stmt
+
+
+@dataclass
+class _Frame:
+    """A function that is being followed."""
+
+    name: str = ""
+    #: What was made since this time is its own to change. Changes to anything else happen at an unknown time.
+    since: int | None = None
+    #: Whether it is followed for one call, rather than for any.
+    is_call: bool = False
+    #: Whether its requests are of interest. Those of a call are only if it is handed questions.
+    asks: bool = True
+    #: Why it may have returned already.
+    doubt: Unknown | None = None
+
+
+class _Returned(Exception):
+    """Ends a call, with its value."""
+
+
+class _Reader(Evaluator):
+    def __init__(self, module: "Module") -> None:
+        super().__init__(module.heap)
+        self._module = module
+
+    def call(self, callee: Any, arguments: list[Any], keywords: dict[str, Any], node: ast.Call) -> Any:
+        if isinstance(callee, Class):
+            return construct(self, callee, arguments, keywords, node)
+        if not isinstance(callee, Function):
+            return super().call(callee, arguments, keywords, node)
+        scope = Scope(callee.scope, parameters(callee, arguments, keywords, node))
+        asks = any(holds_questions(self.heap, each) for each in (*arguments, *keywords.values()))
+        is_vague = any(isinstance(each, Unknown) for each in scope.names.values())
+        if is_vague and not asks and len(self._calling) >= _MAX_CALL_DEPTH:
+            raise unreadable(node)
+        return self.within(callee, node, lambda: self._module.result(callee, scope, asks=asks and not self.unset))
 
 
 class Project:
@@ -50,11 +86,13 @@ class Project:
         self.heap = Heap(exported=exported)
         #: The text of each that was read, by its path.
         self.files: dict[str, str] = {}
+        #: The functions and methods of those that were read.
+        self.functions: list[Function] = []
         self._beside = beside
         self._scopes: dict[str, Scope | Unknown] = {}
 
-    def imported(self, dotted: str, importer: str, line: int) -> Any:
-        """Give a module beside the file, or else an External."""
+    def imported(self, dotted: str, importer: str, line: int, *, is_folder: bool = False) -> Any:
+        """Give a module beside the file, or else an External. A folder is a package even without `__init__.py`."""
         if (outside := imported(dotted)).familiar or not self._beside:
             return outside
         self.heap.budget.spend(200)
@@ -67,7 +105,7 @@ class Project:
         def child(name: str) -> Any:
             return self.imported(prefix + name, importer, line)
 
-        return Sibling(scope, child) if found else outside
+        return Sibling(scope, child) if found or is_folder else outside
 
     def _scope(self, path: str, data: bytes, line: int) -> Scope | Unknown:
         if path not in self._scopes:
@@ -81,7 +119,7 @@ class Project:
                 self.files[path] = text
                 self.heap.budget.grant(2 * len(text))
                 scope = self._scopes[path] = Scope()
-                Module(tree, self, scope, path)
+                self.functions += Module(tree, self, scope, path).functions
         return self._scopes[path]
 
 
@@ -90,37 +128,61 @@ class Module:
         """Follow a module, filling `scope`. `path` is that of one beside the file that is imported."""
         self.tree, self.project, self.scope, self._path = tree, project, scope, path
         self.heap = project.heap
-        self.reader = Evaluator(self.heap)
+        self.reader: Evaluator = _Reader(self)
         self.askings: list[Asking] = []
         #: Where each of the module's names was last given its value.
         self.defined: dict[str, ast.stmt] = {}
         #: Expressions that stand alone, as a pasted question does.
         self.loose: list[tuple[ast.Expr, Any]] = []
+        self.held: list[Held] = []
         #: Every function and method.
         self.functions: list[Function] = []
-        self._effects = Effects(self.reader, self.scope)
+        #: The class of each method.
+        self.owners: dict[Function, Class] = {}
+        self.effects = Effects(self.reader, self.scope)
+        self.defaults = Defaults(self.reader, tree)
         self._postponed = False
-        self._within = ""
-        #: In a function, the containers that it built itself. Changes to any other happen at an unknown time.
-        self._own: dict[int, object] | None = None
+        self._frame = _Frame()
 
         self._block(tree.body, self.scope)
-        self._effects.of_calling_any(self.functions)
+        self.effects.of_calling_any(self.functions)
         for function in () if path else self.functions:  # which grows by those that are defined inside others
             self._follow(function)
+
+    def own_object(self, function: Function) -> Any:
+        """Give what a method is called on, as far as its class settles it, or None for any other function."""
+        if function not in self.owners or "staticmethod" in function.decorators:
+            return None
+        owner = self.owners[function]
+        return owner if "classmethod" in function.decorators else self.defaults.instance(owner)
+
+    def result(self, function: Function, scope: Scope, *, asks: bool) -> Any:
+        """Work out what one call of a function gives."""
+        outer = self._frame
+        self._frame = _Frame(outer.name, self.heap.now, is_call=True, asks=asks and outer.asks)
+        try:
+            self._block(function.node.body, scope)
+        except _Returned as returned:
+            return self._frame.doubt or returned.args[0]
+        else:
+            return self._frame.doubt
+        finally:
+            self._frame = outer
 
     def _follow(self, function: Function) -> None:
         node = function.node
         given = Unknown(Unreadable(node.lineno, f"a value comes from the caller of {node.name}()"), from_caller=True)
         local = Scope(function.scope, dict.fromkeys(bound_names(node, self.heap.budget), given))
-        for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
-            if parameter.annotation and self._effects.peek(parameter.annotation, function.scope) == STR:
+        for parameter in function.parameters:
+            if parameter.annotation and self.effects.peek(parameter.annotation, function.scope) == STR:
                 local.names[parameter.arg] = replace(given, is_text=True)
-        self._within, self._own = node.name, {}
+        if function.parameters and (own := self.own_object(function)):
+            local.names[function.parameters[0].arg] = own
+        self._frame = _Frame(node.name, self.heap.now)
         before = len(self.functions)
         self._block(node.body, local)
         if inner := self.functions[before:]:
-            self._effects.of_calling_any(inner)
+            self.effects.of_calling_any(inner)
 
     def _block(self, statements: list[ast.stmt], scope: Scope) -> None:
         for statement in statements:
@@ -128,25 +190,32 @@ class Module:
             try:
                 self._statement(statement, scope)
             except Unreadable as problem:
-                self._effects.forget(statement, scope, problem)
+                self.effects.forget(statement, scope, problem)
+                if any(_blocks(statement)):
+                    self._frame.doubt = Unknown(problem)
             if scope is self.scope and isinstance(statement, ast.Assign | ast.AnnAssign | ast.ClassDef):
                 self.defined |= dict.fromkeys(bound_names(ast.Module([statement], []), self.heap.budget), statement)
 
     def _statement(self, statement: ast.stmt, scope: Scope) -> None:
         match statement:
             case ast.Import() | ast.ImportFrom():
-                self._import(statement, scope)
+                self.follow_import(statement, scope)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 function = scope.names[statement.name] = classes.function(self.reader, statement, scope, scope)
-                self.functions.append(function)
+                self.functions += [] if self._frame.is_call else [function]
             case ast.ClassDef():
                 self._class(statement, scope)
             case ast.Try() | ast.If() if _only_imports(statement):
                 self._block(statement.body, scope)
+            case ast.Try(body=[ast.Return(ast.expr() as given) | ast.Assign(value=given)], finalbody=[]) if isinstance(
+                self.reader.attempt(given, scope), int | float
+            ):  # which raises nothing, since it has just been worked out
+                self._block([*statement.body, *statement.orelse], scope)
             case ast.If() if (holds := self._settled(statement.test, scope)) is not None:
                 self._block(statement.body if holds else statement.orelse, scope)
             case ast.With() | ast.AsyncWith():
                 for item in statement.items:
+                    self._note_calls(item.context_expr, statement, scope)
                     if item.optional_vars:
                         self.reader.bind(item.optional_vars, self.reader.attempt(item.context_expr, scope), scope)
                 self._block(statement.body, scope)
@@ -155,44 +224,72 @@ class Module:
                     self.reader.bind(statement.target, item, scope, naming=False)
                     self._block(statement.body, scope)
             case _ if blocks := list(_blocks(statement)):
-                for head in ast.iter_child_nodes(statement):
-                    if isinstance(head, ast.expr):
-                        self._note_askings(head, scope)
-                self._effects.forget(statement, scope)
-                own, self._own = self._own, {}
-                for block in blocks:
-                    self._block(block, Scope(scope))
-                self._own = own
+                self._unsettled(statement, blocks, scope)
             case _:
-                self._note_askings(statement, scope)
+                self._note_calls(statement, statement, scope)
                 self._simple(statement, scope)
+
+    def _unsettled(self, statement: ast.stmt, blocks: list[list[ast.stmt]], scope: Scope) -> None:
+        """Follow blocks that may run any number of times, for what they ask."""
+        for head in ast.iter_child_nodes(statement):
+            if isinstance(head, ast.expr):
+                self._note_calls(head, statement, scope)
+        before = Scope(scope.parent, dict(scope.names))
+        self.effects.forget(statement, scope)
+        # A loop's body may see what an earlier round assigned.
+        start = before if isinstance(statement, ast.If) else scope
+        frame, since = self._frame, self._frame.since
+        for block in blocks:
+            frame.since = self.heap.now
+            try:
+                self._block(block, Scope(start))
+            except _Returned:
+                if not isinstance(block[-1], ast.Raise):
+                    frame.doubt = Unknown(unreadable(statement))
+        frame.since = since
 
     def _simple(self, statement: ast.stmt, scope: Scope) -> None:
         reader = self.reader
         match statement:
             case ast.Assign(value=given) | ast.AnnAssign(value=ast.expr() as given):
-                self._effects.forget(given, scope)
+                self.effects.forget(given, scope)
                 value = reader.attempt(given, scope)
-                if self._own is not None and isinstance(given, _BUILDS):
-                    self._own[id(value)] = value
+                self._hold(value, statement)
                 for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
                     self._assign(target, value, scope)
-            case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr="update" | "append" as how), args=[one])):
+            case ast.Return(value=returned):
+                self.effects.forget(statement, scope)
+                value = returned and reader.attempt(returned, scope)
+                if self._frame.is_call:
+                    raise _Returned(value)
+                self._hold(value, statement)
+            case ast.Expr(ast.Call(ast.Attribute(owner, "update" | "append"), [one], [])) | ast.AugAssign(
+                owner, ast.BitOr(), one
+            ):
                 container, value = self._changeable(owner, scope), reader.value(one, scope)
-                if how == "append" and type(container) is list:
+                if type(container) is list:
                     container.append(value)
-                elif isinstance(container, dict) and isinstance(value, dict) and not statement.value.keywords:  # type: ignore[attr-defined]
+                elif isinstance(container, dict) and isinstance(value, dict):
                     container |= self.heap.mapping(value)
                 else:
                     raise unreadable(statement)
             case ast.Expr(value=given):
-                self._effects.forget(given, scope)
+                self.effects.forget(given, scope)
                 if scope is self.scope:
                     self.loose.append((statement, reader.attempt(given, scope)))
             case ast.AnnAssign():
                 pass
+            case ast.Raise() if self._frame.is_call:
+                raise _Returned(Unknown(unreadable(statement)))
             case _:
-                self._effects.forget(statement, scope)
+                self.effects.forget(statement, scope)
+
+    def _hold(self, value: Any, statement: ast.stmt, name: str = "") -> None:
+        if self._frame.is_call:
+            return
+        self.held.append(Held(name or self._frame.name, value, statement))
+        if is_payload(value):
+            self.askings.append(Asking(statement, value, within=self._frame.name))
 
     def _assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
         match target:
@@ -210,7 +307,7 @@ class Module:
 
     def _changeable(self, node: ast.expr, scope: Scope) -> Any:
         value = self.reader.value(node, scope)
-        if self._own is not None and id(value) not in self._own:
+        if self._frame.since is not None and not self.heap.is_since(value, self._frame.since):
             raise unreadable(node, "is changed while the program runs")
         return value
 
@@ -236,10 +333,13 @@ class Module:
             # The plugin looks member docstrings up by class name, and versions of Python find different ones.
             raise Unreadable(node.lineno, f"{node.name} is defined a second time, with other docstrings")
         scope.names[node.name] = made
-        if isinstance(made, Class):
-            self.functions += [method for method in made.methods if method.node in node.body]
+        if isinstance(made, Class) and not self._frame.is_call:
+            self.functions += made.methods
+            self.owners |= dict.fromkeys(made.methods, made)
+            for name, value in {node.name: made, **made.attributes}.items():
+                self._hold(value, node, name)
 
-    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+    def follow_import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
         home = "" if isinstance(node, ast.Import) else "." * node.level + (node.module or "")
         for alias in node.names:
             self._postponed |= (home, alias.name) == ("__future__", "annotations")
@@ -253,15 +353,15 @@ class Module:
             scope.names[alias.asname or name] = Deferred(follow) if waits else follow()
 
     def _imported(self, home: str, name: str, node: Any) -> Any:
-        found = self.project.imported(home or name, self._path, node.lineno)
-        if not home or isinstance(found, Unknown):
-            return found
-        if isinstance(found, External) and not found.familiar:  # perhaps a folder without __init__.py
-            return self.project.imported(f"{home}{'' if home.endswith('.') else '.'}{name}", self._path, node.lineno)
-        return self.reader.attribute(found, name, node)
+        find = partial(self.project.imported, importer=file_of(node), line=node.lineno)
+        if not home:
+            inner = (alias.name for alias in node.names if alias.name.startswith(f"{name}."))
+            return find(name, is_folder=any(isinstance(find(each), Sibling) for each in inner))
+        found = find(home, is_folder=True)
+        return found if isinstance(found, Unknown) else self.reader.attribute(found, name, node)
 
     def _import_all(self, home: str, node: ast.stmt, scope: Scope) -> None:
-        found = self.project.imported(home, self._path, node.lineno)
+        found = self.project.imported(home, file_of(node), node.lineno)
         if isinstance(found, Sibling):
             names = found.scope.names
             listed = names.get("__all__", [name for name in names if not name.startswith("_")])
@@ -270,23 +370,22 @@ class Module:
             wanted = set(map(str, self.heap.plain(listed, node.lineno)))
             scope.names |= {name: value for name, value in names.items() if name in wanted}
         elif isinstance(found, Unknown) or not found.familiar:
-            self._effects.forget_all(unreadable(node, "may replace what is defined above it"))
+            self.effects.forget_all(unreadable(node, "may replace what is defined above it"))
 
-    def _note_askings(self, code: ast.AST, scope: Scope) -> None:
-        for node in self.heap.budget.walk(code):
+    def _note_calls(self, code: ast.AST, statement: ast.stmt, scope: Scope) -> None:
+        """Note the requests that some code makes, itself or through a helper that it hands questions to."""
+        frame = self._frame
+        for node in self.heap.budget.walk(code) if frame.asks else ():
             if not isinstance(node, ast.Call):
                 continue
-            if isinstance(node.func, ast.Attribute) and node.func.attr == SYSTEM_ONE:
-                order, given = ("state", "questions"), {"client": node.func.value}
-            elif self._effects.peek(node.func, scope) in (ASK, ASK_WITH_INFO):
-                order, given = ("questions", "state"), {}
-            else:
+            if asking := asking_of(node, scope, self.reader, self.effects):
+                self.askings.append(replace(asking, within=frame.name, for_caller=frame.is_call))
                 continue
-            by_sdk = bool(given)
-            given |= dict(zip(order, node.args, strict=False))
-            given |= {"questions" if k.arg == "askable" else k.arg or "**": k.value for k in node.keywords}
-            arguments = {name: self.reader.attempt(value, scope) for name, value in given.items()}
-            self.askings.append(Asking(node, self._within, arguments, by_sdk))
+            given = (*node.args, *(keyword.value for keyword in node.keywords))
+            values = [self.reader.attempt(each, scope) for each in given if isinstance(each, _MAY_HOLD)]
+            if handed := [value for value in values if holds_questions(self.heap, value)]:
+                self._hold(handed[0], statement)
+                self.reader.attempt(node, scope)
 
 
 def _only_imports(statement: ast.Try | ast.If) -> bool:

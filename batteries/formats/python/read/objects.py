@@ -12,6 +12,10 @@ from typing import Any
 from batteries.formats.python.read.source import FunctionNode, Unreadable, last_word
 
 
+class Changeable:
+    """Something beside a dict or a list that code can change in place."""
+
+
 @dataclass(frozen=True)
 class Unknown:
     """A value that could not be read. It is a fault only if something needs it."""
@@ -47,8 +51,20 @@ ANNOTATED = External("typing.Annotated")
 OWN = ("self", "cls")
 
 _HOOKS = ("__init__", "__new__", "__post_init__", "model_post_init", "__setattr__", "__getattribute__")
-_LIBRARIES = ("flyte", "flyteplugins", SDK, "pydantic", "annotated_types")
+_LIBRARIES = ("flyte", "flyteplugins", SDK, "pydantic", "pydantic_settings", "annotated_types")
+_INERT_DECORATORS = {
+    "task",
+    "trace",
+    "property",
+    "cached_property",
+    "staticmethod",
+    "classmethod",
+    "cache",
+    "lru_cache",
+}
 _SAME = {f"{PLUGIN}._{part}": PLUGIN for part in ("ask", "types", "client")} | {
+    "langchain_typesafe": SDK,  # whose questions and answers have the same names
+    "langchain_typesafe.types": SDK,
     "typing_extensions": "typing",
     "pydantic.fields": "pydantic",
     "pydantic.dataclasses": "dataclasses",
@@ -94,7 +110,7 @@ class Scope:
 
 
 @dataclass(eq=False)
-class Sibling:
+class Sibling(Changeable):
     """A module or package beside the file. A folder without `__init__.py` has no names of its own."""
 
     scope: Scope
@@ -111,7 +127,7 @@ class Applied:
 
 
 @dataclass(frozen=True, eq=False)
-class Made:
+class Made(Changeable):
     """What a known library call gives: a `field(...)`, a question of the SDK, a client."""
 
     maker: External
@@ -120,7 +136,7 @@ class Made:
 
 
 @dataclass(eq=False)
-class EnumType:
+class EnumType(Changeable):
     """An enum of the module. `members` is a real one, so that aliases and equality are Python's own."""
 
     members: type[enum.Enum]
@@ -139,6 +155,20 @@ class Function:
     def decorators(self) -> list[str]:
         """The last word of each, such as `task` for `@env.task(cache="auto")`."""
         return [last_word(each.func if isinstance(each, ast.Call) else each) for each in self.node.decorator_list]
+
+    @property
+    def wrapper(self) -> ast.expr | None:
+        """A decorator that may change what it returns."""
+        pairs = zip(self.node.decorator_list, self.decorators, strict=True)
+        return next((decorator for decorator, word in pairs if word not in _INERT_DECORATORS), None)
+
+    @property
+    def is_property(self) -> bool:
+        return any("property" in word for word in self.decorators)
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
 
     @property
     def is_replaced(self) -> bool:
@@ -162,9 +192,13 @@ class Declared:
     given: tuple[Any, ...]
     doc: str | None
 
+    @cached_property
+    def is_constant(self) -> bool:
+        return "ClassVar" in ast.unparse(self.node.annotation)
+
 
 @dataclass(eq=False)
-class Class:
+class Class(Changeable):
     node: ast.ClassDef
     declared: dict[str, Declared]
     attributes: dict[str, Any]
@@ -174,8 +208,10 @@ class Class:
     pydantic: bool = False
     #: A decorator or base class that may add or change fields.
     doubt: Unreadable | None = None
-    #: A place where one of its methods changes the class or an instance.
-    changing: Unreadable | None = None
+    #: Where its methods change an attribute of the class or an instance, by its name, or by "" if it may be any.
+    changing: dict[str, Unreadable] = field(default_factory=dict)
+    #: Whether the environment may override its defaults, as it does those of pydantic's settings.
+    from_environment: bool = False
 
     @property
     def lineage(self) -> tuple["Class", ...]:
@@ -185,24 +221,34 @@ class Class:
     def methods(self) -> list[Function]:
         return [each for each in self.attributes.values() if isinstance(each, Function) and each.is_method]
 
+    @property
+    def fields(self) -> list[str]:
+        """The names that a call of it takes, in order, unless it has an `__init__`."""
+        declared = {name: given for each in reversed(self.lineage) for name, given in each.declared.items()}
+        return [name for name, given in declared.items() if not given.is_constant]
+
+    @property
+    def inherited(self) -> dict[str, Any]:
+        return {name: value for each in self.ancestors for name, value in each.attributes.items()}
+
     @cached_property
-    def hook(self) -> FunctionNode | None:
-        """A method that runs as values are put into an instance, and so may change them."""
-        for method in (method for each in self.lineage for method in each.methods):
-            if method.node.name in _HOOKS or any("validator" in word for word in method.decorators):
-                return method.node
-        return None
+    def hooks(self) -> list[FunctionNode]:
+        """The methods that run as values are put into an instance, and so may change them."""
+        methods = (method for each in self.lineage for method in each.methods)
+        return [m.node for m in methods if m.node.name in _HOOKS or any("validator" in word for word in m.decorators)]
 
     def attribute(self, name: str, missing: object = None) -> Any:
         return next((each.attributes[name] for each in self.lineage if name in each.attributes), missing)
 
 
 @dataclass(frozen=True, eq=False)
-class Instance:
-    """A dataclass of settings, built from constants."""
+class Instance(Changeable):
+    """An object of one of the module's classes, such as its settings or a result."""
 
     of: Class
     given: dict[str, Any]
+    #: Whether these are only its defaults, and the program may be given other values.
+    by_default: bool = False
 
 
 class Written:
@@ -210,6 +256,8 @@ class Written:
 
     node: ast.expr
     name: str = ""
+    #: The setting or environment variable of which it is only the default.
+    default_of: str = ""
 
 
 class _Whole(Written, int):
@@ -220,15 +268,22 @@ class _Real(Written, float):
     pass
 
 
-def written(number: float, node: ast.expr, name: str = "") -> Written:
+def written(number: float, node: ast.expr, name: str = "", default_of: str = "") -> Written:
     found = _Whole(number) if isinstance(number, int) else _Real(number)
-    found.node, found.name = node, name
+    found.node, found.name, found.default_of = node, name, default_of
     return found
 
 
-def named(value: Any, name: str) -> Any:
-    is_nameless = isinstance(value, _Whole | _Real) and not value.name
-    return written(value, value.node, name) if is_nameless else value
+def named(value: Any, name: str, default_of: str = "") -> Any:
+    """Give a number the name, and the setting, that it does not have yet."""
+    if not isinstance(value, _Whole | _Real) or (value.name and not default_of):
+        return value
+    return written(value, value.node, value.name or name, value.default_of or default_of)
+
+
+def is_payload(value: object) -> bool:
+    """Tell whether a value is a request's body."""
+    return isinstance(value, dict) and "questions" in value and ("state" in value or "model" in value)
 
 
 def is_scalar(value: object) -> bool:

@@ -11,7 +11,17 @@ from batteries.formats.python.read import declarations
 from batteries.formats.python.read.declarations import Slot, origin, unwrap
 from batteries.formats.python.read.expressions import Evaluator
 from batteries.formats.python.read.heap import Heap
-from batteries.formats.python.read.objects import KINDS, PLUGIN, Applied, Class, EnumType, External, Made, Unknown
+from batteries.formats.python.read.objects import (
+    KINDS,
+    PLUGIN,
+    Applied,
+    Class,
+    EnumType,
+    External,
+    Made,
+    Unknown,
+    is_payload,
+)
 from batteries.formats.python.read.source import Unreadable, refused
 
 #: How code reads an answer: as the plugin's Choice, Score or Noul, as a plain value, or as the SDK gives it.
@@ -40,7 +50,7 @@ def kind_of(annotation: Any) -> str | None:
 
 def is_sdk_question(value: Any) -> bool:
     if isinstance(value, dict):
-        return isinstance(value.get("type"), str) and value["type"] in KINDS.values()
+        return isinstance(value.get("type"), str) and value["type"] in KINDS.values() and value["type"] not in value
     return isinstance(value, Made) and value.maker in KINDS
 
 
@@ -49,6 +59,11 @@ def is_question(value: Any) -> bool:
     bare, extras = unwrap(value)
     asks = any(isinstance(extra, str) or (isinstance(extra, dict) and "question" in extra) for extra in extras)
     return is_sdk_question(value) or kind_of(bare) in KINDS.values() or (kind_of(bare) is not None and asks)
+
+
+def holds_questions(heap: Heap, value: Any) -> bool:
+    """Tell whether a value is a dict of questions, or a request's body."""
+    return isinstance(value, dict) and (is_payload(value) or any(map(is_question, heap.budget.each(value.values()))))
 
 
 def read_questions(reader: Evaluator, askable: Any, line: int, lone_key: str = LONE_KEY) -> list[Asked]:

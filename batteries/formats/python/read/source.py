@@ -7,6 +7,7 @@ import itertools
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from batteries.base.errors import BadInput
@@ -48,10 +49,10 @@ class Unreadable(Exception):
         # Worded late, since most of what cannot be read is never needed.
         if self._code is None:
             return f"on line {self._line}, {self._why}"
-        return f"on line {self._line}, {_quoted(self._code)} {self._why}"
+        return f"on line {self._line}, {quoted(self._code)} {self._why}"
 
 
-def _quoted(node: ast.AST) -> str:
+def quoted(node: ast.AST) -> str:
     """Quote the first line of some code."""
     head = copy.copy(node)
     if isinstance(node, ast.stmt):
@@ -86,6 +87,18 @@ class Budget:
 
     def grant(self, steps: int) -> None:
         self._left += steps
+
+    @contextmanager
+    def share(self, line: int) -> Iterator[None]:
+        """Let one function use half of what is left, so that it cannot cost the module its other parts."""
+        kept = self._left // 2
+        self._left -= kept
+        try:
+            yield
+        except Exhausted:
+            raise Unreadable(line, "it takes too many steps to read") from None
+        finally:
+            self._left = kept + max(self._left, 0)
 
     def spend_text(self, characters: int) -> None:
         self.spend(1 + (characters // CHARACTERS_PER_STEP if characters <= MAX_CHARACTERS else MAX_STEPS))

@@ -1,10 +1,25 @@
 """Values that depend on a record, and the conditions that are built of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from batteries.design.policy import And, Answer, Compare, Condition, Earlier, Minimum, Named, Not, Operand, Or, Shown
+from batteries.design.policy import (
+    And,
+    Answer,
+    Compare,
+    Condition,
+    Earlier,
+    Field,
+    Minimum,
+    Named,
+    Not,
+    Operand,
+    Or,
+    Shown,
+    Sum,
+)
+from batteries.formats.python.read.objects import Changeable
 from batteries.formats.python.read.questions import Asked
 from batteries.formats.python.read.source import MAX_DEPTH, Budget, Unreadable
 
@@ -19,7 +34,9 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Answers(Symbol):
-    """A whole battery's answers."""
+    """A whole battery's answers, the response that holds them, or those of one `kind`."""
+
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,8 @@ class Reply(Symbol):
 
     asked: Asked
     distribution: bool = False
+    #: Whether it is read as JSON, in which every key is a text.
+    raw: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,11 @@ class Measured(Symbol):
 
     operand: Operand
     is_bool: bool = False
+
+
+@dataclass(frozen=True)
+class Record(Symbol):
+    """All of a record's fields."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +102,24 @@ class Test(Symbol):
 
 
 @dataclass(frozen=True)
-class Cases(Symbol):
+class Cases(Symbol, Changeable):
     """The value of the first case that holds. The last always does."""
 
     cases: tuple[tuple[Truth, Any], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Fired(Symbol, Changeable):
+    """A list in which each item is there only if its condition holds."""
+
+    items: tuple[tuple[Truth, Any], ...]
+
+
+@dataclass(frozen=True)
+class Count(Symbol):
+    """How many of some conditions hold."""
+
+    of: tuple[Truth, ...]
 
 
 @dataclass(frozen=True)
@@ -89,6 +127,10 @@ class Text(Symbol):
     """An f-string that shows values."""
 
     parts: tuple[str | Shown, ...]
+
+
+def is_field(value: Any) -> bool:
+    return isinstance(value, Record) or (isinstance(value, Measured) and isinstance(value.operand, Field))
 
 
 def value_of(truth: Truth) -> Test | bool:
@@ -128,6 +170,27 @@ def first_holding(cases: Iterable[tuple[Truth, Truth]]) -> Truth:
     return result
 
 
+def given(truth: Truth, known: Mapping[Condition, bool]) -> Truth:
+    """Simplify a condition, of which some parts are known to hold or not to."""
+    if isinstance(truth, bool) or not known:
+        return truth
+    if truth in known:
+        return known[truth]
+    if isinstance(truth, And | Or):
+        return joined(type(truth), (given(part, known) for part in truth.of))
+    return negation(given(truth.of, known)) if isinstance(truth, Not) else truth
+
+
+def implied(truth: Truth, holds: bool) -> dict[Condition, bool]:
+    """List what is known once a condition is known to hold, or not to."""
+    if isinstance(truth, bool):
+        return {}
+    known = implied(truth.of, not holds) if isinstance(truth, Not) else {}
+    for part in truth.of if isinstance(truth, And | Or) and isinstance(truth, And) == holds else ():
+        known |= implied(part, holds)
+    return known | {truth: holds}
+
+
 def check_size(tree: object, budget: Budget, line: int) -> None:
     """Refuse a huge condition. Aliases share their parts, so twenty short lines can spell one of a million."""
     waiting, parts = [(tree, 0)], 0
@@ -140,6 +203,8 @@ def check_size(tree: object, budget: Budget, line: int) -> None:
         match node:
             case And(of=inner) | Or(of=inner) | Minimum(of=inner):
                 waiting += [(part, depth + 1) for part in inner]
+            case Sum():
+                waiting += [(term.of, depth + 1) for term in node.terms]
             case Not():
                 waiting.append((node.of, depth + 1))
             case Compare():

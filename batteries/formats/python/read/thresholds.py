@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 from batteries.base.ids import unused_name
 from batteries.base.values import Value
-from batteries.design.policy import Answer, Compare, Decision, Field, Policy, Threshold, ThresholdRef, find, rewrite
+from batteries.design.policy import (
+    Answer,
+    Compare,
+    Decision,
+    Field,
+    Policy,
+    Sum,
+    Threshold,
+    ThresholdRef,
+    find,
+    rewrite,
+)
 from batteries.formats.python.read.objects import Written
 
 
@@ -58,4 +69,6 @@ def _after(comparisons: list[Compare]) -> str:
     """Name a number that has no name after what it gates."""
     gated = tuple(comparisons)
     words = list(dict.fromkeys(map(_about, find(Answer, gated))) or dict.fromkeys(f.path for f in find(Field, gated)))
+    if any(find(Sum, gated)):
+        return "WEIGHTED_SUM"
     return _identifier("_or_".join(words) if len(words) < 3 else f"{words[0]}_and_others").upper() or "THRESHOLD"

@@ -174,6 +174,12 @@ def test_the_answers_and_the_threshold_are_found(code, tmp_path):
     assert_decides_as(study, "route", [module.route("", t) for t in typed_answers(module.Ticket, study)])
 
 
+def test_a_reason_that_cannot_be_read_does_not_cost_the_rule():
+    found = imported(source(TICKET, "def route(t):\n    return ('a', describe(t)) if t.angry.at(0.8) else 'b'"))
+    assert found.battery.policy.values == {"ANGRY": 0.8}
+    assert found.notes[0].startswith("A reason of route() is left out: on line")
+
+
 def test_a_function_that_is_replaced_is_no_decision():
     found = imported(source(TICKET, ROUTE, ROUTE.replace("route", "newer"), "route = newer"))
     assert [decision.name for decision in found.battery.policy.decisions] == ["newer"]
@@ -303,7 +309,7 @@ def dispatch(command, client):
     "statement",
     [
         "if t.spam: return 'b'",
-        "if t.spam.value + t.angry.value > 1: return 'b'",
+        "if t.spam.value * t.angry.value > 0.5: return 'b'",
         "if t.team.value == 'billing': return 'b'",
         "if t.team.value is Team.TYPO: return 'b'",
         "if t.team.runner_up()[1] > 0.3: return 'b'",
@@ -312,7 +318,6 @@ def dispatch(command, client):
         "if is_weekend(): return 'b'",
         "if t.spam.at(0.5): raise ValueError",
         "if t.spam.at(0.5): return f'b{t.spam.value}'",
-        "if t.spam.at(0.5): return 'b', describe(t)",
         "if t.spam.at(0.5): return 'undecided'",
         "if t.spam.at(0.5): return route(t)",
         "t.spam.value = 0",
