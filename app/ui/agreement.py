@@ -34,6 +34,6 @@ def draw(study: Study, decision: Decision) -> None:
         if not len(found.differing):
             (st.success if found.compared else st.info)(words)
             return
-        st.warning(words)
+        st.warning(f"{words} Answers: {plain(study.run.origin)}.")
         with st.expander(f"The {study.noun}s that differ", key=f"differing:{decision.id}"):
             record_list.draw(study, found.differing, key=f"logged:{decision.id}", columns=columns)

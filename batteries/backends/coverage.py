@@ -54,6 +54,8 @@ def _why_unanswered(request: Request, script: Script) -> str:
     if script.has(request):
         keys = ", ".join(list(first.answers or ())[:8]) or "nothing"
         return f"Its line for record {record_id} answers none of this battery’s questions. Its first line has {keys}."
+    if first.state is None:
+        return f"It has no line with the id of some records, such as {record_id}. Its first line’s id is {first.id}."
     sent, recorded = _shape(msgspec.json.decode(request.state)), _shape(first.state)
     if sent != recorded:
         return f"A script is matched by its exact state. Its states have {recorded}, but this battery sends {sent}."

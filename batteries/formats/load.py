@@ -15,7 +15,7 @@ from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
-from batteries.formats.recording.logs import holds_requests
+from batteries.formats.recording.logs import first_result
 from batteries.formats.recording.wordings import MAX_LISTED, log_batteries
 from batteries.formats.text import MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
 
@@ -56,7 +56,7 @@ def _from_log(opened: Callable[[], BinaryIO], name: str, wanted: str = "") -> li
     if (suffix := Path(name).suffix.lower()) in (".py", *_YAML_SUFFIXES):
         return []
     with opened() as stream:
-        if suffix not in LOG_SUFFIXES and not holds_requests(undecoded_lines(stream)):
+        if suffix not in LOG_SUFFIXES and not ((first := first_result(undecoded_lines(stream))) and first.questions):
             return []
     with opened() as stream:
         return log_batteries(undecoded_lines(stream), Path(name).stem, wanted)

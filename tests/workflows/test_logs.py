@@ -136,3 +136,14 @@ def test_uploads_take_any_log_and_store_no_key(workspace, shape):
     added = Addition().save(workspace, saved, "Log", found, recording=Recording(data))
     assert (len(script.records()), status(workspace, added.run_id).answered) == (3, 3)
     assert KEY not in "".join([*script.lines, *record_sets.load(workspace, added.record_set).lines()])
+
+
+def test_a_recording_with_more_keys_keeps_its_columns_and_lines_up_with_its_run(workspace):
+    failed = {"id": "a", "state": {"note": "x"}, "error": "busy", "outcome": "review"}
+    retried = {"id": "a", "state": {"note": "x"}, **response(0.9), "outcome": "auto", "channel": "app", "auth": KEY}
+    data = "".join(lines_of([failed, retried, {"state": {"note": "y"}}])).encode()
+    found = preview(read_source(data, "log.jsonl", BATTERY, ReadOptions()), {}, BATTERY)
+    added = Addition().save(workspace, versions.create(workspace, BATTERY), "Log", found, recording=Recording(data))
+    first, _ = record_sets.load(workspace, added.record_set)
+    assert first.meta == {"channel": "app", "outcome": "auto", "logged outcome (outcome)": "auto"}
+    assert status(workspace, added.run_id).answered == 1

@@ -45,6 +45,10 @@ def without_retried(texts: Iterable[str | bytes]) -> Iterator[str | bytes]:
         yield from now
 
 
+def as_bytes(text: str | bytes) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else text
+
+
 def _windows(texts: Iterable[str | bytes]) -> Iterator[tuple[list[str | bytes], list[str | bytes]]]:
     """Give some lines at a time, with those that follow them."""
     rest = iter(texts)
@@ -59,7 +63,7 @@ def _attempt(text: str | bytes) -> _Attempt:
 
 
 def is_torn(text: str | bytes) -> bool:
-    data = text.encode() if isinstance(text, str) else text
+    data = as_bytes(text)
     if data.endswith(b"\n") or (start := data.find(b"{")) < 0:
         return False
     try:

@@ -32,8 +32,10 @@ def join_records(run: Run, records: Records) -> Joined:
             f"{records.ids[0]}."
         )
     ids, states, expect, meta, provenance = map(list, (logged.ids, logged.states, *_others(logged)))
+    taken = set(records.ids)
     for line, row in enumerate(rows):
         if row < 0:
+            ids[line] = f"line {ids[line]}" if ids[line] in taken else ids[line]
             continue
         ids[line], state, own = records.ids[row], records.states[row], records.meta[row]
         if states[line] == NO_STATE:
@@ -41,12 +43,12 @@ def join_records(run: Run, records: Records) -> Joined:
         else:
             own = meta_with_unsent(own, state, states[line])
         meta[line] = _merged(own, meta[line])
-        if records.expect[row] != "{}":
-            expect[line], provenance[line] = _merged(expect[line], records.expect[row]), records.provenance[row]
+        expect[line] = _merged(expect[line], records.expect[row])
+        provenance[line] = _merged(provenance[line], records.provenance[row])
     fields = logged.fields if NO_STATE not in logged.states else tuple(dict.fromkeys(records.fields + logged.fields))
     notes = []
     if strays := [name for name, row in zip(logged.ids, rows, strict=True) if row < 0]:
-        notes.append(f"Not among the records: {counted(len(strays), 'line')}{listed(strays[:6])}.")
+        notes.append(f"No record matches {counted(len(strays), 'line')} of the log{listed(strays[:6])}.")
     if len(absent := np.setdiff1d(np.arange(len(records)), rows)):
         some = listed([records.ids[row] for row in absent[:6]])
         notes.append(f"Not in the log, and so not in the figures: {counted(len(absent), 'record')}{some}.")

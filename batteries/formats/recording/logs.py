@@ -1,5 +1,6 @@
 """Any log of requests and answers as the lines of a recording."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -8,14 +9,15 @@ from typing import Any
 import msgspec
 
 from batteries.base.errors import BadInput
-from batteries.formats.recording.appended import BLANK, without_retried, without_torn_end
+from batteries.formats.recording.appended import BLANK, as_bytes, without_retried, without_torn_end
 from batteries.formats.recording.entries import entries
 from batteries.formats.recording.lines import NOT_UNICODE, Line, parse_lines
 from batteries.formats.recording.secrets import without_secrets
 from batteries.formats.recording.shapes import Entry, Hints, Object
 
 NO_HINTS = Hints()
-_OPENING_LINES = 50
+_OPENING_LINES, _SNIFFED_BYTES = 50, 2**20
+_KIND = re.compile(rb'"(noul|choice|score)\\*"')
 _KEYS = frozenset(Line.__struct_fields__)
 _encode = msgspec.json.Encoder().encode
 
@@ -50,12 +52,18 @@ def log_lines(texts: Iterable[str | bytes]) -> Iterator[tuple[int, str, Line]]:
     return parse_lines(recording_lines(texts, times=False))
 
 
-def holds_requests(texts: Iterable[str | bytes]) -> bool:
-    """Tell whether a text begins as a log does: with a request, and what came of it."""
-    with suppress(BadInput):
-        lines = parse_lines(islice(recording_lines(texts, times=False), 1000))
-        return any(line.questions and (line.answers or line.error) for _, _, line in lines)
-    return False
+def first_result(texts: Iterable[str | bytes]) -> Line | None:
+    """Give the first line that has answers, or a request that failed, if the text begins as a log or recording does."""
+    rest, opening, size = iter(texts), list[str | bytes](), 0
+    with suppress(BadInput, UnicodeDecodeError):
+        while size < _SNIFFED_BYTES and (text := next(rest, None)) is not None:
+            opening.append(text)
+            size += len(text)
+        # A large document of records would otherwise be searched to its end.
+        if any(_KIND.search(as_bytes(text[:_SNIFFED_BYTES])) for text in opening):
+            lines = islice(log_lines(chain(opening, rest)), 1000)
+            return next((line for _, _, line in lines if line.answers or (line.questions and line.error)), None)
+    return None
 
 
 def lines_to_keep(texts: Iterable[str | bytes]) -> Iterator[str]:
@@ -152,9 +160,11 @@ class _Log:
             return None
         if "state" not in line and (entry.responses or "error" in line) and (request := self._request(entry, number)):
             return request | line | {key: request[key] for key in ("id", "time") if key in request}
-        if entry.responses or "format" in line or self._is_record(entry, line):
-            return line
-        return None
+        if not (entry.responses or "format" in line or self._is_record(entry, line)):
+            return None
+        # Beside a recording's own keys, the others are a record's columns.
+        others = {key: part for key, part in entry.top.items() if key not in _KEYS} if "state" in entry.top else {}
+        return line | without_secrets(others) if others else line
 
     def _request(self, response: Entry, number: int) -> Object | None:
         """Take the request that a response answers from those that wait."""
@@ -175,5 +185,6 @@ class _Log:
     def _is_record(self, entry: Entry, line: Object) -> bool:
         """Tell a record that failed or has no answers from a program's other messages."""
         if "state" in line:
-            return "state" in entry.top and bool(entry.top.keys() & {"id", "expect", "answers", "error"})
+            keys = entry.top.keys()
+            return "state" in keys and bool(keys <= _KEYS or keys & {"id", "expect", "answers", "error"})
         return "error" in line and ("answers" in entry.top or ("id" in entry.named and not self._has_requests))

@@ -7,7 +7,7 @@ from typing import Any
 from batteries.base.jsontext import as_text
 
 _NAME = re.compile(
-    r"(authori[sz]ation|api.?key|headers|secret|password|cookies?|credentials?|(^|access|auth|api|bearer|refresh).?token)$",
+    r"(authori[sz]ation|api.?key|headers|secret|password|cookies?|credentials?|^auth|^key|(^|access|auth|api|bearer|refresh).?token)$",
     re.IGNORECASE,
 )
 _BEARER = re.compile(r"\bbearer\s+\S", re.IGNORECASE)

@@ -129,7 +129,7 @@ class Entry:
             "answers": answers,
             "error": None if answers else self._error(),
             "time": next((stamp for _, stamp in self.named.get("time", ()) if moment_of(stamp)), None),
-            "outcomes": self.outcomes(hints),
+            "outcomes": self._outcomes(hints),
         }
         return {key: part for key, part in line.items() if part is not None} | _own_parts(top)
 
@@ -148,7 +148,7 @@ class Entry:
             return meta if "state" in self.top else None
         return {"conversation_id": talk} | (meta or {}) if type(talk) in (str, int) else meta
 
-    def outcomes(self, hints: Hints) -> Object | None:
+    def _outcomes(self, hints: Hints) -> Object | None:
         """Give what may be the program's own outcomes, under the names that it logs them by."""
         if own := _object(self.top.get("outcomes")):
             return own

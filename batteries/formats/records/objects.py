@@ -13,9 +13,7 @@ from batteries.base.jsontext import as_text
 from batteries.data.logged import outcome_columns
 from batteries.data.records import Record, Records
 from batteries.formats.recording import Line
-from batteries.formats.recording.logs import NO_HINTS
 from batteries.formats.recording.secrets import without_secrets
-from batteries.formats.recording.shapes import Entry
 from batteries.formats.records.delimited import Lines
 from batteries.formats.records.hints import ColumnHints, names_label
 from batteries.formats.records.nested import nested_columns
@@ -35,7 +33,6 @@ _CAUSES = {
 }
 #: In a file of records, the keys that a log adds are columns like any other.
 _OWN_KEYS = frozenset(Line.__struct_fields__) - {"questions", "time", "outcomes", "experiment", "certificate", "digest"}
-_LOGGED = ("state", "questions", "answers", "stages", "outcomes")
 #: What Siftline and the service put on a line beside ours.
 _OTHER_KEYS = frozenset({"trimmed", "origin", "by", "usage"})
 
@@ -168,18 +165,21 @@ def _record_lines(objects: Iterable[dict[str, Any]], hints: ColumnHints) -> Reco
             if not isinstance(part, dict):
                 raise BadInput(f"The “{name}” of record {number} is not a JSON object.")
         if not line.keys() <= _OWN_KEYS:
-            if line.keys() & {"answers", "error", "questions"}:  # a log's line
-                outcomes = outcome_columns(Entry(line).outcomes(NO_HINTS))
-                line = without_secrets({key: part for key, part in line.items() if key not in _LOGGED}) | {
-                    "state": line["state"]
-                }
-                meta = without_secrets(meta) | outcomes
-            for key in (key for key in line if key not in _OWN_KEYS):
-                (expect if key in hints.subjects or hints.is_pattern_label(key) else meta).setdefault(key, line[key])
+            for key, value in _other_columns(line).items():
+                (expect if key in hints.subjects or hints.is_pattern_label(key) else meta).setdefault(key, value)
         return Record("" if line.get("id") is None else as_text(line["id"]), line["state"], expect, meta, provenance)
 
     records = Records.of(record(number, line) for number, line in enumerate(objects, 1))
     return RecordLines(records, answered)
+
+
+def _other_columns(line: dict[str, Any]) -> dict[str, Any]:
+    """Give what a line has beside a record's own parts. A program's log may have its key there."""
+    others = {key: value for key, value in line.items() if key not in _OWN_KEYS}
+    if not (line.get("answers") or line.get("error") or isinstance(line.get("questions"), dict)):
+        return others
+    outcomes = outcome_columns(others.pop("outcomes", None))
+    return outcomes if "questions" in line else without_secrets(others) | outcomes
 
 
 def _by_column(objects: Iterable[dict[str, Any]]) -> Iterator[Batch]:

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import filterfalse, islice
 from pathlib import PurePath
+from typing import cast
 
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
-from batteries.formats.recording.logs import holds_requests, recording_lines
+from batteries.formats.recording.logs import first_result, recording_lines
 from batteries.formats.records.delimited import Lines, read_text
 from batteries.formats.records.hints import SAMPLE, ColumnHints
 from batteries.formats.records.objects import LOOKS_LIKE_JSON, TOO_DEEP, RecordLines, json_items, read_items
@@ -23,6 +24,10 @@ from batteries.formats.text import unfenced
 
 Source = Table | RecordLines
 
+_WITHOUT_TEXT = (
+    "This is a log of answers with no “state”. To use them, add the records that have their ids, and then give the log "
+    "as a script: on the Run page, or with --script."
+)
 _CONTROLS = re.compile("[\0-\x08]")
 
 
@@ -105,19 +110,22 @@ def _from_text(lines: Lines, suffix: str, hints: ColumnHints, options: ReadOptio
             "--encoding NAME, such as utf-16-le, if it is other text",
         )
     automatic, tabular = options.layout is None and not options.separator_line, suffix in (".csv", ".tsv")
-    if (automatic or options.layout == "json") and not tabular and holds_requests(lines()):
-        log = lines
-        lines, suffix = lambda: map(_decoded, recording_lines(log(), times=False)), ".jsonl"
+    logged = first_result(lines()) if options.layout == "json" or (automatic and not tabular) else None
+    if logged and logged.state is not None:
+        return read_items(json_items(partial(_recording, lines), hints), hints, options)
+    if logged and logged.questions:
+        raise BadInput(_WITHOUT_TEXT)
     is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(start)
     if options.layout == "json" or (automatic and is_json):
-        return read_items(json_items(lines, hints), hints, options)
+        source = read_items(json_items(lines, hints), hints, options)
+        return replace(source, notes=[_WITHOUT_TEXT, *source.notes]) if logged else source
     if automatic and not tabular and hints.form.one_record and (cells := hints.form.one_record("".join(lines()))):
         return Table({name: [value] for name, value in cells.items()})
     return read_text(lines, hints, options, tabular=tabular)
 
 
-def _decoded(line: str | bytes) -> str:
-    return line.decode() if isinstance(line, bytes) else line
+def _recording(log: Lines) -> Iterable[str]:
+    return cast(Iterable[str], recording_lines(log(), times=False))
 
 
 def _beyond_ascii(lines: Iterable[str]) -> str:
