@@ -130,6 +130,8 @@ class Experiment(Value, Memoized):
     picked: int = 0
     #: Records that are not scored, because the examples quote them.
     quoted: int = Field(default=0, exclude_if=lambda quoted: not quoted)
+    #: A packed column that marks any records which were added on purpose, and so are no sample of the traffic.
+    outside_sample: str = Field(default="", exclude_if=lambda packed: not packed)
     #: Whether probabilities that no rule reads were cut to two decimals.
     shortened: bool = False
     sources: tuple[Source, ...]
@@ -189,6 +191,14 @@ class Experiment(Value, Memoized):
     def lacks_examples(self) -> bool:
         """Whether its battery has stand-ins for the examples that were measured."""
         return self.wording not in (None, self.battery.wording_fingerprint)
+
+    @property
+    def in_sample(self) -> Mask:
+        """The records that show how frequent things are."""
+        if not self.outside_sample:
+            return np.ones(self.size, bool)
+        found: Mask = unpack(self.outside_sample, self.size, "the sample") == 0
+        return found
 
     @property
     def model(self) -> str | None:

@@ -82,6 +82,7 @@ def freeze(
             "sealed": int(hidden.sum()),
             "picked": int((provenance.chosen_as(records, "picked") & ~hidden).sum()),
             "quoted": len(study.example_rows),
+            "outside_sample": pack(outside) if (outside := provenance.outside_sample(records)).any() else "",
             "shortened": shortened,
             "sources": study.run.sources,
             "stops": stops,

@@ -1,6 +1,7 @@
 """Deleting a set of records or a battery, with everything stored about it.
 
-A table's rows go with whatever its column `record_set`, `battery` or `run` names, so a new table needs no code here.
+A table's rows go with whatever its column `record_set`, `battery`, `run` or `experiment` names, so a new table needs
+no code here.
 """
 
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 
 from batteries.base.errors import BadInput
 from batteries.base.ids import fingerprint
-from batteries.store import backup, certificates, record_sets, script_lines, scripts, versions
+from batteries.store import backup, certificates, experiments, record_sets, script_lines, scripts, versions
 from batteries.store.file import WorkspaceError
 from batteries.store.workspace import Workspace
 
@@ -62,7 +63,7 @@ def _delete_owned(workspace: Workspace, column: str, owner: str) -> None:
     query = "SELECT table_name FROM duckdb_columns() WHERE database_name = current_database() AND column_name = ?"
     for table in _ids(workspace, query, column):
         workspace.execute(f'DELETE FROM "{table}" WHERE {column} = ?', owner)
-    workspace.execute("DELETE FROM verdicts WHERE experiment NOT IN (SELECT fingerprint FROM experiments)")
+    experiments.delete_orphans(workspace)
     _delete_preferences(workspace, owner)
 
 

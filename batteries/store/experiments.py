@@ -86,7 +86,14 @@ def set_replies(workspace: Workspace, fingerprint: str, all_replies: Sequence[Re
 
 
 def delete(workspace: Workspace, fingerprint: str) -> None:
-    """Delete an experiment and its replies. Its battery, records and run stay."""
+    """Delete an experiment with its replies and its monitor. Its battery, records and run stay."""
     with workspace.writing():
-        set_replies(workspace, fingerprint, [])
         workspace.execute("DELETE FROM experiments WHERE fingerprint = ?", fingerprint)
+        delete_orphans(workspace)
+
+
+def delete_orphans(workspace: Workspace) -> None:
+    """Delete, from every table with a column `experiment`, the rows of experiments that are gone."""
+    query = "SELECT table_name FROM duckdb_columns() WHERE database_name = current_database() AND column_name = ?"
+    for (table,) in workspace.rows(query, "experiment"):
+        workspace.execute(f'DELETE FROM "{table}" WHERE experiment NOT IN (SELECT fingerprint FROM experiments)')

@@ -1,24 +1,85 @@
-"""Checking: whether an experiment is whole and approved, and whether shipped code and newer answers still match it.
+"""Checking: whether an experiment is whole and approved, and whether shipped code and production still match it.
 
-experiment, findings = check(Path("experiment.json"), shipped=battery, recording=Path("last-week.jsonl"))
-passed = not findings.failures
+checked = check(Path("experiment.json"), shipped=battery, recording=Path("last-week.jsonl"))
+checked = check(Path("experiment.json"), logs=[Path("today.jsonl")])  # with the workspace's earlier logs and audit
 """
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial, reduce
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from batteries.analysis.certificate import as_percent
+from batteries.analysis.report import left_out, undecided_notes
 from batteries.base.errors import BadInput
+from batteries.base.words import listed
+from batteries.data.answers import Run
 from batteries.design.battery import Battery
 from batteries.design.withheld import STAND_INS_NOTICE, has_stand_ins
 from batteries.engine.pattern import matching_level
-from batteries.engine.study import Study
+from batteries.engine.sealing import visible
+from batteries.formats.recording import parse_lines, read_recording
+from batteries.formats.recording.joining import join_records
+from batteries.formats.recording.reading import NO_LINES
 from batteries.review import files
-from batteries.review.drift import FALSE_ALARMS, TOLERANCE, Findings, examine
+from batteries.review import periods as counts
+from batteries.review.arrivals import BATCH, Identifier, Ledger
+from batteries.review.counting import MAX_BEHIND, Counted, Kept, count_batch, tag
+from batteries.review.drift import FALSE_ALARMS, TOLERANCE, Alarm, check_settings
 from batteries.review.experiment import Experiment
 from batteries.review.matching import departures
+from batteries.review.periods import Period, Reference
 from batteries.review.reply import latest_replies
-from batteries.workflows.study import whole_study
+from batteries.review.verdict import Verdict
+from batteries.workflows.recordings import open_recording, read_records_file
+from batteries.workflows.study import refuse_ambiguous
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a check found: its failures, and what else a reader should know."""
+
+    failures: list[str]
+    notes: list[str]
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(self.failures + other.failures, self.notes + other.notes)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The result of a check."""
+
+    experiment: Experiment
+    #: Why it fails, and what else a reader should know.
+    failures: list[str]
+    notes: list[str]
+    #: None if no answers were given.
+    verdict: Verdict | None = None
+    #: The ids of some records behind each alarm, by its words.
+    records: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def as_json(self) -> dict[str, Any]:
+        """Give it as `batteries check --json` prints it."""
+        verdict = self.verdict
+        return {
+            "experiment": self.experiment.fingerprint,
+            "passed": self.passed,
+            "verdict": verdict and verdict.state,
+            "reason": verdict and verdict.reason,
+            "failures": self.failures,
+            "notes": self.notes,
+            "records": self.records,
+            "audit": [result.as_json() for result in verdict.audit] if verdict else [],
+            "periods": [period.as_json() for period in verdict.periods] if verdict else [],
+        }
 
 
 def check(
@@ -26,24 +87,38 @@ def check(
     *,
     shipped: Battery | None = None,
     recording: Path | None = None,
+    records: Path | None = None,
+    logs: Sequence[Path] | None = None,
     replies: Sequence[Path] = (),
     require_approval: bool = False,
     false_alarms: float = FALSE_ALARMS,
     tolerance: float = TOLERANCE,
-) -> tuple[Experiment, Findings]:
-    """Check the experiment in a file, and whichever of a battery and a recording are given against it."""
-    opened = files.load_experiment(path)
+    tell: Callable[[str], None] = lambda _: None,
+) -> Checked:
+    """Check the experiment in a file, and whichever of a battery and production's answers are given against it.
+
+    A `recording` is judged by itself, with any text and labels of `records`. With `logs`, even none, they and any
+    recording are added to the experiment's monitor in the workspace, and all that it has is judged. `path` may then be
+    a stored experiment's name or fingerprint. `tell` hears of progress.
+    """
+    check_settings(false_alarms, tolerance)
+    if records and (logs is not None or not recording):
+        raise BadInput("Records are joined to one recording, which is then checked alone, without --monitor.")
+    opened = files.load_experiment(path) if logs is None or path.exists() else _stored(str(path))
     experiment = reduce(files.attach_reply, replies, opened.experiment)
     findings = Findings(opened.mismatches, []) + _approval(experiment, require_approval)
     if shipped:
         experiment = experiment.with_examples_of(shipped)
         findings += _shipped(experiment, shipped)
-    if recording:
-        newer = _newer_study(experiment, shipped, recording)
-        findings += examine(experiment, newer, false_alarms=false_alarms, tolerance=tolerance)
-    if not shipped and not recording:
-        findings += Findings([], ["No battery or recording was given, so only the experiment itself was checked."])
-    return experiment, findings
+    settings = {"false_alarms": false_alarms, "tolerance": tolerance}
+    if logs is not None:
+        judged = _monitored(experiment, shipped, [*filter(None, [recording]), *logs], settings, tell)
+    elif recording:
+        judged = _alone(Reference.of(experiment, shipped), recording, records, settings)
+    else:
+        only = [] if shipped else ["No battery or recording was given, so only the experiment itself was checked."]
+        return Checked(experiment, findings.failures, findings.notes + only)
+    return _with_verdict(experiment, findings, judged)
 
 
 def _approval(experiment: Experiment, required: bool) -> Findings:
@@ -74,12 +149,128 @@ def _shipped(experiment: Experiment, whole: Battery) -> Findings:
     return Findings([], notes)
 
 
-def _newer_study(experiment: Experiment, whole: Battery | None, recording: Path) -> Study:
-    """Open a recording under the experiment's battery. One level can be read only through the whole battery."""
-    if whole and (level := matching_level(whole, experiment.battery)):
-        return whole_study(whole, recording).level(level.name)
-    if experiment.level.detached:
-        raise BadInput("The experiment is of one level of a battery. Name that battery before the recording.")
-    if experiment.lacks_examples and not whole:
-        raise BadInput("The experiment leaves out its wording's examples. Name the battery before the recording.")
-    return whole_study(experiment.battery, recording)
+@dataclass(frozen=True)
+class _Judged:
+    """A verdict, with what was found in reading."""
+
+    verdict: Verdict
+    findings: Findings
+    #: The ids of the periods that this check has brought lines to.
+    fresh: set[str]
+    behind: Callable[[Alarm], Sequence[Kept]]
+
+
+def _with_verdict(experiment: Experiment, findings: Findings, judged: _Judged) -> Checked:
+    """Fail on an alarm that stands, and on one that came and went in the new lines, which nobody has been told of."""
+    verdict = judged.verdict
+    news = {(alarm.key, alarm.rise) for alarm in verdict.history if alarm.last.id in judged.fresh}
+    ended = {f"Since ended: {alarm}": alarm for alarm in verdict.past}
+    untold = {words: alarm for words, alarm in ended.items() if (alarm.key, alarm.rise) in news}
+    alarms = {str(alarm): alarm for alarm in verdict.alarms} | untold
+    records = {words: [each.id for each in judged.behind(alarm)] for words, alarm in alarms.items()}
+    records |= {str(result): result.ids for result in verdict.audit if result.broken}
+    notes = [words for words in ended if words not in untold] + verdict.decisions
+    notes += [str(result) for result in verdict.audit if not result.broken] + verdict.notes
+    notes.append(
+        f"The tests of the logs share a {as_percent(verdict.false_alarms)} chance of ever raising a false alarm."
+    )
+    findings += judged.findings + Findings([*verdict.findings, *untold], notes)
+    return Checked(experiment, findings.failures, findings.notes, verdict, records)
+
+
+def _alone(reference: Reference, path: Path, records: Path | None, settings: dict[str, float]) -> _Judged:
+    """Count a recording as a monitor that has nothing else would, and store none of it."""
+    periods, kept, stale, notes = dict[str, Period](), list[Kept](), dict[str, None](), list[str]()
+    for number, found in enumerate(_batches(reference, path, records, periods)):
+        for period in found.periods.values():
+            periods.setdefault(period.id, Period(period.id)).add(period)
+        kept += found.kept
+        if found.study:
+            refuse_ambiguous(found.study, path)
+            study = visible(found.study)
+            stale |= dict.fromkeys(question.key for question in study.stale)
+            where = f"In {BATCH:,} of the lines: " if number or len(study.whole_run) == BATCH else ""
+            notes = notes or [where + note for note in left_out(study) + undecided_notes(study)]
+    verdict = Verdict(reference, [periods[key] for key in sorted(periods)], (), **settings)
+    if stale:
+        failures = [f"The recording's answers to {', '.join(stale)} are for other wording, options or fields."]
+    elif counts.NO not in verdict.total.of(counts.FAILED):
+        failures, notes = [f"No {reference.level.noun} of the recording has an answer to this experiment.", *notes], []
+    else:
+        failures = []
+    notes.append("This judges the recording alone. With --monitor, earlier logs and the audit count too.")
+
+    def behind(alarm: Alarm) -> list[Kept]:
+        wanted = tag(alarm.key)
+        found = [each for each in kept if alarm.first.id <= each.period <= alarm.last.id and wanted in each.tags]
+        return list({each.twin: each for each in reversed(found)}.values())[:MAX_BEHIND]
+
+    return _Judged(verdict, Findings(failures, notes), set(periods), behind)
+
+
+def _batches(reference: Reference, path: Path, records: Path | None, so_far: Mapping[str, Period]) -> Iterator[Counted]:
+    """Count a recording's lines, some at a time. With `records` to join them to, they are all one batch."""
+    identifier, ledger = Identifier.for_file(reference, path.name, datetime.now(UTC).replace(tzinfo=None)), Ledger()
+    given = read_records_file(records, reference.battery) if records else None
+    with open_recording(reference.battery, path, ids=set(given.ids) if given else ()) as (texts, ties):
+
+        def read(battery: Battery, lines: Iterable[str | bytes]) -> Run:
+            run = read_recording(battery, lines, ties)
+            return join_records(run, given).run if given else run
+
+        parsed = ((text, line) for _, text, line in parse_lines(texts))
+        while batch := list(islice(parsed, None if given else BATCH)):
+            yield count_batch(reference, ledger.unseen(identifier.arrivals(batch)), ledger, so_far, read)
+        if not so_far:
+            raise BadInput(NO_LINES)
+
+
+def _stored(name: str) -> files.Opened:
+    """Open a stored experiment by its name or fingerprint. The store is imported at need, since DuckDB loads slowly."""
+    from batteries.store import experiments
+    from batteries.store.workspace import Workspace
+    from batteries.workflows.experiments import with_replies
+
+    workspace = Workspace.at()
+    found = [key for key, info in experiments.listing(workspace).items() if name in (key, info.name)]
+    if len(found) > 1:
+        raise BadInput(f"Several experiments are named “{name}”. Give one's fingerprint{listed(found)}.")
+    if not found:
+        raise BadInput(f"{name} is neither a file nor an experiment in the workspace.")
+    return files.Opened(with_replies(workspace, experiments.load(workspace, found[0])), [])
+
+
+def _monitored(
+    experiment: Experiment,
+    shipped: Battery | None,
+    logs: Sequence[Path],
+    settings: dict[str, float],
+    tell: Callable[[str], None],
+) -> _Judged:
+    """Add logs to the experiment's monitor, and judge it. An experiment that the workspace lacks is imported."""
+    from batteries.store import experiments, monitors
+    from batteries.store.workspace import Workspace
+    from batteries.workflows import monitor
+    from batteries.workflows.experiments import import_file
+
+    workspace, fingerprint, notes = Workspace.at(), experiment.fingerprint, []
+    if missing := next((path for path in logs if not path.exists()), None):
+        raise BadInput(f"There is no file {missing}.")
+    is_stored = fingerprint in experiments.listing(workspace)
+    if not logs and not monitors.reference(workspace, fingerprint):
+        raise BadInput(f"The workspace {workspace.path} has no logs of this experiment. Name one after --monitor.")
+    if is_stored and not shipped:
+        reference = monitor.reference_of(workspace, fingerprint)
+    else:
+        reference = monitors.reference(workspace, fingerprint) or Reference.of(experiment, shipped)
+    if not is_stored:
+        import_file(workspace, files.write_experiment(experiment).encode())
+        notes.append(f"The experiment has been imported into the workspace {workspace.path}.")
+    added = [monitor.add_file(workspace, reference, path, lambda so_far: tell(str(so_far))) for path in logs]
+    fresh = {period for each in added for period in each.periods}
+    failures = []
+    if any(each.left_out for each in added) and not any(each.new for each in added):
+        failures.append("Every new line was left out.")
+    verdict = monitor.judge(workspace, fingerprint, **settings)
+    findings = Findings(failures, [*notes, *map(str, added)])
+    return _Judged(verdict, findings, fresh, partial(monitor.behind, workspace, reference))

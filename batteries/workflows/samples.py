@@ -1,7 +1,10 @@
 """The samples that ship with the app. Each is a folder with a battery and a recording of scripted answers."""
 
+from pathlib import Path
+
 from batteries.backends.scripted import Script
 from batteries.base.paths import shipped
+from batteries.design.battery import Battery
 from batteries.formats.load import load_battery, load_run
 from batteries.store import scripts, versions
 from batteries.store.versions import Saved
@@ -34,3 +37,13 @@ def install_first_sample(workspace: Workspace) -> None:
     with workspace.writing():  # two tabs may open an empty workspace at once
         if not versions.names(workspace):
             install_sample(workspace, FIRST_SAMPLE)
+
+
+def sample_log() -> Path:
+    """Give the first sample's production log."""
+    return shipped("sample_data") / FIRST_SAMPLE / "production.jsonl"
+
+
+def fits_sample_log(battery: Battery) -> bool:
+    """Tell whether a battery has the wording that the sample's log answers."""
+    return battery.wording_fingerprint == load_battery(sample_log().with_name("battery.json")).wording_fingerprint

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 
-def ask(job, **arrays):
-    """Run one of the jobs below in the environment that PEERS names."""
+def ask(job, script=__file__, **arrays):
+    """Run one of the jobs below, or of another such `script`, in the environment that PEERS names."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "job.npz"
         np.savez(path, **arrays)
         # -P keeps this folder, whose modules have common names, off the peer's path.
-        command = [Path(os.environ["PEERS"]) / "bin/python", "-P", __file__, job, path]
+        command = [Path(os.environ["PEERS"]) / "bin/python", "-P", script, job, path]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 

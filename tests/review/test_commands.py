@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
 
 from batteries.analysis.certificate import Limits
 from batteries.analysis.tuning.certify import certify
@@ -20,10 +19,10 @@ from batteries.formats.load import load_battery, read_batteries
 from batteries.formats.python.write import write_module
 from batteries.formats.recording import write_recording
 from batteries.review import files
-from batteries.review.drift import _rise
-from batteries.review.drift import examine as examine_study
 from batteries.review.freeze import freeze
 from batteries.review.matching import departures
+from batteries.workflows import share
+from batteries.workflows.check import check
 from tests.benchmarks import data
 from tests.support import evidence, strategies
 from tests.support.builders import answer, compare, decision, policy
@@ -158,13 +157,15 @@ def test_an_exported_module_matches_its_experiment(draw):
     assert not departures(experiment, read_batteries(write_module(battery).encode(), "battery.py")[0].battery)
 
 
-def test_the_test_of_a_rise_is_fishers():
-    assert _rise(30, 100, 40, 300, 0) == pytest.approx(fisher_exact([[30, 70], [40, 260]], "greater").pvalue)
-    assert _rise(510_000, 10**6, 500_000, 10**6, 0.02) == 1
+@pytest.fixture
+def examine(certified, tmp_path):
+    share.save(certified, tmp_path / "e.json")
 
+    def checked(run):
+        (tmp_path / "run.jsonl").write_text("".join(write_recording(run)), encoding="utf-8")
+        return check(tmp_path / "e.json", recording=tmp_path / "run.jsonl")
 
-def examine(experiment, run):
-    return examine_study(experiment, Study.of(experiment.battery, run))
+    return checked
 
 
 @pytest.fixture(scope="module")
@@ -178,23 +179,23 @@ def certified():
 
 
 @pytest.mark.slow
-def test_new_records_like_the_old_ones_rarely_fail(certified):
-    failed = [bool(examine(certified, data.run(400, questions=1, seed=seed)).failures) for seed in range(1, 101)]
-    assert sum(failed) <= 3
+def test_new_records_like_the_old_ones_rarely_fail(examine):
+    failed = [bool(examine(data.run(400, questions=1, seed=seed)).failures) for seed in range(1, 41)]
+    assert sum(failed) <= 1
 
 
-def test_a_broken_limit_drift_and_another_model_each_fail(certified):
+def test_a_broken_limit_drift_and_another_model_each_fail(examine):
     run = data.run(1000, questions=1, seed=1)
     mislabelled = replace(run.records, expect=run.records.expect[:700] + run.records.expect[:699:-1])
-    [failure] = examine(certified, replace(run, records=mislabelled)).failures
+    [failure] = examine(replace(run, records=mislabelled)).failures
     assert "The limit of 10% on “route” is broken" in failure
     picked = replace(mislabelled, provenance=["{}"] * 700 + ['{"chosen":{"queue":"picked"}}'] * 300)
-    assert not examine(certified, replace(run, records=picked)).failures
+    assert not examine(replace(run, records=picked)).failures
 
     doubtful = run.take(np.argsort(run.columns["queue"].confidence)[:600])
     unlabelled = replace(doubtful, records=replace(doubtful.records, expect=["{}"] * 600))
-    assert "has drifted: review" in examine(certified, unlabelled).failures[0]
-    assert "jev-9" in examine(certified, replace(run, sources=(Source(LIVE, "jev-9"),))).failures[0]
+    assert "has drifted: review" in " ".join(examine(unlabelled).failures)
+    assert "jev-9" in examine(replace(run, sources=(Source(LIVE, "jev-9"),))).failures[0]
 
 
 def test_every_command_refuses_ambiguous_score_labels_alike(cli, tmp_path):

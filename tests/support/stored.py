@@ -1,5 +1,6 @@
 """Filling a workspace with something in every table, and reading all of it back."""
 
+import io
 from datetime import UTC, datetime
 
 from batteries.analysis.certificate import Limits
@@ -33,7 +34,7 @@ from batteries.store import (
 )
 from batteries.store.cache import Cache
 from batteries.store.journal import StoredJournal
-from batteries.workflows import growing, growth_plan, handing, labelling
+from batteries.workflows import audit, growing, growth_plan, handing, labelling, monitor
 from batteries.workflows.certify import Goal, Place, certify_run
 from tests.support.builders import answer, compare, decision, policy
 
@@ -90,6 +91,10 @@ def fill(workspace, saved, mark, size=60):
         certify_run(workspace, study, Goal(limits=Limits(error=0.3)), Place(saved.id, record_set.id))
         experiments.save(workspace, experiment, saved, record_set.id, run_id)
         experiments.set_replies(workspace, experiment.fingerprint, [verdict])
+        log = io.BytesIO("".join(lines).encode())
+        monitor.add(workspace, monitor.reference_of(workspace, experiment.fingerprint), log, f"{mark}.jsonl")
+        audit.draw(workspace, experiment.fingerprint)
+        audit.label(workspace, experiment.fingerprint, labelling.Edit(0, TEAM.id, "post"))
         scripts.save(workspace, saved, f"{mark} script", Script(lines), record_set.id)
         script = scripts.save(workspace, saved, f"{mark} script, loaded before the set", Script(lines[:5]))
         scripts.add_by_hand(workspace, saved.id, lines[0])

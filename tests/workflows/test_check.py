@@ -31,7 +31,7 @@ def checked(frozen, tmp_path):
         lines = map(json.loads, RECORDING.read_text(encoding="utf-8").splitlines())
         text = "".join(json.dumps(change(row, line)) + "\n" for row, line in enumerate(lines))
         (tmp_path / "newer.jsonl").write_text(text, encoding="utf-8")
-        return check(tmp_path / "experiment.json", recording=tmp_path / "newer.jsonl")[1]
+        return check(tmp_path / "experiment.json", recording=tmp_path / "newer.jsonl")
 
     return run
 

@@ -12,8 +12,11 @@ import msgspec
 from batteries.base.errors import BatteriesError
 from batteries.store import versions
 from batteries.store.file import WorkspaceError
-from batteries.workflows import labelling
+from batteries.workflows import audit, labelling
 from ui import inputs, notices, session, tab
+
+#: Before an experiment's fingerprint, this names its audit in place of a set of records.
+AUDIT = "audit:"
 
 
 class _Action(msgspec.Struct, tag_field="kind"):
@@ -73,6 +76,13 @@ def _receive(actions: object) -> None:
 
 def _apply(action: _Label | _Undo, outbox: _Outbox) -> None:
     workspace = session.workspace()
+    if action.record_set.startswith(AUDIT):
+        experiment = action.record_set.removeprefix(AUDIT)
+        if isinstance(action, _Undo):
+            audit.undo(workspace, experiment, action.edit_id)
+        else:
+            audit.label(workspace, experiment, action.edit, action.id)
+        return
     if isinstance(action, _Undo):
         labelling.undo(workspace, action.record_set, action.edit_id)
         return

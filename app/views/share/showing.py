@@ -100,5 +100,7 @@ def _delete_button(info: ExperimentInfo) -> None:
         notices.say(f"Deleted the experiment “{info.name}”.")
 
     with st.popover("Delete", icon=":material/delete:", key=f"delete:{info.fingerprint}"):
-        st.markdown(plain(f"Delete “{info.name}” and its replies for good? Its battery and run stay."))
+        st.markdown(
+            plain(f"Delete “{info.name}” for good, with its replies, logs and audit? Its battery and run stay.")
+        )
         buttons.button("Delete it", delete, key="delete-experiment", about=info.fingerprint)

@@ -1,0 +1,108 @@
+"""Knowing a line of a log when it comes again, in a file that has grown, been rotated, or overlaps another."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from hashlib import blake2b
+from typing import NamedTuple
+
+import msgspec
+
+from batteries.base.jsontext import to_json
+from batteries.data.records import Records
+from batteries.data.split import twins_of
+from batteries.formats.recording import Line
+from batteries.review.periods import Period, Reference
+
+#: Lines are counted this many at a time.
+BATCH = 20_000
+_HASH_BYTES = 8
+#: A line that may truly come twice is known by itself and this many of those before it.
+_NEIGHBOURS = 3
+
+
+class Arrival(NamedTuple):
+    """One line of a log."""
+
+    text: str
+    line: Line
+    period: str
+    #: Equal for the same line in any file, and `twin` for copies of one message.
+    key: int
+    twin: int
+    #: Whether its time tells it from any other. If not, the same content twice in a file is two arrivals.
+    stamped: bool
+
+
+@dataclass
+class Identifier:
+    """Turns one file's lines into arrivals, in order."""
+
+    #: The period of lines that have no time.
+    untimed: str
+    #: Whether a message takes in its line's meta, where a list of items may be.
+    with_meta: bool
+    #: The hashes of the last lines that were not stamped.
+    context: bytes = b""
+
+    @classmethod
+    def for_file(cls, reference: Reference, name: str, added: datetime) -> "Identifier":
+        return cls(Period.untimed(added, name), reference.has_levels)
+
+    def arrivals(self, parsed: Sequence[tuple[str, Line]]) -> list[Arrival]:
+        messages = [line.digest or line.id if line.state is None else line.state for _, line in parsed]
+        whole = [[m, line.meta] for m, (_, line) in zip(messages, parsed, strict=True)] if self.with_meta else messages
+        twins = twins_of(Records(states=list(map(to_json, whole)))).tolist()
+        found = []
+        for (text, line), message, twin in zip(parsed, messages, twins, strict=True):
+            moment, is_named = line.moment, message is not None
+            # Labels and spacing are left out, which a line may gain on its way.
+            content = msgspec.json.encode([moment, line.id, message, line.answers, line.error]).replace(b" ", b"")
+            if not (stamped := _is_stamp(moment, is_named=is_named)):
+                # Bare answers are often alike, so such a line is known by all that came before it.
+                own = _hash(content if is_named or moment else self.context + content)
+                content = self.context + own
+                self.context = content[-_NEIGHBOURS * _HASH_BYTES :]
+            key, period = int.from_bytes(_hash(content)), moment.date().isoformat() if moment else self.untimed
+            found.append(Arrival(text, line, period, key, key if message is None else twin, stamped))
+        return found
+
+
+def _is_stamp(moment: datetime | None, *, is_named: bool) -> bool:
+    """Tell whether a time is fine enough. Whole seconds need a message or an id beside them, and a date never is."""
+    return moment is not None and (moment.microsecond > 0 or (is_named and moment.time() != time()))
+
+
+def _hash(content: bytes) -> bytes:
+    return blake2b(content, digest_size=_HASH_BYTES).digest()
+
+
+@dataclass
+class Ledger:
+    """What is known of earlier lines: of all, or of those that bear on a batch."""
+
+    keys: set[int] = field(default_factory=set)
+    #: By twin and period.
+    copies: Counter[tuple[int, str]] = field(default_factory=Counter)
+    first_period: dict[int, str] = field(default_factory=dict)
+
+    def unseen(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+        """Keep the arrivals that have not come before."""
+        unstamped = [place for place, arrival in enumerate(arrivals) if not arrival.stamped]
+        # A known key vouches for the neighbours in it, which at the start of a file have no such key themselves.
+        known = (n for n, place in enumerate(unstamped) if arrivals[place].key in self.keys)
+        seen = {place for n in known for place in unstamped[max(n - _NEIGHBOURS, 0) : n + 1]}
+        new = []
+        for place, arrival in enumerate(arrivals):
+            if place not in seen and arrival.key not in self.keys:
+                new.append(arrival)
+                if arrival.stamped:
+                    self.keys.add(arrival.key)
+        return new
+
+    def enter(self, arrival: Arrival) -> tuple[int, bool]:
+        """Count an arrival. Gives which copy of its message it is in its period, and whether another period has one."""
+        self.copies[arrival.twin, arrival.period] += 1
+        first = self.first_period.setdefault(arrival.twin, arrival.period)
+        return self.copies[arrival.twin, arrival.period], first != arrival.period
