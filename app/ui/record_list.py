@@ -100,7 +100,7 @@ def table(
             max_rows=9,
             whole_rows=True,
             widths=widths.values(),
-            sorting=order,
+            sorting=order if size > _PAGE or order.heading else None,  # the browser sorts a single page at once
         )
     listing.opened.add(int(shown[cell[0] if cell else 0]))  # some pages show the first until another is chosen
     return int(shown[cell[0]]) if cell else None

@@ -31,6 +31,7 @@ class Sorting:
     def apply(self, rows: Rows, cells: Callable[[Rows], Cells], about: object, limit: int | None) -> Rows:
         """Put rows in order. A new label moves none; `about` is whatever else their cells depend on."""
         inputs.listen(self.name, self._clicked)
+        place = st.container()  # always there, so that the spinner does not shift the table
         if self.heading is not None and limit and len(rows) > limit:
             notices.refuse(f"This list is too long to sort. The limit is {limit:,} rows.")
             self.heading = None
@@ -40,7 +41,7 @@ class Sorting:
         now = session.current()
         basis = self.heading, self.descending, about, now.saved.version, now.record_set and now.record_set.id
         if not (self._sorted and self._basis == basis and np.array_equal(self._sorted[0], rows)):
-            with st.spinner("Sorting…"):
+            with place, st.spinner("Sorting…"):
                 column = cells(rows).get(self.heading)
                 if column is None:
                     self.heading = None

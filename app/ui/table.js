@@ -72,13 +72,18 @@ export default function ({ parentElement, data: { chosen, ...data }, setStateVal
   // Sorting a longer list brings other rows, and so another table, which takes over the focus.
   if (data.sorting && window.sortedBy?.name === data.sorting.name) {
     const heading = table.rows[0].cells[window.sortedBy.column];
-    requestAnimationFrame(() => document.activeElement === document.body && heading?.focus({ preventScroll: true }));
-    delete window.sortedBy;
+    const take = (frames) => {
+      if (!window.sortedBy || !heading?.isConnected) return;
+      heading.focus({ preventScroll: true });
+      if (frames && !heading.matches(":focus")) requestAnimationFrame(() => take(frames - 1));
+    };
+    requestAnimationFrame(() => take(60));
   }
 
   function choose(cell) {
     if (!cell.place && data.sorting) {
       window.sortedBy = { name: data.sorting.name, column: cell.cellIndex };
+      for (const event of ["pointerdown", "keydown"]) addEventListener(event, () => delete window.sortedBy, { once: true, capture: true });
       return window.frame.send(data.sorting.name, data.headings[cell.cellIndex]);
     }
     if (!cell.place) {

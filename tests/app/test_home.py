@@ -36,10 +36,12 @@ def test_lists_settings_and_options_can_be_put_in_order(app, workspace):
     ids = sorted(sample_study().run.records.ids)
     for title in ("Results", "Records"):
         app.go(title)
+        app.main.get_by_role("columnheader", name="Id").first.focus()
         for first in (ids[-1], ids[0]):
-            app.main.get_by_role("columnheader", name="Id").first.click()
+            page.keyboard.press("Enter")
             app.settle()
             expect(app.main.get_by_role("grid").locator("td").first).to_have_text(first)
+            expect(app.main.get_by_role("columnheader", name="Id").first).to_be_focused()
 
     app.go("Thresholds")
     app.choose("Compared with", "bold")
