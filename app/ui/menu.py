@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from batteries.base.paths import shipped
-
 HOME = "home"
 
 
@@ -37,7 +35,6 @@ SECTIONS = (
     ),
     (Entry("Workspace", "database", ("workspace",)),),
 )
-SECTIONS = tuple(tuple(e for e in s if (shipped("app") / "views" / e.views[0]).exists()) for s in SECTIONS)  # type: ignore[assignment]
 ENTRIES = [entry for section in SECTIONS for entry in section]
 VIEWS = [*(view for entry in ENTRIES for view in entry.views), "new"]
 _TITLES = {"new": "New battery", "tune": "Tune and certify"}

@@ -24,6 +24,8 @@ _PAGE = 50
 def gist(records: Records, row: int, length: int = 160) -> str:
     """Give the start of a record's state, on one line."""
     state = records[row].state
+    if state is None:
+        return "(logged without text)"
     return shortened(" · ".join(map(as_text, state.values())) if isinstance(state, dict) else as_text(state), length)
 
 

@@ -16,7 +16,7 @@ from batteries.engine.pattern import level_of
 from batteries.engine.study import Tally
 from batteries.review.reply import STANDING_WORDS
 from batteries.review.reply import standing as verdict_of
-from batteries.store import certificates, contents, experiments, versions
+from batteries.store import certificates, contents, experiments, monitors, versions
 from batteries.store.certificates import Stored
 from batteries.store.record_sets import RecordSet
 from batteries.store.runs import RunInfo
@@ -194,7 +194,18 @@ class Work:
         return Stage("Review", state, summary, Step("share", "Read the reviewer's reply"))
 
     def _production(self) -> Stage:
-        return Stage("Production", "to do", "No log from production yet", Step("export", "Export the code"))
+        if not monitors.summaries(self.loader.workspace, self.saved.id):
+            step = Step("export", "Export the code, then add its log")
+            return Stage("Production", "to do", "No log from production yet", step)
+        from batteries.workflows import monitor  # it imports the readers of logs, which a first start has no use for
+
+        status = monitor.status(self.loader.workspace, self.saved.id)
+        assert status
+        summary = f"{status.state.capitalize()}. {status.reason}"
+        if status.is_alarm:
+            return Stage("Production", "attention", summary, Step("monitor", "See what changed in production"))
+        state: State = "done" if status.state == "holding" else "to do"
+        return Stage("Production", state, summary, Step("monitor", "Add the newest log"))
 
     def _studies(self, decision: Decision) -> Studies:
         assert self.run and self.record_set

@@ -11,7 +11,7 @@ def test_home_says_what_this_is_and_leads_on_from_nothing(app):
     page = app.open()
     app.sees("It came with made-up records")
     app.sees(f"{sample_study().tallies['route'].automated} of 369 records")
-    assert page.locator(".st-key-menu a").count() < 12  # Pattern may join them
+    assert page.locator(".st-key-menu a").count() == 11  # and Pattern, for a battery that has one
     for way, shown in (("Start from your code", "Your code or file"), ("Start from your records", "Your records")):
         app.go("Home")
         app.click(way)

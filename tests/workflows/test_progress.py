@@ -7,15 +7,18 @@ from batteries.base.paths import shipped
 from batteries.data.records import Record, Records
 from batteries.design import edits
 from batteries.design.battery import Battery
+from batteries.review import files
 from batteries.review.reply import Reply
 from batteries.store import certificates, experiments, record_sets, runs, versions
 from batteries.workflows import labelling
 from batteries.workflows.certify import Goal, Place, certify_run
-from batteries.workflows.experiments import keep
+from batteries.workflows.experiments import import_file, keep
 from batteries.workflows.progress import Work
 from batteries.workflows.samples import install_sample, is_sample
 from batteries.workflows.stored_study import StudyLoader
+from tests.support import production
 from tests.support.stored import LATE, records_marked
+from tests.workflows.test_monitor import Monitor
 
 
 def work_on(workspace, battery_id, loader=None):
@@ -64,7 +67,7 @@ def test_a_certificate_and_an_approval_count_only_while_they_hold(workspace):
     work, study = studies()
     info = keep(workspace, study.visible, work.saved, work.run, "First")
     assert next_step(workspace, saved) == "Import the reviewer's reply"
-    for verdict, step in (("changes", "Read the reviewer's reply"), ("approve", "Export the code")):
+    for verdict, step in (("changes", "Read the reviewer's reply"), ("approve", "Export the code, then add its log")):
         reply = Reply(experiment=info.fingerprint, reviewer="Test", made_at=datetime.now(UTC), verdict=verdict)
         experiments.set_replies(workspace, info.fingerprint, [reply])
         assert next_step(workspace, saved) == step
@@ -95,3 +98,13 @@ def test_the_headline_is_the_tally_without_sealed_labels_and_nothing_is_read_una
 
     unread = StudyLoader(workspace, cache=lambda step, *_: pytest.fail(f"It read the {step}."))
     assert work_on(workspace, saved.id, unread).progress(measure=False) == found._replace(headline=None)
+
+
+def test_an_alarm_in_production_comes_before_every_other_step(workspace):
+    info = import_file(workspace, files.write_experiment(production.experiment()).encode()).info
+    watched, saved = Monitor(workspace, info), versions.load(workspace, info.battery)
+    watched.add(production.day(1) + production.day(2))
+    found = work_on(workspace, saved.id).progress(measure=False)
+    assert found.stages[-1].state == "done" and found.next.name != "Production"
+    watched.add(production.day(3, first=0.4))
+    assert next_step(workspace, saved) == "See what changed in production"
