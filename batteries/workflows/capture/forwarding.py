@@ -9,7 +9,7 @@ from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from batteries.backends.connection import trusting_the_system
-from batteries.backends.endpoint import source_at
+from batteries.backends.endpoint import TYPESAFE, source_at
 from batteries.base.errors import BadInput
 from batteries.base.hosting import is_loopback
 from batteries.base.ids import new_id
@@ -18,6 +18,12 @@ from batteries.workflows.capture.messages import MAX_HEADER, Call, Response
 LOOP = (
     "TYPESAFE_BASE_URL leads back to this capture. Unset it, or set it to the real endpoint, for `batteries capture`."
 )
+_FOR_A_GATEWAY = (
+    "The request has a gateway's key or model, so it was not sent to TypeSafe. "
+    "Set TYPESAFE_BASE_URL to the gateway for `batteries capture`."
+)
+#: How OpenRouter's and Vercel's keys begin.
+_GATEWAY_KEYS = ("sk-or-", "vck_")
 #: Headers about one connection, which are not passed on to the next.
 _PER_CONNECTION = {"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "host", "expect"}
 
@@ -66,6 +72,8 @@ class Forwarder:
         if self._exposed and call.secrets:
             advice = "Use an https address or, if it needs no key, the key “none”."
             return Response.refusal(400, f"The API key would cross the network unencrypted to {self._url}. {advice}")
+        if self._url == TYPESAFE and _is_for_a_gateway(call):
+            return Response.refusal(400, _FOR_A_GATEWAY)
         url = URL(self._url + call.target, encoded=True)
         try:
             async with self._session.request(
@@ -78,6 +86,11 @@ class Forwarder:
             return Response.refusal(502, f"{self._url} cannot be reached: the proxy answered HTTP {error.status}.")
         except (aiohttp.ClientError, OSError):  # their messages may quote the URL or the headers
             return Response.refusal(502, "The connection broke before the reply was whole.")
+
+
+def _is_for_a_gateway(call: Call) -> bool:
+    """Know a program whose own setting of the address, as in a .env file, has given way to the capture's."""
+    return "/" in str(call.document.get("model", "")) or any(key.startswith(_GATEWAY_KEYS) for key in call.secrets)
 
 
 def _end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:

@@ -252,3 +252,12 @@ def test_lines_wait_while_the_disk_is_full(capture, out, monkeypatch):
     assert (len(lines(out)), capture.recorder.unwritten, len(capture.told)) == (1, 2, 1)
     send(capture.url, body("d"))
     assert [line["state"]["note"] for line in lines(out)] == list("abcd")
+
+
+def test_a_request_for_a_gateway_does_not_reach_typesafe(capture, standin, monkeypatch):
+    monkeypatch.setattr("batteries.workflows.capture.forwarding.TYPESAFE", standin.url)
+    for_a_gateway = json.dumps(json.loads(body()) | {"model": "typesafe/jev-1.14"}).encode()
+    for request, key in (body(), "sk-or-v1-0123456789"), (for_a_gateway, "another-key-0123456789"):
+        status, _, content = send(capture.url, request, {"Authorization": f"Bearer {key}"})
+        assert status == 400 and b"Set TYPESAFE_BASE_URL to the gateway" in content
+    assert not standin.bodies and send(capture.url, body())[0] == 200
