@@ -129,7 +129,7 @@ function countsOf(decision, counts, proposed, noun) {
 }
 
 function chart({ title, thresholds, bottom, top, groups, counts }, noun) {
-  const colours = ["#d9482b", "#3b82c4", "#8b95a5"];
+  const colours = [groups[0] === "wrong" ? "#d9482b" : "#8a5cd6", "#3b82c4", "#8b95a5"];
   const [left, width, floor, height] = [10, 300, 104, 86];
   const totals = counts[0].map((_, bar) => sum(counts.map((group) => group[bar])));
   const [tallest, step] = [Math.max(1, ...totals), width / totals.length];
