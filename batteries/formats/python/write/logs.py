@@ -18,9 +18,8 @@ def add_logging(module: Module, *names: str) -> None:
     )
     block = ["# What every logged line says about where it came from."]
     block += lines(around("LOG_ORIGIN: dict[str, Any] = ", dict_of(entries)))
-    if fields := _rule_fields(module.battery.policy):
-        block.append("# The fields that rules read: each as a number, as true or false, or as one of some texts.")
-        block += lines(around("RULE_FIELDS: dict[str, Any] = ", literal(fields)))
+    if constants := _rule_constants(module.battery.policy):
+        block += constants
         module.use("rule_fields")
     module.add(block, "typing.Any")
     module.carry(LOGS, *names)
@@ -28,17 +27,25 @@ def add_logging(module: Module, *names: str) -> None:
 
 def new_entry(module: Module, meta: str = "") -> str:
     """Write the entry for `state`. `meta` names the record's other fields, to log them even if no rule reads one."""
-    if _rule_fields(module.battery.policy):
+    if _rule_constants(module.battery.policy):
         return f"LogEntry(state, {meta or 'meta'}, rule_fields)"
     return f"LogEntry(state, {meta})" if meta else "LogEntry(state)"
 
 
-def _rule_fields(policy: Policy) -> dict[str, str | list[str]]:
-    comparisons = [comparison for decision in policy.decisions for comparison in decision.comparisons]
-    values = [constant.value for constant in find(Constant, tuple(c for c in comparisons if reading(c) == "text"))]
-    texts = [str(text) for value in values for text in (value if isinstance(value, tuple) else [value])]
-    return {
-        field.path: list(dict.fromkeys(texts)) if reading(comparison) == "text" else reading(comparison)
-        for comparison in comparisons
-        for field in find(Field, comparison)
-    }
+def _rule_constants(policy: Policy) -> list[str]:
+    fields: dict[str, list[str]] = {}
+    texts: list[str] = []
+    for comparison in (comparison for decision in policy.decisions for comparison in decision.comparisons):
+        how = reading(comparison)
+        for field in find(Field, comparison):
+            fields[field.path] = sorted({*fields.get(field.path, ()), how})
+        if how == "text" and isinstance(comparison.right, Constant):
+            value = comparison.right.value
+            texts += map(str, value if isinstance(value, tuple) else [value])
+    if not fields:
+        return []
+    return [
+        "# How rules read each field, and the texts that they look for. A log without text keeps no more than that.",
+        *lines(around("RULE_FIELDS = ", literal(fields))),
+        *lines(around("RULE_TEXTS: list[str] = ", literal(list(dict.fromkeys(texts))))),
+    ]

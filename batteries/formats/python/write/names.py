@@ -19,7 +19,7 @@ _GENERATED = (
     *("Annotated", "Any", "Choice", "Generic", "Noul", "Score", "TypeVar", "C", "S", "Member", "t", "l", "I", "O"),
     *("ask", "client", "dataclass", "enum", "field", "fields", "suppress", "pytest", "partial", "SimpleNamespace"),
     *("ENDPOINT", "KEYS", "MODEL", "QUESTIONS", "answers", "decide", "meta", "outcomes", "questions", "state"),
-    *("response", "read_answers", "checking", "log_to", "LOG_ORIGIN", "RULE_FIELDS", CONSTANT),
+    *("response", "read_answers", "checking", "log_to", "LOG_ORIGIN", "RULE_FIELDS", "RULE_TEXTS", CONSTANT),
 )
 #: As a dataclass's field, each of these would hide something that the class body or the plugin looks up.
 _NOT_FIELDS = frozenset(("Choice", "Noul", "Score", "field", "mro", "model_fields", "l", "I", "O"))

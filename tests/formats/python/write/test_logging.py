@@ -107,6 +107,19 @@ def test_the_logs_of_generated_batteries_route_as_they_say_without_their_text(ta
     check()
 
 
+@pytest.mark.parametrize("value", [1, "1", "yes", " 120 ", "gold", SECRET, "", float("nan"), [1]])
+def test_a_field_that_rules_read_in_several_ways_keeps_each_reading(value, server, tmp_path):
+    field, path = Field(path="x"), tmp_path / "log.jsonl"
+    tests = [compare(field, ">", 5), *(compare(field, "==", Constant(value=each)) for each in (True, "gold"))]
+    tests.append(compare(field, "==", Field(path="y")))
+    battery = BATTERY.replace(policy=policy(*(decision(f"d{n}", [(x, "a")], "b") for n, x in enumerate(tests))))
+    with loaded(export(battery, "sdk").text, tmp_path) as module:
+        for other in (value, "other"):
+            module.ask_b("x", meta={"x": value, "y": other}, log_to=module.AnswerLog(path))
+    assert_routes_as_logged(battery, path)
+    assert SECRET not in path.read_text(encoding="utf-8")
+
+
 @both
 def test_answers_to_wording_that_was_edited_in_the_module_are_stale(target, server, tmp_path):
     with loaded(export(BATTERY, target).text.replace("Rude?", "Polite?"), tmp_path) as module:

@@ -10,7 +10,8 @@ from typing import Any
 
 from batteries.data.field_values import is_blank, lookup, read_number
 
-RULE_FIELDS: dict[str, Any]
+RULE_FIELDS: dict[str, list[str]]
+RULE_TEXTS: list[str]
 
 
 def rename_member(member: enum.Enum, name: str) -> None:
@@ -59,20 +60,19 @@ def require_truth(value: object, name: str) -> bool:
 
 
 def rule_fields(state: Any, meta: Any) -> dict[str, Any]:
-    """Give what the rules read of a record. Text that no rule spells out is replaced by a stand-in."""
-    found: dict[str, Any] = {}
-    stand_ins: dict[str, str] = {}
-    for path, kind in RULE_FIELDS.items():
-        value = lookup(path, meta, state)
+    """Give the fields that rules read. Other text than the rules spell out is replaced, equal texts alike."""
+    values = json.loads(json.dumps({path: lookup(path, meta, state) for path in RULE_FIELDS}, default=str))
+    texts, allowed = {}, set(RULE_TEXTS)
+    for path, value in values.items():
         with suppress(Undecided):
-            if kind == "number":
-                found[path] = read_number(value)
-            elif kind == "truth":
-                found[path] = require_truth(value, path)
-            else:
-                text = require_text(value, path)
-                found[path] = text if text in kind else stand_ins.setdefault(text, f"(other text {len(stand_ins) + 1})")
-    return found
+            texts[path] = require_text(value, path)
+            if "number" in RULE_FIELDS[path] and read_number(value) is not None:
+                allowed.add(texts[path])
+            elif "truth" in RULE_FIELDS[path]:
+                require_truth(value, path)
+                allowed.add(texts[path])
+    order = list(texts.values())
+    return {path: values[path] if text in allowed else f"(text {order.index(text)})" for path, text in texts.items()}
 
 
 def shown(value: object, spec: str) -> str:
