@@ -264,7 +264,9 @@ def _goal(error: float, missed: float | None, review: float | None, confidence: 
     )
 
 
-def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) -> str:
+def export(
+    battery: Battery, to: str = "dataclass", answers: Run | None = None, *, experiment: Path | str | None = None
+) -> str:
     """Write a battery as code or in another format.
 
     Args:
@@ -272,10 +274,16 @@ def export(battery: Battery, to: str = "dataclass", answers: Run | None = None) 
         to: `dataclass`, `sdk`, `flyte`, `json`, `curl` or `siftline` (its recipe); or with `answers`, `pytest`, or
             the results as `csv` or `jsonl`.
         answers: The run that was measured. The export asks the model and the endpoint that gave it.
+        experiment: The file that was frozen from `answers`. What the module logs then names it and its certificates.
 
     Returns:
         The file's text.
     """
     from batteries.workflows.export import export
 
-    return export(battery, to, answers).text
+    backing = None
+    if experiment:
+        from batteries.workflows.shipping import file_backing
+
+        backing = file_backing(Path(experiment), battery, answers)
+    return export(battery, to, answers, backing=backing).text

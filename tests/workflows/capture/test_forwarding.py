@@ -256,7 +256,7 @@ def test_lines_wait_while_the_disk_is_full(capture, out, monkeypatch):
 
 def test_a_request_for_a_gateway_does_not_reach_typesafe(capture, standin, monkeypatch):
     monkeypatch.setattr("batteries.workflows.capture.forwarding.TYPESAFE", standin.url)
-    for_a_gateway = json.dumps(json.loads(body()) | {"model": "typesafe/jev-1.14"}).encode()
+    for_a_gateway = body() | {"model": "typesafe/jev-1.14"}
     for request, key in (body(), "sk-or-v1-0123456789"), (for_a_gateway, "another-key-0123456789"):
         status, _, content = send(capture.url, request, {"Authorization": f"Bearer {key}"})
         assert status == 400 and b"Set TYPESAFE_BASE_URL to the gateway" in content
