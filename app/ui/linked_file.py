@@ -78,9 +78,9 @@ def _watch(path: Path, in_file: Battery) -> None:
     if originals.texts_at(path, now.texts) != now.texts:
         st.rerun()
     if now.problem:
-        icon, words = "error", f"{path.name} cannot be read"
+        icon, words = "error", f"Cannot read {path.name}"
     elif now.conflict:
-        icon, words = "warning", f"{path.name} and the app disagree"
+        icon, words = "warning", f"Conflict with {path.name}"
     elif originals.has_changes(in_file, session.current().battery):
         icon, words = "edit_document", f"Changes not in {path.name}"
     else:

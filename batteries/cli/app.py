@@ -45,16 +45,14 @@ def run(options: Namespace) -> int:
 def _link(place: Path, also: list[Path]) -> None:
     """Make the app open on a file's battery, and tell it which files it may write."""
     from batteries.base.linking import Link, link
-    from batteries.cli.common import tell
-    from batteries.formats.load import file_and_name, import_battery
+    from batteries.cli.common import open_import, tell
+    from batteries.formats.load import file_and_name
     from batteries.store.workspace import Workspace
     from batteries.workflows.originals import take_up
 
     if missing := [path for path in also if not path.is_file()]:
         raise BadInput(f"{missing[0]}: there is no such file.")
-    path, found, workspace = file_and_name(place)[0], import_battery(place), Workspace.at()
-    for note in found.notes:
-        tell(f"{path.name}: {note}")
+    path, found, workspace = file_and_name(place)[0], open_import(place), Workspace.at()
     saved, is_new = take_up(workspace, path, found)
     workspace.prefer("battery", saved.id)
     link(Link(saved.id, path, tuple(also)))

@@ -9,16 +9,21 @@ from batteries.base.errors import BadInput
 from batteries.base.paths import workspace_path
 from batteries.cli.layout import tell as tell
 from batteries.design.battery import Battery
+from batteries.design.imported import Imported
 from batteries.formats.load import file_and_name, import_battery
 from batteries.formats.saving import MARK, save
 
 
 def open_battery(path: Path) -> Battery:
     """Read the battery at FILE, FILE.py:NAME or LOG:NUMBER, and tell what was left out or guessed."""
+    return open_import(path).battery
+
+
+def open_import(path: Path) -> Imported:
     imported = import_battery(path)
     for note in imported.notes:
         tell(f"{path.name}: {note}")
-    return imported.battery
+    return imported
 
 
 def add_records_argument(parser: ArgumentParser) -> None:

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 #: The kinds of difference that change what a program does.
 SAID = (*BEHAVIOUR, "pattern")
 _DATA = (".json", ".yaml", ".yml")
-#: The files that hold a battery and nothing else. A log is not one.
-SUFFIXES = (".py", *_DATA)
+_SUFFIXES = (".py", *_DATA)
 
 
 @dataclass(frozen=True)
@@ -79,11 +78,18 @@ def unwritten(in_file: Battery, battery: Battery) -> list[Difference]:
     return [each for each in differences(in_file, battery) if each.part not in unsaid]
 
 
+def is_original(path: Path, found: Imported) -> bool:
+    """Tell whether the file that a battery was read from can be followed and patched. A log or a pipe cannot."""
+    if found.wording or path.suffix.lower() not in _SUFFIXES or not path.is_file():
+        return False
+    with suppress(BadInput):
+        return unfenced(data := text_at(path).encode()) == data
+    return False
+
+
 def open_original(path: Path, identifier: str = "") -> Original:
     """Read a file from the disk, with the modules or the rules beside it that it needs."""
     with reading(path):
-        if path.suffix.lower() not in SUFFIXES:
-            raise BadInput("Name a battery's Python, JSON or YAML file.")
         original = Original(path.name, text_at(path), identifier)
         if original.is_python:
             from batteries.formats.python.read import decode, in_folder, read_module
@@ -94,11 +100,16 @@ def open_original(path: Path, identifier: str = "") -> Original:
         return original
 
 
-def original_of(found: Imported, data: bytes, name: str, rules: bytes | None = None) -> Original | None:
+def original_of(
+    found: Imported, data: bytes, name: str, rules: bytes | None, beside: Mapping[str, bytes]
+) -> Original | None:
     """Give an upload or a pasted text as a file to keep, unless it is a log or something else that is not patched."""
     suffix = Path(name).suffix.lower()
     if found.source is not None:
-        return Original(name if suffix else f"{name}.py", found.source)
+        from batteries.formats.python.read import among, read_module
+
+        needed = read_module(found.source, among(beside)).files if beside else {}
+        return Original(name if suffix else f"{name}.py", found.source, beside=needed)
     with suppress(BadInput):
         if not suffix and parse_json(data := unfenced(data)):
             name, suffix = f"{name}.json", ".json"

@@ -20,17 +20,20 @@ from typing import TYPE_CHECKING, Literal
 from batteries.analysis.differences import Difference, differences
 from batteries.analysis.matching import likeness, with_ids_of
 from batteries.base.errors import BadInput
+from batteries.data.answers import Run
 from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.design.merge import EditConflict, merge
 from batteries.design.policy import ThresholdRef, rewrite
 from batteries.formats.load import reading
-from batteries.formats.original import SAID, Original, open_original, text_at, unwritten
+from batteries.formats.original import SAID, Original, is_original, open_original, text_at, unwritten
 from batteries.formats.saving import save
-from batteries.store import sources, versions
+from batteries.store import record_sets, runs, sources, versions
+from batteries.store.record_sets import RecordSet
 from batteries.store.sources import Source
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+from batteries.workflows.adding import use_records
 from batteries.workflows.editing import create
 
 if TYPE_CHECKING:
@@ -54,10 +57,15 @@ class Update:
     #: What the reader left out or guessed.
     notes: list[str]
 
+    @property
+    def in_file(self) -> Battery:
+        """What the file gives, with the battery's ids."""
+        assert self.source.common
+        return self.source.common
+
     def merged(self, keep: Side) -> Battery:
         """Join the edits of both sides. `keep` is the side that wins where they are at odds."""
-        ours, theirs = self.saved.battery, self.source.common
-        assert theirs
+        ours, theirs = self.saved.battery, self.in_file
         winner, loser = (theirs, ours) if keep == "file" else (ours, theirs)
         with suppress(EditConflict):  # the two make no battery together, as when a rule reads a deleted question
             winner = merge(self.base, winner, loser, force=True)
@@ -105,10 +113,10 @@ def battery_of(workspace: Workspace, path: Path, original: Original) -> str | No
         return here[original.identifier]
     for battery_id in earlier_imports(workspace, named[original.identifier]):
         was, place = known[battery_id].original, known[battery_id].path
-        if place == path.resolve():
-            if was.identifier not in named:  # its class was renamed
-                return battery_id
-        elif was.identifier in ("", original.identifier) and (not place.exists() if place else was.name == path.name):
+        is_renamed = place == path.resolve() and was.identifier not in named
+        is_same_file = was.name == path.name or was.text == original.text
+        has_moved = is_same_file and was.identifier in ("", original.identifier) and not (place and place.exists())
+        if is_renamed or has_moved:
             return battery_id
     return None
 
@@ -143,6 +151,10 @@ def accept(workspace: Workspace, update: Update, keep: Side | None = None) -> Sa
 
 def take_up(workspace: Workspace, path: Path, found: Imported) -> tuple[Saved, bool]:
     """Give the battery of a file, from which `found` was just read, and tell whether it had to be created."""
+    if not is_original(path, found):
+        raise BadInput(
+            f"{path}: the app works on a battery's Python, JSON or YAML file, in UTF-8. Give a log to “batteries add”."
+        )
     original = open_original(path, found.identifier)
     with workspace.writing():
         if battery_id := battery_of(workspace, path, original):
@@ -151,6 +163,25 @@ def take_up(workspace: Workspace, path: Path, found: Imported) -> tuple[Saved, b
             return versions.load(workspace, battery_id), False
         battery = original.read(found.battery).battery
         return create(workspace, battery, f"Imported from {path.name}", Source(original, battery, path.resolve())), True
+
+
+def add_run(workspace: Workspace, update: Update, name: str, run: Run) -> tuple[Saved, RecordSet]:
+    """Save an update, and a run of the file's battery with its records as a set called `name`."""
+
+    def asks(battery: Battery) -> object:
+        return {each.id: each.fingerprint for each in battery.questions}
+
+    with workspace.writing():
+        saved = accept(workspace, update)
+        # The app may have reworded it since, and the answers belong to the wording that they were given to.
+        history = (versions.load(workspace, saved.id, number) for number in range(saved.version, 0, -1))
+        asked = next((each for each in history if asks(each.battery) == asks(run.battery)), None)
+        if asked is None:
+            raise EditConflict(f"The app has wording that is not in {update.source.original.name} yet.")
+        record_set = record_sets.save(workspace, name, run.records)
+        use_records(workspace, saved, record_set.id)
+        runs.save(workspace, asked, record_set.id, run)
+    return saved, record_set
 
 
 def texts_at(path: Path, names: Collection[str]) -> dict[str, str | None]:

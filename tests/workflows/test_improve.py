@@ -166,6 +166,22 @@ def test_the_command_writes_a_better_battery_and_says_what_it_holds(command, sta
     assert len(standin.bodies) <= 166  # the rest is cached
 
 
+def test_the_command_patches_the_module_that_it_read(command, cli, standin, tmp_path):
+    module, helper = tmp_path / "mine.py", "\n\ndef helper():  # mine\n    return 1\n"
+    question = QUEUE.body | {"criteria": dict.fromkeys(QUEUE.names)}
+    module.write_text(f"QUESTIONS = {{'queue': {question!r}}}{helper}")
+    assert cli("improve", module, "records.jsonl", "--out", module)[0] == 0
+    better = batteries.load_battery(module)
+    assert len(texts_in(better.questions[0])) == 15 and better.learned_from and helper in module.read_text()
+
+    module.write_text(f"QUESTIONS = {{'queue': {question!r}}}{helper}")
+    answer = standin.answer
+    standin.answer = lambda body: module.write_text("# edited meanwhile") and answer(body)
+    code, _, told = cli("improve", module, "records.jsonl", "--out", module, "--token-budget", 100)
+    assert code == 2 and "has changed since" in told and module.read_text() == "# edited meanwhile"
+    assert texts_in(batteries.load_battery(tmp_path / "mine_result.json").questions[0])
+
+
 def test_the_command_writes_nothing_at_the_cap(command, standin, tmp_path):
     code, out, err = command("--json", "--max-cost", "0.0002")
     assert (code, json.loads(out)["improved"]) == (1, False) and "spending cap" in err

@@ -1,5 +1,6 @@
 """A battery and its file, edited on both sides."""
 
+import json
 import os
 
 import pytest
@@ -10,7 +11,7 @@ from batteries.design import edits
 from batteries.design.merge import EditConflict
 from batteries.formats.load import import_battery
 from batteries.formats.original import Original, open_original
-from batteries.store import sources, versions
+from batteries.store import runs, sources, versions
 from batteries.workflows import originals
 from batteries.workflows.editing import Editor
 from tests.support.oracle import TICKET, source
@@ -236,9 +237,23 @@ def test_an_upload_is_recognised_even_if_an_earlier_release_stored_it(workspace)
 
 
 def test_the_app_command_opens_on_the_files_battery(cli, workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr("streamlit.web.cli.main", lambda *_, **__: None)
+    monkeypatch.setattr("batteries.cli.app.serve", lambda _: None)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     (path := tmp_path / "triage.py").write_text(TEXT)
     assert "the new battery “Ticket”" in cli("app", path)[2] and "again the battery" in cli("app", path)[2]
     assert linked() == (workspace.preference("battery"), path, ()) and len(versions.names(workspace)) == 1
     assert cli("app", tmp_path / "none.py")[0] == cli("app", path, tmp_path / "none.py")[0] == 2
+
+
+def test_adding_a_file_again_adds_to_its_battery(cli, pair, tmp_path):
+    answers = {"angry": {"type": "noul", "noul": 0.9}}
+    (log := tmp_path / "log.jsonl").write_text(json.dumps({"state": "Hi", "model": "jev-1.14.0", "answers": answers}))
+    pair.in_file("Spam?", "Junk?")
+    assert "triage.py has a new version of “Ticket”" in cli("add", pair.path, log)[2]
+    pair.in_app(edits.change_question, "angry", instructions="Cross?")
+    assert cli("add", pair.path, log)[0] == 0
+    assert [run.version for run in runs.listing(pair.workspace, pair.id).values()] == [2, 2]
+    pair.in_file("Angry?", "Livid?")
+    code, _, told = cli("add", pair.path, log, "--same-wording")
+    assert code == 2 and "Both triage.py and the app have changed angry" in told and pair.saved.version == 3
+    assert cli("add", pair.path, log, "--same-wording", "--new")[0] == 0 and len(versions.names(pair.workspace)) == 2

@@ -1,5 +1,6 @@
 """Starting from a pasted or uploaded battery file."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from batteries.base.names import distinct_names
 from batteries.design.imported import Imported
 from batteries.formats.load import MAX_BYTES, read_batteries
 from batteries.formats.original import Original, original_of
+from batteries.formats.python.read import among
 from batteries.store.sources import Source
 from batteries.workflows import originals
 from ui import file_update, session
@@ -27,6 +29,7 @@ def draw() -> None:
     given, result = st.columns([1, 2], gap="medium")
     with given:
         data, name = source("Battery file", "battery", "@dataclass\nclass Triage:\n    intent: Choice[Intent]\n    …")
+        beside = _modules() if re.search(rb"^(from|import) \S", data[:MAX_BYTES], re.MULTILINE) else {}
     rules = None
     with result:
         if not data.strip():
@@ -37,9 +40,9 @@ def draw() -> None:
             )
             return
         try:
-            found = _read(data, name, None)
+            found = _read(data, name, None, beside)
             if found[0].takes_rules and (rules := _rules(given)):
-                found = _read(data, name, rules)
+                found = _read(data, name, rules, beside)
         except BadInput as error:
             problem(error)
             if Path(name).suffix.lower() not in ("", ".py"):
@@ -48,8 +51,9 @@ def draw() -> None:
         if found[0].wording:
             from_log.offer(found, data, name, fingerprint([data, name]))
             return
-        original = original_of(found[0], data, name, rules)
-        offer(found, f"Imported from {original.name if original else name}", original, fingerprint([data, name, rules]))
+        original = original_of(found[0], data, name, rules, beside)
+        key = fingerprint([data, name, rules, beside])
+        offer(found, f"Imported from {original.name if original else name}", original, key)
 
 
 def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
@@ -67,14 +71,20 @@ def source(label: str, name: str, placeholder: str) -> tuple[bytes, str]:
     return (upload.getvalue(), upload.name) if upload else (pasted.encode(), name)
 
 
+def _modules() -> dict[str, bytes]:
+    label = "Your own modules that it imports, if they hold wording or thresholds"
+    uploads = st.file_uploader(label, "py", True, key="new:modules", max_upload_size=_MEGABYTES)
+    return {upload.name: upload.getvalue() for upload in uploads}
+
+
 def _rules(place: DeltaGenerator) -> bytes | None:
     upload = place.file_uploader("The recipe's rules.json", key="new:rules", max_upload_size=_MEGABYTES)
     return upload.getvalue() if upload else None
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading…")
-def _read(data: bytes, name: str, rules: bytes | None) -> list[Imported]:
-    return read_batteries(data, name, rules)
+def _read(data: bytes, name: str, rules: bytes | None, beside: dict[str, bytes]) -> list[Imported]:
+    return read_batteries(data, name, rules, among(beside))
 
 
 def offer(found: list[Imported], summary: str, original: Original | None, key: str) -> None:

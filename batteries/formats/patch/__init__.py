@@ -18,8 +18,9 @@ from batteries.analysis.differences import Difference, differences
 from batteries.analysis.matching import with_ids_of
 from batteries.base.errors import BadInput
 from batteries.design.battery import Battery
+from batteries.design.questions import Noul, Question
 from batteries.formats.original import SAID, Original, unwritten
-from batteries.formats.patch import options, settings, wording
+from batteries.formats.patch import options, questions, settings, wording
 from batteries.formats.patch.diff import unified
 from batteries.formats.patch.source import Files
 from batteries.formats.patch.steps import Step
@@ -28,6 +29,8 @@ from batteries.formats.patch.thresholds import thresholds
 _Phase = Callable[[Battery, Battery], Iterable[Step]]
 #: An option may take the name of one that is removed, so names come up twice.
 _WORDING: tuple[_Phase, ...] = (
+    questions.added,
+    questions.removed,
     options.names,
     options.members,
     options.names,
@@ -37,6 +40,8 @@ _WORDING: tuple[_Phase, ...] = (
     settings.model,
 )
 _MAX_WAYS = 16
+#: Once this many characters have been read back in vain, steps that fail together are not tried one by one.
+_MAX_WASTED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ def make_patch(original: Original, battery: Battery, known: Battery | None = Non
         in_file = next(each for each in editor.original.module.batteries if each.identifier == found.identifier)
         editor.take(thresholds(in_file, editor.now, wanted))
         editor.take(settings.facts(editor.now, wanted))
-    remaining = unwritten(editor.now, wanted)
+    remaining = unwritten(editor.now, _as_named_in(editor.now, battery))
     left = [each.sentence for each in (*_renames(editor.now, battery), *remaining) if each.kind in SAID]
     if settings.not_among(wanted, editor.now):
         left.append("The file does not note which records the wording was chosen by, which must not certify it.")
@@ -92,6 +97,7 @@ class _Editor:
 
     def __init__(self, original: Original, now: Battery) -> None:
         self.original, self.now = original, now
+        self._wasted = 0
 
     @cached_property
     def files(self) -> Files:
@@ -103,11 +109,14 @@ class _Editor:
         if len(steps) > 1:
             for step in steps:
                 next(step.ways(self.files), None)
-            if not self._keep(steps):
+            if not self._keep(steps) and self._wasted < _MAX_WASTED:
                 self.take(steps[: len(steps) // 2])
                 self.take(steps[len(steps) // 2 :])
         elif steps:
-            any(self._keep(steps) for _ in islice(steps[0].ways(self.files), _MAX_WAYS))
+            any(
+                self._keep(steps)
+                for _ in islice(steps[0].ways(self.files), _MAX_WAYS if self._wasted < _MAX_WASTED else 1)
+            )
             self.files.undo()
 
     def _keep(self, steps: Sequence[Step]) -> bool:
@@ -117,6 +126,7 @@ class _Editor:
         if texts == self.original.texts:
             return False
         edited = self.original.with_texts(texts)
+        self._wasted += len(edited.text)
         try:
             meant = reduce(lambda battery, step: step.change(battery), steps, self.now)
             given = with_ids_of(edited.read(meant).battery, meant)
@@ -125,6 +135,7 @@ class _Editor:
         if any(each.kind in SAID for each in differences(given, meant)) or _reads_less(self.original, edited):
             return False
         self.original, self.now = edited, given
+        self._wasted -= len(edited.text)
         del self.files
         return True
 
@@ -137,11 +148,18 @@ def _reads_less(before: Original, after: Original) -> bool:
 
 def _as_named_in(in_file: Battery, battery: Battery) -> Battery:
     """Give questions and decisions the file's names. Code that was not read may use those, so they are not changed."""
-    keys, names = {q.id: q.key for q in in_file.questions}, {d.id: d.name for d in in_file.policy.decisions}
+
+    def named(question: Question) -> Question:
+        there = in_file.by_id.get(question.id, question)
+        if isinstance(question, Noul) or isinstance(there, Noul):
+            return question.replace(key=there.key)
+        return question.replace(key=there.key, enum=question.enum or there.enum)
+
+    names = {decision.id: decision.name for decision in in_file.policy.decisions}
     decisions = [each.replace(name=names.get(each.id, each.name)) for each in battery.policy.decisions]
     with suppress(BadInput):  # a new question has taken the old name
         return battery.replace(
-            questions=[each.replace(key=keys.get(each.id, each.key)) for each in battery.questions],
+            questions=[*map(named, battery.questions)],
             policy=battery.policy.replace(decisions=decisions),
         )
     return battery

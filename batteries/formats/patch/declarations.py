@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from batteries.design.questions import Noul, Question
@@ -122,16 +122,12 @@ class Declaration:
 def declarations(files: Files, question: Question) -> Iterator[Declaration]:
     """List the likely declarations of a question: those under its key, then those that hold its text."""
     by_text = []
-    for node in files:
-        field = node if isinstance(node, ast.AnnAssign) else None
-        for name, given in _named(node):
-            defined = files.definition(given)
-            if isinstance(defined, ast.expr) and _may_ask(defined, question):
-                found = Declaration(files, question, defined, field if field and given is field.annotation else None)
-                if name == question.key:
-                    yield found
-                else:
-                    by_text.append(found)
+    for name, node, field in _listed(files, question.kind):
+        found = Declaration(files, question, node, field)
+        if name == question.key:
+            yield found
+        else:
+            by_text.append(found)
     for found in by_text:
         said = found.said("instructions") or found.said("question")
         if said and value_of(files.definition(said)) == question.instructions:
@@ -151,6 +147,19 @@ def members_of(enum: ast.ClassDef) -> dict[str, Member]:
     return members
 
 
+@lru_cache(maxsize=3)
+def _listed(files: Files, kind: str) -> list[tuple[str | None, ast.expr, ast.AnnAssign | None]]:
+    """List all that may be a question of a kind, each with its name and the field that it is the type of."""
+    listed = []
+    for node in files:
+        for name, given in _named(node):
+            if isinstance(defined := files.definition(given), ast.expr) and _may_ask(defined, kind):
+                listed.append(
+                    (name, defined, node if isinstance(node, ast.AnnAssign) and given is node.annotation else None)
+                )
+    return listed
+
+
 def _named(node: ast.AST) -> list[tuple[str | None, ast.expr]]:
     """List what a node gives names to."""
     match node:
@@ -160,19 +169,21 @@ def _named(node: ast.AST) -> list[tuple[str | None, ast.expr]]:
             return [(name, each) for each in (annotation, value) if each]
         case ast.Assign([ast.Name(name) | ast.Subscript(_, ast.Constant(str(name)))], value):
             return [(name, value)]
+        case ast.Expr(value):
+            return [(None, value)]
     return []
 
 
-def _may_ask(node: ast.expr, question: Question) -> bool:
+def _may_ask(node: ast.expr, kind: str) -> bool:
     match node:
         case ast.Dict():
-            return bool(value_of(entry(node, "type") or "None") == question.kind)
+            return bool((given := entry(node, "type")) and value_of(given) == kind)
         case ast.Call():
-            return last_word(node.func).lower() == question.kind
+            return last_word(node.func).lower() == kind
         case ast.Subscript() if _is_annotated(node):
             return True
     word = last_word(node.value if isinstance(node, ast.Subscript) else node)
-    return word in (type(question).__name__, {"noul": "bool", "choice": "Literal"}.get(question.kind))
+    return word in (kind.title(), {"noul": "bool", "choice": "Literal"}.get(kind))
 
 
 def _is_annotated(node: ast.expr) -> bool:

@@ -8,7 +8,7 @@ from batteries.design.battery import Battery
 from batteries.design.questions import Choice, Noul, Option, Score
 from batteries.formats.patch.declarations import Declaration, Member, declarations
 from batteries.formats.patch.literals import update, update_entries, value_of
-from batteries.formats.patch.source import Files, New, items_of
+from batteries.formats.patch.source import Files, New, Source, items_of
 from batteries.formats.patch.steps import Step, Ways, paired, question_step
 from batteries.formats.python.read.source import last_word
 from batteries.formats.python.write.layout import literal
@@ -79,14 +79,14 @@ def _rename_member(found: Declaration, question: Enumerated, old: Option, new: O
     member = found.members.get(old.name)
     if member and old.name != new.name:
         source = found.files[member.target]
-        source.replace(source.span(member.target), _target(question, new.name))
+        source.replace(source.span(member.target), member_target(question, new.name))
     listed = [item.value for item in items_of(found.enum) if item.name == old.name] if found.enum else []
     for value in [member.value] if member else listed:
         if isinstance(question, Choice) and value_of(value) == old.python_value:
             update(found.files, value, old.python_value, new.python_value)
 
 
-def _target(question: Enumerated, name: str) -> str:
+def member_target(question: Enumerated, name: str) -> str:
     return name if is_attribute(question, name) else f"vars()[{literal(name)}]"
 
 
@@ -128,7 +128,7 @@ def _arrange(old: Enumerated, new: Enumerated, files: Files) -> Ways:
         if found.members:
             _arrange_class(found, old, new)
         elif isinstance(found.enum, ast.Dict):
-            update_entries(files, found.enum, _values(old), _values(new), follow=False)
+            update_entries(files, found.enum, member_values(old), member_values(new), follow=False)
         elif found.literal:
             plan = [old.positions.get(o.id, New(None, o.python_value)) for o in new.options]
             files[found.literal].arrange(found.literal, plan)
@@ -139,15 +139,15 @@ def _arrange(old: Enumerated, new: Enumerated, files: Files) -> Ways:
         yield
 
 
-def _values(question: Enumerated) -> dict[str, str | int]:
+def member_values(question: Enumerated) -> dict[str, str | int]:
     return {o.name: n if isinstance(question, Score) else o.python_value for n, o in enumerate(question.options)}
 
 
 def _arrange_class(found: Declaration, old: Enumerated, new: Enumerated) -> None:
     """Put an enum's members in order, each with its docstring and the comments above it."""
     assert isinstance(found.enum, ast.ClassDef)
-    source, present, values = found.files[found.enum], found.members, _values(new)
-    rows = {name: _rows(found, member) for name, member in present.items()}
+    source, present, values = found.files[found.enum], found.members, member_values(new)
+    rows = {name: _rows(source, member) for name, member in present.items()}
     first, last = min(rows.values())[0], max(rows.values())[1]
     spans = sorted(source.rows(*each) for each in rows.values())
     gaps = [source.text[one[1] : other[0]] for one, other in pairwise(spans)]
@@ -165,15 +165,12 @@ def _arrange_class(found: Declaration, old: Enumerated, new: Enumerated) -> None
         if isinstance(new, Choice) and value == name and isinstance(sample.value, ast.Call):
             code = source.code(source.span(sample.value))  # auto()
         elif isinstance(new, Choice) and value == name and isinstance(value_of(sample.value), int):
-            code = str(len(blocks) + max(each for each in _values(old).values() if isinstance(each, int)) + 1)
-        blocks.append(f"{source.indent(sample.statement)}{_target(new, name)} = {code}")
+            code = str(len(blocks) + max(each for each in member_values(old).values() if isinstance(each, int)) + 1)
+        blocks.append(f"{source.indent(sample.statement)}{member_target(new, name)} = {code}")
     gaps += gaps[-1:] * len(blocks)
     joined = "".join(gap + block for gap, block in zip(["", *gaps], blocks, strict=False))
     source.replace(source.rows(first, last), joined)
 
 
-def _rows(found: Declaration, member: Member) -> tuple[int, int]:
-    source, first = found.files[member.statement], member.statement.lineno
-    while source.row(first - 1).lstrip().startswith("#"):
-        first -= 1
-    return first, (member.doc or member.statement).end_lineno or first
+def _rows(source: Source, member: Member) -> tuple[int, int]:
+    return source.with_comments(member.statement.lineno), (member.doc or member.statement).end_lineno or 1

@@ -12,9 +12,9 @@ from batteries.formats.patch.source import Files
 from batteries.formats.patch.steps import Step, Ways
 from batteries.formats.patch.wording import by_value
 from batteries.formats.python.facts import CONSTANT
+from batteries.formats.python.read.reader import LEARNED_FROM
 from batteries.formats.text import parse_json
 
-LEARNED_FROM = "BATTERY_LEARNED_FROM"
 _COMMENT = "# Hashes of the records that Battery Designer chose this wording by. They cannot certify it."
 
 

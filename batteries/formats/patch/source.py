@@ -84,6 +84,12 @@ class Source:
     def row(self, number: int) -> str:
         return self._rows[number - 1]
 
+    def with_comments(self, number: int) -> int:
+        """Give the number of the first of the comment lines just above a line, or else its own."""
+        while number > 1 and self.row(number - 1).lstrip().startswith("#"):
+            number -= 1
+        return number
+
     def indent(self, node: Node) -> str:
         """Give the indentation of the line on which a node starts."""
         row = self.row(node.lineno)
@@ -128,12 +134,12 @@ class Source:
     def written(self, value: object, code: Code | None, indent: str, used: int = 0) -> str:
         """Lay out data or code for a line with this indentation, of which `used` more columns are taken."""
         if self.is_json:
-            spread = self._unit if len(self._rows) > 2 else None
+            spread = self.unit if len(self._rows) > 2 else None
             return json.dumps(value, ensure_ascii=False, indent=spread).replace("\n", self.newline + indent)
         depth = len(indent.expandtabs(4)) // len(INDENT)
         first, *rest = lines(around(" " * used, literal(value) if code is None else code), depth)
         levels = ((len(row) - len(row.lstrip())) // len(INDENT) - depth for row in rest)
-        moved = (indent + self._unit * level + row.lstrip() for level, row in zip(levels, rest, strict=True))
+        moved = (indent + self.unit * level + row.lstrip() for level, row in zip(levels, rest, strict=True))
         return self.newline.join([first.lstrip(), *moved])
 
     def arrange(self, node: ast.expr, plan: Sequence[int | New]) -> None:
@@ -158,6 +164,12 @@ class Source:
         broken = next((lead for lead in reversed(leads) if _LINE_END.search(lead)), "")
         indent = _LINE_END.split(broken)[-1] if broken else self.indent(node)
         is_spread = bool(leads) and bool(_LINE_END.search(leads[-1]))
+        closing = self.text[position:end]
+        new = (self._new_item(node, step, indent, is_spread) for step in plan if isinstance(step, New))
+        if not is_spread and node.lineno == node.end_lineno and any(self.newline in each for each in new):
+            # What no longer fits on its line gets a line for each item.
+            closing, indent, is_spread = self.newline + indent, indent + self.unit, True
+            leads, comma = [self.newline + indent] * max(len(leads), 1), None if self.is_json else ","
         separator = self.newline + indent if is_spread else " "
         pieces = []
         for place, step in enumerate(plan):
@@ -170,7 +182,7 @@ class Source:
             is_single = isinstance(node, ast.Tuple) and len(plan) == 1
             pieces.append("," if comma or is_single or place < len(plan) - 1 else "")
             pieces.append("" if isinstance(step, New) else comments[step])
-        self.replace((start, end), "".join([*pieces, self.text[position:end]]))
+        self.replace((start, end), "".join([*pieces, closing]))
 
     def _new_item(self, node: ast.expr, new: New, indent: str, is_spread: bool) -> str:
         if new.name is None:
@@ -195,7 +207,7 @@ class Source:
             self.add_rows((usual or imports)[-1].end_lineno or 1, [f"from {module} import {name}"])
 
     @cached_property
-    def _unit(self) -> str:
+    def unit(self) -> str:
         """One level of the file's indentation."""
         opened = re.search(r"[:{(\[]\r?\n+([ \t]+)\S", self.text)
         return opened[1] if opened else INDENT

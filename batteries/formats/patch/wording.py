@@ -110,4 +110,6 @@ def _criteria(found: Declaration, old: Question, new: Question, follow: bool) ->
             set_docstring(found.files[member.statement], member.statement, member.doc, text)  # type: ignore[arg-type]
         else:
             now[name] = text
+            if member and member.doc and follow:  # it would look like wording, and no longer be sent
+                set_docstring(found.files[member.statement], member.statement, member.doc, None)
     return was or None, now or None

@@ -164,6 +164,7 @@ def test_the_sdk_sends_the_new_wording(change, tmp_path):
     assert all(comment in patch.after.text for comment in ("# from the depot's form", "# most are", "# or nearly"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("for_plugin", [True, False])
 def test_our_exports_take_every_change(for_plugin, tmp_path):
     def change(battery):
@@ -300,6 +301,33 @@ def test_a_module_that_declares_another_encoding_stays_ascii():
     assert patch.left == [] and patch.after.text.isascii()
 
 
+def test_the_labels_that_wording_was_learned_from_are_noted_in_any_module():
+    patch, _ = patched(SDK, lambda battery: battery.replace(learned_from=("0123abcd",)))
+    assert patch.left == [] and patch.after.batteries[0].battery.learned_from == ("0123abcd",)
+    again, _ = patched(patch.after, lambda battery: battery.replace(learned_from=("0123abcdffffffff",)))
+    assert changed_lines(again)[1:] == ['+BATTERY_LEARNED_FROM = ["0123abcdffffffff"]']
+
+
+def with_questions(battery):
+    for kind in ("noul", "choice", "score"):
+        question = edits.blank_question(kind, f"new_{kind}")
+        battery = edits.add_question(battery, set_prose(question, member_ids(question)[0], "So it is"))
+    return edits.delete_question(battery, "harm")
+
+
+@pytest.mark.parametrize("form", [*PLUGIN_FORMS, "sdk"])
+def test_questions_are_added_in_the_files_manner_and_removed(form, tmp_path):
+    patch, wanted = patched(PLUGIN_FORMS.get(form, SDK), with_questions)
+    module = execute(patch.after.text, tmp_path)
+    sent = sent_by_sdk(module.QUESTIONS) if form == "sdk" else sent_by_plugin(module.Ticket)
+    assert patch.left == [] and in_order(sent) == in_order(sent_by_us(wanted))
+
+
+def test_a_question_that_unread_code_needs_is_not_removed():
+    patch, _ = patched(SDK + "def log(reply):\n    print(reply['harm'])\n", lambda b: edits.delete_question(b, "harm"))
+    assert (patch.diff, patch.left) == ("", ["The question “harm” is missing."])
+
+
 @pytest.mark.parametrize("indent", [None, 4, "\t"])
 def test_json_takes_every_change_in_its_own_layout(indent):
     def with_rules(battery):
@@ -315,6 +343,7 @@ def test_json_takes_every_change_in_its_own_layout(indent):
     assert patch.after.text == own.replace('"value": 0.5', '"value": 0.25', 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(st.sampled_from("a b\"'\\{}\n\r\x00é#") | st.characters(codec="utf-8"), min_size=1).filter(str.strip))
 def test_any_text_stays_text(tmp_path, text):
