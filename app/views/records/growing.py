@@ -116,7 +116,10 @@ def draw(draft: Draft, saved: Saved, plan: Plan) -> None:
         plan = plan.adding_only()
     with st.container(horizontal=True, gap="large"):
         records_chosen = _ask(draft, "records", growing.RECORDS_CHOSEN) if len(plan.records) else None
-        labels_chosen = growing.labels_chosen_in(plan, records_chosen) or _ask(draft, "labels", growing.LABELS_CHOSEN)
+        labels_chosen = None
+        if records_chosen or not len(plan.records):
+            known = growing.labels_chosen_in(plan, records_chosen)
+            labels_chosen = known or _ask(draft, "labels", growing.LABELS_CHOSEN)
     if plan.batch:
         drawn = "drawn at random, so its labels can" if labels_chosen == "random" else "picked, so its labels cannot"
         st.caption(f"This is a batch of {counted(len(plan.batch.rows), 'record')} that were {drawn} certify.")
@@ -130,7 +133,6 @@ def draw(draft: Draft, saved: Saved, plan: Plan) -> None:
             draft.grown = added = growing.save(session.workspace(), saved, plan, name, **how)
         notices.offer_undo(f"Added {growing.describe(added)}.", partial(undo, added.record_set, added.id))
 
-    is_answered = labels_chosen and (records_chosen or not len(plan.records))
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons.submit(
             "Add to the set",
@@ -139,10 +141,10 @@ def draw(draft: Draft, saved: Saved, plan: Plan) -> None:
             about=(plan.id, len(plan.changes), records_chosen, labels_chosen),
             place=_PLACE,
             type="primary",
-            disabled=plan.is_empty or not is_answered,
+            disabled=plan.is_empty or not labels_chosen,
         )
         buttons.button("Discard", drafts.discard, key="records-discard", about=draft.id)
-        if plan.is_empty or not is_answered:
+        if plan.is_empty or not labels_chosen:
             st.caption("There is nothing to add." if plan.is_empty else "First say how they were chosen.")
     notices.show(_PLACE)
 
