@@ -13,6 +13,7 @@ from batteries.base.jsontext import as_text, to_json
 from batteries.base.typed import loose
 from batteries.base.values import Value
 from batteries.data.field_values import as_number
+from batteries.data.provenance import with_columns_renamed
 from batteries.data.records import Records
 from batteries.data.spellings import Numbering, guess, whole_numbers
 from batteries.design.battery import Battery
@@ -103,7 +104,9 @@ def with_plain_labels(battery: Battery, records: Records, labels: Labels) -> Rec
         return written.setdefault(row, intern(to_json(expect)))
 
     rows = zip(records.expect, *(labels.codes[subject.id].tolist() for subject in bound), strict=True)
-    return replace(records, expect=[written.get(row) or rewritten(row) for row in rows])
+    expect = [written.get(row) or rewritten(row) for row in rows]
+    names = {labels.bindings[subject.id].column: subject_name(subject) for subject in bound}
+    return replace(records, expect=expect, provenance=with_columns_renamed(records, names))
 
 
 def typed_labels(records: Records) -> dict[str, list[Any]]:

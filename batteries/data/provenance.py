@@ -124,6 +124,11 @@ def outside_sample(records: Records) -> Mask:
     return where(records, lambda each: each.added_as == "picked")
 
 
+def sample_rows(records: Records) -> Rows:
+    """List the rows of all records but those outside the sample."""
+    return np.flatnonzero(~outside_sample(records))
+
+
 def labelled(records: Records) -> Mask:
     """Find the records with any label, sealed or not."""
     found = np.zeros(len(records), bool)
@@ -135,6 +140,22 @@ def labelled(records: Records) -> Mask:
 def chosen_as(records: Records, how: Chosen, column: str | None = None) -> Mask:
     """Find the records whose label in one column, or in any, was chosen in some way."""
     return where(records, lambda each: each.chosen.get(column) == how if column else how in each.chosen.values())
+
+
+def with_columns_renamed(records: Records, names: Mapping[str, str]) -> list[str]:
+    """Give the records' provenance once their label columns have other names, so that a picked label stays picked."""
+    if all(old == new for old, new in names.items()):
+        return records.provenance
+
+    def renamed(key: str) -> str:
+        old = next((old for old in names if key == old or key.startswith(label_key(old, ""))), None)
+        return key if old is None else names[old] + key.removeprefix(old)
+
+    column, texts = column_of(records), []
+    for text, known in zip(column.texts, column.distinct, strict=True):
+        chosen = {renamed(key): how for key, how in known.chosen.items()}
+        texts.append(msgspec.structs.replace(known, chosen=chosen).as_json(own_keys(text)))
+    return [texts[code] for code in column.codes.tolist()]
 
 
 def first_seals(records: Records, families: Hashes, joined: int = 0) -> tuple[Mask, Mask]:

@@ -16,7 +16,7 @@ from batteries.base.ids import unused_name
 from batteries.base.words import counted
 from batteries.data.answers import Run
 from batteries.data.labels import plain_label
-from batteries.data.provenance import EARLIER
+from batteries.data.provenance import EARLIER, sample_rows
 from batteries.data.records import Record, Records
 from batteries.design.battery import Battery
 from batteries.design.edits import set_thresholds
@@ -232,7 +232,9 @@ def restore_run(workspace: Workspace, fingerprint: str) -> RestoredRun:
         if info.endpoints:
             sources = zip(run.sources, info.endpoints, strict=True)
             run = replace(run, sources=tuple(source._replace(endpoint=endpoint) for source, endpoint in sources))
-        run_id = runs.save(workspace, saved, info.record_set, replace(run, battery=saved.battery))
+        records = record_sets.load(workspace, record_sets.named(workspace, info.record_set))
+        run_id = runs.start(workspace, saved, info.record_set, run.sources[0].backend)
+        runs.add_columns(workspace, run_id, replace(run, battery=saved.battery), sample_rows(records)[: len(run)])
         experiments.set_run(workspace, fingerprint, run_id)
     note = "Its run had been deleted, so the answers came back from the experiment."
     if experiment.shortened:

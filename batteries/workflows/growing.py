@@ -28,7 +28,8 @@ from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace, now
 from batteries.workflows import jobs, labelling
-from batteries.workflows.growth_plan import Label, Plan
+from batteries.workflows.growth_plan import Plan
+from batteries.workflows.label_matching import Label
 from batteries.workflows.labelling import Writer
 
 #: What each answer means, for the user who is asked.

@@ -5,33 +5,27 @@ plan = plan_labels(workspace, saved, record_set.id, table)
 print(plan.counts())
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
-import numpy as np
 
 from batteries.base.errors import BadInput
-from batteries.base.ids import new_id, unused_name
-from batteries.base.jsontext import as_text, to_json
+from batteries.base.ids import new_id
+from batteries.base.jsontext import as_text
 from batteries.base.typed import loose
 from batteries.base.words import counted
 from batteries.data import provenance
 from batteries.data.field_values import is_blank
-from batteries.data.labels import Binding, Bindings, Labels, bind, counting_notes, typed_labels
-from batteries.data.records import Record, Records
-from batteries.data.spellings import Numbering, whole_numbers
-from batteries.data.split import Hashes, twins_of
+from batteries.data.labels import Bindings
+from batteries.data.records import Records
 from batteries.design.battery import Battery
-from batteries.design.questions import Score
-from batteries.design.subjects import Subject, member_ids, member_names, subject_name, subjects
-from batteries.engine.pattern import labels_of, record_form
+from batteries.design.subjects import member_ids, member_names, subject_name, subjects
+from batteries.engine.pattern import labels_of
 from batteries.formats.records.by_id import LabelTable, batch_named, ids_in, label_roles, labels_from
-from batteries.formats.records.options import ReadOptions, Unclear, check_shape
-from batteries.formats.records.resolve import stated_meanings
+from batteries.formats.records.options import ReadOptions, check_shape
 from batteries.formats.records.roles import Role, Roles
 from batteries.formats.records.table import Table, quoted
 from batteries.formats.sheet import row_code
@@ -40,28 +34,14 @@ from batteries.store.batches import Batch
 from batteries.store.record_sets import RecordSet
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
+from batteries.workflows.label_matching import Label, LeftOut, match_to_set
 from batteries.workflows.labelling import Known
+from batteries.workflows.record_identity import identify, in_form_of, rows_of_ids
 
 #: What a label does. One for a sealed record is not compared in view, since that would give the sealed one away.
 Kind = Literal["new", "changed", "same", "sealed"]
 
 _DEFAULTS = ReadOptions()
-#: What a spreadsheet drops from or adds to an id that it takes for a number, and the apostrophe that prevents that.
-_ID_PADDING = r"^'?0*"
-#: Fewer texts in a row than this may have come again by chance.
-_MIN_REPEATED = 5
-
-
-class Label(NamedTuple):
-    """One label of a file, matched to the battery."""
-
-    #: Its name in the file's records.
-    column: str
-    typed: Any
-    #: None for a pattern's own column, or one that labels no question yet.
-    subject: Subject | None
-    #: None if it is kept as typed.
-    member: str | None
 
 
 class Change(NamedTuple):
@@ -79,16 +59,9 @@ class Change(NamedTuple):
 
     @property
     def cells(self) -> tuple[str, str, str, str]:
-        column, typed, subject, member = self.label
+        column, typed, subject, member, _ = self.label
         after = member_names(subject)[member_ids(subject).index(member)] if subject and member else as_text(typed)
         return self.record, column, self.before, after
-
-
-class LeftOut(NamedTuple):
-    """A row or label of the file that cannot be used."""
-
-    record: str
-    reason: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +113,7 @@ class Plan:
             return {
                 "New records": len(self.records),
                 "Records already there": self.known_records,
-                "New labels": kinds["new"] + sum(map(len, self.labels)),
+                "New labels": kinds["new"] + sum(label.is_matched for labels in self.labels for label in labels),
                 "Unmatched": len(self.left_out),
             }
         return {
@@ -199,15 +172,15 @@ def plan_records(
     """
     with workspace.reading():
         target = record_sets.named(workspace, record_set)
-        records = _in_form_of(target, saved.battery, records)
-        rows, ids, notes = _identified(workspace, target, records)
-        labels, unmatched, label_notes = _matched(workspace, saved, target, records, options)
+        records = in_form_of(target, saved.battery, records)
+        rows, ids, notes = identify(workspace, target, records)
+        labels, unmatched, label_notes = match_to_set(workspace, saved, target, records, options)
         new = [at for at, row in enumerate(rows) if row is None]
         check_shape(target.size + len(new))
         known = [(row, labels[at]) for at, row in enumerate(rows) if row is not None]
         if unmatched and new:
             notes.append("A new record keeps a label that matches nothing. Give it a meaning under Label columns.")
-        changes, left_out = _compared(workspace, saved, target, [(row, _usable(each)) for row, each in known])
+        changes, left_out = _compared(workspace, saved, target, known)
         if differing := sum(change.kind == "changed" for change in changes):
             notes.append(
                 f"The set keeps {counted(differing, 'label')} that the file differs on. Labels by id replace them."
@@ -215,7 +188,7 @@ def plan_records(
         return Plan(
             target,
             replace(records, ids=ids).take(new),
-            [[label for label, _ in labels[at]] for at in new],
+            [labels[at] for at in new],
             len(known),
             [change for change in changes if change.kind == "new"],
             [*unmatched, *left_out],
@@ -260,7 +233,7 @@ def plan_labels(
         else:
             roles = suggested_roles(workspace, saved, record_set, table, options) if roles is None else roles
             found, spelled = labels_from(table, roles, battery), {}
-            rows = _rows_of(workspace, record_set, found.ids)
+            rows = rows_of_ids(workspace, record_set, found.ids)
         cells = zip(*found.columns.values(), strict=True)
         typed = [
             {name: cell for name, cell in zip(found.columns, row, strict=True) if not is_blank(cell)} for row in cells
@@ -271,8 +244,8 @@ def plan_labels(
         # A pattern may need the record to read its label, as for the items of a list.
         stored = label_edits.read(workspace, record_set, {row for row, _ in wanted})
         records = Records.of(msgspec.structs.replace(stored[row].record, expect=expect) for row, expect in wanted)
-        labels, unmatched, notes = _matched(workspace, saved, target, records, options, spelled)
-        by_row = [(row, _usable(each)) for (row, _), each in zip(wanted, labels, strict=True)]
+        labels, unmatched, notes = match_to_set(workspace, saved, target, records, options, spelled)
+        by_row = [(row, each) for (row, _), each in zip(wanted, labels, strict=True)]
         changes, conflicts = _compared(workspace, saved, target, by_row, stored)
         return Plan(
             target,
@@ -310,163 +283,6 @@ def _batch_labels(
     return LabelTable(ids, columns, notes), [rows.get(code) for code in codes], spelled
 
 
-def _rows_of(workspace: Workspace, record_set: str, ids: Sequence[str]) -> list[int | None]:
-    """Find each id's row. Failing that, take the one record whose id a spreadsheet would have turned into it."""
-    found = record_sets.rows_by_id(workspace, record_set, ids)
-    bare = {name: re.sub(rf"{_ID_PADDING}|(?<=\d)\.0$", "", name) for name in ids if name and name not in found}
-    alike = record_sets.rows_by_id(workspace, record_set, list(bare.values()), _ID_PADDING) if bare else {}
-    found |= {name: alike[spelling] for name, spelling in bare.items() if spelling in alike}
-    return [found[name][0] if len(found.get(name, ())) == 1 else None for name in ids]
-
-
-def _in_form_of(target: RecordSet, battery: Battery, records: Records) -> Records:
-    """Give records the fields of the set, so that the same battery sends the same of both."""
-    own, given = set(target.fields), set(records.fields)
-    if own == given:
-        return records
-    if max(len(own), len(given)) == 1:
-
-        def renamed(record: Record) -> Record:
-            value = next(iter(record.state.values()), "") if isinstance(record.state, dict) else record.state
-            return msgspec.structs.replace(record, state={target.fields[0]: value} if own else value)
-
-        return Records.of(map(renamed, records))
-    if not battery.fields or not set(battery.fields) <= own & given:
-        raise BadInput(
-            f"The set's records have {quoted(target.fields) or 'bare text'}, and these have "
-            f"{quoted(records.fields) or 'bare text'}. Save them as a new set."
-        )
-    return records
-
-
-def _identified(
-    workspace: Workspace, target: RecordSet, records: Records
-) -> tuple[list[int | None], list[str], list[str]]:
-    """Give each record's row if the set has it, an id that is free if not, and notes on that."""
-    stored, twins = record_sets.twins(workspace, target.id), twins_of(records)
-    taken = record_sets.rows_by_id(workspace, target.id, records.ids)
-    if taken:  # an earlier addition may have given one of these a suffix
-        suffixed = record_sets.rows_by_id(workspace, target.id, list(taken), r"_\d+$")
-        taken = {name: sorted({*rows, *suffixed.get(name, ())}) for name, rows in taken.items()}
-    rows: list[int | None] = [
-        next((row for row in taken.get(name, ()) if stored[row] == twin), None)
-        for name, twin in zip(records.ids, twins, strict=True)
-    ]
-    # Records without ids have been numbered, so a file that comes again is known by its texts alone.
-    is_numbered = all(name == str(number) for number, name in enumerate(records.ids, 1))
-    if is_numbered:
-        repeated = _repeated_rows(stored, twins)
-        rows[: len(repeated)] = [found if row is None else row for row, found in zip(rows, repeated, strict=False)]
-    new = [at for at, row in enumerate(rows) if row is None]
-    ids, notes = list(records.ids), []
-    if clashing := [at for at in new if ids[at] in taken]:
-        wanted = dict(zip(new, map(str, range(target.size + 1, target.size + len(new) + 1)), strict=True))
-        wanted = wanted if is_numbered else {at: ids[at] for at in clashing}
-        used = record_sets.ids_like(workspace, target.id, list(wanted.values()))
-        used |= {ids[at] for at in new if at not in wanted}
-        for at, name in wanted.items():
-            ids[at] = unused_name(name, used)
-            used.add(ids[at])
-        if not is_numbered:
-            notes.append(
-                f"{counted(len(clashing), 'record')} had the id of another text in the set, and got a new one, "
-                f"such as “{ids[clashing[0]]}”."
-            )
-    if copies := int(np.isin(twins[new], stored).sum()):
-        notes.append(f"Of the new records, {copies:,} repeat a text that the set has under another id.")
-    return rows, ids, notes
-
-
-def _repeated_rows(stored: Hashes, twins: Hashes) -> range:
-    """Find the longest stretch of a set that some records start with."""
-    starts, length = np.flatnonzero(stored == twins[0]), 1
-    while length < len(twins) and len(starts):
-        longer = starts[starts + length < len(stored)]
-        if not len(longer := longer[stored[longer + length] == twins[length]][:1000]):
-            break
-        starts, length = longer, length + 1
-    return (
-        range(starts[0], starts[0] + length) if len(starts) and length >= min(_MIN_REPEATED, len(twins)) else range(0)
-    )
-
-
-def _matched(
-    workspace: Workspace,
-    saved: Saved,
-    target: RecordSet,
-    records: Records,
-    options: ReadOptions,
-    spelled: Bindings | None = None,
-) -> tuple[list[list[tuple[Label, bool]]], list[LeftOut], list[str]]:
-    """Give each record's labels with whether they mean anything, those that do not, and notes."""
-    battery = saved.battery
-    known = dict(spelled or stated_meanings(battery, records, options))
-    own, values = bindings.load(workspace, saved.id, target.id), record_sets.label_values(workspace, target.id)
-    found = _read_labels(battery, records, known, own, values, options.numbering)
-    if ambiguous := next((label for label in found.unmatched if label.ambiguous), None):
-        raise Unclear(str(ambiguous), "numbering", "--score-numbers names, from-0 or from-1")
-    columns = {name: column.at(range(len(records))) for name, column in records.labels.items()}
-    by_column: dict[str, Subject] = {}
-    for subject in subjects(battery):
-        if subject.id in found.bindings:
-            by_column.setdefault(found.bindings[subject.id].column, subject)
-    whole = [name for name in columns if loose(name) in map(loose, record_form(battery).label_columns)]
-    unmatched, faulty = [], set()
-    for label in found.unmatched:
-        binding = found.bindings.get(label.subject.id)
-        names = [binding.column] if binding and binding.column in columns else whole
-        faulty |= {(at, name) for at in label.rows.tolist() for name in names}
-        unmatched += [LeftOut(records.ids[at], str(label)) for at in label.rows.tolist()]
-    labels: list[list[tuple[Label, bool]]] = [[] for _ in range(len(records))]
-    for name, typed in columns.items():
-        about = by_column.get(name)
-        members = [*member_ids(about), None] if about else [None]
-        # A pattern may read more from such a label than the one subject's member, so it stays as typed.
-        codes = found.codes[about.id].tolist() if about else [-1] * len(typed)
-        meanings = found.bindings[about.id].meanings if about else {}
-        for at, (value, code) in enumerate(zip(typed, codes, strict=True)):
-            if value is not None:
-                member = members[code] if meanings.get(to_json(value)) else None
-                labels[at].append((Label(name, value, about, member), (at, name) not in faulty))
-    return labels, unmatched, [] if options.numbering or spelled else counting_notes(battery, records, found.bindings)
-
-
-def _read_labels(
-    battery: Battery,
-    records: Records,
-    known: dict[str, Binding],
-    own: Bindings,
-    own_values: Mapping[str, Sequence[Any]],
-    numbering: Numbering | None,
-) -> Labels:
-    """Match labels by what is `known`, then by today's names, then by what the set's `own` labels mean."""
-    typed = typed_labels(records)
-    for subject in subjects(battery):
-        if subject.id in own and own[subject.id].column in typed and subject_name(subject) not in typed:
-            known.setdefault(subject.id, Binding(column=own[subject.id].column))
-    guessed = bind(battery, typed, known, numbering)
-    for subject in subjects(battery):
-        if subject.id not in guessed or subject.id not in own:
-            continue
-        binding, kept = guessed[subject.id], own[subject.id]
-        meanings = {**kept.meanings, **binding.meanings}
-        if isinstance(subject, Score) and not numbering:
-            meanings |= _numbers_as_in_set(kept, own_values.get(kept.column, ()), typed.get(binding.column, ()))
-        stated = known[subject.id].meanings if subject.id in known else {}
-        guessed[subject.id] = binding.replace(meanings={**meanings, **stated})
-    return labels_of(battery, records, guessed)
-
-
-def _numbers_as_in_set(binding: Binding, stored: Sequence[Any], labels: Sequence[Any]) -> dict[str, str]:
-    """Read a Score's numbers as the set reads them. Unless that has none, one that it lacks is ambiguous."""
-    meant = {int(float(number)): binding.meanings.get(to_json(number), "") for number in whole_numbers(stored)}
-    return {to_json(number): meant.get(int(float(number)), "") for number in whole_numbers(labels)} if meant else {}
-
-
-def _usable(labels: Sequence[tuple[Label, bool]]) -> list[Label]:
-    return [label for label, is_matched in labels if is_matched]
-
-
 def _compared(
     workspace: Workspace,
     saved: Saved,
@@ -478,7 +294,7 @@ def _compared(
     wanted: dict[tuple[int, str], Label] = {}
     conflicts = set()
     for row, labels in by_row:
-        for label in labels:
+        for label in (label for label in labels if label.is_matched):
             first = wanted.setdefault((row, label.column), label)
             if (first.member or first.typed) != (label.member or label.typed):
                 conflicts.add((row, label.column))

@@ -177,7 +177,7 @@ class Writer:
         """Set one label as it is stored, or remove it with None, and log what it replaces."""
         stored = self._stored[row]
         record, before = stored.record, stored.provenance
-        is_first = not before.seen and all(label == {} for label in record.expect.values())
+        is_bare = all(label == {} for label in record.expect.values())
         old, key = _swap(record.expect, column, item, new), label_key(column, item)
         typed = None if old is None else to_json(old)
         self._replaced.append(Replaced(row, column, item, typed, before.chosen.get(key), before.sealed))
@@ -198,7 +198,7 @@ class Writer:
             chosen = how
         else:
             chosen = before.chosen.get(key)
-        seal = self._first_seal(row, how) if is_first and new is not None else before
+        seal = self._first_seal(row, how) if is_bare and not before.seen and new is not None else before
         if is_new and new is not None:
             # A record is a sample of its slice only if every one of its picked labels is.
             is_alone = "picked" not in before.chosen.values()
@@ -208,8 +208,10 @@ class Writer:
         sealed, all_chosen = seal.sealed and bool(record.expect), _with_chosen(before, key, chosen)
         after = Provenance(sealed, seal.seen, all_chosen, within=within, added_as=before.added_as)
         self._stored[row] = stored._replace(provenance=after)
-        # It would have been sealed but for the pick, and the sealed half must not lose its doubtful records.
-        if not sealed and how == "random" and was == "picked" and self._is_held_out(stored):
+        # It would have been sealed but for a pick, even one that was undone, and the sealed half must not lose its
+        # doubtful records.
+        was_shown = was == "picked" or (is_bare and before.seen and new is not None)
+        if not sealed and how == "random" and was_shown and self._is_held_out(stored):
             self._displaced.append(row)
 
     def finish(self) -> None:

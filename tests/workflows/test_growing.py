@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import zipfile
 from dataclasses import replace
 
@@ -29,10 +30,11 @@ from batteries.formats.recording import write_recording
 from batteries.formats.records.by_id import read_table
 from batteries.formats.records.options import ReadOptions, Unclear
 from batteries.store import certificates, record_sets, runs, versions
-from batteries.workflows import adding, growing, growth_plan, handing, jobs, labelling, standing
+from batteries.store import experiments as stored_experiments
+from batteries.workflows import adding, experiments, growing, growth_plan, handing, jobs, labelling, standing
 from batteries.workflows.certify import Goal, Place, certify_run, trial_for, with_setting
 from batteries.workflows.live import live_backend
-from batteries.workflows.stored_study import StudyLoader
+from batteries.workflows.stored_study import StudyLoader, recording_of
 from tests.support.builders import answer, compare, decision, policy, run_of
 
 SPAM = Noul(key="spam", instructions="Is it spam?")
@@ -219,6 +221,36 @@ def test_picked_records_change_nothing_in_a_certificate(workspace):
     assert (evidence.decided, evidence.undecided, evidence.automated, evidence.wrong) == (300, 0, 225, 0)
     with pytest.raises(BadInput, match="a certificate has been attempted"):
         bench.undo()
+
+
+def test_an_experiment_leaves_picked_records_out_and_gives_its_answers_back_to_the_right_rows(workspace):
+    bench = Bench(workspace, answered(mail(0, 4)))
+    bench.add(mail(4, 7), "picked")
+    bench.add(mail(7, 9), "random", "random")
+    runs.add_columns(workspace, bench.run.id, answered(mail(4, 9)), np.arange(4, 9))
+    info = experiments.keep(workspace, bench.study, bench.saved, bench.run, "Grown")
+    assert stored_experiments.load(workspace, info.fingerprint).size == 6
+    bench.add(mail(9, 10), "random", "random")
+    runs.delete(workspace, info.run)
+    experiments.restore_run(workspace, info.fingerprint)
+    assert bench.study.columns[SPAM.id].picked.tolist() == [1, 0, 0, 0, -1, -1, -1, 0, 1, -1]
+
+
+def test_corrections_do_not_certify_in_a_recording_after_a_rename(workspace):
+    bench = Bench(workspace, answered(mail(0, 4, labelled=False)))
+    bench.add("id,spam\nm1,no", labels="picked")
+    bench.edit(BATTERY.replace(questions=[SPAM.replace(key="junk"), TEAM, STARS]))
+    runs.save(workspace, bench.saved, bench.id, replace(bench.study.run, battery=bench.saved.battery))
+    line = json.loads(list(recording_of(workspace, bench.run, bench.records))[1])
+    assert (line["expect"], line["provenance"]["chosen"]) == ({"junk": False}, {"junk": "picked"})
+
+
+def test_undoing_corrections_does_not_take_their_records_out_of_the_sealed_test(workspace):
+    bench = Bench(workspace, mail(0, 80, labelled=False))
+    row = int(np.flatnonzero(held_out(Split.of(bench.records).families))[0])
+    bench.undo(bench.add(f"id,spam\nm{row},yes", labels="picked"))
+    bench.add(f"id,spam\nm{row},yes", labels="random")
+    assert bench.records[row].provenance["passed_over"]
 
 
 @pytest.mark.parametrize("more", [1, 60])

@@ -85,6 +85,8 @@ def _preview(draft: Draft, saved: Saved) -> None:
         grid.draw(found.rows, key=f"preview:{draft.id}", lines=5)
     del source  # a save needs its room
     if plan:
+        if found and found.answered:
+            st.caption("The file's answers are not added. To use them, upload it as a recording on the Run page.")
         growing.draw(draft, saved, plan)
     elif found and purpose == growing.NEW_SET:
         _saving(draft, saved, found, take_fields)
