@@ -43,7 +43,13 @@ def freeze(
     """Make an experiment of a study, with private details, which `Experiment.only` takes out.
 
     `certificates` must stand. Sealed labels stay out, but for those in `unsealed`, which one has just tested.
+    Records that were picked to be added stay out too: production is held against an experiment's shares.
     """
+    hidden = provenance.sealed(study.run.records)
+    if unsealed is not None:
+        hidden[unsealed] = False
+    if len(sample := provenance.sample_rows(study.run.records)) < len(study):
+        study, hidden = study.take(sample), hidden[sample]
     battery, records = study.battery, study.run.records
     check_reviewable(battery, len(study))
     baseline = baseline and baseline.comparable(battery)
@@ -52,9 +58,6 @@ def freeze(
         raise BadInput(f"The answers to {keys} are for other wording. Run the battery again first.")
     if not any(column.answered.any() for column in study.columns.values()):
         raise BadInput("No record has an answer to this battery, so there is nothing to review.")
-    hidden = provenance.sealed(records)
-    if unsealed is not None:
-        hidden[unsealed] = False
     study = study.with_labels(study.labels.only(~hidden))
 
     # The study's own inputs may date from before a threshold moved.
@@ -118,6 +121,8 @@ def with_baseline(experiment: Experiment, baseline: Baseline) -> Experiment:
 def with_details(experiment: Experiment, run: Run) -> Experiment:
     """Add the private parts again, from the recording that the experiment was made of."""
     own = experiment.study.columns
+    if len(sample := provenance.sample_rows(run.records)) < len(run):
+        run = run.take(sample)
     if not all(np.array_equal(c.matrix[:, :2], own[q].matrix[:, :2], equal_nan=True) for q, c in run.columns.items()):
         raise BadInput("The recording does not have the experiment's answers, so its records may be other ones.")
     return experiment.amended(details=_details(experiment, run.records))
