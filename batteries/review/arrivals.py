@@ -1,7 +1,7 @@
 """Knowing a line of a log when it comes again, in a file that has grown, been rotated, or overlaps another."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from hashlib import blake2b
@@ -15,8 +15,8 @@ from batteries.data.split import twins_of
 from batteries.formats.recording import Line
 from batteries.review.periods import Period, Reference
 
-#: Lines are counted this many at a time.
-BATCH = 20_000
+#: Lines are counted at most this many at a time, with about this many characters.
+_BATCH, _BATCH_LENGTH = 20_000, 32_000_000
 _HASH_BYTES = 8
 #: A line that may truly come twice is known by itself and this many of those before it.
 _NEIGHBOURS = 3
@@ -35,6 +35,19 @@ class Arrival(NamedTuple):
     stamped: bool
 
 
+def in_batches(parsed: Iterable[tuple[str, Line]]) -> Iterator[list[tuple[str, Line]]]:
+    """Give a log's lines some at a time."""
+    batch, length = list[tuple[str, Line]](), 0
+    for each in parsed:
+        if len(batch) == _BATCH or length > _BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+        batch.append(each)
+        length += len(each[0])
+    if batch:
+        yield batch
+
+
 @dataclass
 class Identifier:
     """Turns one file's lines into arrivals, in order."""
@@ -43,7 +56,7 @@ class Identifier:
     untimed: str
     #: Whether a message takes in its line's meta, where a list of items may be.
     with_meta: bool
-    #: The hashes of the last lines that were not stamped.
+    #: The hashes of the last few lines, back to one that was stamped.
     context: bytes = b""
 
     @classmethod
@@ -59,7 +72,9 @@ class Identifier:
             moment, is_named = line.moment, message is not None
             # Labels and spacing are left out, which a line may gain on its way.
             content = msgspec.json.encode([moment, line.id, message, line.answers, line.error]).replace(b" ", b"")
-            if not (stamped := _is_stamp(moment, is_named=is_named)):
+            if stamped := _is_stamp(moment, is_named=is_named):
+                self.context = b""
+            else:
                 # Bare answers are often alike, so such a line is known by all that came before it.
                 own = _hash(content if is_named or moment else self.context + content)
                 content = self.context + own
@@ -89,10 +104,12 @@ class Ledger:
 
     def unseen(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Keep the arrivals that have not come before."""
-        unstamped = [place for place, arrival in enumerate(arrivals) if not arrival.stamped]
+        seen, reach = set[int](), 0
         # A known key vouches for the neighbours in it, which at the start of a file have no such key themselves.
-        known = (n for n, place in enumerate(unstamped) if arrivals[place].key in self.keys)
-        seen = {place for n in known for place in unstamped[max(n - _NEIGHBOURS, 0) : n + 1]}
+        for place, arrival in reversed(list(enumerate(arrivals))):
+            reach = 0 if arrival.stamped else _NEIGHBOURS + 1 if arrival.key in self.keys else reach - 1
+            if reach > 0:
+                seen.add(place)
         new = []
         for place, arrival in enumerate(arrivals):
             if place not in seen and arrival.key not in self.keys:

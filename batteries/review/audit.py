@@ -12,6 +12,7 @@ from batteries.analysis.sequential import first_broken
 from batteries.base.arrays import Rows
 from batteries.base.words import counted, out_of
 from batteries.data.records import Records
+from batteries.design.questions import answer_names
 from batteries.design.subjects import judged_by
 from batteries.engine.pattern import labels_of
 from batteries.engine.study import Study
@@ -96,6 +97,19 @@ class Audit:
     @property
     def records(self) -> Records:
         return self.study.whole_run.records
+
+    def differences(self, row: int) -> str:
+        """Say which of a row's answers are not its labels."""
+        found = []
+        for question, column in self.study.columns.items():
+            pick, label, names = (
+                column.picked[row],
+                self.study.labels.codes[question][row],
+                answer_names(column.question),
+            )
+            if pick != label and min(pick, label) >= 0:
+                found.append(f"{column.question.key}: {names[pick]} → {names[label]}")
+        return "; ".join(found)
 
     @cached_property
     def firsts(self) -> Rows:

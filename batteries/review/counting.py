@@ -212,10 +212,11 @@ def _with_logged(variables: Iterator[Variable], study: Study, logged: Sequence[o
 
 
 def _origins(study: Study) -> Iterator[Variable]:
-    """Class records by the model and the server that answered, and by the commonest causes of failure."""
+    """Class records by the model, backend and server that answered, and by the commonest causes of failure."""
     run = study.run
-    models, by_source = encode([source.model[:_MAX_NAME] for source in run.sources])
-    yield Variable(counts.MODEL, "", models, np.append(by_source, -1)[run.source_codes])
+    for kind in (counts.MODEL, counts.BACKEND):
+        named, by_source = encode([getattr(source, kind)[:_MAX_NAME] for source in run.sources])
+        yield Variable(kind, "", named, np.append(by_source, -1)[run.source_codes])
     elsewhere = np.array([*(bool(source.endpoint) for source in run.sources), False])[run.source_codes]
     yield Variable.flag(counts.SERVER, "", elsewhere, run.source_codes >= 0)
     causes = dict(islice(rows_by_cause(run.errors).items(), _MAX_CAUSES))

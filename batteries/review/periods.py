@@ -25,7 +25,8 @@ from batteries.review.experiment import Experiment
 
 YES, NO = "yes", "no"
 #: Kinds that put each record in one class. The last three are the shares that a certificate limits.
-FAILED, CAUSE, MODEL, SERVER, PICK, DOUBT = "failed", "cause", "model", "server", "pick", "doubt"
+FAILED, CAUSE, MODEL, BACKEND, SERVER = "failed", "cause", "model", "backend", "server"
+PICK, DOUBT = "pick", "doubt"
 OUTCOME, OVERRULED, PICKED, ERROR, MISSED, REVIEW = "outcome", "overruled", "picked", "error", "missed", "review"
 #: Kinds that are plain sums. `LEFT_OUT` counts lines by the reason.
 CONFIDENCE, LEFT_OUT, SIZE = "confidence", "left out", "size"

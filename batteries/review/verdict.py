@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from batteries.base.words import counted, out_of
+from batteries.data.answers import Source, caveats
 from batteries.review import periods as counts
 from batteries.review.audit import Result, wrong_among
 from batteries.review.drift import FALSE_ALARMS, TOLERANCE, Alarm, find_alarms, independent_records
@@ -89,6 +90,7 @@ class Verdict:
 
     def _notes(self) -> Iterator[str]:
         total, noun = self.total, self.reference.level.noun
+        yield from caveats(map(Source, total.of(counts.BACKEND)))
         for fingerprint, lines in list(total.of(counts.LEFT_OUT, counts.OTHER_EXPERIMENT).items())[:5]:
             yield f"Left out: {counted(lines, 'line')} of another experiment, {fingerprint}."
         if lines := sum(total.of(counts.LEFT_OUT, counts.OTHER_WORDING).values()):

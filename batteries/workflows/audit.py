@@ -16,16 +16,16 @@ from batteries.base.ids import new_id, unused_name
 from batteries.data.answers import Run
 from batteries.data.labels import plain_label
 from batteries.data.logged import NO_STATE
-from batteries.data.provenance import Provenance, design
 from batteries.data.records import Records
+from batteries.data.split import twins_of
 from batteries.design.subjects import member_ids, subject_name
 from batteries.engine.pattern import labels_of
 from batteries.review.audit import Audit
 from batteries.review.counting import SAMPLE, Kept, run_of, study_of
 from batteries.review.periods import Reference
-from batteries.store import experiments, monitors, record_sets, runs, versions
+from batteries.store import additions, experiments, monitors, record_sets, runs, versions
 from batteries.store.workspace import Workspace
-from batteries.workflows import adding
+from batteries.workflows import adding, growing, growth_plan
 from batteries.workflows.labelling import Edit
 
 #: Records are drawn this many at a time, from this many of the latest periods.
@@ -82,41 +82,54 @@ def _labelled(
     return replace(Records.of(written), fields=records.fields)
 
 
-def save_audited(workspace: Workspace, reference: Reference) -> tuple[str, str]:
-    """Make a set and a run of the labelled draws, to study and learn from. Gives their ids."""
+def add_to_set(workspace: Workspace, reference: Reference) -> tuple[str, str]:
+    """Add the labelled draws to the experiment's set, and their logged answers to a copy of its run.
+
+    Only automated records were drawn, so they are picked ones, and never certify. Gives the ids of the set and the run.
+    """
     audit = load(workspace, reference)
     if not audit or not (rows := [row for row in audit.firsts.tolist() if audit.records.expect[row] != "{}"]):
         raise BadInput("No audited record has a label yet.")
-    run, seen = audit.study.whole_run.take(np.array(rows)), design(reference.battery)
-    # Only automated records were drawn, so these are no sample of the traffic, and must not certify.
-    picked = [
-        Provenance(False, seen, dict.fromkeys(record.expect, "picked"), added_as="picked").as_json()
-        for record in run.records
-    ]
-    run = replace(run, records=run.records.with_labels(run.records.expect, picked))
-    return _save(workspace, reference, f"Audit of {reference.name}", run)
+    audited = _with_distinct_ids(audit.study.whole_run.take(np.array(rows)))
+    with workspace.writing():
+        info = experiments.listing(workspace)[reference.fingerprint]
+        head, name = versions.load(workspace, info.battery), f"With the audit of {reference.name}"
+        own = runs.listing(workspace, info.battery).values()
+        earlier = next((each.id for each in own if (each.name, each.record_set) == (name, info.record_set)), None)
+        plan = growth_plan.plan_records(workspace, head, info.record_set, audited.records)
+        if not plan.is_empty:
+            growing.save(workspace, head, plan, "the audit", records_chosen="picked", labels_chosen="picked")
+        if not (run_id := earlier):
+            frozen = versions.load(workspace, info.battery, info.version)
+            run_id = runs.start(workspace, frozen, info.record_set, audited.sources[0].backend)
+            runs.rename(workspace, run_id, name)
+            additions.copy_replies(workspace, info.run, run_id)
+        if len(plan.records):
+            by_twin = {twin: row for row, twin in enumerate(twins_of(audited.records).tolist())}
+            new = audited.take(np.array([by_twin[twin] for twin in twins_of(plan.records).tolist()]))
+            runs.add_columns(workspace, run_id, new, plan.record_set.size + np.arange(len(new)))
+    return info.record_set, run_id
 
 
 def save_sample(workspace: Workspace, reference: Reference) -> tuple[str, str]:
     """Make a set and a run of a random sample of recent production, to label and certify on. Gives their ids."""
     by_line = {each.line: each for each in monitors.sample(workspace, reference.fingerprint, _RECENT, SAMPLE)}
     run = run_of(reference, by_line.values()) if by_line else None
-    rows = [row for row, state in enumerate(run.records.states) if state != NO_STATE] if run else []
-    if not run or not rows:
+    if not run or not (rows := [row for row, state in enumerate(run.records.states) if state != NO_STATE]):
         raise BadInput("The latest logs have no records with text.")
-    return _save(workspace, reference, f"Production of {reference.name}", run.take(np.array(rows)))
-
-
-def _save(workspace: Workspace, reference: Reference, name: str, run: Run) -> tuple[str, str]:
-    taken = set[str]()
-    for row, wanted in enumerate(run.records.ids):  # a log may have one id on several lines
-        run.records.ids[row] = unused_name(wanted, taken)
-        taken.add(run.records.ids[row])
+    run = _with_distinct_ids(run.take(np.array(rows)))
     with workspace.writing():
         info = experiments.listing(workspace)[reference.fingerprint]
-        name = unused_name(name, [each.name for each in record_sets.listing(workspace).values()])
-        record_set = record_sets.save(workspace, name, run.records)
+        taken = [each.name for each in record_sets.listing(workspace).values()]
+        record_set = record_sets.save(workspace, unused_name(f"Production of {reference.name}", taken), run.records)
         adding.use_records(workspace, versions.load(workspace, info.battery), record_set.id)
-        return record_set.id, runs.save(
-            workspace, versions.load(workspace, info.battery, info.version), record_set.id, run
-        )
+        frozen = versions.load(workspace, info.battery, info.version)
+        return record_set.id, runs.save(workspace, frozen, record_set.id, run)
+
+
+def _with_distinct_ids(run: Run) -> Run:
+    """Number any ids that a log has on several lines."""
+    ids = dict[str, None]()
+    for wanted in run.records.ids:
+        ids[unused_name(wanted, ids)] = None
+    return replace(run, records=replace(run.records, ids=list(ids)))

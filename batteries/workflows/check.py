@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial, reduce
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from batteries.formats.recording.joining import join_records
 from batteries.formats.recording.reading import NO_LINES
 from batteries.review import files
 from batteries.review import periods as counts
-from batteries.review.arrivals import BATCH, Identifier, Ledger
+from batteries.review.arrivals import Identifier, Ledger, in_batches
 from batteries.review.counting import MAX_BEHIND, Counted, Kept, count_batch, tag
 from batteries.review.drift import FALSE_ALARMS, TOLERANCE, Alarm, check_settings
 from batteries.review.experiment import Experiment
@@ -181,7 +180,8 @@ def _with_verdict(experiment: Experiment, findings: Findings, judged: _Judged) -
 def _alone(reference: Reference, path: Path, records: Path | None, settings: dict[str, float]) -> _Judged:
     """Count a recording as a monitor that has nothing else would, and store none of it."""
     periods, kept, stale, notes = dict[str, Period](), list[Kept](), dict[str, None](), list[str]()
-    for number, found in enumerate(_batches(reference, path, records, periods)):
+    noted = 0
+    for found in _batches(reference, path, records, periods):
         for period in found.periods.values():
             periods.setdefault(period.id, Period(period.id)).add(period)
         kept += found.kept
@@ -189,9 +189,11 @@ def _alone(reference: Reference, path: Path, records: Path | None, settings: dic
             refuse_ambiguous(found.study, path)
             study = visible(found.study)
             stale |= dict.fromkeys(question.key for question in study.stale)
-            where = f"In {BATCH:,} of the lines: " if number or len(study.whole_run) == BATCH else ""
-            notes = notes or [where + note for note in left_out(study) + undecided_notes(study)]
+            if not notes:
+                notes, noted = left_out(study) + undecided_notes(study), len(study.whole_run)
     verdict = Verdict(reference, [periods[key] for key in sorted(periods)], (), **settings)
+    if noted < verdict.total.counts[counts.LINES]:
+        notes = [f"Among {noted:,} of the lines: {note}" for note in notes]
     if stale:
         failures = [f"The recording's answers to {', '.join(stale)} are for other wording, options or fields."]
     elif counts.NO not in verdict.total.of(counts.FAILED):
@@ -219,7 +221,7 @@ def _batches(reference: Reference, path: Path, records: Path | None, so_far: Map
             return join_records(run, given).run if given else run
 
         parsed = ((text, line) for _, text, line in parse_lines(texts))
-        while batch := list(islice(parsed, None if given else BATCH)):
+        for batch in [list(parsed)] if given else in_batches(parsed):
             yield count_batch(reference, ledger.unseen(identifier.arrivals(batch)), ledger, so_far, read)
         if not so_far:
             raise BadInput(NO_LINES)

@@ -8,7 +8,6 @@ import gzip
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -25,7 +24,7 @@ from batteries.formats.recording.reading import NO_LINES
 from batteries.formats.recording.shapes import Hints
 from batteries.formats.tail import Bookmark, Tail, garbled
 from batteries.review import periods as counts
-from batteries.review.arrivals import BATCH, Arrival, Identifier
+from batteries.review.arrivals import Arrival, Identifier, in_batches
 from batteries.review.counting import MAX_BEHIND, Kept, count_batch, tag
 from batteries.review.drift import FALSE_ALARMS, TOLERANCE, WINDOWS, Alarm
 from batteries.review.periods import Period, Reference, pooled
@@ -99,11 +98,10 @@ def add(
             mark, context, lines = msgspec.json.decode(stored, type=tuple[Bookmark, bytes, int])
             if tail.resume(mark):
                 identifier.context, added.known = context, lines
-        parsed = _readable(tail, Hints.of(reference.battery), added)
-        while batch := list(islice(parsed, BATCH)):
-            _add_batch(workspace, reference, identifier.arrivals(batch), added)
-            if progress and len(batch) == BATCH:
+        for number, batch in enumerate(in_batches(_readable(tail, Hints.of(reference.battery), added))):
+            if progress and number:
                 progress(added)
+            _add_batch(workspace, reference, identifier.arrivals(batch), added)
     except UnicodeDecodeError:
         raise BadInput(NOT_UNICODE) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):

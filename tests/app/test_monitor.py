@@ -30,10 +30,10 @@ def test_logs_are_added_once_and_an_audit_leads_to_the_mistakes(app, workspace, 
     app.reload()
     app.sees("17 records in this queue")
     app.main.get_by_text("Findings", exact=True).click()
-    app.sees("The audit's mistakes")
+    app.sees("→ team11")
     app.click("Improve on the audit")
     expect(page.locator("h1")).to_have_text("Mistakes")
-    app.sees("8 records")
+    expect(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Records")).to_have_value("Router (1,008)")
 
 
 def test_the_sample_has_something_to_monitor(app):

@@ -48,6 +48,18 @@ def test_malformed_lines_give_their_error_and_are_not_drift(checked):
     assert "failed or have no answer: 123 of 369" in failure and "is malformed" in " ".join(some.notes)
 
 
+def test_a_log_without_text_is_judged_by_the_labels_of_its_records(frozen, cli, tmp_path):
+    share.save(frozen, tmp_path / "e.json")
+    lines = map(json.loads, RECORDING.read_text(encoding="utf-8").splitlines())
+    bare = "".join(json.dumps({key: line[key] for key in ("id", "fingerprints", "answers")}) + "\n" for line in lines)
+    (tmp_path / "bare.log").write_text(bare, encoding="utf-8")
+    code, out, _ = cli(
+        "check", tmp_path / "e.json", tmp_path / "bare.log", "--records", BATTERY.with_name("records.csv")
+    )
+    route = frozen.figures["route"]
+    assert code == 0 and f"and {route.wrong} of {route.scored} " in out
+
+
 def test_picked_labels_or_a_handful_give_no_rate(checked):
     picked = checked(lambda row, line: line | {"provenance": {"chosen": dict.fromkeys(line["expect"], "picked")}})
     few = checked(lambda row, line: line if row < 5 else line | {"expect": {}})

@@ -12,6 +12,7 @@ from batteries.base.paths import shipped
 from batteries.data import provenance
 from batteries.design.subjects import member_ids
 from batteries.engine.pattern import levels_of
+from batteries.formats.exports import Backing
 from batteries.formats.load import load_battery
 from batteries.review import files
 from batteries.review.periods import ROWS, grouped
@@ -19,10 +20,12 @@ from batteries.store import backup, deletion, experiments, monitors, record_sets
 from batteries.workflows import audit, monitor, samples, share
 from batteries.workflows.check import check
 from batteries.workflows.experiments import import_file, keep
+from batteries.workflows.export import export
 from batteries.workflows.labelling import Edit
 from batteries.workflows.stored_study import StudyLoader
 from batteries.workflows.study import whole_study
 from tests.support import production
+from tests.support.exported import loaded
 from tests.support.production import NAMES, day, text, without
 
 
@@ -155,6 +158,7 @@ def test_copies_raise_no_alarm_and_hide_none(watched):
     assert "team0" in watched.verdict.reason
 
 
+@pytest.mark.slow
 def test_check_gives_the_pages_verdict(watched, frozen, cli, tmp_path):
     share.save(frozen, path := tmp_path / "e.json")
     (log := tmp_path / "log.jsonl").write_text(text(day(0) + day(1, first=0.4)))
@@ -223,20 +227,53 @@ def test_the_audit_draws_evenly_from_a_day_that_came_in_parts(watched):
     assert all(110 < count < 190 for count in np.bincount(np.array(places) // 1500))
 
 
-def test_the_way_on_is_a_set_that_cannot_certify_and_a_sample_that_can(watched):
+def opened(watched, record_set, run):
+    workspace, battery = watched.workspace, watched.info.battery
+    found = runs.listing(workspace, battery)[run], record_sets.listing(workspace)[record_set]
+    return StudyLoader(workspace).study(versions.load(workspace, battery), *found).visible
+
+
+def test_the_way_on_is_picked_records_to_learn_from_and_a_sample_to_certify_on(watched):
     watched.add(day(0, 300))
     audit.draw(watched.workspace, watched.key)
-    watched.label(range(4), wrong=True)
-
-    def opened(record_set, run):
-        workspace, battery = watched.workspace, watched.info.battery
-        found = runs.listing(workspace, battery)[run], record_sets.listing(workspace)[record_set]
-        return StudyLoader(workspace).study(versions.load(workspace, battery), *found).visible
-
-    audited = opened(*audit.save_audited(watched.workspace, watched.reference))
-    assert audited.tallies["route"].wrong == 4 and provenance.chosen_as(audited.run.records, "picked").all()
-    sample = opened(*audit.save_sample(watched.workspace, watched.reference))
+    for labelled in (4, 4, 7):
+        watched.label(range(labelled), wrong=True)
+        grown = opened(watched, *audit.add_to_set(watched.workspace, watched.reference))
+        assert grown.tallies["route"].wrong == provenance.outside_sample(grown.run.records).sum() == labelled
+        assert len(grown) == 3000 + labelled and grown.columns["team"].answered.all()
+    sample = opened(watched, *audit.save_sample(watched.workspace, watched.reference))
     assert len(sample) == 300 and sample.tallies["route"].outcomes["review"] and not sample.tallies["route"].scored
+
+
+@pytest.mark.slow
+def test_an_exported_modules_own_log_is_monitored(watched, standin, tmp_path):
+    answers = iter(day(0, 40) + day(1, 40, first=1))
+    standin.answer = lambda _: next(answers)["answers"]
+    code = export(production.ROUTER, "sdk", backing=Backing(watched.key, {})).text
+    with loaded(code, tmp_path) as module:
+        for number in range(80):
+            module.ask_router(f"Text {number}", log_to=module.AnswerLog(tmp_path / "log.jsonl", text=number % 2 == 0))
+    assert monitor.add_file(watched.workspace, watched.reference, tmp_path / "log.jsonl").new == 80
+    kinds = {alarm.key.kind for alarm in watched.verdict.alarms}
+    assert "team0" in " ".join(watched.verdict.findings) and not kinds & {"overruled", "failed"}
+
+
+def test_another_programs_log_is_monitored(watched):
+    def pair(line):
+        request = {"state": line["state"], "questions": {"team": production.ROUTER.questions[0].body}}
+        response = {"model": line["model"], "answers": line["answers"]}
+        return {"timestamp": line["time"], "request": request | {"api_key": "hunter2"}, "response": response}
+
+    lines = list(map(pair, day(0, 150) + day(1, 150)))
+    torn = text(lines[:200]) + text(lines[200:201])[:90] + "\n" + text(lines[201:])
+    assert [watched.add(each).new for each in (lines[:100], torn.encode())] == [100, 199]
+    assert len(watched.verdict.periods) == 2 and watched.verdict.state == "holding"
+    assert "hunter2" not in repr(watched.workspace.rows("FROM monitor_records"))
+
+
+def test_a_line_at_the_stroke_of_midnight_is_known_again(watched):
+    days = [[day(n, 1)[0] | {"time": f"2026-01-0{n + 5}T00:00:00Z"}, *day(n, 9, seed=1)] for n in range(4)]
+    assert [watched.add(each).new for each in (days[0] + days[1] + days[2], days[2] + days[3])] == [30, 10]
 
 
 @pytest.mark.slow
@@ -285,6 +322,7 @@ def test_each_level_of_each_sample_is_monitored_and_audited(workspace, name):
         truth = study.truth[decision.id]
         assert result.judged == truth.scorable[own].sum() > 0
         assert result.mistakes == np.flatnonzero(truth.wrong(study.routed[decision.id])[own]).tolist()
+        assert len(opened(watched, *audit.add_to_set(workspace, watched.reference))) == len(whole)  # it has them all
 
 
 def test_the_samples_log_holds_for_three_days_and_then_drifts(tmp_path):

@@ -67,7 +67,8 @@ def mistakes(audited: Audit, results: Sequence[Result]) -> None:
     """List the audited records that were wrongly automated."""
     rows: Rows = audited.rows[sorted({draw for result in results for draw in result.mistakes})]
     st.subheader("The audit's mistakes", anchor=False)
-    record_list.draw(audited.study, rows, key="audit-mistakes", stored=False)
+    columns = record_list.by_line(["Answered → labelled"], lambda row: [audited.differences(row)])
+    record_list.draw(audited.study, rows, key="audit-mistakes", columns=columns, stored=False)
     if len(rows):
         st.caption(f"If a label is what is wrong, correct it under Audit, {ALL}.")
         way_on(audited.reference, has_labels=True)
@@ -79,9 +80,9 @@ def way_on(reference: Reference, *, has_labels: bool) -> None:
     steps: list[tuple[str, Callable[[Workspace, Reference], tuple[str, str]], str, str]] = [
         (
             "Improve on the audit",
-            audit.save_audited,
+            audit.add_to_set,
             "mistakes",
-            "Saves the audited records as a set with their labels and answers, and opens its mistakes.",
+            "Adds the audited records to the experiment's set, with their labels and answers, and opens the mistakes.",
         ),
         (
             "Certify on recent records",

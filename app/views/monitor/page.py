@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from batteries.base.names import distinct_names
-from batteries.review.verdict import State, Verdict
+from batteries.review.verdict import Verdict
 from batteries.store import monitors
 from batteries.store.experiments import ExperimentInfo
 from batteries.workflows import experiments, monitor
@@ -34,11 +34,13 @@ def choose_experiment(own: Mapping[str, ExperimentInfo]) -> str:
 
 def banner(verdict: Verdict) -> None:
     """Lead with the verdict and its reason, and say what is known of the error, which the answers cannot show."""
-    state: State = verdict.state
+    state = verdict.state
     draw, icon = _BANNERS[state]
     lines = [f"**{state.capitalize()}.** {plain(verdict.reason)}"]
     lines += [plain(result) for result in verdict.audit if str(result) != verdict.reason]
-    if verdict.periods and not verdict.audit:
+    if verdict.audit and len(lines) == 1:  # a banner that shrank would move the labeller from under the cursor
+        lines.append(plain(verdict.alarms[0]) if verdict.alarms else "The answers alone show no shift.")
+    elif verdict.periods and not verdict.audit:
         lines.append("Answers alone cannot show whether more of them are wrong. The audit can.")
     draw("\n\n".join(lines), icon=f":material/{icon}:")
 
@@ -64,6 +66,7 @@ def main() -> None:
         adding.first(verdict.reference)
         return
     banner(verdict)
+    st.caption(plain(" ".join(verdict.notes)))
     view, widget = address.choice("view", (FINDINGS, PERIODS, AUDIT), FINDINGS if verdict.findings else PERIODS)
     st.segmented_control("View", (FINDINGS, PERIODS, AUDIT), required=True, label_visibility="collapsed", **widget)
     if view == AUDIT:
@@ -72,8 +75,6 @@ def main() -> None:
         alarms.draw(verdict)
     else:
         periods.draw(verdict)
-    for note in verdict.notes if view != AUDIT else ():
-        st.caption(plain(note))
 
 
 main()
