@@ -29,6 +29,7 @@ from batteries.formats.load import load_battery, load_run
 from batteries.formats.recording import write_recording
 from batteries.formats.records.by_id import read_table
 from batteries.formats.records.options import ReadOptions, Unclear
+from batteries.formats.records.table import Table
 from batteries.store import certificates, record_sets, runs, versions
 from batteries.store import experiments as stored_experiments
 from batteries.workflows import adding, experiments, growing, growth_plan, handing, jobs, labelling, standing
@@ -438,6 +439,12 @@ def test_a_batch_comes_back_sorted_with_gaps_and_after_a_rename(workspace, saved
     assert passed_over() == [] and not provenance.labelled(bench.records).any()
 
 
+def test_a_batch_that_comes_back_empty_adds_nothing(workspace):
+    bench = Bench(workspace, mail(0, 5, labelled=False))
+    plan = bench.plan(bench.hand_out(3).data)
+    assert plan.is_empty and not counts(plan) and not plan.warnings("random")
+
+
 def test_a_batch_of_another_set_is_refused(workspace):
     data = Bench(workspace, mail(0, 5, labelled=False)).hand_out(2).data
     with pytest.raises(BadInput, match="is of the set “Inbox”"):
@@ -456,4 +463,6 @@ def test_a_patterns_labels_mean_the_same_whether_saved_or_added(workspace, kind)
         wanted = level.label_rows(records, labels_of(battery, records)).labels.codes
         found = level.label_rows(*bench.loader.labelled(bench.saved, bench.set)).labels.codes
         assert all(np.array_equal(found[subject], codes) for subject, codes in wanted.items())
+    strangers = Table({"id": ["nobody"], battery.questions[0].key: ["yes"]})
+    assert counts(growth_plan.plan_labels(workspace, bench.saved, bench.id, strangers)) == {"Unmatched": 1}
     assert not {"New records", "New labels", "Changed labels"} & counts(bench.plan(records)).keys()
