@@ -7,6 +7,7 @@ TYPE_CHECKING = False  # type checkers take this as true; importing typing would
 __all__ = [
     "BadInput",
     "BatteriesError",
+    "check",
     "export",
     "improve",
     "load_battery",
@@ -21,7 +22,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from batteries.api import export, improve, load_records, plan, report, run, save_battery, save_run, tune
+    from batteries.api import check, export, improve, load_records, plan, report, run, save_battery, save_run, tune
     from batteries.base.errors import BadInput, BatteriesError
     from batteries.formats.load import load_battery
     from batteries.workflows.study import load_run

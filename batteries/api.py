@@ -1,7 +1,7 @@
 """The Python API, for notebooks and scripts. `import batteries` offers these names; see docs/python.md."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,6 +17,7 @@ from batteries.workflows.study import open_study, whole_study
 if TYPE_CHECKING:
     from batteries.analysis.tuning.plan import Plan
     from batteries.workflows.certify import Goal, Tuned
+    from batteries.workflows.check import Checked
     from batteries.workflows.improve import Improved
 
 _log = logging.getLogger(__name__)
@@ -287,3 +288,35 @@ def export(
 
         backing = file_backing(Path(experiment), battery, answers)
     return export(battery, to, answers, backing=backing).text
+
+
+def check(
+    experiment: Path | str,
+    battery: Battery | None = None,
+    recording: Path | str | None = None,
+    *,
+    monitor: Iterable[Path | str] | None = None,
+    require_approval: bool = False,
+) -> "Checked":
+    """Hold a battery and production's answers to an experiment, as `batteries check` does.
+
+    Args:
+        experiment: Its JSON or its page. With `monitor`, a stored one's name or fingerprint will do.
+        battery: The battery that ships.
+        recording: Newer answers, which are judged by themselves.
+        monitor: A list of logs, perhaps empty, to add to the workspace. All that it has is judged, with the audit.
+        require_approval: Also fail if nobody has approved the experiment.
+
+    Returns:
+        The result. It has `passed`, `failures` and `notes`, and `as_json()` gives what `--json` prints.
+    """
+    from batteries.workflows.check import check
+
+    logs = [monitor] if isinstance(monitor, Path | str) else monitor
+    return check(
+        Path(experiment),
+        shipped=battery,
+        recording=Path(recording) if recording else None,
+        logs=None if logs is None else list(map(Path, logs)),
+        require_approval=require_approval,
+    )

@@ -73,3 +73,10 @@ def test_a_run_can_cover_a_sample(standin):
     battery = batteries.load_battery(SAMPLE / "battery.json")
     answers = batteries.run(battery, batteries.load_records(SAMPLE / "records.csv", battery), sample=7)
     assert len(standin.bodies) == 7 == len(answers) - answers.not_asked.sum()
+
+
+def test_check_judges_a_log_alone_or_with_the_monitor(cli, tmp_path):
+    cli("share", SAMPLE / "battery.json", SAMPLE / "recording.jsonl", "--out", path := tmp_path / "e.json")
+    alone = batteries.check(path, recording=SAMPLE / "production.jsonl")
+    assert not alone.passed and alone.as_json()["verdict"] == "drifted"
+    assert batteries.check(path, monitor=[SAMPLE / "production.jsonl"]).failures == alone.failures

@@ -32,7 +32,7 @@ _COMMANDS = {
     "export": "write a battery as code or in another format",
     "siftline": "turn Siftline's decision lines into a recording, and report the lowest accuracy",
     "share": "write a page for a reviewer",
-    "check": "fail if a battery or recording no longer matches an experiment",
+    "check": "fail if a battery or production no longer matches an experiment; add logs to its monitor",
     "workspace": "list, back up or restore the workspace, or delete from it",
 }
 
