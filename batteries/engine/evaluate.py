@@ -1,7 +1,7 @@
 """The one policy evaluator, over NumPy columns."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -104,15 +104,17 @@ class Inputs:
 
     def _decide(self, decision: Decision, setting: Thresholds, routed: Mapping[str, Routed]) -> Routed:
         # Counting the rules that a record gets past needs no branches, unlike assigning through masks.
-        rule: Any = np.zeros(self.size, np.int16)
-        unmatched: Any = np.True_
+        steps = self.getting_past(decision, setting, routed)
+        decided, applies = next(steps), next(steps)
+        start = UNDECIDED * (~decided).astype(np.int16) + NOT_APPLICABLE * (decided ^ applies).astype(np.int16)
+        return Routed(decision, sum(steps, start))
+
+    def getting_past(self, decision: Decision, setting: Thresholds, routed: Mapping[str, Routed]) -> Iterator[Any]:
+        """Give the records that a decision decides, those to which it applies, and those left after each rule."""
+        yield (left := ~self.lacking(decision))
+        yield (left := left & self.holds(decision.only_when, setting, routed) if decision.only_when else left)
         for each in decision.rules:
-            unmatched = unmatched & ~self.holds(each.when, setting, routed)
-            rule = rule + unmatched
-        if decision.only_when:
-            rule = np.where(self.holds(decision.only_when, setting, routed), rule, np.int16(NOT_APPLICABLE))
-        lacking = self.lacking(decision)
-        return Routed(decision, np.where(lacking, np.int16(UNDECIDED), rule) if lacking.any() else rule)
+            yield (left := left & ~self.holds(each.when, setting, routed))
 
     def lacking(self, decision: Decision) -> Mask:
         """Find the records without an answer or field that a decision reads, itself or through an earlier one."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from threadpoolctl import ThreadpoolController
 from batteries.base.arrays import Floats, Mask, Rows
 from batteries.design.policy import Answer, Compare, Decision, Earlier, Field, Policy, Sum, ThresholdRef, find
 from batteries.design.sums import measures
-from batteries.engine.evaluate import NOT_APPLICABLE, Routed, Subset
+from batteries.engine.evaluate import NOT_APPLICABLE, Routed
+from batteries.engine.packed import Bits, Packed
 from batteries.engine.study import Study, Truth
 
 #: By threshold: its value in each candidate. Thresholds left out keep the battery's values.
 Settings = Mapping[str, Floats]
 
-# Candidates times records routed at once: small enough to stay in the processor's cache.
-_CELLS = 1 << 18
+# Candidates times records routed at once, a bit each, and summed at once: both stay in the processor's cache.
+_ROUTED_CELLS, _SUMMED_CELLS = 1 << 22, 1 << 16
 _RECORDS_AT_ONCE = 1 << 14
 _BLAS = ThreadpoolController().select(user_api="blas")
 
@@ -138,33 +140,43 @@ class Merged:
         # For each rule that automates: the records of each group that are wrong if it fires.
         every_rule = (Routed(decision, np.array([rule], np.int16)) for rule in range(len(decision.rules) + 1))
         self._wrong = {int(r.rule[0]): total(truth.wrong(r)) for r in every_rule if r.automated[0]}
-        self._parts = [
-            (part, Subset(sample.study.inputs, sample.rows[first[part]]))
-            for part in (slice(start, start + _RECORDS_AT_ONCE) for start in range(0, size, _RECORDS_AT_ONCE))
-        ]
+        inputs, rows = sample.study.inputs, sample.rows[first]
+        # A search counts its one part again and again. Of many parts, each is counted once.
+        self._part = lru_cache(maxsize=1)(lambda start, stop: Packed(inputs, rows[start:stop], decision, values))
 
     def count(self, settings: Settings) -> Counts:
-        """Count each candidate. With no thresholds named, there is one: the battery's own setting."""
+        """Count each candidate, whose values are among those given. With none, count the battery's own setting."""
         with _BLAS.limit(limits=1):  # the products are small, and waiting for other threads takes four times as long
             return self._count(settings)
 
     def _count(self, settings: Settings) -> Counts:
         size = max(map(len, settings.values()), default=1)
         sums, skipped = np.zeros((size, 4)), np.zeros(size)
-        for part, inputs in self._parts:
+        for part in _slices(len(self._records), _RECORDS_AT_ONCE):
+            inputs = self._part(part.start, part.stop)
             shared = self._records[part], self._scorable[part], self._due[part]
             tables = {rule: np.column_stack([*shared, wrong[part]]) for rule, wrong in self._wrong.items()}
-            step = _CELLS // inputs.size
-            for block in (slice(start, start + step) for start in range(0, size, step)):
+            for block in _slices(size, _ROUTED_CELLS // inputs.size):
                 column = {name: values[block, None] for name, values in settings.items()}
-                fired = inputs.route(self._values | column, until=self._decision.id)[self._decision.id].rule
-                for rule, table in tables.items():
-                    sums[block] += (fired == rule) @ table
-                if self._decision.only_when:
-                    skipped[block] += (fired == NOT_APPLICABLE) @ self._records[part]
+                for rule, records in inputs.fired(self._values | column):
+                    if rule in tables:
+                        sums[block] += _total(records, tables[rule])
+                    elif rule == NOT_APPLICABLE and self._decision.only_when:
+                        skipped[block] += _total(records, self._records[part])
         automated, scored, missed, wrong = sums.T
         decided, due = np.full(size, self._records.sum()), np.full(size, self._due.sum())
         return Counts(decided, automated, decided - automated - skipped, scored, wrong, due, missed)
+
+
+def _slices(size: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, size, step))
+
+
+def _total(records: Bits, table: Floats) -> Floats:
+    """Add up, for each candidate, the table's rows for its records."""
+    records = np.atleast_2d(records)
+    blocks = (records[block] for block in _slices(len(records), _SUMMED_CELLS // len(table)))
+    return np.concatenate([np.unpackbits(bits, axis=1, count=len(table)).astype(np.float64) @ table for bits in blocks])
 
 
 def _groups(sample: Sample, values: Settings) -> tuple[Rows, Rows]:
