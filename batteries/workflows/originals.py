@@ -204,6 +204,8 @@ def follow(workspace: Workspace, battery_id: str, path: Path) -> Update | None:
         if texts == (texts := texts_at(path, known.texts)):
             break
     original = open_original(path, known.identifier)
+    if original == known:
+        return None
     with reading(path):
         return update_from(workspace, battery_id, original, path)
 

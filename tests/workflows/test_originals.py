@@ -7,13 +7,16 @@ import pytest
 
 from batteries.base.errors import BadInput
 from batteries.base.linking import linked
+from batteries.base.paths import shipped
 from batteries.design import edits
 from batteries.design.merge import EditConflict
-from batteries.formats.load import import_battery
+from batteries.formats.load import import_battery, load_battery
 from batteries.formats.original import Original, open_original
-from batteries.store import runs, sources, versions
+from batteries.formats.python.write import write_module
+from batteries.store import record_sets, runs, sources, versions
 from batteries.workflows import originals
 from batteries.workflows.editing import Editor
+from batteries.workflows.stored_study import StudyLoader
 from tests.support.oracle import TICKET, source
 
 TEXT = source(
@@ -207,14 +210,14 @@ def test_a_module_beside_the_file_is_followed_and_written_only_if_it_was_named(w
     (wording := tmp_path / "wording.py").write_text('WET = "Is it wet?"\n')
     text = "from typesafe_sdk import Noul\nfrom wording import WET\nQ = {'wet': Noul(instructions=WET)}\n"
     pair = Pair(workspace, tmp_path / "triage.py", text)
-    wording.write_text('WET = "Is it damp?"\n')
+    wording.write_bytes('\ufeffWET = "Is it damp?"\r\n'.encode())
     assert pair.follow().by_key["wet"].instructions == "Is it damp?"
     pair.in_app(edits.change_question, "wet", instructions="Is it soaked?")
     assert pair.patch().diff.startswith("--- a/wording.py")
     with pytest.raises(BadInput, match=r"also changes wording\.py"):
         pair.write()
     pair.write(also=[wording])
-    assert (wording.read_text(), pair.path.read_text()) == ('WET = "Is it soaked?"\n', text)
+    assert (wording.read_bytes().decode(), pair.path.read_text()) == ('\ufeffWET = "Is it soaked?"\r\n', text)
 
 
 def test_a_moved_file_keeps_its_battery_and_a_copy_gets_its_own(pair, tmp_path):
@@ -257,3 +260,22 @@ def test_adding_a_file_again_adds_to_its_battery(cli, pair, tmp_path):
     code, _, told = cli("add", pair.path, log, "--same-wording")
     assert code == 2 and "Both triage.py and the app have changed angry" in told and pair.saved.version == 3
     assert cli("add", pair.path, log, "--same-wording", "--new")[0] == 0 and len(versions.names(pair.workspace)) == 2
+
+
+def test_labels_and_answers_follow_a_question_that_is_renamed_in_the_file(cli, workspace, tmp_path):
+    sample, path = shipped("sample_data") / "support", tmp_path / "support.py"
+    path.write_text(text := write_module(load_battery(sample / "battery.json")))
+    assert cli("add", path, sample / "recording.jsonl")[0] == 0
+    [battery_id] = versions.names(workspace)
+
+    def study():
+        [info], saved = runs.listing(workspace, battery_id).values(), versions.load(workspace, battery_id)
+        return StudyLoader(workspace).study(saved, info, record_sets.listing(workspace)[info.record_set], None).whole
+
+    before = study()
+    path.write_text(text.replace("wants_refund", "refund_asked").replace("FURIOUS", "LIVID"))
+    originals.accept(workspace, originals.follow(workspace, battery_id, path))
+    after = study()
+    assert "refund_asked" in after.battery.by_key and not after.stale and after.tallies == before.tallies
+    assert all((after.labels.codes[key] == codes).all() for key, codes in before.labels.codes.items())
+    assert (after.labels.codes["wants_refund"] >= 0).any() and (after.labels.codes["mood"] == 2).any()
