@@ -56,6 +56,7 @@ def _rename(old: Enumerated, new: Enumerated, files: Files) -> Ways:
     for found in declarations(files, old):
         listed = [item for node in (found.criteria, found.enum, found.literal) if node for item in items_of(node)]
         spelled = [item.value if found.literal and not item.key else item.key for item in listed]
+        spelled += [use.slice for use in _uses(found) if isinstance(use, ast.Subscript)]
         for is_wide in (False, True):
             for node in dict.fromkeys([*spelled, *_compared(files, old.key, is_wide)]):
                 if isinstance(node, ast.Constant) and node.value in renamed:
@@ -64,7 +65,7 @@ def _rename(old: Enumerated, new: Enumerated, files: Files) -> Ways:
                     start = files[node].span(node)[0]
                     files[node].replace((start, start + len(node.arg)), renamed[node.arg])
             for use in _uses(found):
-                if name := renamed.get(use.attr):
+                if isinstance(use, ast.Attribute) and (name := renamed.get(use.attr)):
                     source = files[use]
                     access = f".{name}" if is_attribute(new, name) else f"[{literal(name)}]"
                     source.replace((source.span(use.value)[1], source.span(use)[1]), access)
@@ -90,11 +91,11 @@ def member_target(question: Enumerated, name: str) -> str:
     return name if is_attribute(question, name) else f"vars()[{literal(name)}]"
 
 
-def _uses(found: Declaration) -> list[ast.Attribute]:
-    """Find each `Intent.BILLING` of the question's enum."""
+def _uses(found: Declaration) -> list[ast.Attribute | ast.Subscript]:
+    """Find each `Intent.BILLING` and `Intent["BILLING"]` of the question's enum."""
     uses = []
     for node in found.files if found.enum else ():
-        if isinstance(node, ast.Attribute):
+        if isinstance(node, ast.Attribute | ast.Subscript):
             owner = found.files.definition(node.value)
             if owner is found.enum or (isinstance(owner, ast.Call) and found.enum in owner.args):
                 uses.append(node)
@@ -123,7 +124,8 @@ def _arrange(old: Enumerated, new: Enumerated, files: Files) -> Ways:
     gone = set(old.names) - set(new.names)
     for found in declarations(files, old):
         in_criteria = [item.key for item in items_of(found.criteria)] if found.criteria else []
-        if any(use.attr in gone and use not in in_criteria for use in _uses(found)):
+        uses = (use for use in _uses(found) if use not in in_criteria)
+        if any(use.attr in gone if isinstance(use, ast.Attribute) else _is_among(use.slice, gone) for use in uses):
             continue  # code that was not read would fail
         if found.members:
             _arrange_class(found, old, new)
@@ -137,6 +139,10 @@ def _arrange(old: Enumerated, new: Enumerated, files: Files) -> Ways:
         elif isinstance(found.criteria, ast.expr):
             update_entries(files, found.criteria, dict.fromkeys(gone), {}, follow=True)
         yield
+
+
+def _is_among(node: ast.expr, names: set[str]) -> bool:
+    return isinstance(node, ast.Constant) and node.value in names
 
 
 def member_values(question: Enumerated) -> dict[str, str | int]:

@@ -63,7 +63,7 @@ class Source:
 
     def __init__(self, text: str, *, is_json: bool = False) -> None:
         self.is_json = is_json
-        self.text = text.removeprefix(BYTE_ORDER_MARK)
+        self.text = text.lstrip(f"{BYTE_ORDER_MARK} \t\r\n") if is_json else text.removeprefix(BYTE_ORDER_MARK)
         self._mark = text[: len(text) - len(self.text)]
         self.tree = parse(self.text)
         ends = list(_LINE_END.finditer(self.text))

@@ -33,7 +33,7 @@ from tests.support.oracle import (
 SAMPLE = load_battery(shipped("sample_data") / "support" / "battery.json")
 ROUTE = """
 def route(t: Ticket):
-    if t.team.value is Team.TECH or t.team.probabilities["TECH"] > 0.4:  # ask Sam first
+    if t.team.value is Team.TECH or t.harm.value is Harm["SOME"] or t.team.probabilities["TECH"] > 0.4:  # ask Sam first
         return "review"
     return "auto" if t.angry.at(0.5) else "escalate"
 """
@@ -183,6 +183,14 @@ def test_our_exports_take_every_change(for_plugin, tmp_path):
     assert in_order(sent) == in_order(sent_by_us(wanted)) and module.MODEL == "jev-1.15.0"
 
 
+def test_a_renamed_member_is_renamed_wherever_it_is_used():
+    def change(battery):
+        return edits.change_option(edits.change_option(battery, "team", "TECH", name="IT"), "harm", "SOME", name="MILD")
+
+    text = PLUGIN_FORMS["dataclass"]
+    assert patched(text, change)[0].after.text == text.replace("TECH", "IT").replace("SOME", "MILD")
+
+
 def test_a_patched_module_routes_as_the_app_does(tmp_path):
     patch, wanted = patched(PLUGIN_FORMS["dataclass"], all_changes)
     module, study = execute(patch.after.text, tmp_path), random_study(wanted)
@@ -312,7 +320,7 @@ def with_questions(battery):
     for kind in ("noul", "choice", "score"):
         question = edits.blank_question(kind, f"new_{kind}")
         battery = edits.add_question(battery, set_prose(question, member_ids(question)[0], "So it is"))
-    return edits.delete_question(battery, "harm")
+    return edits.delete_question(battery, "spam" if "spam" in battery.by_key else "harm")
 
 
 @pytest.mark.parametrize("form", [*PLUGIN_FORMS, "sdk"])
@@ -334,7 +342,7 @@ def test_json_takes_every_change_in_its_own_layout(indent):
         return edits.change_decision(all_changes(battery), "route", lambda d: d.replace(rules=d.rules[1:]))
 
     own = json.dumps(json.loads(write_json(SAMPLE)), indent=indent)
-    request = json.dumps({"state": {"ticket": "Hello"}, "questions": sent_by_us(SAMPLE)}, indent=indent)
+    request = " " + json.dumps({"state": {"ticket": "Hello"}, "questions": sent_by_us(SAMPLE)}, indent=indent)
     for text, change in ((own, with_rules), (request, all_changes)):
         patch, wanted = patched(text, change, "b.json")
         assert patch.left == [] and in_order(sent_by_us(patch.battery)) == in_order(sent_by_us(wanted))
