@@ -206,7 +206,9 @@ def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
             return False
         entries = module.heap.budget.each(value.values())
         is_vague = any(isinstance(entry, Unknown) for entry in entries)
-        return holds_questions(module.heap, value) or (is_vague and _asks(module, statement))
+        return holds_questions(module.heap, value) or (
+            is_vague and (_asks(module, statement) or _is_named_so(statement))
+        )
     if isinstance(value, Class):
         declared = [given.node for each in value.lineage for given in each.declared.values()]
         if any(_asks(module, node) for node in declared):
@@ -218,6 +220,14 @@ def _looks_like(module: Module, value: Any, statement: ast.stmt) -> bool:
             return "question" in words
     is_container = isinstance(getattr(statement, "value", None), ast.Dict | ast.DictComp | ast.BinOp | None)
     return isinstance(value, Unknown) and is_container and _asks(module, statement)
+
+
+def _is_named_so(statement: ast.stmt) -> bool:
+    """Tell whether a constant is named as questions are, and filled by calls."""
+    match statement:
+        case ast.Assign([ast.Name(name)], ast.Dict(_, values)) | ast.AnnAssign(ast.Name(name), _, ast.Dict(_, values)):
+            return name.endswith("QUESTIONS") and all(isinstance(each, ast.Call) for each in values)
+    return False
 
 
 def writes_question(node: ast.Dict) -> bool:
@@ -260,7 +270,7 @@ def _found(module: Module, name: str, candidate: _Candidate) -> Found:
 def _agreed(what: str, so: str, module: Module, askings: list[Asking], read: Any, notes: list[str]) -> Any:
     """Give what every call says, or else None."""
     said = {}
-    for asking in askings:
+    for asking in (each for each in askings if not each.is_assumed):
         try:
             said[read(module, asking)] = asking.node.lineno
         except Unreadable:

@@ -1,4 +1,8 @@
-"""A function's statements as ordered cases, of which the first that holds gives the result."""
+"""A function's statements as ordered cases, of which the first that holds gives the result.
+
+Code that cannot be read is passed over unless it may end the function. What it sets is unknown from then on, which
+leaves the function out if an outcome depends on it.
+"""
 
 import ast
 import re

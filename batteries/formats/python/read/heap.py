@@ -51,6 +51,8 @@ class Heap:
             if id(value) in self._spoiled and (not deep or id(value) in self._emptied):
                 return
             self._spoiled.setdefault(id(value), (value, problem))
+            for each in value.alternatives if isinstance(value, Changeable) else ():
+                self.spoil(each, problem, deep=deep)
             if not deep:
                 return
             self._emptied.add(id(value))

@@ -71,6 +71,8 @@ def call(heap: Heap, callee: Any, arguments: list[Any], keywords: dict[str, Any]
         return heap.known(next(bodies, Unknown(unreadable(node))))
     if callee in (FIELD, *CLIENTS, *KINDS) and not arguments:
         return Made(callee, keywords, node.lineno)
+    if callee in KINDS:
+        raise unreadable(node, "is refused by the SDK, which takes instructions= and criteria= by keyword")
     if callee == PYDANTIC_FIELD:
         return Made(callee, keywords | dict(zip(["default"], arguments, strict=False)), node.lineno)
     if callee in ENUMS and keywords.keys() <= {"type", "module", "qualname", "start"}:

@@ -15,6 +15,7 @@ from batteries.formats.python.read.objects import (
     Class,
     Deferred,
     EnumType,
+    External,
     Function,
     Scope,
     Sibling,
@@ -110,17 +111,20 @@ class Project:
     def _scope(self, path: str, data: bytes, line: int) -> Scope | Unknown:
         if path not in self._scopes:
             try:
-                if len(data) + sum(map(len, self.files.values())) > MAX_BYTES:
-                    raise BadInput(f"The modules beside a file may have up to {MAX_BYTES:,} bytes in all.")
-                tree = parse_sibling(text := decode(data), path)
-            except BadInput as error:
+                self._read(path, data, line)
+            except (BadInput, Unreadable, RecursionError, UnicodeError) as error:
                 self._scopes[path] = Unknown(Unreadable(line, f"{path} cannot be read ({str(error).rstrip('.')})"))
-            else:
-                self.files[path] = text
-                self.heap.budget.grant(2 * len(text))
-                scope = self._scopes[path] = Scope()
-                self.functions += Module(tree, self, scope, path).functions
         return self._scopes[path]
+
+    def _read(self, path: str, data: bytes, line: int) -> None:
+        if len(data) + sum(map(len, self.files.values())) > MAX_BYTES:
+            raise BadInput(f"The modules beside a file may have up to {MAX_BYTES:,} bytes in all.")
+        tree = parse_sibling(text := decode(data), path)
+        self.files[path] = text
+        self.heap.budget.grant(2 * len(text))
+        scope = self._scopes[path] = Scope()
+        with self.heap.budget.share(line):
+            self.functions += Module(tree, self, scope, path).functions
 
 
 class Module:
@@ -148,6 +152,8 @@ class Module:
         self.effects.of_calling_any(self.functions)
         for function in () if path else self.functions:  # which grows by those that are defined inside others
             self._follow(function)
+        asking = {each.within for each in self.askings if isinstance(each.node, ast.Call) and not each.is_assumed}
+        self.askings = [each for each in self.askings if not (each.is_assumed and each.within in asking)]
 
     def own_object(self, function: Function) -> Any:
         """Give what a method is called on, as far as its class settles it, or None for any other function."""
@@ -194,7 +200,8 @@ class Module:
                 if any(_blocks(statement)):
                     self._frame.doubt = Unknown(problem)
             if scope is self.scope and isinstance(statement, ast.Assign | ast.AnnAssign | ast.ClassDef):
-                self.defined |= dict.fromkeys(bound_names(ast.Module([statement], []), self.heap.budget), statement)
+                names = bound_names(ast.Module([statement], []), self.heap.budget)
+                self.defined |= {name: statement for name in sorted(names) if name in scope.names}
 
     def _statement(self, statement: ast.stmt, scope: Scope) -> None:
         match statement:
@@ -386,6 +393,13 @@ class Module:
             if handed := [value for value in values if holds_questions(self.heap, value)]:
                 self._hold(handed[0], statement)
                 self.reader.attempt(node, scope)
+                callee = self.reader.attempt(node.func, scope)
+                is_unknown = isinstance(callee, Unknown) or (isinstance(callee, External) and not callee.familiar)
+                is_used = frame.name and not (isinstance(statement, ast.Expr) and statement.value is node)
+                if is_unknown and is_used and (len(given) > 1 or is_payload(handed[0])):
+                    questions = handed[0]["questions"] if is_payload(handed[0]) else handed[0]
+                    assumed = Asking(node, {"questions": questions}, within=frame.name, is_assumed=True)
+                    self.askings += [] if frame.is_call else [assumed]
 
 
 def _only_imports(statement: ast.Try | ast.If) -> bool:

@@ -15,6 +15,11 @@ from batteries.formats.python.read.source import FunctionNode, Unreadable, last_
 class Changeable:
     """Something beside a dict or a list that code can change in place."""
 
+    @property
+    def alternatives(self) -> list[Any]:
+        """The values that it stands for, if it may be one of several."""
+        return []
+
 
 @dataclass(frozen=True)
 class Unknown:

@@ -114,11 +114,9 @@ def _stray_questions(module: Module, accounted: set[ast.AST]) -> list[str]:
     if not lines:
         return []
     shown = ", ".join(lines[:10]) + (f" and {len(lines) - 10:,} more" if lines[10:] else "")
-    value = module.reader.attempt(stray[0], module.scope)
-    is_foreign = isinstance(value, Unknown) and "is not defined" not in str(value.problem)
-    why = (
-        value.problem if is_foreign else "nothing shows a fixed set of questions, each under its key, that they are in"
-    )
+    holding = (each.value for each in module.held if stray[0] in module.heap.budget.walk(each.node))
+    problems = (value.problem for value in holding if isinstance(value, Unknown))
+    why = next(problems, "nothing shows a fixed set of questions, each under its key, that they are in")
     return [f"The questions written on {'lines' if lines[1:] else 'line'} {shown} are not imported: {why}."]
 
 

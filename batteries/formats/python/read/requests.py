@@ -27,6 +27,8 @@ class Asking:
     within: str = ""
     #: Whether it is made by a helper that is handed the questions, and so may ask others too.
     for_caller: bool = False
+    #: Whether all that shows is that something unknown is handed the questions, and gives a result.
+    is_assumed: bool = False
 
 
 def asking_of(node: ast.Call, scope: Scope, reader: Evaluator, effects: Effects) -> Asking | None:

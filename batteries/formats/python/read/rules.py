@@ -104,9 +104,7 @@ class Writer:
             if not decisions:
                 outcome = picked
             decisions.append(decision)
-        left = [key for key in columns if key not in (*chosen, reason)]
-        if varying := [_called(key) for key in left if self._varies(columns[key])]:
-            self._notes[f"{self._node.name}() also gives {', '.join(varying)}, which no rule keeps."] = None
+        self._note_others({key: column for key, column in columns.items() if key not in (*chosen, reason)})
         shapes = {
             len(leaf) if isinstance(leaf, tuple) else None if _parts(leaf) is None else -1
             for c in found
@@ -115,6 +113,15 @@ class Writer:
         hidden = Unknown(Unreadable(self._node.lineno, f"{self._node.name}() gives a reason, which a rule cannot read"))
         result = outcome if shapes == {None} else (outcome, hidden) if (shapes, reason) == ({2}, 1) else None
         return Read(decisions, outcome, result, self._spelled, list(self._notes))
+
+    def _note_others(self, columns: dict[Any, list[Any]]) -> None:
+        others = {key: column for key, column in columns.items() if self._varies(column)}
+        if not others:
+            return
+        note = f"{self._node.name}() also gives {', '.join(map(_called, others))}, which no rule keeps."
+        leaves = ((key, leaf) for key, column in others.items() for each in column for leaf in self._leaves(each))
+        causes = (f" For {_called(key)}: {leaf.problem}." for key, leaf in leaves if type(leaf) is Unknown)
+        self._notes[note + next(causes, "")] = None
 
     def _columns(self, found: list[Case]) -> dict[Any, list[Any]]:
         """Take apart results that are tuples, dicts or objects: under each key, what each case has there."""

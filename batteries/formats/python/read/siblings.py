@@ -22,7 +22,7 @@ def in_folder(file: Path) -> Beside:
     def find(path: str) -> tuple[str, bytes] | None:
         try:
             found = (folder / path).resolve()
-            if not found.is_relative_to(root) or not found.is_file():
+            if not found.is_relative_to(root) or not found.is_file() or found == folder / file.name:
                 return None
             with found.open("rb") as stream:
                 return Path(os.path.relpath(found, folder)).as_posix(), stream.read(MAX_BYTES + 1)

@@ -90,7 +90,7 @@ class Budget:
 
     @contextmanager
     def share(self, line: int) -> Iterator[None]:
-        """Let one function use half of what is left, so that it cannot cost the module its other parts."""
+        """Let one function or sibling use half of what is left, so that it cannot cost the module its other parts."""
         kept = self._left // 2
         self._left -= kept
         try:

@@ -1,13 +1,14 @@
 """A function's variables as it runs. A change makes a copy, so that the two sides of a branch can share the rest."""
 
 import ast
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from batteries.design.policy import Condition
 from batteries.formats.python.read.heap import Partial
 from batteries.formats.python.read.objects import Instance, Scope, Unknown, Written, is_scalar
-from batteries.formats.python.read.source import Unreadable
+from batteries.formats.python.read.source import Unreadable, unreadable
 from batteries.formats.python.read.symbolic import Symbolic
 from batteries.formats.python.read.symbols import Answers, Cases, Fired, Measured, Reply, both, negation
 
@@ -44,6 +45,7 @@ class State:
     def merge(self, test: Condition | Unknown, taken: dict[str, Any], other: dict[str, Any], node: ast.If) -> None:
         """Join the variables of a branch's two sides."""
         done: dict[tuple[int, int], Any] = {}
+        parts_of: dict[tuple[int, int], list[Any]] = defaultdict(list)
         unset = Unset(Unreadable(node.lineno, "sets something for only some records", node))
 
         def by_key(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
@@ -51,10 +53,15 @@ class State:
             return {key: merged(first.get(key, unset), second.get(key, unset)) for key in first | second}
 
         def merged(first: Any, second: Any) -> Any:
-            if first is second or _are_equal(first, second):
+            if _are_equal(first, second):
                 return first
             if (pair := (id(first), id(second))) not in done:
-                done[pair] = self._heap.made(joined(first, second), node)
+                done[pair] = first if first is second else self._heap.made(joined(first, second), node)
+                for side, value in enumerate((first, second)):
+                    if isinstance(value, dict | list | Fired | Instance) and self.owns(value):
+                        parts_of[side, id(value)].append(done[pair])
+                        if first is second and not side:
+                            by_key(_inside(value), _inside(value))
             return done[pair]
 
         def joined(first: Any, second: Any) -> Any:
@@ -70,6 +77,9 @@ class State:
             return test if isinstance(test, Unknown) else Cases(((test, first), (True, second)))
 
         self.scope.names = by_key(taken, other)
+        # A change to one of these would have to reach the other for only some records.
+        for value in (value for values in parts_of.values() if len(values) > 1 for value in values):
+            self._heap.spoil(value, unreadable(node, "makes two names one object for only some records"), deep=False)
 
     def _lists(self, test: Condition, first: Any, second: Any) -> Fired:
         ours, theirs = self._reader.entries(first), self._reader.entries(second)

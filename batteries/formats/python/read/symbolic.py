@@ -10,7 +10,7 @@ from typing import Any
 
 from batteries.design import sums
 from batteries.design.policy import And, Answer, Field, Minimum, Or, Shown, Sum
-from batteries.formats.python.read import answers
+from batteries.formats.python.read import answers, signals
 from batteries.formats.python.read.comparisons import Comparer, is_always_there
 from batteries.formats.python.read.discovery import Found, wording_of
 from batteries.formats.python.read.effects import MUTATORS
@@ -31,7 +31,7 @@ from batteries.formats.python.read.objects import (
 )
 from batteries.formats.python.read.questions import Asked, read_questions
 from batteries.formats.python.read.requests import ASK_WITH_INFO, Asking, asking_of
-from batteries.formats.python.read.source import Unreadable, unreadable
+from batteries.formats.python.read.source import Unreadable, quoted, unreadable
 from batteries.formats.python.read.symbols import (
     Answers,
     Cases,
@@ -66,8 +66,6 @@ _SUMS: dict[type[ast.operator], Callable[[Any, Any], sums.Linear]] = {
     ast.Mult: sums.times,
     ast.Div: sums.over,
 }
-#: A reason that lists signals takes a rule for each set of them.
-_MAX_LISTED = 3
 
 
 class Foreign(Unreadable):
@@ -119,6 +117,11 @@ class Symbolic(Evaluator):
         check_size(truth, self.budget, node.lineno)
         return truth
 
+    def certain(self, test: ast.expr, scope: Scope) -> bool:
+        if not isinstance(truth := self.truth(test, scope), bool):
+            raise unreadable(test, "depends on an answer where a rule cannot")
+        return truth
+
     def evaluate(self, node: ast.expr, scope: Scope) -> Any:
         match node:
             case ast.BoolOp():
@@ -133,7 +136,7 @@ class Symbolic(Evaluator):
                 return value_of(joined(And, (self.comparer.compare(a, op, b, node) for (a, b), op in links)))
             case ast.IfExp() if not isinstance(test := self.truth(node.test, scope), bool):
                 return Cases(((test, self.value(node.body, scope)), (True, self.value(node.orelse, scope))))
-            case ast.Call() if asking := self._requests.get(node) or asking_of(node, scope, self, self.module.effects):
+            case ast.Call() if asking := self._request(node, scope):
                 return self._ask(asking, node, scope)
             case ast.Call(
                 func=ast.Name(id="abs"),
@@ -227,7 +230,13 @@ class Symbolic(Evaluator):
             case dict(), "get", [Picked() | Cases() as key, *rest]:
                 return self._mapped(key, lambda value: self.method(owner, name, [value, *rest], keywords, node))
             case str(), "join", [Fired() as fired]:
-                return self._listing(owner, self.heap.known(fired), node)
+                texts = [
+                    (there, self.formatted(self.heap.known(item), "", node)) for there, item in self.entries(fired)
+                ]
+                text, is_exact = signals.listing(owner, texts, self.joined)
+                if not is_exact:
+                    self.notes[f"The reason on line {node.lineno} names every signal that may have fired."] = None
+                return text
             case Picked() | Cases(), _, _ if name not in MUTATORS:
                 return self._mapped(owner, lambda value: self.method(value, name, arguments, keywords, node))
         if isinstance(owner, Symbol):
@@ -240,7 +249,7 @@ class Symbolic(Evaluator):
             case _, [Cases() as first, *rest] if name:
                 return self._mapped(self.heap.known(first), lambda value: self.call(callee, [value, *rest], {}, node))
             case _, [Fired() as fired, *_] if name:
-                return self._of_fired(name, self.heap.known(fired), arguments[1:], node)
+                return signals.call(name, self.heap.known(fired), arguments[1:], node)
             case "json.loads" | "json.load" | "dict", [Answers() | Reply() as same]:
                 return same
             case "isinstance", [Answers() | Reply() | Measured(Answer()) as value, kinds]:
@@ -275,6 +284,12 @@ class Symbolic(Evaluator):
                 return answers.measure(asked, "top")
             case AT_LEAST.name, [Reply(asked, False), int(rung)]:
                 return answers.measure(asked, "at_least", list(asked.values)[rung])
+        if (
+            isinstance(callee, External)
+            and callee.name.startswith(("builtins.", "math."))
+            and any(isinstance(each, Symbol) for each in arguments)
+        ):
+            raise unreadable(node, "computes something that a rule cannot")
         return super().call(callee, arguments, keywords, node)
 
     def joined(self, parts: list[Any]) -> Any:
@@ -381,41 +396,6 @@ class Symbolic(Evaluator):
         settling = ((truth if is_or else negation(truth), part) for truth, part in first)
         return Cases((*settling, (True, last))) if first else last
 
-    def _of_fired(self, name: str, fired: Fired, others: list[Any], node: ast.Call) -> Any:
-        match name, others:
-            case "len", []:
-                return Count(tuple(there for there, _ in fired.items))
-            case "sum", [] if all(item == 1 for _, item in fired.items):
-                return Count(tuple(there for there, _ in fired.items))
-            case "bool", []:
-                return self._gather(And, [fired], node)
-            case "list" | "tuple", []:
-                return Fired(fired.items)
-            case "sorted", [] if all(type(item) is str for _, item in fired.items):
-                return Fired(tuple(sorted(fired.items, key=lambda entry: entry[1])))
-            case "next", [default]:
-                return Cases((*fired.items, (True, default)))
-        raise unreadable(node, "is not something that a rule can read of a list")
-
-    def _listing(self, separator: str, fired: Fired, node: ast.Call) -> Any:
-        """Join the signals that fired."""
-        items = [(there, self.formatted(self.heap.known(item), "", node)) for there, item in fired.items]
-
-        def join(separator: str, texts: list[Any]) -> Any:
-            return self.joined([part for text in texts for part in (separator, text)][1:])
-
-        def listing(chosen: list[Any], rest: list[tuple[Truth, Any]]) -> Any:
-            if not rest:
-                return join(separator, chosen)
-            (there, item), *later = rest
-            having = listing([*chosen, item], later)
-            return having if there is True else Cases(((there, having), (True, listing(chosen, later))))
-
-        if sum(there is not True for there, _ in items) <= _MAX_LISTED:
-            return listing([], items)
-        self.notes[f"The reason on line {node.lineno} names every signal that may have fired."] = None
-        return self.joined([Text(()), join(" or ", [item for _, item in items])])
-
     def _is_instance(self, value: Symbol, kinds: Any, node: ast.Call) -> bool:
         names = {
             getattr(kind, "name", "").rpartition(".")[2] for kind in (kinds if isinstance(kinds, tuple) else [kinds])
@@ -499,6 +479,10 @@ class Symbolic(Evaluator):
             self.comparer.compare(answers.measure(asked, "value"), ast.GtE(), thresholds[0], thresholds[0].node)
         )
 
+    def _request(self, node: ast.Call, scope: Scope) -> Asking | None:
+        asking = self._requests.get(node) or asking_of(node, scope, self, self.module.effects)
+        return None if asking and asking.is_assumed and self.answered else asking
+
     def _ask(self, asking: Asking, node: ast.Call, scope: Scope) -> Any:
         if node not in self._requests:
             questions = self.heap.known(asking.arguments.get("questions"))
@@ -508,6 +492,10 @@ class Symbolic(Evaluator):
             )
             if not is_ours:
                 raise _another(node)
+        if asking.is_assumed:
+            self.notes[
+                f"On line {node.lineno}, {quoted(node.func)} is taken to ask, and to give the answers unchanged."
+            ] = None
         if asking.by_plugin and self.value(node.func, scope) == ASK_WITH_INFO:
             return self.answers(node), Unknown(unreadable(node, "gives details of the call, which a rule cannot read"))
         return self.answers(node)

@@ -107,6 +107,10 @@ class Cases(Symbol, Changeable):
 
     cases: tuple[tuple[Truth, Any], ...]
 
+    @property
+    def alternatives(self) -> list[Any]:
+        return [value for _, value in self.cases]
+
 
 @dataclass(frozen=True, eq=False)
 class Fired(Symbol, Changeable):

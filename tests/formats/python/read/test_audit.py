@@ -79,6 +79,9 @@ def test_code_that_tests_no_answer_is_not_named():
             "from words import WET\nQ = {'q': Noul(instructions=WET)}",
             "words.WET comes from a module that is not beside",
         ),
+        ("def one(k): return Noul(instructions=k)\ndef f(ks): q = {k: one(k) for k in ks}", "from the caller of f"),
+        ("from kit import yes_no\nQUESTIONS = {'q': yes_no('Wet?')}", "kit.yes_no comes from a module"),
+        ("Q = {'q': Noul('Wet?')}", "by keyword"),
         ("print('hello')", "has no battery"),
     ],
 )

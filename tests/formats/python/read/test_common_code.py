@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import random
 import re
 import sys
 import textwrap
@@ -341,6 +342,44 @@ def test_a_payload_that_is_sent_by_hand(send, service, tmp_path):
     assert_decides_as(study, "route", results)
 
 
+def random_block(rng, depth):
+    """Write statements that branch, assign, append and return, in any mix."""
+    cut, word = rng.choice([0.3, 0.5, 0.7]), repr(rng.choice(["loans", "cards"]))
+    tests = [f"got['late'].noul > {cut}", f"got['lost'].noul <= {cut}", "got['desk'].choice == 'loans'", "fired"]
+    tests += [f"tier == {word}", f"job['action'] != {word}", f"{word} in fired", "len(fired) == 1", "late"]
+    simple = [f"tier = {word}", f"job['action'] = {word}", f"fired.append({word})", "job['action'] = tier"]
+    simple += [f"why = 'as ' + {word}", "fired = []", "late = not late", "job = dict(job)", "same['action'] = 'd'"]
+    lines = []
+    for _ in range(rng.randint(1, 3)):
+        if depth and rng.random() < 0.6:
+            heads = [f"if {rng.choice(tests)} {rng.choice(['and', 'or not'])} {rng.choice(tests)}:"]
+            heads += [head for head in (f"elif {rng.choice(tests)}:", "else:") if rng.random() < 0.4]
+            for head in heads:
+                lines += [head, *(f"    {line}" for line in random_block(rng, depth - 1))]
+        else:
+            lines.append(rng.choice(simple) if rng.random() < 0.85 else "return tier, why")
+    return lines
+
+
+@pytest.mark.slow
+def test_random_functions_route_as_they_do_when_run(service, tmp_path):
+    start = [
+        "tier, why, fired, job = 'loans', 'at first', [], {'action': got['desk'].choice}",
+        "same, late = job, got['late'].noul > 0.4",
+    ]
+    compared = 0
+    for seed in range(60):
+        body = [*start, *random_block(random.Random(seed), 2), "return ('e' if fired else job['action']), why"]
+        text = f"{HEAD}{QUESTIONS}def route(got):\n" + "".join(f"    {line}\n" for line in body)
+        battery, module = imported(text).battery, execute(text, tmp_path)
+        if battery.policy.decisions:
+            study, results = service(battery, module.route)
+            if len({outcome for outcome, _ in results}) > 1:
+                assert_decides_as(study, "route", results)
+                compared += 1
+    assert compared >= 12
+
+
 def test_a_change_is_seen_under_every_name(service, tmp_path):
     code = """
         def route(text):
@@ -366,6 +405,8 @@ def test_a_change_is_seen_under_every_name(service, tmp_path):
         ("if weekend(): return 'wait'", "weekend"),
         ("for name in load(): job[name] = 'x'", "job[name]"),
         ("check(got)", "raise"),
+        ("was = job\n    if got['lost'].noul > 0.5: job = dict(job)\n    was['action'] = 'x'", "two names"),
+        ("one = job if got['lost'].noul > 0.5 else {}\n    one['action'] = 'x'", "one['action']"),
         ("try: TABLE[got['desk'].choice]\n    except KeyError: return 'odd'", "TABLE"),
         ("if got['late'].noul * got['lost'].noul > 0.5: return 'both'", "other than a weighted sum"),
         ("if os.getenv('STRICT', '0') == '1': return 'wait'", "comes from the environment"),
@@ -392,6 +433,23 @@ def route(text):
 def test_a_first_test_that_cannot_be_read_is_not_taken_for_a_check_of_the_reply():
     code = "def route(got):\n    if odd(got): return 'c'\n    return 'a' if got['late'].noul > 0.5 else 'b'"
     assert not imported(HEAD + QUESTIONS + code).battery.policy.decisions
+
+
+def test_a_client_of_the_users_own_is_taken_to_ask_and_that_is_said():
+    code = "import kit\ndef route(text):\n    return 'a' if kit.send(text, QUESTIONS)['late']['noul'] > 0.5 else 'b'"
+    found = imported(HEAD + QUESTIONS + code)
+    assert found.battery.policy.values == {"LATE": 0.5}
+    assert found.notes == ["On line 18, “kit.send” is taken to ask, and to give the answers unchanged."]
+
+
+def test_a_reason_names_all_of_many_signals_and_that_is_said():
+    code = """def route(got):
+    fired = [f"{key} {cut}" for key in ("late", "lost") for cut in (0.6, 0.8) if got[key].noul > cut]
+    return ("call", ", ".join(fired)) if fired else ("file", "")"""
+    found = imported(HEAD + QUESTIONS + code)
+    [rule] = found.battery.policy.decisions[0].rules
+    assert rule.reason == "late 0.6 or late 0.8 or lost 0.6 or lost 0.8"
+    assert "names every signal" in found.notes[0]
 
 
 def test_a_records_class_is_not_taken_for_settings():

@@ -213,6 +213,10 @@ def test_what_is_not_certain_is_refused_with_its_line(code, culprit):
         read_module(text)
 
 
+def test_a_name_that_is_only_annotated_is_passed_over():
+    assert imported(source("LATER: int\n", TICKET)).identifier == "Ticket"
+
+
 def test_one_faulty_battery_does_not_hide_the_others():
     contents = read_module(source(TICKET, "@dataclass\nclass Broken:\n    hot: Noul\n"))
     assert [each.identifier for each in contents.batteries] == ["Ticket"]
