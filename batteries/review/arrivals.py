@@ -1,5 +1,6 @@
 """Knowing a line of a log when it comes again, in a file that has grown, been rotated, or overlaps another."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from batteries.review.periods import Period, Reference
 #: Lines are counted at most this many at a time, with about this many characters.
 _BATCH, _BATCH_LENGTH = 20_000, 32_000_000
 _HASH_BYTES = 8
+_SORTED = msgspec.json.Encoder(order="sorted")
 #: A line that may truly come twice is known by itself and this many of those before it.
 _NEIGHBOURS = 3
 
@@ -70,9 +72,13 @@ class Identifier:
         found = []
         for (text, line), message, twin in zip(parsed, messages, twins, strict=True):
             moment, is_named = line.moment, message is not None
-            # Labels and spacing are left out, which a line may gain on its way.
-            content = msgspec.json.encode([moment, line.id, message, line.answers, line.error]).replace(b" ", b"")
-            if stamped := _is_stamp(moment, is_named=is_named):
+            stamped = _is_stamp(moment, is_named=is_named)
+            # On its way a line may gain labels, and its keys and numbers may be written otherwise.
+            answers = bool(line.answers) if stamped and is_named else _respelled(line)
+            content = _SORTED.encode(
+                [moment, line.id, message, line.experiment, line.model, line.fingerprints, answers]
+            )
+            if stamped:
                 self.context = b""
             else:
                 # Bare answers are often alike, so such a line is known by all that came before it.
@@ -87,6 +93,11 @@ class Identifier:
 def _is_stamp(moment: datetime | None, *, is_named: bool) -> bool:
     """Tell whether a time is fine enough. Whole seconds need a message or an id beside them, and a date never is."""
     return moment is not None and (moment.microsecond > 0 or (is_named and moment.time() != time()))
+
+
+def _respelled(line: Line) -> str:
+    """Write a line's answers in one way, whichever way they were written."""
+    return json.dumps(json.loads(msgspec.json.encode(line.answers), parse_int=float), sort_keys=True)
 
 
 def _hash(content: bytes) -> bytes:

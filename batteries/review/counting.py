@@ -178,11 +178,12 @@ class _Batch:
 
 
 def _to_keep(arrival: Arrival) -> str:
-    """Write a line with an id, and without keys or labels. Those may be sealed, and were not given blind."""
+    """Write a line with an id, if only its time, and without keys or labels, which may be sealed."""
     line = arrival.line
+    stand_in = str(line.time) if line.moment else f"{arrival.key:016x}"[:8]
     bare: Line = msgspec.structs.replace(
         line,
-        id=f"{arrival.period[:10]}-{arrival.key:016x}"[:19] if line.id is None else line.id,
+        id=stand_in if line.id is None else line.id,
         expect=None,
         meta=without_secrets(line.meta),
         error=line.failure,

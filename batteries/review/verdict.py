@@ -99,6 +99,8 @@ class Verdict:
             yield f"Left out: {counted(lines, 'line')} without text. This battery's answers cannot be read without it."
         if self.periods and self.logged[-1] is not self.periods[-1]:
             yield f"No line after {self.periods[-1].name} is of this experiment. Is it still the one in production?"
+        if self.periods and (causes := self.periods[-1].of(counts.CAUSE)):
+            yield f"The commonest cause of failure in {self.periods[-1].name}: {max(causes, key=causes.__getitem__)}"
         if lines := total.counts[counts.TEXTLESS]:
             yield f"Logged without text, and so counted but never audited: {counted(lines, 'line')}."
         if picked := total.counts[Key(counts.PICKED, "", YES)]:

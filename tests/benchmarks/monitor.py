@@ -1,6 +1,7 @@
 """The monitor's targets: catching drift and a broken limit, false alarms, and adding to a long history.
 
 `PEERS=path/to/venv python -m tests.benchmarks.monitor [drift|audit|adding]`. Without PEERS, Evidently is left out.
+Its version 0.7.23 needs a pandas older than 3.
 """
 
 import argparse

@@ -83,11 +83,12 @@ def test_a_grown_file_is_read_from_where_it_ended_unless_it_is_another(watched, 
     assert parsed == [20, 201]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_line_is_the_same_in_any_spelling_and_with_labels(watched, encoding):
-    lines = day(0, 50)
+@pytest.mark.parametrize(("encoding", "missing"), [("utf-8-sig", ()), ("utf-16", ("time",))])
+def test_a_line_is_the_same_in_any_spelling_and_with_labels(watched, encoding, missing):
+    lines = without(day(0, 50), *missing)
     watched.add(lines)
-    again = "".join(json.dumps(each | {"expect": {"team": "team1"}}, separators=",:") + "\r\n" for each in lines)
+    labelled = json.loads(json.dumps([each | {"expect": {"team": "team1"}} for each in lines]), parse_int=float)
+    again = "".join(json.dumps(each, separators=",:", sort_keys=True) + "\r\n" for each in labelled)
     assert watched.add(again.encode(encoding)).known == 50
 
 
@@ -134,6 +135,7 @@ def test_the_verdict_follows_a_shift_in_one_pick_and_its_end(watched):
 def test_another_model_other_rules_failures_and_doubt_are_drift(watched, change, said):
     watched.add(change(day(0)))
     assert watched.verdict.state == "drifted" and said in " ".join(watched.verdict.findings)
+    assert ("429" in " ".join(watched.verdict.notes)) == (said == "50 of 500")
 
 
 def test_lines_of_another_wording_or_experiment_are_not_pooled(watched):
