@@ -89,7 +89,7 @@ def forget_shown() -> None:
 
 
 def offer_undo(text: str, undo: Callable[[], object]) -> None:
-    """Say what was deleted, beside an Undo button that calls `undo`. It stays until it is closed or replaced."""
+    """Say what was deleted, beside an Undo button that calls `undo`. It goes when the tab leaves the page."""
     tab.own(_Notices).offer = UndoOffer(text, undo)
 
 

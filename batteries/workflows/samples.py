@@ -39,6 +39,11 @@ def install_first_sample(workspace: Workspace) -> None:
             install_sample(workspace, FIRST_SAMPLE)
 
 
+def tutorial_files() -> list[Path]:
+    """List the tutorial's unlabelled tickets: those to design on, then those to route."""
+    return [shipped("sample_data") / "tutorial" / name for name in ("tickets.txt", "next-week.txt")]
+
+
 def sample_log() -> Path:
     """Give the first sample's production log."""
     return shipped("sample_data") / FIRST_SAMPLE / "production.jsonl"

@@ -127,6 +127,8 @@ def test_each_record_has_its_own_answers_by_hand_and_an_old_recording_is_stale(a
     versions.save(workspace, saved, BATTERY.replace(questions=[LATE]), "Reworded")
     workspace.release()
     app.open("run")
+    app.main.get_by_role("radio", name="Scripted").click()
+    app.settle()
     app.main.get_by_role("tab", name="Try one record").click()
     for choice in ("A stored record", "Set answers by hand"):
         app.main.get_by_role("radio", name=choice).click()

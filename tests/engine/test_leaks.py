@@ -131,7 +131,11 @@ def test_signatures_are_asked_about_only_while_they_could_be_labels():
 
 
 def test_no_sample_or_public_data_set_is_asked_about(shared):
-    pairs = [(each / "battery.json", each / "recording.jsonl") for each in shipped("sample_data").glob("*/")]
+    pairs = [
+        (each / "battery.json", each / "recording.jsonl")
+        for each in shipped("sample_data").glob("*/")
+        if each.name != "tutorial"
+    ]
     pairs += [(each.with_name("questions.json"), each) for each in shared.glob("recordings/*/recording.jsonl")]
     assert len(pairs) > 5
     for battery_file, recording in pairs:

@@ -7,7 +7,8 @@ from views.export.targets import targets
 
 
 def main() -> None:
-    page.start("Export", "How do I ship what I measured?")
+    with page.start("Export", "How do I ship what I measured?"):
+        page.next_step("monitor", "Monitor what it logs")
     now = session.current()
     if now.study is not None:
         page.origin(now.study.run)

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,3 +67,10 @@ def test_the_local_model_answers_and_is_not_taken_for_jev(out):
             send(offline.url, body(note, QUESTIONS | crew))
     assert [line["answers"]["crew"]["choice"] for line in lines(out)] == ["plumber", "electrician"]
     assert {(line["backend"], line["model"]) for line in lines(out)} == {("local", model.place)}
+
+
+def test_only_a_capture_that_sends_requests_on_needs_a_file(cli):
+    code, _, said = cli("capture", "--", sys.executable, "-c", "")
+    assert code == 2 and "--out" in said
+    code, _, said = cli("capture", "--script", SAMPLES / "step/recording.jsonl", "--", sys.executable, "-c", "")
+    assert code == 0 and said.startswith("Answering at ")
