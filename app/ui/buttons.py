@@ -17,7 +17,7 @@ from typing import Any
 import streamlit as st
 
 from batteries.base.ids import fingerprint, new_id
-from ui import focus, inputs, notices, session, tab
+from ui import downloads, focus, inputs, memory, notices, session, tab
 
 Action = Callable[[], object]
 
@@ -97,12 +97,13 @@ def submit(
     widget(label, key=widget_key, on_click=lambda: click(lambda: clicks.submitted.update({key: subject})), **options)
 
 
-def download(label: str, make: Callable[[], tuple[str, str | bytes]], *, key: str, **options: Any) -> None:
+def download(label: str, make: Callable[[], tuple[str, downloads.Content]], *, key: str, **options: Any) -> None:
     """Draw a `submit` button that downloads a file. `make` gives its name and content, and is called on the click."""
 
     def deliver() -> None:
         with st.spinner("Writing the file…"):
-            tab.own(_Clicks).files.append(File(*make()))
+            name, content = make()
+            tab.own(_Clicks).files.append(File(name, downloads.prepared(content)))
 
     submit(label, deliver, key=key, **{"icon": ":material/download:", **options})
 
@@ -157,6 +158,7 @@ def _once(key: str, subject: str, place: str) -> tuple[str, Callable[[Action], N
 
 def _act(action: Action, place: str) -> None:
     notices.withdraw(place)
+    memory.make_room(for_click=True)
     with notices.refusing(place):
         action()
     session.refresh()

@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable
 from functools import cache
 from typing import Any, TypeVar
 
-import streamlit as st
-
 from batteries.data.answers import Run
 from batteries.data.labels import Labels
 from batteries.data.records import Records
@@ -15,6 +13,7 @@ from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 from batteries.workflows.stored_study import Step, StudyLoader
+from ui import memory
 
 T = TypeVar("T")
 
@@ -64,4 +63,4 @@ def _cache_of(step: Step) -> Callable[[Hashable, Callable[[], Any]], Any]:
         return _compute()
 
     keep.__qualname__ = f"keep_{step}"  # Streamlit tells caches apart by name
-    return st.cache_resource(max_entries=4 if step == "level" else 2, show_spinner=_SPINNERS.get(step, False))(keep)
+    return memory.kept(4 if step == "level" else 2, _SPINNERS.get(step), basic=step == "records")(keep)

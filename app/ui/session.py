@@ -18,7 +18,7 @@ from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 from batteries.workflows import adding, editing
-from ui import data, notices, tab
+from ui import data, memory, notices, tab
 
 Change = Callable[[Battery], Battery]
 
@@ -126,6 +126,7 @@ def current() -> Current:
 def begin() -> None:
     """Start a rerun. After a restore or a deletion, here or on the command line, nothing cached may be used."""
     refresh()
+    memory.begin_rerun()
     generation = workspace().preference(GENERATION)
     if _cached_generation(_present=generation) != generation:
         st.cache_resource.clear()

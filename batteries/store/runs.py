@@ -238,7 +238,8 @@ def _stages(workspace: Workspace, info: RunInfo) -> dict[int, str]:
 
 
 def _column(workspace: Workspace, run_id: str, question: Question, size: int) -> Column:
-    matrix, stale = np.full((size, width(question)), np.nan), np.zeros(size, bool)
+    # Each measure lies together in memory, so reading one keeps no copy.
+    matrix, stale = np.full((size, width(question)), np.nan, order="F"), np.zeros(size, bool)
     query = "SELECT row, numbers FROM answers WHERE run = ? AND question = ?"
     with workspace.batches(query, run_id, question.id) as batches:
         for batch in batches:

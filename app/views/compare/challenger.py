@@ -16,7 +16,20 @@ from batteries.store import certificates, runs
 from batteries.store.runs import RunInfo
 from batteries.workflows import certify, challenge, jobs
 from batteries.workflows.certify import Goal
-from ui import address, backend, buttons, certificate, changes, data, label_goal, notices, page, progress, session
+from ui import (
+    address,
+    backend,
+    buttons,
+    certificate,
+    changes,
+    data,
+    label_goal,
+    memory,
+    notices,
+    page,
+    progress,
+    session,
+)
 from ui.text import plain, when
 from views.compare import new_challenger
 
@@ -73,7 +86,8 @@ def _contest(study: Study, info: RunInfo) -> None:
     now = session.current()
     assert now.record_set
     key = *certificate.state(), now.level, info.id, info.revision
-    pairing, found = _compared(key, study, info)
+    theirs = data.study(challenge.as_asked(now.saved, info), info, now.record_set, now.level)
+    pairing, found = _compared(key, study, theirs)
     decision = page.need_decision(study) if study.battery.policy.decisions else None
     if pairing.after.stale:
         st.warning("This challenger answered other wording than the battery has now. Try the model again.")
@@ -97,11 +111,9 @@ def _whole(info: RunInfo) -> Study:
     return data.whole_study(challenge.as_asked(now.saved, info), info, now.record_set)
 
 
-@st.cache_resource(max_entries=1, show_spinner="Comparing the models…")
-def _compared(key: tuple[object, ...], _study: Study, _info: RunInfo) -> tuple[Pairing, Comparison]:
-    now = session.current()
-    assert now.record_set
-    pairing = pair(_study, data.study(challenge.as_asked(now.saved, _info), _info, now.record_set, now.level))
+@memory.kept(entries=1, doing="Comparing the models…")
+def _compared(key: tuple[object, ...], _study: Study, _theirs: Study) -> tuple[Pairing, Comparison]:
+    pairing = pair(_study, _theirs)
     return pairing, summarise(pairing)
 
 

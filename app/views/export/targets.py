@@ -72,7 +72,7 @@ def _download(exported: Exported, *more_notes: str) -> None:
     """Draw the button. The file that it gives is that of the rerun after the click, so it has all that was typed."""
     name = exported.file_name
     label = plain(f"Download {name}")
-    buttons.download(label, lambda: (name, b"".join(exported.content())), key="export", about=name, type="primary")
+    buttons.download(label, lambda: (name, exported.content()), key="export", about=name, type="primary")
     if notes := [*exported.notes, *more_notes]:
         st.caption("  \n".join(map(plain, notes)))
 

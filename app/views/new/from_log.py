@@ -8,7 +8,7 @@ from batteries.base.words import counted
 from batteries.design.imported import Imported
 from batteries.formats.recording.joining import Joined
 from batteries.workflows import editing, logs
-from ui import buttons, notices, session
+from ui import buttons, memory, notices, session
 from ui.text import plain, problem
 from views.new import create, preview
 
@@ -50,6 +50,6 @@ def offer(found: list[Imported], data: bytes, file_name: str, key: str) -> None:
             st.warning("\n".join(f"- {plain(note)}" for note in notes))
 
 
-@st.cache_resource(max_entries=1, show_spinner="Reading the answers…")
+@memory.kept(entries=1, doing="Reading the answers…")
 def _read(key: str, _data: bytes, _imported: Imported, _records: tuple[bytes, str] | None) -> Joined:
     return logs.read_log(_data, _imported, _records)

@@ -24,7 +24,7 @@ from batteries.workflows.estimate import Estimate
 from batteries.workflows.live import live_backend
 from batteries.workflows.rewording import Rewording, obstacle, open_label_rows
 from batteries.workflows.trying import Connect, Result, Trials
-from ui import backend, data, inputs, page, session
+from ui import backend, data, inputs, memory, page, session
 from ui.text import plain
 
 _SAMPLES = (200, 2000)
@@ -164,7 +164,7 @@ def quote(who: Answerer, labelled: Labelled, wordings: list[Question]) -> bool:
     return who.can_afford(found)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@memory.kept(entries=4)
 def _rewording(key: tuple[object, ...], _labelled: Labelled, sample: int) -> Rewording:
     return Rewording.open(_labelled.saved.battery, _labelled.records, _labelled.labels, _labelled.question.id, sample)
 

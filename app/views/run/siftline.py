@@ -17,7 +17,7 @@ from batteries.formats.siftline import Joined, accuracies, lowest_words, read_de
 from batteries.formats.text import json_lines
 from batteries.store import runs
 from batteries.store.versions import Saved
-from ui import buttons, data, page, session, tab
+from ui import buttons, data, memory, page, session, tab
 from ui.text import plain, problem
 
 
@@ -63,7 +63,7 @@ def draw() -> None:
     page.next_step("results", "See the results")
 
 
-@st.cache_resource(max_entries=1, show_spinner="Joining the lines to their records…")
+@memory.kept(entries=1, doing="Joining the lines to their records…")
 def _join(key: tuple[object, ...], _battery: Battery, _records: Records, _upload: io.BytesIO) -> Joined:
     return read_decisions(_battery, _records, json_lines(io.BytesIO(_upload.getvalue())))
 

@@ -10,7 +10,7 @@ from batteries.review.reply import STANDING_WORDS, standing
 from batteries.store import experiments
 from batteries.store.experiments import ExperimentInfo
 from batteries.workflows.experiments import with_replies
-from ui import address, notices, session
+from ui import address, memory, notices, session
 from ui.text import plain, when
 
 _NEW = "new"
@@ -21,7 +21,7 @@ def load(info: ExperimentInfo) -> Experiment:
     return with_replies(session.workspace(), _stored(info.fingerprint, info.saved_at))
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading the experiment…")
+@memory.kept(entries=2, doing="Reading the experiment…")
 def _stored(fingerprint: str, saved_at: object) -> Experiment:
     return experiments.load(session.workspace(), fingerprint)
 

@@ -10,7 +10,7 @@ from batteries.analysis.tuning.trial import Trial
 from batteries.store import certificates
 from batteries.workflows import certify
 from batteries.workflows.certify import Goal
-from ui import certificate, label_goal, page, session
+from ui import certificate, label_goal, memory, page, session
 from views.tune import attempt, curve, goal, planning, slices
 
 
@@ -22,7 +22,7 @@ class Prepared:
     findings: Findings | None
 
 
-@st.cache_resource(max_entries=3, show_spinner="Planning…")
+@memory.kept(entries=3, doing="Planning…")
 def prepared(key: tuple[object, ...], _goal: Goal) -> Prepared:
     """Work out all that the page shows before a test."""
     whole, workspace, place = session.Current().whole_study, session.workspace(), label_goal.place()

@@ -1,6 +1,6 @@
 """Backing the workspace up and restoring it. Restoring reads nothing from the workspace, which may be damaged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -23,13 +23,15 @@ _RESTORED = "Restored. The workspace that was replaced is kept, and listed on th
 def back_up() -> None:
     """Draw the button that makes a backup and downloads it."""
 
-    def copy() -> tuple[str, bytes]:
+    def copy() -> Iterator[bytes]:
         workspace = session.workspace()
         with drafts.draft_for(workspace.path) as draft:
             backup.back_up(workspace, draft)
-            return f"battery-designer-{date.today()}.duckdb", draft.read_bytes()
+            with draft.open("rb") as file:
+                yield from iter(lambda: file.read(1 << 20), b"")
 
-    buttons.download("Download a backup", copy, key="backup", help="One file with everything but your keys.")
+    name, hint = f"battery-designer-{date.today()}.duckdb", "One file with everything but your keys."
+    buttons.download("Download a backup", lambda: (name, copy()), key="backup", help=hint)
 
 
 def restore(busy: bool) -> None:
