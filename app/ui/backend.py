@@ -63,8 +63,11 @@ def chosen_backend_name() -> str:
     workspace, battery = session.workspace(), session.current().saved.id
 
     def default() -> str:
-        set_up = workspace.preference("endpoint") is not None or os.environ.get("TYPESAFE_API_KEY")
-        return LIVE if set_up and not scripts.listing(workspace, battery) else SCRIPTED
+        if scripts.listing(workspace, battery):
+            return SCRIPTED
+        if workspace.preference("endpoint") is not None or os.environ.get("TYPESAFE_API_KEY"):
+            return LIVE
+        return SCRIPTED if scripts.hand_lines(workspace, battery) else LOCAL
 
     return _chosen(f"backend:{battery}", default)
 
