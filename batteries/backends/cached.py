@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from threading import Event
@@ -57,7 +57,7 @@ class Need:
         }
         if len(lacking) == len(self.keys):
             return request
-        return replace(request, questions=tuple(lacking.values())) if lacking else None
+        return request.replace(questions=tuple(lacking.values())) if lacking else None
 
     def replies(self, reply: Reply, known: Mapping[int, Numbers]) -> Iterator[Reply]:
         """Give each request its reply. The first carries the exchange and its cost, and the others cost nothing."""
@@ -157,7 +157,7 @@ class Cached:
         for need in needs:
             request = need.missing(known)
             if probe and not request:
-                request = replace(need.requests[0], questions=need.requests[0].questions[:1])
+                request = need.requests[0].replace(questions=need.requests[0].questions[:1])
             if request:
                 asked[id(request)] = need
                 requests.append(request)

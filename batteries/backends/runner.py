@@ -92,7 +92,7 @@ def _chained(
             return []
         going = [joined for each in replies.values() if not (joined := _joined(chain, each)).error]
         mains = [replies[reply.request.row][0].request for reply in going]
-        renumbered = (replace(reply, request=replace(reply.request, row=row)) for row, reply in enumerate(going))
+        renumbered = (replace(reply, request=reply.request.replace(row=row)) for row, reply in enumerate(going))
         so_far = Run.of(battery, records.take([main.row for main in mains]), renumbered)
         for batch in _send(chain.requests(stage, mains, so_far), backend, stop):
             for reply in batch:
@@ -115,7 +115,7 @@ def _joined(chain: Chain, replies: list[Reply]) -> Reply:
     for reply in later:
         if len(reply.answers) < len(reply.request.questions):  # a script may lack them
             lacking = chain.stages[reply.request.stage]
-            joined.request = replace(joined.request, questions=(*joined.request.questions, *lacking))
+            joined.request = joined.request.replace(questions=(*joined.request.questions, *lacking))
             joined.stale += tuple(question.id for question in lacking if reply.stale)
     if answered := [reply for reply in later if reply.answers]:
         joined.stages = to_json([stage_of(reply.request, reply.answers, reply.source) for reply in answered])

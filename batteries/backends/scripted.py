@@ -21,7 +21,7 @@ from batteries.data.request import MAIN_STAGE, Request
 from batteries.design.battery import Battery
 from batteries.design.questions import Question
 from batteries.formats.recording import Line, LineReader, Stage, Ties, log_lines, read_batches
-from batteries.formats.text import json_lines
+from batteries.formats.text import undecoded_lines
 
 
 def _hashes(states: Iterable[int], ids: Iterable[str]) -> Rows:
@@ -114,9 +114,9 @@ class FileLines:
 
     open: Callable[[], BinaryIO]
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[str | bytes]:
         with self.open() as stream:
-            yield from json_lines(stream)
+            yield from undecoded_lines(stream)
 
 
 class Scripted:

@@ -1,8 +1,7 @@
 """What is sent for a record, and what that will cost."""
 
 import os
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -22,9 +21,8 @@ MAIN_STAGE = "main"
 DOLLARS_PER_TOKEN = 0.042 / 1_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
-    """One state and the questions to ask about it."""
+class Request(msgspec.Struct, frozen=True, gc=False):
+    """One state and the questions to ask about it. A struct is made several times faster than a frozen dataclass."""
 
     row: int
     record_id: str
@@ -35,6 +33,9 @@ class Request:
     stage: str = MAIN_STAGE
     #: Why the record cannot be asked about, if it cannot. The runner fails it without sending anything.
     problem: str | None = None
+
+    def replace(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, **changes)
 
     def body(self) -> dict[str, Any]:
         questions = {question.key: question.body for question in self.questions}
@@ -51,7 +52,7 @@ class Request:
 
     def halves(self) -> list["Request"]:
         middle = len(self.questions) // 2
-        return [replace(self, questions=half) for half in (self.questions[:middle], self.questions[middle:])]
+        return [self.replace(questions=half) for half in (self.questions[:middle], self.questions[middle:])]
 
     def parts(self) -> list["Request"]:
         """Split it into requests that should each fit the service's limit."""

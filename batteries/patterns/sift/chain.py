@@ -1,7 +1,6 @@
 """How the runner takes a record through the stages."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from batteries.base.words import counted
@@ -30,13 +29,13 @@ class SiftChain:
 
     def main(self, request: Request, record: Record) -> Request:
         if self._plan.spec.level:
-            return replace(request, problem=ONE_LEVEL)
+            return request.replace(problem=ONE_LEVEL)
         try:
             if self.stages:
                 refuse_blank_items(self._plan.items(record), self._plan.spec.describe)
         except ValueError as error:
-            request = replace(request, problem=request.problem or str(error))
-        return replace(request, questions=self._plan.judged)
+            request = request.replace(problem=request.problem or str(error))
+        return request.replace(questions=self._plan.judged)
 
     def at_most(self, main: Request, record: Record) -> Iterator[Request]:
         if self.stages:

@@ -1,6 +1,5 @@
 """One record's way through the stages, as a run has it."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,7 +51,7 @@ class Passage:
         read, pick = self.figures.read, self.figures.shortlists.picks[0]
         requests = list(StageRequests(self.plan).of_record(self.main, self.described, self.shortlist or ()))
         if self.plan.judged:
-            requests.insert(0, replace(self.main, questions=self.plan.judged))
+            requests.insert(0, self.main.replace(questions=self.plan.judged))
         exchanges = []
         for request in requests:
             if request.stage == PICK:

@@ -1,7 +1,6 @@
 """The sift request and the pick request of a record."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import msgspec
 
@@ -59,4 +58,4 @@ class StageRequests:
 
     def _request(self, main: Request, stage: str, items: object, questions: tuple[Question, ...]) -> Request:
         state = msgspec.json.decode(main.state) | {self._plan.spec.items: items}
-        return replace(main, state=to_json(state), questions=questions, stage=stage)
+        return main.replace(state=to_json(state), questions=questions, stage=stage)
