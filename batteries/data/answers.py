@@ -190,7 +190,7 @@ class Run:
     source_codes: Codes
     #: Why records failed, by row.
     errors: Mapping[int, str]
-    #: The further requests of the records that have any, by row, as in `Reply`.
+    #: The further requests of the records that have any, by row, as in `Reply` and as `to_json` writes them.
     stages: Mapping[int, str] = field(default_factory=dict)
     #: For the run of one level: the run that it was drawn from, and each row's record there.
     whole: tuple["Run", Rows] | None = None
@@ -333,6 +333,10 @@ class RunBuilder:
         """Add rows that have one source, with a matrix for each question."""
         code = self._sources.setdefault(source, len(self._sources))
         self._extend(rows, np.full(len(rows), code), matrices)
+
+    def add_stages(self, stages: Mapping[int, str]) -> None:
+        """Give some rows of `add_many` their further requests."""
+        self._stages |= stages
 
     def add_columns(self, part: Run, rows: Rows) -> None:
         """Add a run of some of the records. `rows` says where each of them is in the whole."""

@@ -39,10 +39,16 @@ class Stage(msgspec.Struct, gc=False):
     model: str | None = None
     endpoint: str | None = None
 
-    def line(self) -> "Line":
-        fingerprints = {key: fingerprint(body) for key, body in self.questions.items()}
-        origin: dict[str, Any] = {"backend": self.backend, "model": self.model, "endpoint": self.endpoint}
-        return Line(self.state, fingerprints=fingerprints, answers=self.answers, **origin)
+    def line(self, fingerprints: dict[str, str] | None = None) -> "Line":
+        """Give it as a line. A caller that knows its questions' fingerprints saves their hashing."""
+        return Line(
+            self.state,
+            backend=self.backend,
+            model=self.model,
+            endpoint=self.endpoint,
+            fingerprints=fingerprints or {key: fingerprint(body) for key, body in self.questions.items()},
+            answers=self.answers,
+        )
 
 
 class Line(msgspec.Struct, gc=False, omit_defaults=True):

@@ -13,7 +13,7 @@ import numpy as np
 
 from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
-from batteries.base.jsontext import to_json
+from batteries.base.jsontext import each_to_json, to_json
 from batteries.data.answers import Run, RunBuilder
 from batteries.data.logged import outcome_columns
 from batteries.data.records import Records
@@ -109,7 +109,6 @@ class _BatchReader:
             offset
             for offset, line in enumerate(lines)
             if line.answers
-            and not line.stages
             and line.model == model
             and line.backend == backend
             and line.endpoint == endpoint
@@ -122,6 +121,8 @@ class _BatchReader:
         taken, source = np.array(offsets, np.intp)[sound], first.source
         if len(taken):
             self._builder.add_many(taken + self.rows, source, [each[sound] for each in matrices])
+        if any(stages := [line.stages for line in lines]):
+            self._builder.add_stages({self.rows + at: to_json(stages[at]) for at in taken.tolist() if stages[at]})
         for row in (taken + self.rows).tolist() if fast_path.stale else ():
             self._builder.add(row, source, {}, fast_path.stale, None)
         return taken
@@ -143,9 +144,8 @@ class _BatchReader:
         expect, meta, provenance = (self._compact.all(list(map(attrgetter(name), lines))) for name in OBJECTS)
         if any(outcomes := [line.outcomes for line in lines]):
             meta = list(map(_with_outcomes, meta, map(_ENCODER.encode, outcomes)))
-        texts = _ENCODER.encode_lines(states).decode().split("\n")[:-1]
         fields = dict.fromkeys(chain.from_iterable([state for state in states if type(state) is dict]))
-        return Records(list(map(str, ids)), texts, expect, meta, provenance, tuple(fields))
+        return Records(list(map(str, ids)), each_to_json(states), expect, meta, provenance, tuple(fields))
 
 
 @lru_cache(maxsize=4096)

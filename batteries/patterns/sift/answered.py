@@ -2,24 +2,26 @@
 
 import math
 from array import array
-from collections.abc import Iterable
-from functools import cache
-from itertools import cycle
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from itertools import count, cycle
 from sys import intern
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.json import decode, encode
 
 from batteries.base.errors import BadInput
-from batteries.base.ids import fingerprint
-from batteries.base.jsontext import to_json
+from batteries.base.jsontext import each_to_json
 from batteries.base.memo import Memoized
 from batteries.data.answers import Column, Numbers, Run, Source, width
 from batteries.data.records import Record, Records
 from batteries.data.request import state_for
-from batteries.formats.recording import Line, LineReader, Stage, parse_stages
+from batteries.design.questions import Choice
+from batteries.formats.recording import LineReader, Stage
 from batteries.patterns.sift.flow import MAX_ITEMS, candidates
+from batteries.patterns.sift.labelled import ItemLists
 from batteries.patterns.sift.plan import ITEM, PICK, PICKS, SIFT, Plan, fields_of
 from batteries.patterns.sift.stage_requests import StageRequests
 
@@ -36,6 +38,24 @@ class Found(NamedTuple):
 NOT_FOUND = Found()
 
 
+class _Stage(Stage):
+    """A stage whose request is left as text. A run holds compact JSON, so equal requests have equal text."""
+
+    state: msgspec.Raw
+    questions: dict[str, msgspec.Raw]
+
+    def read(self, reader: LineReader, wording: Mapping[bytes, str], questions: Iterable[str]) -> Found:
+        """Read it, given each present wording's fingerprint. The result has a source if it has answers or an error."""
+        line = self.line({key: wording.get(bytes(body), "") for key, body in self.questions.items()})
+        answers, stale, error = reader.read(line)
+        if not (answers or error):
+            return Found(stale=bool(stale))
+        return Found(tuple(map(answers.get, questions)), bool(stale), line.source, error)
+
+
+_STAGES = msgspec.json.Decoder(list[_Stage])
+
+
 class _Rows(NamedTuple):
     """The columns of unlabelled records, while they are gathered."""
 
@@ -43,10 +63,10 @@ class _Rows(NamedTuple):
     states: list[str]
     meta: list[str]
 
-    def add(self, name: str, state: dict[str, Any], meta: dict[str, Any]) -> None:
-        self.ids.append(name)
-        self.states.append(to_json(state))
-        self.meta.append(to_json(meta))
+    def add(self, names: list[str], states: list[dict[str, Any]], meta: list[dict[str, Any]]) -> None:
+        self.ids.extend(names)
+        self.states.extend(each_to_json(states))
+        self.meta.extend(each_to_json(meta))
 
     def records(self, fields: tuple[str, ...]) -> Records:
         nothing = ["{}"] * len(self.ids)
@@ -57,13 +77,10 @@ class Answered(Memoized):
     """A run's items and picks, as columns. No label, rule or threshold affects it."""
 
     def __init__(self, plan: Plan, run: Run) -> None:
-        self._plan = plan
+        self._plan, self._list, self._lists = plan, plan.spec.items, ItemLists.of(plan, run.records)
         # The caches must not refer to `self`, or only a full garbage collection would free its columns.
         self._requests = requests = StageRequests(plan)
-        self._sift_reader = cache(lambda size: LineReader(requests.sift_questions(size)))
-        # The items' words bear on whether an answer is stale, but not on how it is read.
-        self._blank_pick = blank_pick = cache(lambda size: requests.pick_question([""] * size))
-        self._pick_reader = cache(lambda size: LineReader([blank_pick(size)]))
+        self._sifting, self._picking = cache(partial(_sifting, requests)), cache(partial(_picking, requests))
         self._buffers = [(array("d"), (math.nan,) * width(question)) for question in plan.per_item]
         self._fields = tuple(name for name in plan.battery.fields if name != plan.spec.items)
 
@@ -100,79 +117,79 @@ class Answered(Memoized):
     def _add(self, run: Run, row: int) -> int:
         """Read one record. Give the length of its list, or -1 if it has none to ask about."""
         plan, records = self._plan, run.records
-        record = Record(records.ids[row], *map(msgspec.json.decode, (records.states[row], "{}", records.meta[row])))
+        record = Record(records.ids[row], decode(records.states[row]), meta=decode(records.meta[row]))
         sent, items = {}, None
         try:
-            sent = msgspec.json.decode(state_for(plan.battery, records, row))
+            sent = decode(state_for(plan.battery, records, row))
             items = plan.items(record)
         except BadInput:
             pass
         state = {name: sent[name] for name in self._fields if name in sent}
-        meta = {k: v for k, v in fields_of(record).items() if k != plan.spec.items and k not in state}
-        self._record_rows.add(record.id, state, meta)
+        meta = {k: v for k, v in fields_of(record).items() if k != self._list and k not in state}
+        self._record_rows.add([record.id], [state], [meta])
         if not items:
             return -1 if items is None else 0
 
-        described, places = [intern(plan.describe(item)) for item in items], dict[str, int]()
+        described, places = list(map(intern, map(plan.describe, items))), dict[str, int]()
+        names = self._lists.names(row, items)
         self.described += described
-        for position, (item, text) in enumerate(zip(items, described, strict=True)):
-            self.names.append(name := intern(plan.name(item, position)))
-            self.alike.append(places.setdefault(text, position))
-            self._item_rows.add(f"{record.id} / {name}", state | {ITEM: text}, meta | {ITEM: item})
-        stages = parse_stages(run.stages.get(row))
+        self.names += names
+        self.alike.extend(map(places.setdefault, described, count()))
+        self._item_rows.add(
+            [f"{record.id} / {name}" for name in names],
+            [state | {ITEM: text} for text in described],
+            [meta | {ITEM: item} for item in items],
+        )
+        stages = _STAGES.decode(run.stages.get(row) or "[]")
         if plan.per_item:
             found = self._sift([stage for stage in stages if stage.stage == SIFT], sent, described)
             answers = found.answers or (None,) * (len(items) * len(plan.per_item))
             for numbers, (buffer, missing) in zip(answers, cycle(self._buffers)):
                 buffer.extend(numbers or missing)
             self.sifts[row] = self._share(Found((), found.stale, found.source, found.error or run.errors.get(row)))
-        for stage in stages:
-            if stage.stage == PICK and plan.picks:
+        for stage in stages if plan.picks else ():
+            if stage.stage == PICK:
                 self._add_pick(row, stage, sent, places)
         return len(items)
 
-    def _sift(self, stages: list[Stage], sent: dict[str, Any], described: list[str]) -> Found:
+    def _sift(self, stages: list[_Stage], sent: dict[str, Any], described: list[str]) -> Found:
         """Find the answers about these items. One about another state counts as stale."""
-        size, state = len(described), to_json(sent | {self._plan.spec.items: described})
-        ids, stale = [question.id for question in self._requests.sift_questions(size)], False
+        state, stale = encode(sent | {self._list: described}), False
         for stage in stages:
-            same = to_json(stage.state) == state
-            found = _read(self._sift_reader(size), stage.line(), ids) if same else Found(stale=True)
+            found = stage.read(*self._sifting(len(described))) if bytes(stage.state) == state else Found(stale=True)
             if found.source:
                 return found
             stale |= found.stale
         return Found(stale=stale)
 
-    def _add_pick(self, row: int, stage: Stage, sent: dict[str, Any], places: dict[str, int]) -> None:
+    def _add_pick(self, row: int, stage: _Stage, sent: dict[str, Any], places: dict[str, int]) -> None:
         """File a pick under its shortlist. One about another state is not stale, just another shortlist's."""
-        name = self._plan.spec.items
-        offered = stage.state.get(name) if isinstance(stage.state, dict) else None
-        shortlist = list(offered.values()) if isinstance(offered, dict) else []
-        if not 0 < len(shortlist) <= MAX_ITEMS:
+        try:
+            shortlist = list(decode(stage.state)[self._list].values())
+            key = row, bytes(map(places.__getitem__, shortlist))
+        except (LookupError, TypeError, AttributeError):  # it offers something else than items of this list
             return
-        if not all(isinstance(text, str) and text in places for text in shortlist):
+        if not 0 < len(shortlist) <= MAX_ITEMS or self.picks.get(key, NOT_FOUND).source:
             return
-        key = row, bytes(map(places.__getitem__, shortlist))
-        if self.picks.get(key, NOT_FOUND).source or to_json(stage.state) != to_json(
-            sent | {name: candidates(shortlist)}
-        ):
-            return
-        blank, line = self._blank_pick(len(shortlist)), stage.line()
-        asked = fingerprint(blank.body | {"criteria": self._requests.pick_criteria(shortlist)})
-        stamps = (line.fingerprints or {}).items()
-        line.fingerprints = {key: blank.fingerprint if stamp == asked else "" for key, stamp in stamps}
-        self.picks[key] = self._share(_read(self._pick_reader(len(shortlist)), line, [PICK]))
+        if bytes(stage.state) == encode(sent | {self._list: candidates(shortlist)}):
+            reader, blank = self._picking(len(shortlist))
+            asked = encode(blank.body | {"criteria": self._requests.pick_criteria(shortlist)})
+            self.picks[key] = self._share(stage.read(reader, {asked: blank.fingerprint}, [PICK]))
 
     def _share(self, found: Found) -> Found:
         return self._shared.setdefault(found, found)
 
 
-def _read(reader: LineReader, line: Line, questions: Iterable[str]) -> Found:
-    """Read a stage's line. The result has a source only if it has answers or an error."""
-    answers, stale, error = reader.read(line)
-    if not (answers or error):
-        return Found(stale=bool(stale))
-    return Found(tuple(map(answers.get, questions)), bool(stale), line.source, error)
+def _sifting(requests: StageRequests, size: int) -> tuple[LineReader, dict[bytes, str], list[str]]:
+    """Give what `_Stage.read` needs for a list of this length."""
+    questions = requests.sift_questions(size)
+    return LineReader(questions), {encode(q.body): q.fingerprint for q in questions}, [q.id for q in questions]
+
+
+def _picking(requests: StageRequests, size: int) -> tuple[LineReader, Choice]:
+    """Give a reader for a pick among blank items. Their words bear on whether it is stale, not on how it is read."""
+    blank = requests.pick_question([""] * size)
+    return LineReader([blank]), blank
 
 
 def answered(plan: Plan, run: Run) -> Answered:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -47,11 +48,10 @@ class ItemLists:
         except BadInput:
             return []
 
-    def names(self, row: int) -> tuple[str, ...]:
-        """Give the names of a record's items."""
+    def names(self, row: int, items: list[Any] | None = None) -> tuple[str, ...]:
+        """Give the names of a record's items, which a caller that has read them may pass."""
         if (names := self._names[row]) is None:
-            items = enumerate(self.items(row))
-            names = self._names[row] = tuple([intern(self._plan.name(item, position)) for position, item in items])
+            names = self._names[row] = tuple(map(intern, map(self._plan.name, items or self.items(row), count())))
         return names
 
     def named(self, row: int, typed: str) -> str | None:
