@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from batteries.analysis.certificate import Certificate
+from batteries.base.glossary import explained
 from batteries.design.edits import set_thresholds
 from batteries.engine.describe import number_words
 from batteries.store import certificates
@@ -67,9 +68,10 @@ def status() -> None:
     for certificate in latest().values():
         if reasons := lapsed(certificate):
             said = f"The certificate for “{certificate.decision}” {_verb(reasons)}. {' '.join(reasons)}"
-            st.caption(f":orange[:material/gpp_maybe:] {plain(said)}")
+            st.caption(f":orange[:material/gpp_maybe:] {plain(said)}", help=explained("Certificate"))
         else:
-            st.caption(f":green[:material/verified:] **Certified.** {plain(certificate.statement())}")
+            said = f":green[:material/verified:] **Certified.** {plain(certificate.statement())}"
+            st.caption(said, help=explained("Certificate", noun=certificate.noun))
 
 
 def card(certificate: Certificate) -> None:
@@ -98,7 +100,7 @@ def _lapsed_card(certificate: Certificate, reasons: list[str]) -> None:
 
 
 def _verb(reasons: list[str]) -> str:
-    return "does not apply here" if standing.ANOTHER_SET in reasons else "has lapsed"
+    return "does not apply here" if standing.ANOTHER_SET in reasons else "no longer holds"
 
 
 def standing_on(thresholds: Mapping[str, float]) -> list[Certificate]:

@@ -8,7 +8,6 @@ import numpy as np
 import streamlit as st
 
 from batteries.analysis.comparison import Change, Comparison, Shift, shifts
-from batteries.analysis.mistakes import Marked
 from batteries.analysis.pairing import Pairing
 from batteries.base.arrays import Rows
 from batteries.base.words import counted, out_of, p_value
@@ -54,7 +53,7 @@ def draw(pairing: Pairing, found: Comparison, *, key: str, wording: bool = True,
         return
     hint = f"Click a cell above for other {noun}s."
     if change.automated_before is not None:
-        hint += f" Automated: {change.automated_before:,} before, {change.automated_after or 0:,} after."
+        hint += " Automated: {} before, {} after.".format(*change.automation())
     st.caption(hint, help=_test(change))
     rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((~shift.fixed[rows], ~shift.broken[rows]))]
@@ -66,7 +65,7 @@ def _offer_to_label(unlabelled: int, noun: str, key: str) -> bool:
     """Offer to label the changed rows that have no label, and tell whether the user is doing so."""
     if not unlabelled and not st.session_state.get(key):
         return False
-    hint = "One at a time, with a key for each run’s answer. These labels count as picked."
+    hint = "One at a time, with a key for each run’s answer. These labels are not random, so they cannot certify."
     return st.toggle(f"Label the changed {noun}s ({unlabelled:,} to go)", key=key, help=hint)
 
 
@@ -100,7 +99,7 @@ def _table(changes: dict[str, Change], key: str) -> tuple[int, int] | None:
         for column, colour, records in (_FIXED, RIGHT, change.fixed), (_BROKEN, WRONG, change.broken):
             if records:
                 shades[row, column] = cells.tint(colour, 0.2)
-    headings = ["Question or decision", "Wrong", "Fixed", "Broken", "Changed", "Of them unlabelled", "Verdict"]
+    headings = ["Question or decision", "Wrong", "Fixed", "Broken", "Changed", "Changed, no label", "Verdict"]
     return cells.choose(
         headings,
         rows,
@@ -118,14 +117,10 @@ def _test(change: Change) -> str | None:
 
 
 def _record_columns(shift: Shift, rows: Rows) -> dict[str, list[Any]]:
-    def given(marked: Marked) -> list[str]:
-        names = (marked.names[code] for code in marked.actual[rows])
-        return [f"{name} ✗" if wrong else name for name, wrong in zip(names, marked.wrong[rows], strict=True)]
-
     after = shift.after
     return {
-        "Before": given(shift.before),
-        "After": given(after),
+        "Before": [shift.before.actual_words(row) for row in rows],
+        "After": [after.actual_words(row) for row in rows],
         "Should be": [after.names[after.right[row]] if after.judged[row] else "" for row in rows],
         "Effect": np.select([shift.fixed[rows], shift.broken[rows]], ["fixed", "broken"], "").tolist(),
     }

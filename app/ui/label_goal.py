@@ -96,7 +96,7 @@ def _towards(plan: LabelPlan, labels: int) -> Narrowing:
         value=True,
         key=f"skip needless:{place().battery}",
         persist_state="session",
-        help="No setting that could be certified automates them, so the certificate does not need their labels. "
+        help="No certified setting would automate them, so a certificate does not need their labels. "
         "Without them, a question's accuracy looks better than it is.",
     )
     return Narrowing(plan.needless if skipping else None)

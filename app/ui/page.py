@@ -101,7 +101,7 @@ def need_study(*, levelled: bool = True) -> Study:
             if len(study.stale) > 8:
                 keys += ", …"
             st.warning(
-                plain(f"Stale: the answers to {keys} are for other wording, and are left out of every figure."),
+                plain(f"Stale: the answers to {keys} are to older wording, and are left out of every figure."),
                 icon=":material/history:",
             )
             next_step("run", "Ask the present wording")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from batteries.analysis.mistakes import misread_words
 from batteries.base.jsontext import as_text, pretty_json
 from batteries.charts.style import outcome_colours
 from batteries.data.answers import Column, Reply
@@ -114,7 +115,7 @@ def _decision(study: Study, decision: Decision, row: int) -> dict[str, Any]:
     if truth.scorable[row] and truth.right[row] != routed.outcome[row]:
         verdict = f"The right outcome is {outcome_names(decision)[truth.right[row]]}."
     elif truth.scorable[row] and truth.misread[row]:
-        verdict = "It acts on an answer that is not the label."
+        verdict = f"The outcome is right, but {misread_words(study, decision, row)}, and the outcome acts on that."
     tried = list(why.checks)
     fired = tried.pop() if why.rule != "default" and tried else None
     return {

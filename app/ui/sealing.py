@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from batteries.base.glossary import explained
 from batteries.base.words import counted
 from batteries.data import provenance
 from batteries.data.examples import FLATTERED_BY_EXAMPLES, example_rows
@@ -27,7 +28,7 @@ def notice() -> None:
         return
     if quoted := len(example_rows(now.battery, records)):
         st.caption(
-            f"Not scored: {counted(quoted, 'record')} quoted as examples",
+            f"Left out: {counted(quoted, 'record')} quoted as examples",
             help=f"The wording gives away the answer to its examples and their copies. {FLATTERED_BY_EXAMPLES}",
             width="content",
         )
@@ -35,11 +36,11 @@ def notice() -> None:
     if size := int(np.count_nonzero(provenance.sealed(records))):
         with st.popover(f"Labels of {counted(size, 'record')} sealed", icon=":material/lock:", type="tertiary"):
             st.markdown(
-                "These records count in outcomes, but **not as right or wrong**.\n\n"
-                "A wording fitted to the labels on screen looks better on them than it is. Sealed labels stay out of "
-                "sight, so that a certificate has a fair test.\n\n"
-                "Once unsealed they can still certify the present wording and rules, but no later ones. "
-                "After a run, that cannot be undone.",
+                f"{explained('Sealed', 'Open')}\n\n"
+                "These records count in outcomes, but **not as right or wrong**. "
+                "A wording looks better than it is on the labels that you wrote it from, so some are kept back.\n\n"
+                "Unsealed labels can certify the present wording and rules, but no later ones. "
+                "After a run, unsealing cannot be undone.",
                 width=380,
             )
             unseal = partial(_apply, labelling.unseal, *shown)

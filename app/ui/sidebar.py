@@ -5,9 +5,12 @@ from itertools import count
 
 import streamlit as st
 
+from batteries.base.glossary import explained
 from batteries.base.ids import fingerprint
 from batteries.base.names import distinct_names
 from ui import frame, inputs, linked_file, menu, page, run_names, session
+
+_HINTS = {"Run": f"The percentage is a run's accuracy, over all its questions.\n\n{explained('Accuracy')}"}
 
 
 def draw(view: str) -> None:
@@ -61,6 +64,7 @@ def _picker(label: str, names: Mapping[str, str], chosen: str | None, choose: Ca
         label,
         names,
         format_func=lambda option: names[option],
+        help=_HINTS.get(label),
         placeholder="None yet",
         disabled=not names,
         **inputs.bind(f"sidebar:{label}:{fingerprint(dict(names))}", chosen, changed),

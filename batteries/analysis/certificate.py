@@ -130,7 +130,7 @@ class Certificate(Value):
     def statement(self) -> str:
         """State the promise, with all that limits it."""
         evidence, noun = self.evidence, self.noun
-        automated = f"automated {noun}s that can be judged" if evidence.partly_labelled else ""
+        automated = f"automated {noun}s that can be checked" if evidence.partly_labelled else ""
         share = evidence.automated / evidence.decided
         about = "nearly all" if 0.995 <= share < 1 else "under 1%" if share < 0.01 else f"about {share:.0%}"
         sentences = [
@@ -168,12 +168,12 @@ class Certificate(Value):
     def method_words(self) -> str:
         """Say which method made it, for a reader who knows statistics."""
         tests = (
-            f"Learn-then-Test, with exact binomial tests of {counted(self.evidence.candidates, 'candidate')} in order; "
-            f"this one has p {p_value(self.evidence.p_value)}."
+            f"Method: Learn-then-Test, with exact binomial tests of {counted(self.evidence.candidates, 'setting')} "
+            f"in a fixed order; this one has p {p_value(self.evidence.p_value)}."
         )
         if self.method == FIRST_METHOD:
             return f"{tests} That is the method of 0.2.0, which took every row as independent."
-        return f"{tests} This attempt had {self.risk_share * 100:.2g}% of the risk that all attempts share."
+        return f"{tests} All attempts share one chance of a lucky pass; this had {self.risk_share * 100:.2g}% of it."
 
     def outlook_sentences(self) -> list[str]:
         """Say what it means for a volume of records. One by the first method says nothing."""
@@ -189,7 +189,7 @@ class Certificate(Value):
             reasons += [f"The answers now come from {_named(study.run.sources)}, not from {_named([self.source])}."]
         if study.battery.wording_fingerprint == self.wording_fingerprint:
             if study.stale:
-                reasons += ["Some answers are for other wording."]
+                reasons += ["Some answers are stale: they are to older wording."]
             # Labels are compared by position, which new options or outcomes would shift.
             same_rules = study.battery.rules_fingerprint == self.rules_fingerprint
             if same_rules and labels_fingerprint(study, size) != self.labels_fingerprint:
@@ -265,7 +265,7 @@ def obstacle(study: Study) -> str | None:
         return "Answers set by hand are never certified. Run the battery on a backend first."
     if study.stale:
         keys = ", ".join(question.key for question in study.stale)
-        return f"The answers to {keys} are for other wording. Run the battery again first."
+        return f"The answers to {keys} are stale: they are to older wording. Run the battery again first."
     if (study.run.not_asked & where(study.run.records, lambda each: each.passed_over)).any():
         return "The run leaves out records that the random queue passed over. Ask the other records first."
     if len(study.run.sources) > 1:

@@ -13,7 +13,7 @@ from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.analysis.pairing import Pairing, pair, pair_subjects, translate
 from batteries.analysis.report import Confusion, left_out, sealed_note
 from batteries.base.arrays import Mask
-from batteries.base.words import counted
+from batteries.base.words import counted, out_of
 from batteries.data import provenance
 from batteries.design.subjects import subject_name
 from batteries.engine.study import Study
@@ -91,6 +91,10 @@ class Change(Struct, frozen=True):
         """Word the mistakes before and after, each out of the records that a report would score."""
         return f"{self.wrong_before:,} of {self.scored_before:,}", f"{self.wrong_after:,} of {self.scored_after:,}"
 
+    def automation(self) -> tuple[str, str]:
+        """Word how many are automated before and after, each out of all that were compared."""
+        return out_of(self.automated_before or 0, self.compared), out_of(self.automated_after or 0, self.compared)
+
     def of_new_model(self, noun: str) -> str:
         """Say what another model does to a decision whose rules and thresholds are the same."""
         said = (
@@ -100,7 +104,7 @@ class Change(Struct, frozen=True):
         if not self.judged:
             return f"{said} There are no open labels to count its mistakes by."
         before, after = self.mistakes()
-        return f"{said} Of the automated ones that have a label, {after} are wrong, against {before} now."
+        return f"{said} Of those checked, {after} are wrong, against {before} now."
 
 
 class Comparison(Struct, frozen=True):
@@ -238,6 +242,6 @@ def _notes(pairing: Pairing) -> list[str]:
         notes += [f"{side}: {note}" for note in left_out(study)]
     if pairing.relabelled:
         notes.append(
-            f"The labels differ for {counted(pairing.relabelled, noun)}. Both runs are judged by the second's."
+            f"The labels differ for {counted(pairing.relabelled, noun)}. Both runs are checked against the second's."
         )
     return notes + sealed_note(pairing.before, pairing.after)

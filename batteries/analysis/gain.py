@@ -49,7 +49,7 @@ class Gain(Struct, frozen=True):
         before, after = (percent(right / self.records) for right in (self.right_before, self.right_after))
         return (
             f"{self.verdict}: {self.fixed:,} fixed and {self.broken:,} broken, of {counted(self.records, 'record')}. "
-            f"From {before} right to {after}: {100 * self.gain:+.1f} points (95% interval {low} to {high})."
+            f"Accuracy {before} to {after}: {100 * self.gain:+.1f} points (95% interval {low} to {high})."
         )
 
 

@@ -42,6 +42,15 @@ class Marked:
         rows = np.flatnonzero(chosen)
         return rows[np.argsort(-self.confidence[rows] - 2 * self.wrong[rows], kind="stable")]
 
+    def actual_words(self, row: int) -> str:
+        """Name a row's answer or outcome, with a cross if it is wrong, and the cause if the name does not show it."""
+        name = self.names[self.actual[row]]
+        if not self.wrong[row]:
+            return name
+        if isinstance(self.subject, Decision) and self.actual[row] == self.right[row]:
+            return f"{name}, but {misread_words(self.study, self.subject, row)} ✗"
+        return f"{name} ✗"
+
 
 def mark(study: Study, subject: Subject, within: Mask | None = None) -> Marked:
     """Mark each record as right or wrong for one question or decision. `within` narrows that to a slice."""
@@ -56,6 +65,18 @@ def mark(study: Study, subject: Subject, within: Mask | None = None) -> Marked:
     judged = given & (labels >= 0)
     wrong = judged & (labels != column.picked)
     return Marked(study, subject, member_names(subject), labels, column.picked, given, judged, wrong)
+
+
+def misread_words(study: Study, decision: Decision, row: int) -> str:
+    """Say what is wrong with a row that has the right outcome: the answers which that outcome acts on."""
+    outcome = decision.outcomes[study.truth[decision.id].right[row]]
+    keys = [
+        study.battery.by_id[question].key
+        for question in study.battery.acts_on(decision, outcome)
+        if study.labels.codes[question][row] not in (-1, study.columns[question].picked[row])
+    ]
+    # A pattern may check more than the labels of single questions, such as a whole call.
+    return f"{' and '.join(keys) or 'an answer'} {'are' if len(keys) > 1 else 'is'} wrong"
 
 
 def scored(marked: Marked) -> Mask:

@@ -69,7 +69,7 @@ class Outlook(Value):
         if before:
             sentences += [
                 f"The thresholds before tuning automate about {before.automated * volume:,.0f}, "
-                f"with about {before.wrong * volume:,.0f} wrong and no bound."
+                f"with about {before.wrong * volume:,.0f} wrong and no guarantee."
             ]
         if prices := self.prices:
             earlier = f" and {_amount(before.cost(prices) * volume)} before tuning" if before else ""

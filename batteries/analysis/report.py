@@ -204,9 +204,9 @@ def _options(names: Sequence[str], table: Rows) -> dict[str, OptionReport]:
 def _question_notes(marked: Marked, options: dict[str, OptionReport], stale: int) -> list[str]:
     noun = marked.study.noun
     if not marked.given.any():
-        return ["Its answers are to other wording, so none is scored." if stale else f"No {noun} has an answer to it."]
+        return ["Its answers are stale: they are to older wording." if stale else f"No {noun} has an answer to it."]
     if not marked.judged.any():
-        return ["Its labels are missing or sealed, so nothing is scored."]
+        return ["Its labels are missing or sealed, so its accuracy is not known."]
     present = {name: option for name, option in options.items() if option.labelled}
     if len(present) == 1:
         return [f"Every label is “{next(iter(present))}”, so this cannot show that it tells the cases apart."]
@@ -239,7 +239,7 @@ def decision_report(study: Study, decision: Decision, within: Mask | None = None
     ) > 0:
         notes.append(f"Undecided, for lack of an answer or a field: {counted(undecided, noun)}.")
     if tally.unscorable:
-        notes.append(f"Not judged, since labels are missing or sealed: {counted(tally.unscorable, noun)}.")
+        notes.append(f"Labels are missing or sealed for {counted(tally.unscorable, noun)}.")
     if len(decision.outcomes) > 1 and np.count_nonzero(table[:NOT_APPLICABLE].sum(axis=1)) == 1:
         only = marked.names[int(table[:NOT_APPLICABLE].sum(axis=1).argmax())]
         notes.append(f"“{only}” is the only right outcome among the labels, so the others are untested.")
@@ -279,12 +279,12 @@ def left_out(study: Study) -> list[str]:
         notes.append(f"In all, {counted(len(errors), study.noun)} failed, for {len(causes):,} causes.")
     if stale.any():
         keys = ", ".join(question.key for question in study.stale)
-        notes.append(f"Stale: {_named(study, np.flatnonzero(stale))}. The answers to {keys} are for other wording.")
+        notes.append(f"Stale: {_named(study, np.flatnonzero(stale))}. The answers to {keys} are to older wording.")
     if unanswered.any():
         notes.append(f"Unanswered: {_named(study, np.flatnonzero(unanswered))}.")
     if len(study.example_rows):
         named = _named(study, study.example_rows)
-        notes += [f"Not scored, being examples in the wording or copies of one: {named}.", FLATTERED_BY_EXAMPLES]
+        notes += [f"Left out, as the wording quotes them as examples: {named}.", FLATTERED_BY_EXAMPLES]
     if not_asked := _size(study.run.not_asked):
         notes.append(f"Not asked: {counted(not_asked, study.noun)}. The figures say nothing of them.")
     notes += [f"{label} Left unlabelled: {_named(study, label.rows)}." for label in unmatched[:_MAX_NAMED]]
@@ -307,7 +307,7 @@ def sealed_note(*studies: Study) -> list[str]:
     hidden = _size(np.logical_or.reduce([sealed(study.run.records) for study in studies]))
     if not hidden:
         return []
-    return [f"Sealed: the labels of {counted(hidden, studies[0].noun)} are kept for a certificate, and not scored."]
+    return [f"Sealed: the labels of {counted(hidden, studies[0].noun)} are kept for a certificate, and left out."]
 
 
 def _named(study: Study, rows: Rows | Sequence[int]) -> str:

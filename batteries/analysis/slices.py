@@ -83,7 +83,7 @@ class Findings:
         if not self.looked_at or self.judged < _MIN_JUDGED:
             return []
         sentences = [
-            f"Where {each}, {out_of(each.wrong, each.judged)} automated are wrong, "
+            f"Where {each}, {out_of(each.wrong, each.judged)} checked are wrong, "
             f"against {percent(share(self.wrong - each.wrong, self.judged - each.judged))} of the rest."
             for each in self.worse[:_MAX_NAMED]
         ]

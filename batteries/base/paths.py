@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from typing import Literal
 
+#: The script that writes figures in a browser as `words` does.
+WORDS_SCRIPT = Path(__file__).with_name("words.js")
+
 
 def shipped(folder: Literal["app", "sample_data"]) -> Path:
     """Find a folder that is inside the package in a wheel, and beside it in a checkout."""

@@ -19,7 +19,7 @@ def tradeoff_chart(found: Tradeoff, limit: float | None, origin: str) -> go.Figu
     curve, best, today = traces(found)
     drawn = [
         _trace(curve, "Settings found", {"color": RIGHT, "size": 6}, mode="lines+markers", line={"width": 1.5}),
-        _trace(best, "Best on the sample, uncertified", {"color": WRONG, "size": 15, "symbol": "circle-open"}),
+        _trace(best, "Best on these labels, uncertified", {"color": WRONG, "size": 15, "symbol": "circle-open"}),
         _trace(today, "Today", {"color": ACCENT, "size": 12, "symbol": "diamond"}),
     ]
     chart = figure(

@@ -92,13 +92,13 @@ def _change(change: Change) -> Iterator[str]:
     if change.judged:
         yield "Wrong: {} before and {} after".format(*change.mistakes())
     if change.automated_before is not None:
-        yield f"Automated: {change.automated_before:,} before and {change.automated_after:,} after"
+        yield "Automated: {} before and {} after".format(*change.automation())
     if change.fixed or change.broken:
         yield f"Fixed {change.fixed:,}{listed(change.fixed_ids)}, broken {change.broken:,}{listed(change.broken_ids)}"
         yield f"Exact paired test: p {p_value(change.p_value)}"
     yield f"Changed: {out_of(change.changed, change.compared)}{listed(change.changed_ids)}"
     if change.unlabelled:
-        yield f"Changed, but with no label to judge by: {change.unlabelled:,}{listed(change.unlabelled_ids)}"
+        yield f"Changed, but with no label: {change.unlabelled:,}{listed(change.unlabelled_ids)}"
     moves = sorted((-size, old, new) for old, became in change.moves.items() for new, size in became.items())
     yield from (f"  {old} → {new}: {-size:,}" for size, old, new in moves[:_MAX_MOVES])
     if len(moves) > _MAX_MOVES:

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "recording", type=Path, metavar="RECORDING", nargs="?", help="or a log; default: BATTERY, if that is a log"
     )
     add_records_argument(parser)
-    parser.add_argument("--by", metavar="COLUMN", help="also give the errors for each value of a record column")
+    parser.add_argument("--by", metavar="COLUMN", help="also give the mistakes for each value of a record column")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
 
@@ -65,10 +65,10 @@ def _question(key: str, found: QuestionReport) -> Iterator[str]:
         yield title
         return
     right = out_of(found.labelled - found.wrong, found.labelled)
-    yield f"{title}: {right} right, 95% interval {span(found.accuracy_interval)}"
+    yield f"{title}: accuracy {right}, 95% interval {span(found.accuracy_interval)}"
     if found.accuracy_most_probable is not None:
         yield f"  That is by rounded position. By the most probable rung: {percent(found.accuracy_most_probable)}"
-    yield f"  ECE {found.ece:.4f}, Brier {found.brier:.4f}"
+    yield f"  Calibration (0 is best): ECE {found.ece:.4f}, Brier {found.brier:.4f}"
     options = list(found.options.items())
     if len(options) > _MAX_ROWS:
         yield f"  The {_MAX_ROWS} most missed of {len(options)} options:"
@@ -84,14 +84,16 @@ def _question(key: str, found: QuestionReport) -> Iterator[str]:
 def _decision(name: str, found: DecisionReport, noun: str) -> Iterator[str]:
     yield f"{name} (decision): {wrong_words(found.wrong, found.scored, found.automated, noun)}"
     if found.scored:
-        yield f"  95% interval of the error: {span(found.error_interval)}"
+        yield f"  95% interval of the share that is wrong: {span(found.error_interval)}"
     if found.misread:
-        yield f"  Right outcome, but acting on a wrong answer: {counted(found.misread, noun)}"
+        yield f"  In {found.misread:,} of the mistakes the outcome is right, but it acts on a wrong answer."
+    size = sum(found.outcomes.values()) + found.undecided + found.not_applicable
+    yield f"  Automated: {out_of(found.automated, size)}"
     outcomes = [
         (outcome, records, sum(found.confusion.get(outcome, {}).values()), _taken_for(found.confusion, outcome))
         for outcome, records in found.outcomes.items()
     ]
-    yield from aligned([("outcome", f"{noun}s", "right for", "of those, sent elsewhere"), *outcomes])
+    yield from aligned([("outcome", f"{noun}s", "should get it", "of those, sent elsewhere"), *outcomes])
     if found.not_applicable:
         yield f"  It does not apply to {counted(found.not_applicable, noun)}."
     rules = [(r.name, r.outcome, r.records, out_of(r.wrong, r.scored), r.condition) for r in found.rules]

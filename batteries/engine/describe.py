@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from batteries.base.jsontext import as_text
-from batteries.base.words import counted
+from batteries.base.words import counted, percent
 from batteries.data.field_values import read_number
 from batteries.data.records import Records
 from batteries.design.battery import Battery
@@ -253,10 +253,13 @@ def _value_quoted(value: object) -> str:
 
 
 def wrong_words(wrong: int, scored: int, automated: int, noun: str = "record") -> str:
-    """Word the headline of a decision: counts first, and no rate where nothing could be judged."""
+    """Word the headline of a decision: counts first, and no rate where nothing could be checked."""
     if not automated:
         return f"No {noun} is automated."
     if not scored:
-        return f"None of the {automated:,} automated {noun}s has the labels to judge it by."
-    judged = f"automated {noun}s" if scored == automated else f"automated {noun}s that can be judged"
-    return f"{wrong:,} of {scored:,} {judged} {'is' if wrong == 1 else 'are'} wrong ({wrong / scored:.1%})."
+        return f"No automated {noun} can be checked: the labels are missing or sealed."
+    among = f"automated {noun}s" if scored == automated else f"checked {noun}s"
+    said = f"{wrong:,} of {scored:,} {among} {'is' if wrong == 1 else 'are'} wrong ({percent(wrong / scored)})."
+    if rest := automated - scored:
+        said += f" {rest:,} automated {'is' if rest == 1 else 'are'} not checked."
+    return said

@@ -141,7 +141,7 @@ def _body(document: Any, kind: str) -> dict[str, Any]:
 def _mismatches(stated: Experiment, counted: Experiment) -> Iterator[str]:
     yield from _differing(stated.figures, counted.figures, "")
     if stated.baseline and counted.baseline:
-        yield from _differing(stated.baseline.figures, counted.baseline.figures, " under the baseline")
+        yield from _differing(stated.baseline.figures, counted.baseline.figures, " in the version before")
 
 
 def _differing(stated: Mapping[str, Figures], counted: Mapping[str, Figures], where: str) -> Iterator[str]:

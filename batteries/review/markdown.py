@@ -33,7 +33,7 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
         yield "\n".join(f"> {_escaped(line)}" for line in experiment.note.splitlines())
     yield _escaped(" ".join([summary.proposal(experiment), *summary.caveats(experiment)]))
     if values := experiment.battery.policy.values:
-        columns = {"Baseline": experiment.baseline.battery.policy.values} if experiment.baseline else {}
+        columns = {"Before": experiment.baseline.battery.policy.values} if experiment.baseline else {}
         columns["Proposed"] = values
         rows = [(n, *(number_words(c[n]) if n in c else "–" for c in columns.values())) for n in values]
         yield table(("Threshold", *columns), rows, _escaped)
@@ -49,7 +49,7 @@ def _decision(experiment: Experiment, decision: Decision) -> Iterator[str]:
     sides = {"Proposed": figures}
     if before:
         said += f" The outcome changes for {counted(int(before.changed.sum()), noun)}."
-        sides = {"Baseline": before.figures} | sides
+        sides = {"Before": before.figures} | sides
     certified = "Certified" if experiment.certificate(decision) else "Not certified"
     yield f"### {_escaped(decision.name)}"
     yield _escaped(said)

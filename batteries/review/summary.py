@@ -35,7 +35,7 @@ def sureness(experiment: Experiment, decision: Decision) -> str:
     if experiment.picked:
         return f"Some of the checked {noun}s were not chosen at random, so their share of mistakes is no forecast."
     return (
-        f"These counts are in line with {span(wilson(figures.wrong, figures.scored))} wrong (a 95% interval). "
+        f"The true share of mistakes may be {span(wilson(figures.wrong, figures.scored))} (a 95% interval). "
         f"If the thresholds were chosen on these same {noun}s, expect worse on new ones."
     )
 
@@ -88,9 +88,9 @@ def origin(experiment: Experiment) -> list[tuple[str, str]]:
     if unanswered := int((experiment.study.run.source_codes < 0).sum()):
         rows.append(f"{unanswered:,} without answers")
     if experiment.sealed:
-        rows.append(f"the labels of {experiment.sealed:,} are held back for a later test")
+        rows.append(f"the labels of {experiment.sealed:,} are sealed: held back for a later test")
     if experiment.quoted:
-        rows.append(f"{experiment.quoted:,} not scored, being examples in the wording or copies of one")
+        rows.append(f"{experiment.quoted:,} left out, as the wording quotes them as examples")
     return [
         ("Answers", ", ".join(dict.fromkeys(_how_answered(source) for source in sources))),
         ("Model", ", ".join(dict.fromkeys(source.model or "none named" for source in sources))),
@@ -157,7 +157,7 @@ def figure_rows(figures: Sequence[Figures | None]) -> list[tuple[str, ...]]:
     names = dict.fromkeys(name for each in figures if each for name in each.outcomes)
     return [
         ("Automated", *(out_of(f.automated, f.size) if f else "–" for f in figures)),
-        ("Wrong, of those judged", *(out_of(f.wrong, f.scored) if f else "–" for f in figures)),
+        ("Wrong, of those checked", *(out_of(f.wrong, f.scored) if f else "–" for f in figures)),
         *((name, *(f"{f.outcomes.get(name, 0):,}" if f else "–" for f in figures)) for name in names),
     ]
 

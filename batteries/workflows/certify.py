@@ -131,7 +131,9 @@ def tune_run(
             _keep_fit(workspace, trial, best.thresholds)
         else:
             notes += [
-                "No setting keeps the limits on the sample." if on_sample else "There are no open labels to tune on."
+                "No setting keeps the limits on the open labels."
+                if on_sample
+                else "There are no open labels to tune on."
             ]
             notes += filter(None, [obstacle(trial.study)])
     found = who_bears_errors(trial, setting or {}, made.tested if made else None)
@@ -315,7 +317,7 @@ def _again(trial: Trial, stored: Stored, *, sealing_half: bool) -> Attempt:
             result = result.replace(named_model=study.battery.model)
     else:  # later attempts may have changed what would help
         result = advised(result.reasons[0], trial, out_of_reach=result.out_of_reach, sealing_half=sealing_half)
-    note = "This repeats an earlier attempt, so it has the same result and spends nothing."
+    note = "This repeats an earlier attempt, so it has the same result and does not count as a new one."
     return Attempt(decision, trial.limits, used, result, (note,))
 
 

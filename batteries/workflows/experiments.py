@@ -159,7 +159,7 @@ def _import_again(workspace: Workspace, info: ExperimentInfo, incoming: Experime
     if merged.included != known.included:  # its set has placeholders for the parts that the first file lacked
         saved, record_set, run = _add_working_run(workspace, saved, merged)
     if merged.baseline and merged.baseline != known.baseline:
-        taken.append(f"the baseline ({merged.baseline.name})")
+        taken.append(f"the version to compare with ({merged.baseline.name})")
     if taken:
         info = experiments.save(workspace, merged, saved, record_set, run, info.endpoints)
     if new := [reply for reply in merged.replies if reply not in known.replies]:

@@ -119,7 +119,7 @@ class Plan:
         return {
             "New labels": kinds["new"],
             "Changed labels": kinds["changed"],
-            **({"Sealed labels, replaced unseen": kinds["sealed"]} if kinds["sealed"] else {}),
+            **({"Sealed labels replaced": kinds["sealed"]} if kinds["sealed"] else {}),
             "Unchanged labels": kinds["same"],
             "Unmatched": len(self.left_out),
         }
@@ -146,13 +146,13 @@ class Plan:
         if replaced := self.of_kind("changed", "sealed"):
             if labels_chosen == "picked" and not self.batch:
                 found.append(
-                    f"{counted(len(replaced), 'label')} would replace earlier ones. Figures use a corrected label, but "
-                    "the next certificate counts its record as wrong if it is automated: people mend the model's "
-                    "apparent mistakes and leave the rest."
+                    f"{counted(len(replaced), 'label')} would replace earlier ones. Figures use the corrections. "
+                    "The next certificate counts those records as wrong if they are automated, since correcting only "
+                    "where the model disagrees would flatter it."
                 )
             if self.certified:
                 found.append(
-                    f"The certificate for {quoted(self.certified)} lapses if a label that it was made with changes. "
+                    f"The certificate for {quoted(self.certified)} no longer holds if one of its labels changes. "
                     "Undo brings it back."
                 )
         if labels_chosen == "random" and self.skipped:

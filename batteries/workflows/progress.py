@@ -163,7 +163,7 @@ class Work:
         if ended:
             step = Step("tune", "Certify the thresholds again")
             return Stage("Certificate", "attention", f"It no longer holds. {ended[0]}", step), None
-        summary = "The last attempt fell short" if attempts else "No limit on the error has been proved yet"
+        summary = "The last attempt fell short" if attempts else "None yet: it shows that mistakes stay under a limit"
         return Stage("Certificate", "to do", summary, step), None
 
     def _lapsed(self, attempt: Stored, decision: Decision, measure: bool) -> list[str]:

@@ -134,9 +134,9 @@ class Tried:
         """Say what the draft fixes and breaks, and which records were left out."""
         sentences = [self.gain.words()]
         if self.examples:
-            sentences.append(f"Not scored: {counted(self.examples, 'record')} that the examples quote.")
+            sentences.append(f"Left out: {counted(self.examples, 'record')} that the examples quote.")
         if self.unanswered:
-            sentences.append(f"Not scored: {counted(self.unanswered, 'record')} without an answer.")
+            sentences.append(f"Left out: {counted(self.unanswered, 'record')} without an answer.")
         return " ".join(sentences)
 
     def cost_words(self) -> str:

@@ -29,8 +29,8 @@ def cost_of_edit(battery: Battery, records: Records) -> str | None:
     sealed = int(np.count_nonzero(provenance.sealed(records)))
     left = f"The sealed labels of {counted(sealed, 'record')} still could." if sealed else "None would be left."
     return (
-        f"After a change of wording or rules, the labels of {counted(lost, 'record')} that are in view could no longer "
-        f"certify, even if you take the change back. {left}"
+        f"After a change of wording or rules, the open labels of {counted(lost, 'record')} could no longer certify, "
+        f"even if you undo it: you may have fitted the change to them. {left}"
     )
 
 

@@ -48,7 +48,7 @@ def answered_by(study, *sources):
 def test_without_other_records_some_labels_give_the_order_and_are_not_tested(study):
     certificate = attempt(study).certificate
     assert (certificate.evidence.tested, certificate.evidence.ordered_on) == (700, 100) and certificate.exact
-    assert "no provenance" in " ".join(certificate.assumptions)
+    assert "how the labels were chosen" in " ".join(certificate.assumptions)
     assert "with 95% confidence, at most 5% of automated records are wrong; about" in certificate.statement()
     assert "from a script" in certificate.statement()
     assert "local model" in attempt(answered_by(study, Source(LOCAL, "small"))).certificate.statement()
@@ -87,7 +87,7 @@ def test_some_answers_are_never_certified(study):
     for other, reason in [
         (answered_by(study, Source(BY_HAND)), "by hand"),
         (answered_by(study, Source(LIVE, "jev-1"), Source(LIVE, "jev-2")), "more than one model"),
-        (reworded, "other wording"),
+        (reworded, "older wording"),
         (Study(study.battery, study.run, study.labels.only(np.zeros(800, bool))), "No answered record has the labels"),
     ]:
         made = attempt(other)
@@ -158,7 +158,7 @@ def test_the_summary_counts_and_prices_a_volume():
         "Of 5,000 tickets, about 3,000 are automated, and 2,000 go to a person instead of all 5,000.",
         "About 60 of the automated ones are wrong, and at most 150.",
         "Asking the model costs about $0.50.",
-        "The thresholds before tuning automate about 4,000, with about 400 wrong and no bound.",
+        "The thresholds before tuning automate about 4,000, with about 400 wrong and no guarantee.",
         "At your prices, reviews and mistakes cost about 5,000, against 10,000 for doing all by hand and 6,000 before "
         "tuning.",
     ]

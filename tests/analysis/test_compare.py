@@ -178,4 +178,4 @@ def test_no_verdict_rests_on_labels_that_the_unlabelled_changes_could_overturn(c
 
     unlabelled = [[row | {"expect": {}} if n else row for n, row in enumerate(rows)] for rows in (ROWS, ROWS_AFTER)]
     out = cli("compare", *files(tmp_path, rows=unlabelled[0]), *files(tmp_path, "after", unlabelled[1], AFTER))[1]
-    assert "team: Cannot tell yet" in out and "Changed, but with no label to judge by: 3 (r1, r2, r3)" in out
+    assert "team: Cannot tell yet" in out and "Changed, but with no label: 3 (r1, r2, r3)" in out

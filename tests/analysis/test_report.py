@@ -101,6 +101,12 @@ def test_a_decision_names_the_rule_behind_each_mistake():
     assert (found.misread, found.worst) == (1, ["r3", "r5"])
 
 
+def test_a_right_outcome_that_is_wrong_names_the_answer_at_fault():
+    study = study_of()
+    marked = mark(study, study.battery.policy.decisions[0])
+    assert [marked.actual_words(row) for row in (3, 5)] == ["auto, but team is wrong ✗", "auto ✗"]
+
+
 def test_the_confidently_wrong_come_first():
     marked = mark(study_of(), TEAM)
     assert marked.worst_first(marked.judged).tolist()[:4] == [3, 6, 2, 7]
@@ -117,7 +123,7 @@ def test_no_labels_give_an_explanation(cli, tmp_path):
     paths = files(tmp_path, rows=[row | {"expect": {}} for row in ROWS])
     code, text, _ = cli("report", *paths)
     found = json.loads(cli("report", *paths, "--json")[1])
-    assert code == 0 and "nothing is scored" in text and "%" not in text
+    assert code == 0 and "accuracy is not known" in text and "wrong (" not in text and "interval" not in text
     assert [found["questions"]["team"][name] for name in ("labelled", "accuracy", "ece", "brier")] == [0, *[None] * 3]
     assert [found["decisions"]["route"][name] for name in ("automated", "scored", "wrong")] == [5, 0, 0]
 

@@ -118,7 +118,7 @@ def test_a_rewording_shows_its_diff_and_what_it_fixed(app, workspace):
     fill(workspace, reworded=True)
     app.open("compare")
     app.sees(f"+ Choice: {REWORDED}")
-    app.sees("stale wording")
+    app.sees("older wording")
     click_cell(app, 0, 0, 2)
     app.sees("team: fixed records")
     expect(listed_ids(app)).to_have_text(["r2", "r3"])

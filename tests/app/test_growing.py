@@ -17,7 +17,7 @@ def test_corrections_and_records_are_added_asked_about_and_undone(app, workspace
     app.fill("Paste records", "id,spam\nm0,no\nm1,no\nm2,perhaps\nm99,yes")
     app.sees("No record has this id.")
     expect(app.button("Add to the set")).to_be_disabled()
-    choose(app, "Picked on purpose")
+    choose(app, "Not at random")
     app.sees("1 label would replace")
     app.double_click("Add to the set")
     app.settle()

@@ -78,7 +78,7 @@ def test_keys_typed_ahead_of_the_server_are_all_stored_where_they_were_meant(app
         SECOND: {"spam": True, "team": "a", "stars": "low", "topic": "topic_41"},
         THIRD: {"spam": True},
     }
-    app.sees("3 drawn at random")
+    app.sees("3 randomly chosen")
 
     for _ in range(2):
         page.keyboard.press("Control+z")

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from batteries.base.paths import shipped
+from batteries.base.paths import WORDS_SCRIPT, shipped
+from batteries.base.words import percent
 from batteries.design.edits import set_thresholds
 from batteries.engine.study import Study, Tally
 from batteries.formats.load import load_battery
@@ -165,7 +166,7 @@ def test_a_file_has_the_baseline_on_screen_and_a_second_click_does_nothing(app, 
         if not baseline:
             app.click("Delete")
             app.double_click("Delete it")
-            app.sees("Freeze the battery")
+            app.sees("Freeze a copy")
             app.settle()
 
     versions.save(workspace, saved, study.battery.replace(name="Renamed"), "Renamed")
@@ -227,6 +228,14 @@ def test_results_are_listed_by_answer_and_downloaded(app, workspace):
     app.choose("Answer", "true")
     app.sees(f"{study.columns['angry'].picked.sum()} records.")
     assert app.download("All results as CSV").read_bytes() == write_results(study, "csv")
+
+
+def test_a_browser_rounds_a_share_as_python_does(offline):
+    offline.add_script_tag(path=WORDS_SCRIPT)
+    shares = [part / whole for whole in (*range(1, 200), 288, 400, 2000, 4000) for part in range(whole + 1)]
+    assert offline.evaluate("(shares) => JSON.parse(shares).map(percent)", json.dumps(shares)) == [
+        *map(percent, shares)
+    ]
 
 
 def test_the_pages_evaluator_agrees_with_the_library(offline):

@@ -30,7 +30,7 @@ def test_plan_then_fail_then_certify_then_lapse(app, workspace):
 
     app.open("tune")
     app.sees("The plan.")
-    app.sees("Best on the sample")
+    app.sees("Best on the open labels")
     app.fill("Wrong, at most %", "0.1")
     app.sees("No result could pass")
     expect(app.button("Certify")).to_be_disabled()
@@ -59,7 +59,7 @@ def test_plan_then_fail_then_certify_then_lapse(app, workspace):
     app.main.locator(".scatterlayer").last.locator(".trace").first.locator(".point").first.click(force=True)
     app.sees("The setting you clicked")
     app.main.get_by_role("button", name="Use these, and end the certificate").click()
-    app.sees("The certificate has lapsed")
+    app.sees("The certificate no longer holds")
     app.click("Go back to the certified thresholds")
     expect(app.main.get_by_text("Certified.", exact=True)).to_be_visible()
     app.go("Questions")

@@ -63,4 +63,4 @@ def test_the_command_does_the_main_job(installed, tmp_path):
 def test_the_command_serves_the_sample(installed, app):
     app.command = lambda port: [installed[1] / "batteries", "app", "--port", str(port), "--no-browser"]
     app.open("thresholds")
-    app.sees("automated records")
+    app.sees("checked records")

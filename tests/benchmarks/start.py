@@ -16,7 +16,7 @@ from tests.benchmarks.app import opened
 from tests.support.browser import ROOT, chromium_path
 
 PROGRAM = Path(sys.executable).with_name("batteries")
-_USABLE = """() => /automated records/.test(document.body.textContent)
+_USABLE = """() => /(automated|checked) records/.test(document.body.textContent)
   && document.querySelector('[data-test-script-state="notRunning"]')"""
 
 

@@ -50,7 +50,9 @@ def test_nothing_certified_exits_1_and_writes_nothing(cli, files, tmp_path):
     assert code == 1 and result["certified"] is False and result["shortfall"]["reasons"]
     assert result["thresholds"] == load_battery(files[0]).policy.values and not (tmp_path / "tuned.json").exists()
     code, out, _ = cli("tune", *files, "--max-error", 0.2)
-    assert code == 0 and "earlier attempt" not in out and "no provenance" in out  # the first was hopeless, and not run
+    assert (
+        code == 0 and "earlier attempt" not in out and "how the labels were chosen" in out
+    )  # the first was hopeless, and not run
     assert "follows 1 earlier attempt" in cli("tune", *files, "--max-error", 0.25)[1]
 
 

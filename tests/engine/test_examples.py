@@ -60,7 +60,7 @@ def run():
 def test_reports_and_certificates_leave_them_out_and_count_them(run, cli, tmp_path):
     report = batteries.report(run.battery, run)
     assert (report.examples, report.decisions["route"].scored) == (2, 298)
-    assert "Not scored, being examples in the wording or copies of one: 2 records (t1, t4)." in report.notes
+    assert "Left out, as the wording quotes them as examples: 2 records (t1, t4)." in report.notes
     assert any("the rest score better than new records will" in note for note in report.notes)
     tested = batteries.tune(run.battery, run, max_error=0.1).attempt.tested
     assert len(tested) and not {1, 4} & set(tested.tolist())

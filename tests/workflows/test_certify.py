@@ -154,7 +154,7 @@ def test_an_attempt_without_a_size_does_not_put_a_limit_out_of_reach():
 
 def test_a_plan_says_what_holds_it_back(workspace):
     copied = Draws(flat(0, 5000), 5, logged=(25, 25)).study(0)
-    assert "like these, the chance of a certificate" in plan_run(workspace, copied, goal(0.02)).advice()
+    assert "like these would give a certificate a chance" in plan_run(workspace, copied, goal(0.02)).advice()
     study = every_nth_wrong(600, 15)
     assert len(certify_run(workspace, study, goal(locked=["sure"])).tested)
     assert "allows for 1 earlier attempt" in plan_run(workspace, study, goal()).sentences()[-1]
@@ -184,7 +184,7 @@ def test_every_way_in_unseals_what_it_tests_and_pins_the_model(workspace, in_app
     tuned = tune_run(workspace, study, goal(0.15), Place(saved.id, record_set.id) if in_app else Place())
     assert tuned.battery.model == data.MODEL and tuned.certificate.outlook.model_cost > 0
     assert not provenance.sealed(stored()).any()
-    assert "600 records that are in view could no longer certify" in standing.cost_of_edit(run.battery, stored())
+    assert "600 records could no longer certify" in standing.cost_of_edit(run.battery, stored())
 
 
 def test_new_labels_leave_a_certificate_standing_and_other_records_are_called_that(workspace):

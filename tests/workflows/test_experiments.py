@@ -114,7 +114,7 @@ def test_a_second_file_adds_its_text_and_baseline_and_a_barer_one_takes_nothing_
     take(workspace, bare)
 
     said = take(workspace, full.only(Include(text=True))).message
-    assert "the text of 200 records, the baseline (old)" in said
+    assert "the text of 200 records, the version to compare with (old)" in said
     assert "the other columns of 200 records" in take(workspace, full.only(Include(columns=True))).message
     last = take(workspace, bare)
     assert "adds nothing" in last.message and len(versions.names(workspace)) == 1
@@ -133,7 +133,7 @@ def test_a_second_file_brings_its_other_baseline(workspace):
         frozen = freeze(study, "Refunds", baseline=Baseline(name=name, battery=battery))
         said = take(workspace, frozen.only(Include())).message
     merged = experiments.load(workspace, frozen.fingerprint)
-    assert "the baseline (older)" in said and merged.baseline.name == "older"
+    assert "the version to compare with (older)" in said and merged.baseline.name == "older"
     assert merged.before["route"].figures == figures_of(study.at(battery))["route"]
 
 

@@ -262,7 +262,7 @@ def test_a_certificate_stands_as_its_set_grows_and_the_risk_stays_spent(workspac
     assert bench.lapsed == [] and bench.study.run.not_asked.sum() == more
     assert len(trial_for(workspace, bench.study, GOAL).series) == 1
     plan = bench.plan("id,spam\nm1,yes")
-    assert "lapses" in plan.warnings("picked")[1] and not plan.adding_only().warnings("picked")
+    assert "no longer holds" in plan.warnings("picked")[1] and not plan.adding_only().warnings("picked")
     bench.add(plan, labels="picked")
     assert bench.lapsed == ["The labels have changed."] and corrected(bench.study, ROUTE)[1]
     bench.undo()
@@ -274,9 +274,7 @@ def test_a_preview_says_the_same_whatever_the_sealed_labels_are(workspace):
     sealed = provenance.sealed(bench.records)
     names = [bench.records.ids[row] for row in np.flatnonzero(sealed)]
     plans = [bench.plan("id,spam\n" + "".join(f"{name},{label}\n" for name in names)) for label in ("yes", "no")]
-    assert [(counts(plan), plan.tables(9)) for plan in plans] == [
-        ({"Sealed labels, replaced unseen": len(names)}, {})
-    ] * 2
+    assert [(counts(plan), plan.tables(9)) for plan in plans] == [({"Sealed labels replaced": len(names)}, {})] * 2
     assert bench.add(plans[0], labels="picked").labels == len(names)
     assert np.array_equal(provenance.sealed(bench.records), sealed)
 

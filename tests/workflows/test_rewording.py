@@ -28,7 +28,7 @@ def test_a_try_gives_the_fixed_and_broken_records_and_asks_that_question_alone()
     backend, rewording = WordOverlap(), opened(tickets(30))
     tried = rewording.try_draft(set_examples(QUEUE, {"shipping": ["a parcel", "n3"]}), backend)
     assert (tried.fixed.tolist(), tried.broken.tolist()) == (list(range(1, 30, 3)), [3])
-    assert tried.summary().startswith("Better: 10 fixed and 1 broken, of 30 records. From 33.3% right to 63.3%")
+    assert tried.summary().startswith("Better: 10 fixed and 1 broken, of 30 records. Accuracy 33.3% to 63.3%")
     assert tried.extra_tokens > 0 and tried.cost == 0
     assert {tuple(q.key for q in request.questions) for request in backend.requests} == {("queue",)}
     rewording.try_draft(DRAFT, backend)
@@ -50,7 +50,7 @@ def test_a_drafts_examples_and_their_copies_are_not_scored():
     records = tickets(9, state=lambda n: {"text": "My  PARCEL" if n in (1, 4) else f"my parcel {n}"})
     tried = opened(records).try_draft(add_example(QUEUE, "shipping", "my parcel"), WordOverlap())
     assert (tried.fixed.tolist(), tried.examples) == ([7], 2)
-    assert "Not scored: 2 records that the examples quote." in tried.summary()
+    assert "Left out: 2 records that the examples quote." in tried.summary()
 
 
 def test_a_sample_keeps_its_records_when_another_is_labelled():

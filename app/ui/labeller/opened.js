@@ -96,7 +96,7 @@ class Opened extends Labeller {
 
   caution({ label, sealed }) {
     const words = [
-      sealed && "The sealed label is replaced unseen, and stays sealed.",
+      sealed && "Your label replaces the sealed one, which is not shown, and is sealed too.",
       (sealed || label !== null) && this.data.answer_shown && "A correction made beside the model’s answer never counts in a certificate’s favour.",
     ].filter(Boolean).join(" ");
     return words && element("small", {}, words);

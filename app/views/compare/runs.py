@@ -138,8 +138,8 @@ def _choose(label: str, every: dict[str, RunInfo], default: RunInfo | None, late
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         page.origin(data.run(info, now.record_sets[info.record_set]))
         if info.battery == now.saved.id and saved.battery.wording_fingerprint != now.battery.wording_fingerprint:
-            hint = f"Asked with other wording than {now.battery.name} has now. It is judged under the wording of then."
-            st.badge("stale wording", icon=":material/history:", color="gray", help=plain(hint))
+            hint = f"Asked with other wording than {now.battery.name} has now. Its figures are for that wording."
+            st.badge("older wording", icon=":material/history:", color="gray", help=plain(hint))
     return _Side(info, saved)
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from batteries.base.glossary import about_mistakes
 from batteries.base.words import counted, percent
 from batteries.engine.describe import wrong_words
 from batteries.workflows.progress import Headline, Stage
@@ -87,7 +88,7 @@ def line(stage: Stage) -> None:
 
 def figures(headline: Headline) -> None:
     tally, noun = headline.tally, headline.noun
-    st.caption(plain(f"Decision “{headline.decision}”"))
+    st.caption(plain(f"Decision “{headline.decision}”"), help=about_mistakes(noun))
     shown = (
         (tally.automated, headline.size, "automated", f"{tally.automated:,} of {counted(headline.size, noun)}"),
         (tally.wrong, tally.scored, "wrong", wrong_words(tally.wrong, tally.scored, tally.automated, noun)),

@@ -8,6 +8,7 @@ import streamlit as st
 from batteries.analysis import queues
 from batteries.analysis.queues import Progress, Queue
 from batteries.base.arrays import Mask, Rows
+from batteries.base.glossary import explained
 from batteries.base.words import counted
 from batteries.data.label_rows import LabelRows
 from batteries.data.records import Records
@@ -25,8 +26,8 @@ from views.labels import handing
 RANDOM, INFORMATIVE, ALL = "Random", "Most informative", "All records"
 QUEUES = {
     RANDOM: "Drawn at random, with the model's answer hidden. A certificate can rest on these labels.",
-    INFORMATIVE: "The closest calls first. These labels help to find mistakes, but never enter a certificate.",
-    ALL: "Correct any label; a sealed one is replaced unseen. A label added here counts as picked, not as random.",
+    INFORMATIVE: "The closest calls first. These labels find mistakes, but are not random: they cannot certify.",
+    ALL: "Correct any label, though a sealed one stays hidden. A label added here is not random: it cannot certify.",
 }
 CARDS, TABLE = "One at a time", "Table"
 _ROWS_A_PAGE, _SUBJECTS_A_PAGE, _MAX_EDITS_LISTED = 25, 5, 10
@@ -37,8 +38,8 @@ def progress(records: Records) -> None:
     done = Progress.of(session.current().battery, records)
     kinds = {
         "came labelled": done.given,
-        "drawn at random": done.random,
-        "picked": done.picked,
+        "randomly chosen": done.random,
+        "not random": done.picked,
         "corrected": done.corrected,
     }
     parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
@@ -46,8 +47,8 @@ def progress(records: Records) -> None:
     if parts:
         st.caption(
             " · ".join([*parts, f"{done.fair:,} can certify"]),
-            help="A certificate rests on labels that were not picked, and were not in view when the wording or "
-            "rules last changed.",
+            help="A certificate needs randomly chosen labels that nobody had seen when the wording or rules last "
+            f"changed.\n\n{explained('Not random', 'Certificate')}",
             width="content",
         )
     sealing.notice()

@@ -12,6 +12,7 @@ from batteries.analysis.mistakes import Marked, mark, scored
 from batteries.analysis.report import decision_report, left_out, question_report
 from batteries.analysis.slices import slice_by, slice_columns
 from batteries.base.arrays import Mask, Rows
+from batteries.base.glossary import about_mistakes, explained
 from batteries.base.words import out_of, percent, span
 from batteries.design.policy import Decision
 from batteries.design.questions import Noul, Question
@@ -78,7 +79,8 @@ def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
     notes = []
     if found.labelled:
         verb = "is" if found.wrong == 1 else "are"
-        headline(f"{sliced.prefix}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong.")
+        said = f"{sliced.prefix}{out_of(found.wrong, found.labelled)} labelled answers {verb} wrong."
+        headline(said, explained("Accuracy", "Sealed", *(["Rung"] if question.kind == "score" else [])))
         notes.append(f"Accuracy {percent(found.accuracy)}, with a 95% interval of {span(found.accuracy_interval)}.")
     if found.accuracy_most_probable is not None:
         notes.append(f"By the most probable rung, not the rounded position: {percent(found.accuracy_most_probable)}.")
@@ -87,25 +89,26 @@ def question_views(marked: Marked, question: Question, sliced: Slice) -> Views:
         "Confusion": partial(tables.confusion, marked),
         "Options": partial(tables.options, marked, found),
         "Calibration": partial(trust.calibration, marked, found),
-        "Error and coverage": partial(trust.coverage, marked, found),
+        "By confidence": partial(trust.coverage, marked, found),
     }
 
 
 def decision_views(marked: Marked, decision: Decision, sliced: Slice) -> Views:
     """Say how often a decision is wrong, and give the ways to look into it."""
     found = decision_report(marked.study, decision, sliced.rows)
-    headline(sliced.prefix + wrong_words(found.wrong, found.scored, found.automated, marked.study.noun))
+    noun = marked.study.noun
+    headline(sliced.prefix + wrong_words(found.wrong, found.scored, found.automated, noun), about_mistakes(noun))
     notes = []
     if found.scored:
         notes.append(f"The 95% interval is {span(found.error_interval)}.")
     if found.misread:
-        notes.append(f"Right outcome, but acting on a wrong answer: {found.misread:,}.")
+        notes.append(f"In {found.misread:,} of the mistakes the outcome is right, but it acts on a wrong answer.")
     st.caption(plain(" ".join(notes + found.notes)))
     return {"Right against actual": partial(tables.confusion, marked), "Rules": partial(tables.rules, marked, found)}
 
 
-def headline(text: str) -> None:
-    st.subheader(plain(text), anchor=False)
+def headline(text: str, terms: str) -> None:
+    st.subheader(plain(text), anchor=False, help=terms)
 
 
 def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
@@ -113,11 +116,11 @@ def record_columns(marked: Marked, rows: Rows) -> dict[str, list[Any]]:
     right, actual = tables.sides(marked)
     columns: dict[str, list[Any]] = {
         right: [marked.names[marked.right[row]] if marked.judged[row] else "" for row in rows],
-        actual: [marked.names[marked.actual[row]] + (" ✗" if marked.wrong[row] else "") for row in rows],
+        actual: [marked.actual_words(row) for row in rows],
     }
     if isinstance(marked.subject, Decision):
         names = rule_names(marked.subject)
-        columns["By"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
+        columns["Rule"] = [names[rule] for rule in marked.study.routed[marked.subject.id].rule[rows]]
         questions = [mark(marked.study, question) for question in marked.study.battery.questions]
         columns["Wrong answers"] = [
             "; ".join(

@@ -112,7 +112,7 @@ def options(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
         ]
         for name, o in worst_first
     ]
-    headings = ["Option", "Found (recall)", "Missed", "Right when picked (precision)", "Picked wrongly"]
+    headings = ["Option", "Found (recall)", "Missed", "Right when given (precision)", "Given wrongly"]
     cell = cells.choose(headings, rows, key=key, alt="Recall and precision of each option", max_rows=7)
     if cell is None:
         return None
@@ -130,13 +130,13 @@ def options(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
 def rules(marked: Marked, found: DecisionReport, key: str) -> Chosen | None:
     """Draw the mistakes that each rule lets through."""
     rows = [[r.name.capitalize(), r.outcome, r.records, out_of(r.wrong, r.scored), r.condition] for r in found.rules]
-    headings = ["Rule", "Outcome", plural(marked), "Mistakes let through", "When"]
+    headings = ["Rule", "Outcome", plural(marked), "Wrong, of those checked", "When"]
     cell = cells.choose(headings, rows, key=key, alt="The mistakes that each rule lets through", max_rows=8)
     if cell is None:
         return None
     fired, name = marked.given & (marked.study.routed[marked.subject.id].rule == cell[0]), rows[cell[0]][0]
     return (
-        (f"{name}: mistakes let through", fired & marked.wrong)
+        (f"{name}: its wrong {marked.study.noun}s", fired & marked.wrong)
         if cell[1] == 3
         else (f"{name}: its {marked.study.noun}s", fired)
     )

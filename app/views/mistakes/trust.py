@@ -45,7 +45,7 @@ def coverage(marked: Marked, found: QuestionReport, key: str) -> Chosen | None:
     strictest = found.coverage[0]
     points = chart.draw(
         coverage_chart(found.coverage, marked.study.run.origin),
-        alt=f"Error against coverage. Of the {strictest.kept:,} most confident answers {strictest.wrong:,} are wrong, "
+        alt=f"Of the {strictest.kept:,} most confident answers {strictest.wrong:,} are wrong, "
         f"and of all {found.labelled:,}, {found.wrong:,}.",
         key=f"{key}:{fingerprint(found.coverage)}",
         selectable=True,

@@ -30,7 +30,7 @@ def draw(target: Target, labelled: Labelled | None) -> None:
     rows = [[draft.name, *_figures(results[key])] for key, draft in known.items()]
     st.table([dict(zip(("Draft", "Fixed", "Broken", "Right", "Tokens"), map(plain, row), strict=True)) for row in rows])
     sources = dict.fromkeys(result.tried.source for result in results.values() if result)
-    notes = ["Each is against the battery's wording. A dash means that it has not been tried as it stands."]
+    notes = ["Each is against the battery's wording. A dash means that it has not been tried since its last edit."]
     if len(sources) > 1:
         notes.append("Different models answered, so try them all again before you compare them.")
     st.caption(plain(" ".join([*notes, *caveats(sources)])))
@@ -91,5 +91,5 @@ def _side_by_side(present: Question, known: Mapping[str, Draft], results: Mappin
                     st.markdown(plain(result.tried.summary()))
                     st.caption(plain(f"{result.tried.cost_words()} Answered by {result.tried.source}."))
                 else:
-                    st.caption("It has not been tried as it stands.")
+                    st.caption("It has not been tried since its last edit.")
                 _changes(present, draft.on(present))

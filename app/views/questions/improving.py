@@ -24,7 +24,7 @@ def button(labelled: Labelled, who: Answerer) -> None:
 
 def describe(labelled: Labelled, who: Answerer) -> None:
     """Say what Improve would do, and what it would cost."""
-    chooses = "Improve chooses examples from the open labels, and makes a draft if they help."
+    chooses = "Improve chooses examples from the open (not sealed) labels, and makes a draft if they help."
     if who.cache:
         st.caption(f"{chooses} You see the cost of testing them first.")
     else:

@@ -28,7 +28,7 @@ _PAGE = 5
 _EARLIER = "An earlier wording"
 _NARROWED = ("Wrong", "Doubtful")
 _EMPTY = {
-    "Wrong": "No open label disagrees with these answers.",
+    "Wrong": "No label disagrees with these answers. Sealed labels are left out.",
     "Doubtful": f"Every right answer has a probability of at least {DOUBTFUL_BELOW}.",
     "Fixed": "The draft fixed none.",
     "Broken": "The draft broke none.",

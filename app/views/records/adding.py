@@ -110,7 +110,11 @@ def _takes_fields(draft: Draft, source: Source, roles: Roles, saved: Saved) -> b
         return bool(default)
     label = f"The battery sends {quoted(saved.battery.fields)}. Change it to send the state of these records instead."
     return reading.checkbox(
-        draft, f"fields:{saved.id}", label, default, "Answers that the battery already has become stale."
+        draft,
+        f"fields:{saved.id}",
+        label,
+        default,
+        "Answers that the battery already has become stale: they are left out until you run it again.",
     )
 
 

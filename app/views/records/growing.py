@@ -121,8 +121,8 @@ def draw(draft: Draft, saved: Saved, plan: Plan) -> None:
             known = growing.labels_chosen_in(plan, records_chosen)
             labels_chosen = known or _ask(draft, "labels", growing.LABELS_CHOSEN)
     if plan.batch:
-        drawn = "drawn at random, so its labels can" if labels_chosen == "random" else "picked, so its labels cannot"
-        st.caption(f"This is a batch of {counted(len(plan.batch.rows), 'record')} that were {drawn} certify.")
+        drawn = "random, so its labels can" if labels_chosen == "random" else "not random, so its labels cannot"
+        st.caption(f"This is a batch of {counted(len(plan.batch.rows), 'record')} that is {drawn} certify.")
     for warning in plan.warnings(labels_chosen):
         st.warning(plain(warning))
 
@@ -157,7 +157,7 @@ def _ask(draft: Draft, noun: str, choices: Mapping[How, str]) -> How | None:
         f"How were the {noun} chosen?",
         choices,
         index=None,
-        format_func={"random": "At random", "picked": "Picked on purpose"}.get,
+        format_func={"random": "At random", "picked": "Not at random"}.get,
         captions=list(choices.values()),
         width=420,
         **inputs.bind(f"records:{name}:{draft.id}", chosen, lambda how: draft.choices.update({name: how})),

@@ -61,7 +61,7 @@ def draw(record_set: RecordSet) -> None:
     st.subheader("Label columns", anchor=False)
     notices.show("labels")
     if not records.labels:
-        st.caption("These records have no labels, so answers can be charted but not judged.")
+        st.caption("These records have no labels, so answers can be charted, but not checked.")
         page.next_step("labels", "Label some")
     rows = st.container(gap="xsmall")
     for column in list(records.labels)[page_of(len(records.labels), _COLUMNS_A_PAGE, "label columns")]:

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from batteries.base.glossary import explained
 from batteries.base.jsontext import as_text
 from batteries.data.answers import Column
 from batteries.design.policy import Answer, Measure, find
@@ -39,9 +40,10 @@ def show(study: Study) -> None:
         agreement.draw(study, decision)
     column = study.columns[pick.question(study.battery)]
     question = column.question
-    st.markdown(plain(shortened(as_text(question.instructions or ""), 400)))
+    terms = explained("Rung") if question.kind == "score" else None
+    st.markdown(plain(shortened(as_text(question.instructions or ""), 400)), help=terms)
     if not column.answered.any():
-        cause = "were given to other wording" if column.stale.any() else "are missing from this run"
+        cause = "are stale: they are to older wording" if column.stale.any() else "are missing from this run"
         page.empty(f"The answers to {question.key} {cause}.", "run", "Run the battery")
     measured = [Answer(question=question.id, measure=measure) for measure in MEASURES[question.kind]]
     read = [answer for answer in find(Answer, study.battery.policy) if answer.question == question.id]

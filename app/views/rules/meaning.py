@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from batteries.base.glossary import explained
 from batteries.design import edits
 from batteries.design.battery import Battery
 from batteries.design.policy import Decision, Outcome, Threshold
@@ -18,8 +19,9 @@ _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 
 def outcomes(battery: Battery, decision: Decision) -> None:
     st.caption(
-        "An automated record is wrong if its outcome is not the right one, or if an answer that the outcome acts on "
-        "is not the label. Whether an outcome is automatic is first guessed from its name."
+        "Say which outcomes code handles alone, and which answers each acts on: a wrong one makes the record wrong. "
+        "Both start as guesses, so look them over.",
+        help=explained("Acts on", "Checked", "Wrong"),
     )
     with st.container(gap="xsmall"):
         for outcome in decision.outcomes:
@@ -70,9 +72,9 @@ def _outcome(battery: Battery, decision: Decision, outcome: Outcome) -> None:
 
 def thresholds(battery: Battery, findings: Findings) -> None:
     st.caption(
-        "A record without a label for the decision has as its right outcome what the rules give on its true labels, "
-        "at the reference thresholds. Editing a rule makes the present values the reference; sliders and the "
-        "tuner do not."
+        "To find a record's right outcome, the rules are run on its labels, at the reference thresholds. "
+        "A label for the decision itself overrides that.",
+        help=explained("Reference thresholds"),
     )
     with st.container(gap="xsmall"):
         for threshold in battery.policy.thresholds:

@@ -64,9 +64,7 @@ def _table(every: list[RunInfo], chosen: RunInfo, size: int, active: str | None)
         key = chosen.id, [info.id for info in shown]
         cell = choose(headings, cells, key=key, alt="Past runs", max_rows=_RUNS_SHOWN + 1, whole_rows=True)
     if "Accuracy" in headings:
-        st.caption(
-            "Accuracy is over all the answers that have an open label. To tell which run is better, use Compare."
-        )
+        st.caption("Accuracy is over all labelled answers, less sealed ones. To tell which run is better, use Compare.")
     if cell and shown[cell[0]].id != chosen.id:
         session.choose_run(shown[cell[0]].id)
         st.rerun()

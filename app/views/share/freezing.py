@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from batteries.base.words import counted
+from batteries.base.glossary import about_mistakes, explained
+from batteries.base.words import counted, out_of
 from batteries.engine.describe import wrong_words
 from batteries.engine.study import Study
 from batteries.review.experiment import Baseline
@@ -16,8 +17,8 @@ _MAX_DECISIONS = 3
 
 
 def draw() -> None:
-    st.subheader("New experiment", anchor=False)
-    st.markdown("Freeze the battery, run, labels and thresholds as they are now. Later edits never change it.")
+    st.subheader("New experiment", anchor=False, help=explained("Experiment"))
+    st.markdown("Freeze a copy of the work as it is now, to send for review and to compare production with.")
     study = page.need_study()
     if not study.battery.policy.decisions:
         page.empty("This battery has no rules yet, so there is nothing to review.", "rules", "Write the rules")
@@ -32,9 +33,11 @@ def _figures(study: Study) -> None:
     decisions = sorted(study.battery.policy.decisions, key=lambda decision: -study.tallies[decision.id].wrong)
     for decision in decisions[:_MAX_DECISIONS]:
         tally = study.tallies[decision.id]
-        automated = f"{tally.automated:,} of {counted(len(study), study.noun)} automated."
-        judged = wrong_words(tally.wrong, tally.scored, tally.automated, study.noun)
-        st.markdown(f"**{plain(decision.name)}:** {plain(automated)} {plain(judged)}")
+        automated = f"{out_of(tally.automated, len(study))} automated."
+        mistakes = wrong_words(tally.wrong, tally.scored, tally.automated, study.noun)
+        st.markdown(
+            f"**{plain(decision.name)}:** {plain(automated)} {plain(mistakes)}", help=about_mistakes(study.noun)
+        )
     if decisions[_MAX_DECISIONS:]:
         st.caption(f"And {counted(len(decisions) - _MAX_DECISIONS, 'more decision')}, with no more mistakes each.")
 
@@ -58,7 +61,8 @@ def _form(study: Study) -> None:
     with st.form("freeze", border=False, width=640):
         name = st.text_input("Name", key="freeze:name", max_chars=200, placeholder=default).strip()
         note = st.text_area("Note for the reviewer", key="freeze:note", max_chars=20_000, placeholder="What and why")
-        against = st.selectbox("Compared with", [*baselines, _NO_BASELINE], help="What the proposal would replace.")
+        hint = f"What the proposal would replace.\n\n{explained('Reference thresholds')}"
+        against = st.selectbox("Compared with", [*baselines, _NO_BASELINE], help=hint)
         buttons.submit(
             "Freeze",
             freeze,

@@ -5,6 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
+from batteries.base.glossary import about_mistakes, explained
 from batteries.base.words import out_of
 from batteries.design.battery import Battery
 from batteries.engine.describe import wrong_words
@@ -53,7 +54,7 @@ def draw(info: ExperimentInfo, others: Sequence[ExperimentInfo]) -> None:
 def _headline(experiment: Experiment) -> None:
     key, decision = experiment.fingerprint, experiment.decisions[0]
     facts = [f"{name}: {value}" for name, value in summary.origin(experiment) if value != key]
-    about = f"Its fingerprint is `{key}`. The reviewer's page shows it too, and it ties each reply to this."
+    about = f"{explained('Fingerprint')} This one's is `{key}`."
     st.caption(plain(" · ".join(facts)), help=about)
     if experiment.note:
         st.text(experiment.note)
@@ -62,7 +63,7 @@ def _headline(experiment: Experiment) -> None:
     figures = experiment.figures[decision.name]
     counts = f"{out_of(figures.automated, experiment.size)} automated by “{decision.name}”."
     mistakes = wrong_words(figures.wrong, figures.scored, figures.automated, experiment.level.noun)
-    st.markdown(f"**{plain(counts)} {plain(mistakes)}**")
+    st.markdown(f"**{plain(counts)} {plain(mistakes)}**", help=about_mistakes(experiment.level.noun))
     st.markdown(plain(summary.proposal(experiment)))
     if experiment.effects:
         replies.list_effects(experiment, experiment.effects)

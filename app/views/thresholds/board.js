@@ -1,7 +1,6 @@
 // Draws the sliders and counts. A drag looks its counts up in the slider's curve; a release tells Python.
 
 const boards = new WeakMap();
-const number = (value) => value.toLocaleString("en-US");
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 function element(tag, properties = {}, ...children) {
@@ -16,12 +15,13 @@ function dot(outcome) {
   return made;
 }
 
-function headline(automated, scored, wrong) {
-  if (!automated) return "No record is automated.";
-  if (!scored) return `None of the ${number(automated)} automated records has the labels to judge it by.`;
-  const judged = scored === automated ? "automated records" : "automated records that can be judged";
-  const rate = ((100 * wrong) / scored).toFixed(1);
-  return `${number(wrong)} of ${number(scored)} ${judged} ${wrong === 1 ? "is" : "are"} wrong (${rate}%).`;
+function headline(automated, scored, wrong, noun) {
+  if (!automated) return `No ${noun} is automated.`;
+  if (!scored) return `No automated ${noun} can be checked: the labels are missing or sealed.`;
+  const among = `${scored === automated ? "automated" : "checked"} ${noun}s`;
+  const said = `${number(wrong)} of ${number(scored)} ${among} ${wrong === 1 ? "is" : "are"} wrong (${percent(wrong / scored)}).`;
+  const rest = automated - scored;
+  return rest ? `${said} ${number(rest)} automated ${rest === 1 ? "is" : "are"} not checked.` : said;
 }
 
 class Board {
@@ -113,7 +113,7 @@ class Board {
     if (!this.dragged && !waiting.length && this.sliders.every(({ unsent }) => unsent === null)) this.show(data.counts);
   }
 
-  // A row per rule: records not judged, automated and right, automated and wrong.
+  // A row per rule: records not checked, automated and right, automated and wrong.
   show(counts) {
     const { outcomes, rules } = this.data;
     const totals = outcomes.map((_, at) => sum(counts.filter((_, rule) => rules[rule].outcome === at).map(sum)));
@@ -121,7 +121,7 @@ class Board {
     this.tiles.forEach(({ tile, count, share, segment }, at) => {
       tile.hidden = outcomes[at].optional && !totals[at];
       count.textContent = number(totals[at]);
-      share.textContent = `${Math.round((100 * totals[at]) / all)}%`;
+      share.textContent = percent(totals[at] / all);
       segment.style.flexGrow = totals[at];
     });
     this.rows.forEach(({ count, wrong }, rule) => {
@@ -130,7 +130,7 @@ class Board {
     });
     const wrong = sum(counts.map((row) => row[2]));
     const automated = sum(totals.filter((_, at) => outcomes[at].automatic));
-    this.headline.textContent = headline(automated, wrong + sum(counts.map((row) => row[1])), wrong);
+    this.headline.textContent = headline(automated, wrong + sum(counts.map((row) => row[1])), wrong, this.data.noun);
   }
 }
 

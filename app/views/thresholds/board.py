@@ -10,6 +10,7 @@ import streamlit as st
 from batteries.analysis.curves import Curves, scale_of
 from batteries.base.errors import BatteriesError
 from batteries.base.ids import fingerprint
+from batteries.base.paths import WORDS_SCRIPT
 from batteries.charts.style import outcome_colours
 from batteries.design import edits
 from batteries.design.battery import Battery
@@ -23,7 +24,7 @@ _LONG = 100
 _HERE = Path(__file__).parent
 _BOARD = st.components.v2.component(
     "threshold_board",
-    js=(_HERE / "board.js").read_text(encoding="utf-8"),
+    js="\n".join(path.read_text(encoding="utf-8") for path in (WORDS_SCRIPT, _HERE / "board.js")),
     css=(_HERE / "board.css").read_text(encoding="utf-8"),
 )
 
@@ -55,6 +56,7 @@ def draw(study: Study, decision: Decision) -> None:
     size = len(decision.outcomes)
     automatic = [*(outcome.automatic for outcome in decision.outcomes), False, False]
     data = {
+        "noun": study.noun,
         "outcomes": [
             {"name": name, "colour": colour, "automatic": is_automatic, "optional": position >= size}
             for position, (name, colour, is_automatic) in enumerate(

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from batteries.analysis.mistakes import misread_words
 from batteries.base.arrays import Rows
+from batteries.base.glossary import about_mistakes
 from batteries.base.words import counted
 from batteries.design.policy import Decision
 from batteries.design.sums import measures
@@ -30,16 +32,19 @@ def show(study: Study) -> None:
     with sliders:
         board.draw(study, decision)
         with st.container():
+            explain_checking(study, decision)
             certificate.status()
-    if unscorable := np.count_nonzero(~study.truth[decision.id].scorable):
-        st.caption(
-            f"{counted(int(unscorable), 'record')} cannot be judged: a label that it takes is missing or sealed."
-        )
     changed, wrong = st.tabs(["Records that changed outcome", "Wrong automated records"])
     with changed:
         settings.changes(study, decision)
     with wrong:
         wrong_records(study, decision)
+
+
+def explain_checking(study: Study, decision: Decision) -> None:
+    unscorable = int(np.count_nonzero(~study.truth[decision.id].scorable))
+    lacking = f" Labels are missing or sealed for {counted(unscorable, study.noun)}." if unscorable else ""
+    st.caption(f"Automated {study.noun}s are checked against their labels.{lacking}", help=about_mistakes(study.noun))
 
 
 def wrong_records(study: Study, decision: Decision) -> None:
@@ -50,12 +55,12 @@ def wrong_records(study: Study, decision: Decision) -> None:
         if not wrong[row]:
             return "nothing, as corrected"
         right = truth.right[row]
-        return "acts on a wrong answer" if right == routed.outcome[row] else f"should be {names[right]}"
+        return misread_words(study, decision, row) if right == routed.outcome[row] else f"should be {names[right]}"
 
     def columns(shown: Rows) -> dict[str, Any]:
         return {
             "Outcome": [names[code] for code in routed.outcome[shown]],
-            "By": [rule_names(decision)[code] for code in routed.rule[shown]],
+            "Rule": [rule_names(decision)[code] for code in routed.rule[shown]],
             "What is wrong": [fault(row) for row in shown.tolist()],
         }
 

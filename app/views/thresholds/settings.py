@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from batteries.base.arrays import Rows
+from batteries.base.glossary import explained
 from batteries.base.ids import fingerprint
 from batteries.base.words import counted
 from batteries.design import edits
@@ -57,7 +58,7 @@ def changes(study: Study, decision: Decision) -> None:
         chosen = session.chosen("setting")
         name = chosen if chosen in known else settings.REFERENCE
         bound = inputs.bind(f"setting:{saved.id}:{fingerprint(list(known))}", name, partial(session.choose, "setting"))
-        st.selectbox("Compared with", known, width=260, **bound)
+        st.selectbox("Compared with", known, width=260, help=explained(settings.REFERENCE), **bound)
         baseline = {threshold: known[name].get(threshold, value) for threshold, value in policy.values.items()}
         differing = {threshold: value for threshold, value in baseline.items() if value != policy.values[threshold]}
         fields.action(

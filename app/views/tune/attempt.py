@@ -7,6 +7,7 @@ import streamlit as st
 from batteries.analysis.certificate import Certificate, Shortfall, as_percent
 from batteries.analysis.tuning.plan import Plan
 from batteries.analysis.tuning.trial import Trial
+from batteries.base.glossary import explained
 from batteries.base.words import counted
 from batteries.store import certificates
 from batteries.store.certificates import Stored
@@ -35,14 +36,15 @@ def draw(trial: Trial, plan: Plan | None, wanted: Goal) -> None:
         elif not issued:
             st.markdown("**No certificate yet**")
             st.markdown(
-                "The setting that looks best on a sample often breaks its limit on new records. "
-                "A certificate searches the thresholds together, and gives a bound that allows for the search."
+                "Thresholds that look best on your labels often break the limit on new records. "
+                "Certifying finds thresholds that keep it, and tests them on labels that were kept back.",
+                help=explained("Certificate", "Sealed"),
             )
         if issued:
             certificate.card(issued)
         notices.show(_PLACE)
     if wanted.limits is None:
-        st.caption("Prices find the cheapest setting on the sample. A certificate needs limits.")
+        st.caption("Prices find the cheapest setting on these labels. A certificate needs limits.")
     else:
         _button(trial, plan, wanted, stands)
     if past:
@@ -96,16 +98,16 @@ def _what_it_does(trial: Trial, repeated: Stored | None, stands: Certificate | N
     if repeated and repeated.certificate and stands and repeated.certificate.evidence == stands.evidence:
         return False, "Change a limit to try for another certificate."
     if repeated:
-        return True, "This attempt has passed before. Repeating it spends nothing, and restores its thresholds."
+        return True, "This attempt has passed before. Repeating it restores its thresholds, and is no new attempt."
     if trial.hopeless:
-        return False, f"{trial.hopeless} No label is spent on it."
+        return False, f"{trial.hopeless} It is not tried, so no label is unsealed."
     split, supply = trial.split, trial.supply
     verb = "Unseals and tests" if supply.spread(supply.sealed)[split.used].any() else "Tests"
     groups = f", in each group by “{trial.by}”" if trial.by else ""
     sentences = [f"{verb} the labels of {counted(len(split.used), trial.study.noun)}{groups}."]
     if trial.series:
         sentences += [
-            f"It shares its risk with {counted(len(trial.series), 'earlier attempt')}, so it is harder to pass."
+            f"After {counted(len(trial.series), 'earlier attempt')} the test is stricter, so that none passes by luck."
         ]
     if stands:
         sentences += ["If it passes, it replaces the certificate and its thresholds. If not, those stay."]

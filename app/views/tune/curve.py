@@ -5,6 +5,7 @@ import streamlit as st
 from batteries.analysis.certificate import Limits
 from batteries.analysis.outlook import Prices
 from batteries.analysis.tuning.tradeoff import Point, Tradeoff, tradeoff
+from batteries.base.glossary import explained
 from batteries.base.ids import fingerprint
 from batteries.charts.tradeoff import traces, tradeoff_chart
 from batteries.design.policy import Decision
@@ -19,18 +20,18 @@ def draw(study: Study, decision: Decision, goal: Limits | Prices, locked: list[s
     key = fingerprint([certificate.state(), decision.id, goal.model_dump(), locked])
     found = _tradeoff(key, study, decision, goal, locked)
     if found is None:
-        st.info("No answered record has open labels to judge this decision by, so there is no curve to draw.")
+        st.info("There is no curve to draw: the labels that this decision needs are missing or sealed.")
         return
     if not found.curve:
         st.info("No setting that was tried automates a record with open labels.")
         return
-    st.markdown("**The trade-off** on the open labels.")
+    st.markdown("**The trade-off** on the open labels.", help=explained("Open", "Sealed", "Checked", noun=study.noun))
     figure = tradeoff_chart(found, goal.error if isinstance(goal, Limits) else None, study.run.origin)
-    alt = f"Error against automation, from strict settings to loose. Today: {' '.join(found.today.sentences())}"
+    alt = f"Wrong against automated, from strict settings to loose. Today: {' '.join(found.today.sentences())}"
     if clicked := chart.draw(figure, alt=alt, key=f"tradeoff:{key}", selectable=True):
         _setting("The setting you clicked", traces(found)[clicked[0]["curve_number"]][clicked[0]["point_index"]], found)
     elif found.best:
-        _setting("Best on the sample" if isinstance(goal, Limits) else "Cheapest on the sample", found.best, found)
+        _setting(f"{'Best' if isinstance(goal, Limits) else 'Cheapest'} on the open labels", found.best, found)
     else:
         st.markdown("**No setting keeps the limits**, even on the open labels.")
     st.caption(plain(" ".join(["Click a point on the curve to see its thresholds.", *found.notes])))

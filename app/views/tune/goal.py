@@ -87,9 +87,9 @@ def _bound(name: str, value: Any, handler: inputs.Handler) -> dict[str, Any]:
 
 def _limits(limits: Limits) -> None:
     for name, label, meaning in (
-        ("error", "Wrong, at most %", "Among the records that are automated."),
-        ("missed", "Missed, at most %", "Among the records that need a person, those that are automated."),
-        ("review", "Review, at most %", "Among all records, those that go to a person."),
+        ("error", "Wrong, at most %", "The error limit: the share of automated records that may be wrong."),
+        ("missed", "Missed, at most %", "The share of records that need a person which may be automated all the same."),
+        ("review", "Review, at most %", "The share of all records that may go to a person."),
     ):
         share = getattr(limits, name)
         bound = _bound(name, share and round(share * 100, 8), partial(_percent_typed, name))
@@ -125,11 +125,11 @@ def _more(goal: Goal, columns: list[str]) -> None:
             columns,
             index=None,
             placeholder="No groups",
-            help="A column of the records, or the option picked for a question. Each group needs enough labels.",
+            help="A column of the records, or the answer to a question. Each group needs enough labels.",
             **_bound(f"by:{fingerprint(columns)}", goal.by, lambda by: change(by=by)),
         )
         volume = _bound("volume", goal.volume, lambda volume: change(volume=volume))
-        st.number_input("Records to sum up for", 1, MAX_VOLUME, step=1000, **volume)
+        st.number_input("Records to scale the summary to", 1, MAX_VOLUME, step=1000, **volume)
         priced = _bound("priced", goal.prices is not None, lambda on: change(prices=_DEFAULT_PRICES if on else None))
         st.toggle("Add prices to the summary", **priced)
         if goal.prices:

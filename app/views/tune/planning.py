@@ -16,7 +16,7 @@ def draw(plan: Plan, wanted: Goal) -> None:
     st.markdown(f"**The plan.** {plain(advice)}")
     chart.draw(plan_chart(plan, plan.trial.study.run.origin), alt=f"Labels against automation. {advice}", key="plan")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(plain(f"{basis} Planning spends nothing."))
+        st.caption(plain(f"{basis} Planning is no attempt, and unseals nothing."))
         next_step(plan, wanted)
 
 

@@ -1,10 +1,11 @@
-"""Who bears the errors, with the way to label or certify a slice."""
+"""Where the mistakes fall, with the way to label or certify a slice."""
 
 from functools import partial
 
 import streamlit as st
 
 from batteries.analysis.slices import Findings, Slice
+from batteries.base.glossary import explained
 from batteries.design.policy import Decision
 from batteries.workflows.certify import Goal
 from ui import buttons, label_goal
@@ -18,9 +19,12 @@ def draw(findings: Findings | None, decision: Decision, wanted: Goal) -> None:
         return
     with st.container(border=True):
         badge = " :orange-badge[Uneven]" if findings.worse else ""
-        st.markdown(f"**Who bears the errors**{badge}")
+        st.markdown(f"**Where the mistakes fall**{badge}")
         st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
-        st.caption("At today's thresholds, on the open labels, allowing for having looked at many slices.")
+        st.caption(
+            "At today's thresholds, on the open labels. Differences that could be chance are not named.",
+            help=explained("Open"),
+        )
         flagged = (*findings.worse, *findings.thin)
         if not flagged:
             return

@@ -204,8 +204,8 @@ class Plan:
                 return "That looks out of reach for this wording: the open labels give it almost no chance."
             furthest = self.with_more(self._steps[-1])
             return (
-                f"No number of labels can be promised: even with {furthest.labels:,} like these, the chance of a "
-                f"certificate looks like only {furthest.chance:.0%}. More labels, on different {noun}s, would tell."
+                f"No number of labels can be promised. Even {furthest.labels:,} like these would give a certificate "
+                f"a chance of only about {furthest.chance:.0%}. Label more {noun}s for a better estimate."
             )
         point = self.with_more(more)
         gain = f"{_chance(point.chance)} chance of a certificate, which would automate about {point.if_certified:.0%}"
@@ -227,7 +227,7 @@ class Plan:
             else "With so few open labels that is a rough guess, from the model's own probabilities."
         )
         if earlier := len(self.trial.series):
-            basis += f" It allows for {counted(earlier, 'earlier attempt')}, after which little of the risk is left."
+            basis += f" It allows for {counted(earlier, 'earlier attempt')}, after which the test is much stricter."
         return [self.advice(), basis]
 
 

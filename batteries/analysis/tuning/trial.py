@@ -192,17 +192,17 @@ class Trial(Memoized):
         if p_values(flawless, self.tested_limits).min() >= self.risk(len(split.tested)):
             return f"No result could pass: {tested} cannot show that, even if none is wrong.{self.handicaps}"
         if np.count_nonzero(split.usable) >= MIN_LABELS and self.prospect.chance < _HOPELESS:
-            return f"To judge by the other labels, a test of {tested} has almost no chance.{self.handicaps}"
+            return f"Going by the other labels, a test of {tested} has almost no chance.{self.handicaps}"
         return None
 
     def _why_no_labels(self) -> str:
         noun = self.study.noun
         if labelled := int(np.count_nonzero(self.supply.labelled)):
             return (
-                f"None of the {counted(labelled, f'labelled {noun}')} is a fair test: their labels were picked, or "
-                "seen before the last change to wording or rules."
+                f"None of the {counted(labelled, f'labelled {noun}')} is a fair test: their labels were not random, "
+                "or were seen before the last change to wording or rules."
             )
-        return f"No answered {noun} has the labels to judge “{self.decision.name}” by."
+        return f"No answered {noun} has the labels that “{self.decision.name}” needs."
 
     @property
     def handicaps(self) -> str:
@@ -214,7 +214,7 @@ class Trial(Memoized):
         if self.split.longest > 1 or texts > _NOTABLE * len(np.unique(pool.conversations[eligible & pool.first])):
             sentences += [f"The {self.parts} count as one at most."]
         if self.series:
-            sentences += [f"After {counted(len(self.series), 'earlier attempt')}, little of the risk is left for it."]
+            sentences += [f"After {counted(len(self.series), 'earlier attempt')}, the test is much stricter."]
         return "".join(f" {sentence}" for sentence in sentences)
 
     @property

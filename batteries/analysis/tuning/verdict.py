@@ -136,33 +136,33 @@ def _assumptions(trial: Trial, evidence: Evidence) -> Iterator[str]:
     yield f"The {noun}s to come are like these, and the labels are right."
     if not supply.pool.first.all():
         yield (
-            "A text that is there several times counts once if it is right, and as often as it arrives if it is wrong. "
-            "A record is taken to be logged again no more often for being wrong."
+            "Copies of a text count once if it is right, and every time if it is wrong. "
+            "Being wrong does not make a record more likely to be logged again."
         )
     if split.longest > 1:
         yield (
             f"The {trial.parts} may be wrong together, so at most one of each was tested, and all had the same chance. "
-            f"The longest has {split.longest:,} with labels; the bound says nothing of longer ones."
+            f"The longest has {split.longest:,} with labels; the certificate says nothing of longer ones."
         )
     if not provenance.has_provenance(study.run.records):
         yield (
-            "The labels have no provenance, so those that were tested are taken to be randomly chosen, "
-            "and not to have been used to write the wording or the rules."
+            "Nothing says how the labels were chosen. The tested ones are assumed to be randomly chosen, "
+            "and not used to write the wording or the rules."
         )
     if not supply.spread(supply.sealed)[split.tested].all():
         yield (
-            "The tested labels were not sealed. The thresholds before tuning, and the first attempt's limits and "
-            "moment, are taken not to have been fitted to them."
+            "The tested labels were not sealed. It is assumed that nobody used them to choose the thresholds before "
+            "tuning, the limits, or when to make the first attempt."
         )
     if trial.thresholds.free:
         others = counted(evidence.ordered_on, f"other {noun}")
-        yield f"The candidates were put in order on {others}, so the bound is exact."
+        yield f"The settings to test were chosen on {others}, so the search does not flatter the result."
     else:
-        yield "One setting was tested, so the bound is exact."
+        yield "Only one setting was tested, so no search flatters the result."
     if trial.tested_limits != trial.limits:
         yield f"It passed at {as_percent(trial.tested_limits.error)}, the nearest limit planned for a later attempt."
     if supply.partly_labelled:
-        yield f"It leaves out {counted(supply.partly_labelled, noun)} with no label for what is acted on."
+        yield f"It leaves out {counted(supply.partly_labelled, noun)} with no label for an answer that is acted on."
     if examples := len(study.example_rows):
         yield f"It leaves out {counted(examples, noun)} that the wording quotes as examples, copies included."
     if study.run.sources[0].backend == RECORDED:

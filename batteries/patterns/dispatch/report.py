@@ -66,7 +66,7 @@ def _figures(study: Study, scores: Scores, tools: Mapping[str, Tool]) -> dict[st
 def headline(scores: Scores) -> str:
     right, judged = scores.counts
     if not judged:
-        return "No answered record has a labelled call, so no call can be judged."
+        return "No answered record has a labelled call, so no call can be checked."
     return f"{right:,} of {judged:,} whole calls {'is' if right == 1 else 'are'} right ({right / judged:.1%})."
 
 

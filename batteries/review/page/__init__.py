@@ -16,7 +16,9 @@ from markupsafe import Markup
 
 from batteries.analysis.certificate import as_percent
 from batteries.base.errors import BadInput
+from batteries.base.glossary import meaning
 from batteries.base.jsontext import as_text, to_json
+from batteries.base.paths import WORDS_SCRIPT
 from batteries.base.words import counted, percent
 from batteries.charts.style import outcome_colours
 from batteries.design.examples import examples_in, prose_in
@@ -39,7 +41,7 @@ _SCRIPTS = ("policy.js", "drawing.js", "records.js", "reply.js", "page.js")
 def write_page(experiment: Experiment) -> str:
     """Write the reviewer's page. It holds all that `experiment` does, so take the private parts out first."""
     check_page_records(experiment.size)
-    script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
+    script = "\n".join(['"use strict";', WORDS_SCRIPT.read_text(encoding="utf-8"), *map(_asset, _SCRIPTS)])
     template = _environment().get_template("page.html")
     page = template.render(
         experiment=experiment,
@@ -71,7 +73,9 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         optimized=False,  # a command renders once, so compiling quickly matters more
     )
-    environment.globals.update(summary=summary, condition_words=condition_words, colours_of=_colours_of)
+    environment.globals.update(
+        summary=summary, condition_words=condition_words, colours_of=_colours_of, meaning=meaning
+    )
     environment.filters.update(
         as_percent=as_percent,
         as_text=as_text,

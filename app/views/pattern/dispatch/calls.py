@@ -33,7 +33,7 @@ def draw(study: Study) -> None:
             left_out = len(study) - scores.counts[1]
             caption = "A call is right if its tool and all its arguments are."
             if left_out:
-                caption += f" Not judged, for want of a visible label or an answer: {counted(left_out, 'record')}."
+                caption += f" Left out, for lack of an open label or an answer: {counted(left_out, 'record')}."
             st.caption(caption)
         else:
             st.caption("Give a record its call like this, or label each question on the Labels page.")

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 import streamlit as st
 
+from batteries.analysis.mistakes import misread_words
 from batteries.base.jsontext import as_text
 from batteries.base.words import counted
 from batteries.charts.style import outcome_colours
@@ -76,11 +77,11 @@ def _move(study: Study, row: int) -> dict[str, Any]:
     why, column = explain(study.inputs, DECISION, row, study.battery.policy.values), study.columns[ACTION]
     facts, mistake, step = why.reason, "", lookup(STEP, record.meta, record.state)
     if column.answered[row]:
-        facts = f"Picked {actions_of(study.battery).names[column.picked[row]]} ({column.confidence[row]:.2f}). {facts}"
+        facts = f"Answer: {actions_of(study.battery).names[column.picked[row]]} ({column.confidence[row]:.2f}). {facts}"
     if routed.automated[row] and truth.scorable[row] and truth.right[row] != routed.outcome[row]:
         mistake = f"✗ The right outcome is {outcome_names(routed.decision)[truth.right[row]]}."
     elif routed.automated[row] and truth.scorable[row] and truth.misread[row]:
-        mistake = "✗ It acts on an answer that is not the label."
+        mistake = f"✗ The outcome is right, but {misread_words(study, routed.decision, row)}."
     return {
         "step": "unknown" if step is None else as_text(step),
         "outcome": why.outcome,

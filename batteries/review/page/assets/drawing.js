@@ -1,15 +1,9 @@
 // The sliders, counts and charts. Users' text only ever becomes text nodes.
 
-const number = (value) => value.toLocaleString("en-US");
 const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const capitalized = (word) => word[0].toUpperCase() + word.slice(1);
-
-function percent(share) {
-  if (share > 0 && share < 0.0005) return "<0.1%";
-  return share >= 0.9995 && share < 1 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
-}
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

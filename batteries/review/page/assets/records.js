@@ -80,8 +80,8 @@ class RecordList {
     const { decision, routed } = this;
     const [outcome, rule] = [decision.outcomes.at(routed.outcome[row]), decision.rules[routed.rule[row]]];
     const right = decision.outcomes.at(this.columns[decision.right][row]);
-    let check = right === outcome ? "right" : `could be ${right.name}`;
-    if (routed.wrong[row]) check = right === outcome ? "wrong: acts on a wrong answer" : `wrong: should be ${right.name}`;
+    let check = right === outcome ? "right" : `could have been ${right.name}`;
+    if (routed.wrong[row]) check = right === outcome ? "wrong: right outcome, but it acts on a wrong answer" : `wrong: should be ${right.name}`;
     if (!this.columns[decision.scorable][row]) check = "not checked";
     const opener = element("button", { type: "button", id: `row-${row}`, ariaExpanded: row === this.opened }, this.name(row));
     opener.onclick = () => {
