@@ -17,17 +17,18 @@ def traces(found: Tradeoff) -> list[Sequence[Point]]:
 
 def tradeoff_chart(found: Tradeoff, limit: float | None, origin: str) -> go.Figure:
     curve, best, today = traces(found)
+    size = found.size
     drawn = [
-        _trace(curve, "Settings found", {"color": RIGHT, "size": 6}, mode="lines+markers", line={"width": 1.5}),
-        _trace(best, "Best on these labels, uncertified", {"color": WRONG, "size": 15, "symbol": "circle-open"}),
-        _trace(today, "Today", {"color": ACCENT, "size": 12, "symbol": "diamond"}),
+        _trace(curve, size, "Settings found", {"color": RIGHT, "size": 6}, mode="lines+markers", line={"width": 1.5}),
+        _trace(best, size, "Best on these labels, uncertified", {"color": WRONG, "size": 15, "symbol": "circle-open"}),
+        _trace(today, size, "Today", {"color": ACCENT, "size": 12, "symbol": "diamond"}),
     ]
     chart = figure(
         drawn,
         origin=origin,
         height=340,
         xaxis={"title": "Automated", "tickformat": ".0%", "range": [0, 1.02]},
-        yaxis={"title": "Wrong, of those automated", "tickformat": "~%", "rangemode": "tozero"},
+        yaxis={"title": "Wrong, of those checked", "tickformat": "~%", "rangemode": "tozero"},
         hovermode="closest",
     )
     if limit is not None:
@@ -41,10 +42,10 @@ def tradeoff_chart(found: Tradeoff, limit: float | None, origin: str) -> go.Figu
 
 
 def _trace(
-    points: Sequence[Point], name: str, marker: dict[str, Any], mode: str = "markers", **more: Any
+    points: Sequence[Point], size: int, name: str, marker: dict[str, Any], mode: str = "markers", **more: Any
 ) -> go.Scatter:
     return go.Scatter(
-        x=[point.automated / point.decided for point in points],
+        x=[point.automated / size for point in points],
         y=[point.wrong / point.scored for point in points],
         customdata=[(point.wrong, point.scored) for point in points],
         hovertemplate="%{x:.0%} automated<br>%{customdata[0]:,} of %{customdata[1]:,} wrong<extra></extra>",

@@ -49,9 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         nargs=3,
         metavar=("REVIEW", "MISTAKE", "MISSED"),
-        help="for the summary; or, without --max-error, find the cheapest setting on the sample, uncertified",
+        help="for the summary; or, without --max-error, find the cheapest setting on the labels, uncertified",
     )
-    parser.add_argument("--uncertified", action="store_true", help="take the setting that is best on the sample")
+    parser.add_argument("--uncertified", action="store_true", help="take the setting that is best on the open labels")
     parser.add_argument("--out", type=Path, metavar="BATTERY", help="write the tuned battery, if a setting is found")
     parser.add_argument(
         "--experiment", type=Path, metavar="FILE", help="freeze the result for review, without the records' text"
@@ -189,11 +189,11 @@ def _lines(battery: Battery, tuned: Tuned, goal: Goal) -> Iterator[str]:
         yield "Assumptions:"
         yield from (f"  {assumption}" for assumption in certificate.assumptions)
     if best:
-        yield f"{'Best' if best.cost is None else 'Cheapest'} on the sample, uncertified:"
-        yield from (f"  {sentence}" for sentence in best.sentences())
+        yield f"{'Best' if best.cost is None else 'Cheapest'} on the open labels, uncertified:"
+        yield from (f"  {sentence}" for sentence in tuned.best_sentences)
         yield from _table(battery, best.thresholds, "uncertified")
     if tuned.slices and (sentences := tuned.slices.sentences()):
-        yield "Who bears the errors:"
+        yield "Where the mistakes fall:"
         yield from (f"  {sentence}" for sentence in sentences)
         if tuned.slices.worse and not goal.by:
             yield f"  To keep the limit in each group, add --by {shlex.quote(tuned.slices.worse[0].column)}"

@@ -94,7 +94,8 @@ class Tuned:
     attempt: Attempt | None
     #: The setting that looks best on the open labels. It is not certified.
     best_on_sample: Point | None
-    #: Who bears the errors at the battery's thresholds.
+    best_sentences: list[str]
+    #: Where the mistakes fall at the battery's thresholds.
     slices: Findings | None
     notes: list[str]
 
@@ -120,6 +121,7 @@ def tune_run(
     trial = trial_for(workspace, whole, goal, place)
     on_sample = tradeoff(trial.study, trial.decision, goal.aim, [*trial.locked, *trial.protected])
     best, notes = (on_sample.best, on_sample.notes) if on_sample else (None, [])
+    said = on_sample.sentences(best) if on_sample and best else []
     made, setting = None, best.thresholds if best else None
     if goal.limits and not uncertified:
         made, trial = _attempt(workspace, whole, goal, place, trial)
@@ -138,7 +140,7 @@ def tune_run(
             notes += filter(None, [obstacle(trial.study)])
     found = who_bears_errors(trial, setting or {}, made.tested if made else None)
     battery = with_setting(whole.battery, setting or {}, trial.study.run.measured_model)
-    return Tuned(trial.decision, setting is not None, battery, made, best, found, notes)
+    return Tuned(trial.decision, setting is not None, battery, made, best, said, found, notes)
 
 
 def certify_run(workspace: Workspace, whole: Study, goal: Goal, place: Place = RECORDING) -> Attempt:
@@ -212,7 +214,7 @@ def protection_notes(trial: Trial) -> list[str]:
     notes = []
     for decision in dict.fromkeys(trial.protected.values()):
         names = ", ".join(name for name, other in trial.protected.items() if other == decision)
-        notes += [f"These thresholds stay as they are, so that the certificate for “{decision}” stands: {names}."]
+        notes += [f"These thresholds stay as they are, so that the certificate for “{decision}” still holds: {names}."]
     return notes
 
 

@@ -149,6 +149,15 @@ def test_the_statement_says_what_share_of_records_it_covers(study):
     assert "covers only" not in attempt(study).certificate.statement()
 
 
+def test_the_tuner_counts_the_automated_out_of_all_records(study):
+    column = study.run.columns["team"]
+    failed = replace(column, matrix=np.where(np.arange(800)[:, None] < 200, np.nan, column.matrix))
+    partial = Study(study.battery, replace(study.run, columns={"team": failed}), study.labels)
+    found = tradeoff(partial, study.battery.policy.decisions[0], LIMITS)
+    assert found.today.decided == 600
+    assert found.sentences(found.today)[0].startswith(f"{partial.tallies['route'].automated} of 800 (")
+
+
 def test_the_summary_counts_and_prices_a_volume():
     now = Rates(automated=0.6, by_hand=0.4, wrong=0.012, missed=0.002)
     before = Rates(automated=0.8, by_hand=0.2, wrong=0.08, missed=0)

@@ -59,7 +59,7 @@ def test_nothing_certified_exits_1_and_writes_nothing(cli, files, tmp_path):
 @pytest.mark.parametrize("goal", [("--prices", 1, 10, 50), ("--max-error", 0.2, "--uncertified")])
 def test_a_setting_from_the_sample_is_named_uncertified(cli, files, goal):
     code, out, _ = cli("tune", *files, *goal)
-    assert code == 0 and "on the sample, uncertified" in out and "Certified" not in out
+    assert code == 0 and "on the open labels, uncertified" in out and "Certified" not in out
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_plan_gives_a_curve_and_spends_nothing(cli, files):
 def test_a_certificate_by_group_leads_with_counts_and_costs(cli, files):
     code, out, _ = cli("tune", *files, "--max-error", 0.25, "--by", "channel", "--volume", 2000, "--prices", 1, 10, 50)
     assert code == 0 and out.startswith("Of 2,000 records, about") and "against 2,000 for doing all by hand" in out
-    assert "each group by “channel”" in out and "Who bears the errors" in out
+    assert "each group by “channel”" in out and "Where the mistakes fall" in out
 
 
 def test_the_examples_in_the_docs_run(cli, tmp_path, monkeypatch):

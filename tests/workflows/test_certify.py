@@ -209,7 +209,7 @@ def test_a_later_decision_leaves_the_earlier_certificate_standing(workspace):
     first = tune_run(workspace, study, goal())
     second = tune_run(workspace, study.at(first.battery), goal(0.2, decision="reply"))
     assert second.certificate.thresholds == first.certificate.thresholds != {"sure": 0.9}
-    assert "so that the certificate for “route” stands" in " ".join(second.notes)
+    assert "so that the certificate for “route” still holds" in " ".join(second.notes)
     assert second.certificate.risk_share == 0.8 / first.certificate.evidence.candidates
     assert tune_run(workspace, study.at(second.battery), goal()).certificate == first.certificate
     cheapest = tune_run(

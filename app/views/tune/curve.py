@@ -27,7 +27,7 @@ def draw(study: Study, decision: Decision, goal: Limits | Prices, locked: list[s
         return
     st.markdown("**The trade-off** on the open labels.", help=explained("Open", "Sealed", "Checked", noun=study.noun))
     figure = tradeoff_chart(found, goal.error if isinstance(goal, Limits) else None, study.run.origin)
-    alt = f"Wrong against automated, from strict settings to loose. Today: {' '.join(found.today.sentences())}"
+    alt = f"Wrong against automated, from strict settings to loose. Today: {' '.join(found.sentences(found.today))}"
     if clicked := chart.draw(figure, alt=alt, key=f"tradeoff:{key}", selectable=True):
         _setting("The setting you clicked", traces(found)[clicked[0]["curve_number"]][clicked[0]["point_index"]], found)
     elif found.best:
@@ -46,7 +46,7 @@ def _tradeoff(
 
 def _setting(title: str, point: Point, found: Tradeoff) -> None:
     today = found.today.thresholds
-    st.markdown("  \n".join([f"**{title}** :orange-badge[Uncertified]", *map(plain, point.sentences())]))
+    st.markdown("  \n".join([f"**{title}** :orange-badge[Uncertified]", *map(plain, found.sentences(point))]))
     if point.thresholds == today:
         st.caption("These are today's thresholds.")
         return

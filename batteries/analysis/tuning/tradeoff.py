@@ -39,15 +39,16 @@ class Point:
     #: For each record, under the prices if there are any.
     cost: float | None
 
-    def sentences(self) -> list[str]:
-        sentences = [f"{out_of(self.automated, self.decided)} records are automated."] if self.automated else []
-        sentences += [wrong_words(self.wrong, self.scored, self.automated)]
+    def sentences(self, size: int, noun: str) -> list[str]:
+        """Word its counts. As on every page, the automated are a share of all `size` rows, undecided ones included."""
+        sentences = [f"{out_of(self.automated, size)} {noun}s are automated."] if self.automated else []
+        sentences += [wrong_words(self.wrong, self.scored, self.automated, noun)]
         if self.missed:
             sentences += [
                 f"{self.missed:,} of {self.due:,} that need a person {'is' if self.missed == 1 else 'are'} automated."
             ]
         if self.cost is not None:
-            sentences += [f"A hundred records cost about {self.cost * 100:,.2f}."]
+            sentences += [f"A hundred {noun}s cost about {self.cost * 100:,.2f}."]
         return sentences
 
 
@@ -59,6 +60,12 @@ class Tradeoff:
     #: The cheapest under prices; under limits, the most automated that keeps them on these labels, if any does.
     best: Point | None
     notes: list[str]
+    #: The number of rows in the study, and what one is called.
+    size: int
+    noun: str
+
+    def sentences(self, point: Point) -> list[str]:
+        return point.sentences(self.size, self.noun)
 
 
 def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Collection[str] = ()) -> Tradeoff | None:
@@ -93,4 +100,4 @@ def tradeoff(study: Study, decision: Decision, goal: Limits | Prices, locked: Co
         for at in range(len(counts))
     ]
     curve = [points[at] for at in pareto(counts, harm) if points[at].scored]
-    return Tradeoff(points[0], curve, points[best] if best >= 0 else None, thresholds.notes())
+    return Tradeoff(points[0], curve, points[best] if best >= 0 else None, thresholds.notes(), len(study), study.noun)
