@@ -12,7 +12,7 @@ from batteries.store import bindings, runs, versions
 from batteries.store.runs import RunInfo
 from batteries.store.versions import Saved
 from batteries.workflows.compare import with_policy_of
-from ui import address, changes, data, page, session
+from ui import address, changes, data, memory, page, session
 from ui.labeller.opened import Home
 from ui.text import plain, when
 
@@ -143,7 +143,7 @@ def _choose(label: str, every: dict[str, RunInfo], default: RunInfo | None, late
     return _Side(info, saved)
 
 
-@st.cache_resource(max_entries=1, show_spinner="Comparing the runs…")
+@memory.kept(entries=1, doing="Comparing the runs…")
 def _compared(before: object, after: object, _before: _Side, _after: _Side) -> tuple[Pairing, Comparison]:
     record_sets, level = session.current().record_sets, session.current().level
     pairing = pair(

@@ -10,8 +10,8 @@ from batteries.design.policy import Answer, Measure, find
 from batteries.design.questions import answer_names
 from batteries.engine.describe import undecided_field_words
 from batteries.engine.study import Study
-from batteries.formats.results import write_results
-from ui import agreement, buttons, distributions, page, pick
+from batteries.formats.results import stream_results
+from ui import agreement, buttons, distributions, journey, page, pick
 from ui.text import plain, shortened
 
 #: What is charted of each kind of question, beside whatever the rules read.
@@ -67,7 +67,7 @@ def list_records(study: Study, column: Column) -> None:
             width=240,
         )
         st.caption("Or click a bar above.")
-        buttons.download("All results as CSV", lambda: ("results.csv", write_results(study, "csv")), key="results")
+        buttons.download("All results as CSV", lambda: ("results.csv", stream_results(study, "csv")), key="results")
     rows = np.arange(len(study)) if answer is None else np.flatnonzero(column.picked == names.index(answer))
     distributions.listing(study, question.id, rows, key="results")
 
@@ -75,4 +75,4 @@ def list_records(study: Study, column: Column) -> None:
 corner = page.start("Results", "How did the model answer each question?")
 show(page.need_study())
 with corner:
-    page.next_step("mistakes", "See where it is wrong")
+    journey.to_mistakes()

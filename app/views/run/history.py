@@ -1,8 +1,7 @@
 """Past runs: each one's accuracy and cost, and the chosen one's failures and recording."""
 
-import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 import streamlit as st
@@ -173,9 +172,8 @@ def _cached_failures(run_id: str, revision: int) -> tuple[dict[int, str], list[l
     return errors, list(rows_by_cause(errors).values())
 
 
-def _recording(info: RunInfo, records: Records) -> tuple[str, bytes]:
-    workspace, file = session.workspace(), io.BytesIO()
-    file.writelines(map(str.encode, recording_of(workspace, info, records)))  # joining them would hold several copies
+def _recording(info: RunInfo, records: Records) -> tuple[str, Iterable[bytes]]:
+    workspace = session.workspace()
     battery = versions.load(workspace, info.battery, info.version).battery
     name = re.sub(r"\W+", "-", battery.name).strip("-").lower()
-    return f"{name}-recording.jsonl", file.getvalue()
+    return f"{name}-recording.jsonl", map(str.encode, recording_of(workspace, info, records))
