@@ -135,7 +135,7 @@ def _scripted(_: _Use) -> Backend:
     found = [script for script in (by_hand, load_script(script_id) if script_id else None) if script]
     if not found:
         raise BatteriesError(
-            "There are no scripted answers yet. Upload a recording on the Run page, or choose Live or Local."
+            "There are no scripted answers yet. Under Run, upload a recording, or choose Live or Local."
         )
     return Scripted(*found, place=script_id or "")
 

@@ -54,9 +54,9 @@ def draw(study: Study, rows: Rows, *, key: str, columns: Callable[[Rows], Cells]
         ids, gists = (records.ids[row] for row in shown.tolist()), (gist(records, row, 300) for row in shown.tolist())
         return {"Id": ids, **(columns(shown) if columns else {}), study.noun.capitalize(): gists}
 
-    if (
-        row := table(rows, cells, {}, noun=study.noun, key=key, about=card.get("subject"), max_sorted=None)
-    ) is not None:
+    about, stored = card.get("subject"), card.get("stored", True)
+    row = table(rows, cells, {}, noun=study.noun, key=key, about=about, max_sorted=None, can_label=stored)
+    if row is not None:
         with st.container(border=True):
             record_view.draw(study, row, key=key, **card)
 
@@ -70,6 +70,7 @@ def table(
     key: str,
     about: object = None,
     max_sorted: int | None = MAX_WORDED,
+    can_label: bool = True,
 ) -> int | None:
     """Draw a page of `rows`, and give the row that is chosen, if any. Only sorting calls `cells` for them all."""
     listing, order, now = _kept_in_place(rows, key), sorting.of(key), session.current()
@@ -79,7 +80,8 @@ def table(
         return None
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        hint = ", besides any that labelling took out." if listing.is_held else ". Click one to open or label it."
+        click = "open or label" if can_label else "open"
+        hint = ", besides any that labelling took out." if listing.is_held else f". Click one to {click} it."
         st.caption(counted(size, noun) + hint, width="content")
         if listing.is_held:
             st.button(

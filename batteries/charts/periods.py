@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from batteries.charts.style import ACCENT, NEUTRAL, RIGHT, WRONG, figure, safe
 
-FROZEN = "Frozen"
+FROZEN = "Experiment"
 _MAX_LINES = 8
 _COLOURS = (RIGHT, "#1f9d7a", "#e0a020", "#c2579a", ACCENT, "#2aa9b5", "#a9743a", "#7a9e2f")
 

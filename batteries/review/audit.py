@@ -27,7 +27,7 @@ _MIN_FOR_A_RATE = 20
 def wrong_among(wrong: int, judged: int) -> str:
     """Say how many records are wrong, as a rate if there are enough."""
     if judged < _MIN_FOR_A_RATE:
-        return f"{wrong:,} wrong among the {judged:,} judged, too few for a rate"
+        return f"{wrong:,} wrong among the {judged:,} checked, too few for a rate"
     return f"{out_of(wrong, judged)} wrong"
 
 
@@ -59,10 +59,12 @@ class Result:
             stretch = "the audit" if judged == self.judged else "a stretch of the audit"
             return f"{broken_limit(ERROR, self.decision, self.limit, out_of(wrong, judged), self.noun)} in {stretch}."
         if not judged:
-            return f"No {self.noun} of “{self.decision}” has been audited, so its error is not known."
+            return f"No {self.noun} of “{self.decision}” has been audited, so the share that is wrong is not known."
         words = f"The audit of “{self.decision}” has {wrong_among(wrong, judged)}."
         if self.limit is None:
             words += " There is no certified limit to test."
+        elif wrong <= self.limit * judged and judged < _MIN_FOR_A_RATE:
+            words += f" Label more to test the limit of {as_percent(self.limit)}."
         elif wrong > self.limit * judged:
             words += f" That is over the limit of {as_percent(self.limit)}, but may be chance: label more."
         else:

@@ -104,10 +104,10 @@ class Verdict:
         if lines := total.counts[counts.TEXTLESS]:
             yield f"Logged without text, and so counted but never audited: {counted(lines, 'line')}."
         if picked := total.counts[Key(counts.PICKED, "", YES)]:
-            yield f"The labels of {counted(picked, noun)} were picked on purpose, and are left out."
+            yield f"The labels of {counted(picked, noun)} are not random, and are left out."
         if self.periods and self.reference.other_server != (YES in total.of(counts.SERVER)):
             side, other = ("experiment", "log") if self.reference.other_server else ("log", "experiment")
-            yield f"The {side} names another server than TypeSafe's own, and the {other} does not."
+            yield f"The {side}'s answers came through a server other than TypeSafe's, but the {other} names none."
 
     @property
     def decisions(self) -> list[str]:

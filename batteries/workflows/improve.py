@@ -96,7 +96,7 @@ class Improvement:
         examples, key = counted(self.added, "example"), self.present.key
         if self.tried is None:
             return [f"“{key}” stays as it is. {self.reason}"]
-        measured = f"On labels that the examples were not chosen from: {self.tried.summary()}"
+        measured = f"Tested on labels that the examples were not chosen from. {self.tried.summary()}"
         if not self.improved:
             return [f"“{key}” stays as it is. {self.reason or f'{examples} were not shown to help.'}", measured]
         return [f"“{key}” is better with {examples}.", measured, self.tried.cost_words()]

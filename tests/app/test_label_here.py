@@ -130,7 +130,7 @@ def test_a_named_sample_is_listed_with_its_accuracy_and_the_rest_is_asked_later(
     expect(listed).to_contain_text("% (")
     expect(listed).to_contain_text(f"sample: 20 answered, {size - 20} not asked")
     expect(app.main.get_by_text("unfinished")).to_have_count(0)
-    app.fill("Name of the marked run", "Second thoughts")
+    app.fill("Name of the chosen run", "Second thoughts")
     app.click(f"Ask the other {size - 20} records")
     expect(listed).to_contain_text(f"{size} answered")
     expect(listed).to_contain_text("Second thoughts")

@@ -63,7 +63,7 @@ def test_a_log_without_text_is_judged_by_the_labels_of_its_records(frozen, cli, 
 def test_picked_labels_or_a_handful_give_no_rate(checked):
     picked = checked(lambda row, line: line | {"provenance": {"chosen": dict.fromkeys(line["expect"], "picked")}})
     few = checked(lambda row, line: line if row < 5 else line | {"expect": {}})
-    for findings, said in ((picked, "picked on purpose"), (few, "too few for a rate")):
+    for findings, said in ((picked, "are not random"), (few, "too few for a rate")):
         notes = " ".join(findings.notes)
         assert not findings.failures and said in notes and "%) wrong" not in notes
 

@@ -50,7 +50,7 @@ def main() -> None:
     outbox.save_waiting()
     connection, workspace = outbox.connection(), session.workspace()
     if not (own := experiments.of_battery(workspace, session.current().saved.id)):
-        st.info("Production is held to a frozen experiment, and this battery has none yet.")
+        st.info("Production is compared with an experiment: a frozen copy of what you measured. There is none yet.")
         page.next_step("share", "Freeze an experiment")
         adding.offer_sample(None)
         return

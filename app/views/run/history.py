@@ -104,16 +104,16 @@ def _actions(info: RunInfo, records: Records) -> None:
     in_scope, resumable, about = info.scope_size or len(records), info.place is not None, (info.id, info.revision)
     left, others = in_scope - counts.total, len(records) - in_scope
     if added := growing.added_since(session.workspace(), info, len(records)):
-        st.caption(f"Added since the marked run, and not asked: {counted(added, 'record')}.")
+        st.caption(f"Added since the chosen run, and not asked: {counted(added, 'record')}.")
     elif left:
-        st.caption(plain(f"The marked run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
+        st.caption(plain(f"The chosen run is unfinished. {info.stopped or 'The app was closed while it ran.'}"))
     with st.container(horizontal=True, vertical_alignment="center"):
         textbox.draw(
-            "Name of the marked run",
+            "Name of the chosen run",
             info.name or "",
             partial(_rename, info),
             key=f"run name:{info.id}",
-            placeholder="Name the marked run",
+            placeholder="Name the chosen run",
             label_visibility="collapsed",
             width=220,
         )
@@ -130,7 +130,7 @@ def _actions(info: RunInfo, records: Records) -> None:
             buttons.button(label, widen, key="widen", about=about, place=_PLACE, help=hint)
         buttons.download("Download as a recording", partial(_recording, info, records), key="recording", about=info.id)
         with st.popover("Delete", key=f"delete-run:{info.id}"):
-            buttons.button("Delete the marked run", partial(_delete, info), key="delete-run", about=info.id)
+            buttons.button("Delete the chosen run", partial(_delete, info), key="delete-run", about=info.id)
             st.caption("This cannot be undone. Live answers that name a model’s version stay in the cache.")
     notices.show(_PLACE)
 
