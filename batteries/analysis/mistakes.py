@@ -44,7 +44,7 @@ class Marked:
 
     def actual_words(self, row: int) -> str:
         """Name a row's answer or outcome, with a cross if it is wrong, and the cause if the name does not show it."""
-        name = self.names[self.actual[row]]
+        name = self.names[int(self.actual[row])]
         if not self.wrong[row]:
             return name
         if isinstance(self.subject, Decision) and self.actual[row] == self.right[row]:
