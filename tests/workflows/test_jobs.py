@@ -147,7 +147,7 @@ def test_a_stored_script_is_tied_to_the_wording_that_it_first_fitted(workspace, 
     saved = versions.create(workspace, BATTERY)
     lines = [line(n, f"parcel {n}", 1) for n in range(5)]
     script_id = scripts.save(workspace, saved, "Log", Script([*lines[:2], "\n", *lines[2:]]))
-    assert list(scripts.load(workspace, saved, script_id).lines) == lines
+    assert list(map(json.loads, scripts.load(workspace, saved, script_id).lines)) == list(map(json.loads, lines))
     for question, current in (LATE.replace(key="overdue"), True), (LATE.replace(instructions="Overdue?"), False):
         saved = versions.save(workspace, saved, BATTERY.replace(questions=[question]), "Edited")
         column = ask(saved.battery, parcels(5), Scripted(scripts.load(workspace, saved, script_id))).columns["late"]
@@ -228,7 +228,7 @@ def test_scripts_stay_while_any_set_uses_them(workspace):
         scripts.add_by_hand(workspace, saved.id, line(0, text, 1), scratch.id)
     deletion.delete_records(workspace, scratch.id)
     assert list(scripts.listing(workspace, saved.id)) == [script_id]
-    assert list(scripts.load(workspace, saved, script_id).lines) == lines
+    assert list(map(json.loads, scripts.load(workspace, saved, script_id).lines)) == list(map(json.loads, lines))
     assert list(scripts.hand_lines(workspace, saved.id)) == ['{"text":"parcel 0"}', '{"text":"typed"}']
     deletion.delete_records(workspace, real.id)
     assert not scripts.listing(workspace, saved.id)
