@@ -49,7 +49,8 @@ def button(
     `about` is whatever else it acts on or its label promises, such as an id or a count. `options` go to `st.button`.
     """
     widget_key, click = _once(key, _subject(about), place)
-    st.button(label, key=widget_key, on_click=lambda: click(action), **options)
+    on_click = memory.while_on_page(widget_key, lambda: click(action))
+    st.button(label, key=widget_key, on_click=on_click, **options)
 
 
 def menu(
@@ -67,7 +68,7 @@ def menu(
     def chosen() -> None:
         click(actions[st.session_state[widget_key]])
 
-    st.menu_button(label, list(actions), key=widget_key, on_click=chosen, **options)
+    st.menu_button(label, list(actions), key=widget_key, on_click=memory.while_on_page(widget_key, chosen), **options)
 
 
 def submit(

@@ -47,6 +47,11 @@ class _Rerun:
     previous_began_at: float = 0.0
 
 
+@dataclass
+class _Page:
+    callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
+
+
 _slots: WeakSet[_Slot] = WeakSet()
 _basic: WeakValueDictionary[str, _Slot] = WeakValueDictionary()
 _slots_lock = threading.Lock()
@@ -88,6 +93,17 @@ def kept(entries: int, doing: str | None = None, *, basic: bool = False) -> Call
         return value_for
 
     return decorate
+
+
+def while_on_page(key: str, callback: Callable[[], None]) -> Callable[[], None]:
+    """Make a widget's callback end with its page. Streamlit keeps each, and all that it refers to, for good."""
+    callbacks = tab.own(_Page).callbacks
+    callbacks[key] = callback
+    return lambda: callbacks.get(key, lambda: None)()
+
+
+def leave_page() -> None:
+    tab.own(_Page).callbacks.clear()
 
 
 def begin_rerun() -> None:

@@ -201,6 +201,7 @@ def enter_page(page: str) -> None:
     """
     state = tab.own(_State)
     if state.page != page:
+        memory.leave_page()
         notices.close_offer()  # on another page its Undo would be taken for that page's own
         _follow(st.query_params.to_dict())
         state.page = page

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -40,15 +39,6 @@ def stream_results(study: Study, kind: str) -> Iterator[bytes]:
     return _WRITERS[kind](results_table(study))
 
 
-def write_results(study: Study, kind: str) -> bytes:
-    """Write the results by way of the disk, so that the table and the file are never in memory together."""
-    with tempfile.TemporaryFile() as stream:
-        stream.writelines(stream_results(study, kind))
-        pa.default_memory_pool().release_unused()
-        stream.seek(0)
-        return stream.read()
-
-
 def results_table(study: Study) -> pa.Table:
     """Make the table of results. Columns of names, such as options and outcomes, are dictionary-encoded."""
     columns: dict[str, Any] = {}
@@ -76,7 +66,8 @@ def _states(run: Run, rows: range) -> pa.Table:
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows), id=run.records.ids[rows.start : rows.stop])
     for offset, row in enumerate(rows):
         try:
-            state = msgspec.json.decode(state_for(run.battery, run.records, row))
+            # Decoding the text itself would leave a UTF-8 copy in each record that is not ASCII.
+            state = msgspec.json.decode(state_for(run.battery, run.records, row).encode())
         except BadInput:  # it lacks a field, as its error says
             state = run.records[row].state
         for name, value in state.items() if isinstance(state, dict) else [("", state)]:

@@ -51,3 +51,19 @@ def test_a_download_arrives_whole_from_the_disk(app, monkeypatch):
     app.open()
     for size in (0, 1000, 5_000_001):
         assert app.download(f"Save {size} bytes").read_bytes() == random.Random(0).randbytes(size)
+
+
+def test_a_button_lets_go_of_what_it_acts_on_when_its_page_is_left(workspace, monkeypatch):
+    monkeypatch.syspath_prepend(shipped("app"))
+    app = AppTest.from_string(
+        "import weakref, streamlit as st\n"
+        "from ui import memory\n"
+        "if 'seen' not in st.session_state:\n"
+        "    st.session_state.seen = weakref.ref(large := set())\n"
+        "    st.button('Clear', on_click=memory.while_on_page('clear', large.clear))\n"
+        "    del large\n"
+        "else:\n"
+        "    memory.leave_page()\n"
+        "st.text(st.session_state.seen() is None)\n"
+    )
+    assert [app.run(timeout=60).text[0].value for _ in (1, 2)] == ["False", "True"]

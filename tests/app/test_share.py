@@ -11,7 +11,7 @@ from batteries.base.words import percent
 from batteries.design.edits import set_thresholds
 from batteries.engine.study import Study, Tally
 from batteries.formats.load import load_battery
-from batteries.formats.results import write_results
+from batteries.formats.results import stream_results
 from batteries.review import files
 from batteries.review.experiment import Include
 from batteries.review.freeze import freeze
@@ -227,7 +227,7 @@ def test_results_are_listed_by_answer_and_downloaded(app, workspace):
     app.open("results")
     app.choose("Answer", "true")
     app.sees(f"{study.columns['angry'].picked.sum()} records.")
-    assert app.download("All results as CSV").read_bytes() == write_results(study, "csv")
+    assert app.download("All results as CSV").read_bytes() == b"".join(stream_results(study, "csv"))
 
 
 def test_a_browser_rounds_a_share_as_python_does(offline):

@@ -8,6 +8,7 @@ import tempfile
 SPEED = {
     "report": ["--million"],
     "tune": ["--million"],
+    "tune_page": [],
     "policy": [],
     "live": [],
     "capture": [],
@@ -17,6 +18,7 @@ SPEED = {
     "patterns": [],
     "share": [],
     "app": [],
+    "memory": [],
     "everyday": [],
 }
 

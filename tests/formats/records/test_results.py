@@ -14,7 +14,7 @@ from batteries.design.policy import Field, Shown
 from batteries.engine.describe import explain
 from batteries.engine.study import Study
 from batteries.formats import results
-from batteries.formats.results import write_results
+from batteries.formats.results import stream_results
 from tests.support.builders import answer, compare, decision, policy, run_of, triage_study
 from tests.support.tickets import BATTERY
 
@@ -31,6 +31,10 @@ ROWS = [
     {"urgent": 0.3, "queue": [1, 8, 1], "meta": {"plan": 2}},
     {},
 ]
+
+
+def write_results(study, kind):
+    return b"".join(stream_results(study, kind))
 
 
 def rows(study):
