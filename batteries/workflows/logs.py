@@ -14,7 +14,7 @@ from batteries.design.battery import Battery
 from batteries.design.imported import Imported
 from batteries.engine.leaks import find_leaks
 from batteries.formats.recording import read_recording
-from batteries.formats.recording.joining import Joined, join_records
+from batteries.formats.recording.joining import Joined, labelled_run
 from batteries.formats.recording.wordings import in_wording
 from batteries.formats.text import undecoded_lines, unfenced
 from batteries.store.versions import Saved
@@ -29,7 +29,7 @@ def read_log(data: bytes, imported: Imported, records: tuple[bytes, str] | None 
     run = read_recording(battery, in_wording(undecoded_lines(io.BytesIO(unfenced(data))), imported.identifier))
     if records:
         read = read_records(*records, battery)
-        run, unmatched = join_records(run, read.records)
+        run, unmatched = labelled_run(run, read.records)
         notes = read.notes + unmatched
     return Joined(run, [*notes, *map(str, find_leaks(battery, run.records))])
 

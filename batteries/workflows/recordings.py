@@ -23,7 +23,7 @@ from batteries.data.records import Records
 from batteries.design.battery import Battery
 from batteries.formats.load import file_and_name, reading
 from batteries.formats.recording import Line, LineReader, Ties, log_lines, read_recording, recording_lines
-from batteries.formats.recording.joining import join_records
+from batteries.formats.recording.joining import labelled_run
 from batteries.formats.recording.shapes import Hints
 from batteries.formats.recording.ties import Wording, without_stale
 from batteries.formats.recording.wordings import in_wording
@@ -62,7 +62,7 @@ def load_run(
     with open_recording(battery, path, ids=ids, same_wording=same_wording, times=False) as (texts, ties):
         run, notes = read_recording(battery, texts, ties), list[str]()
         if records is not None:
-            run, notes = join_records(run, records)
+            run, notes = labelled_run(run, records)
         elif run.records.states[0] == NO_STATE and not run.records.labels:
             notes = ["It has no text or labels. To add them by id, give the records with --records FILE."]
     for note in notes:

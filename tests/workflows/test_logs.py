@@ -116,6 +116,19 @@ def test_the_rules_are_compared_with_the_programs_outcomes(cli, write, logged, l
     assert said in cli("report", "battery.json", "log.jsonl")[1]
 
 
+def asked_three_times():
+    """A program that ran with a bad key, then in other wording, and then as it is now."""
+    failed = [{"request": request(note), "error": "Unauthorized"} for note in NOTES]
+    return [*failed, *(exchange(note, 0.5, REWORDED) for note in NOTES), *(exchange(*each) for each in NOTES.items())]
+
+
+def test_a_record_that_one_line_answers_is_neither_failed_nor_stale(cli, write):
+    write("log.jsonl", [*asked_three_times(), {"request": request("Not asked"), "error": "busy"}])
+    _, found, error = report(cli, "battery.json", "log.jsonl", "--records", "labels.csv")
+    assert (found["records"], found["failed"], found["stale"], found["questions"]["late"]["worst"]) == (4, 1, 0, ["c"])
+    assert "Left out: 6 lines" in error
+
+
 def test_a_log_gives_a_battery_its_records_and_a_run(workspace):
     data = SHAPES["pairs"]().encode()
     [imported] = read_batteries(data, "log.jsonl")

@@ -10,6 +10,7 @@ from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.base.words import counted, listed
 from batteries.data.answers import Run
+from batteries.data.counts import Result
 from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.data.split import twins_of
@@ -53,6 +54,23 @@ def join_records(run: Run, records: Records) -> Joined:
         some = listed([records.ids[row] for row in absent[:6]])
         notes.append(f"Not in the log, and so not in the figures: {counted(len(absent), 'record')}{some}.")
     return Joined(replace(run, records=Records(ids, states, expect, meta, provenance, fields)), notes)
+
+
+def labelled_run(run: Run, records: Records) -> Joined:
+    """Join a log to its records, without the lines that fall short on a record which another line answers.
+
+    A capture that was added to holds each record again, after a failure or a rewording.
+    """
+    run, notes = join_records(run, records)
+    whole, ids, states = run.results() == Result.ANSWERED, run.records.ids, run.records.states
+    if whole.all():
+        return Joined(run, notes)
+    answered = {(ids[row], states[row]) for row in np.flatnonzero(whole).tolist()}
+    if superseded := [row for row in np.flatnonzero(~whole).tolist() if (ids[row], states[row]) in answered]:
+        lines = counted(len(superseded), "line")
+        notes.append(f"Left out: {lines} with a failure or other wording, for records that another line answers.")
+        run = run.take(np.delete(np.arange(len(run)), superseded))
+    return Joined(run, notes)
 
 
 def _others(records: Records) -> tuple[list[str], ...]:
