@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,14 +17,14 @@ from batteries.formats.battery_json import from_document
 from batteries.formats.recording import read_recording
 from batteries.formats.recording.logs import first_result
 from batteries.formats.recording.wordings import MAX_LISTED, log_batteries
-from batteries.formats.text import MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced
+from batteries.formats.text import GZIP, MAX_DEPTH, parse_json, too_deep, undecoded_lines, unfenced, unzipped, unzipping
 
 if TYPE_CHECKING:
     from batteries.formats.python.read.siblings import Beside
 
 MAX_BYTES = 20_000_000
 RULES_FILE = "rules.json"
-LOG_SUFFIXES = (".jsonl", ".ndjson", ".jevl", ".log")
+LOG_SUFFIXES = (".jsonl", ".ndjson", ".jevl", ".log", GZIP)
 _YAML_SUFFIXES = (".yaml", ".yml")
 #: Neither JSON nor Python has a question's type under a key without quotes.
 _YAML_QUESTION = re.compile(rb"""(^|[{,-])[ \t]*(type|kind): +["']?(noul|choice|score)\b""", re.MULTILINE)
@@ -41,6 +41,13 @@ def reading(path: Path) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from None
 
 
+@contextmanager
+def open_log(path: Path) -> Iterator[BinaryIO]:
+    """Open a recording or a log, which may be gzipped, and name it in whatever goes wrong."""
+    with reading(path), path.open("rb", buffering=2**18) as file, unzipping(file, path.name) as stream:
+        yield stream
+
+
 def read_batteries(
     data: bytes, name: str, rules: bytes | None = None, beside: "Beside | None" = None
 ) -> list[Imported]:
@@ -48,10 +55,11 @@ def read_batteries(
 
     `rules` go with a Siftline recipe, and `beside` finds the modules that Python imports.
     """
-    return _from_log(partial(io.BytesIO, unfenced(data)), name) or _from_file(data, name, rules, beside)
+    log = unfenced(unzipped(data, name))
+    return _from_log(partial(io.BytesIO, log), name) or _from_file(data, name, rules, beside)
 
 
-def _from_log(opened: Callable[[], BinaryIO], name: str, wanted: str = "") -> list[Imported]:
+def _from_log(opened: Callable[[], AbstractContextManager[BinaryIO]], name: str, wanted: str = "") -> list[Imported]:
     """Read a log's batteries, or give none if the file is something else. A log may be of any size."""
     if (suffix := Path(name).suffix.lower()) in (".py", *_YAML_SUFFIXES):
         return []
@@ -59,7 +67,7 @@ def _from_log(opened: Callable[[], BinaryIO], name: str, wanted: str = "") -> li
         if suffix not in LOG_SUFFIXES and not ((first := first_result(undecoded_lines(stream))) and first.questions):
             return []
     with opened() as stream:
-        return log_batteries(undecoded_lines(stream), Path(name).stem, wanted)
+        return log_batteries(undecoded_lines(stream), Path(name.removesuffix(GZIP)).stem, wanted)
 
 
 def _from_file(data: bytes, name: str, rules: bytes | None, beside: "Beside | None") -> list[Imported]:
@@ -136,8 +144,11 @@ def import_battery(place: Path | str) -> Imported:
     with reading(path):
         data = _bytes(path)
 
-        def whole() -> BinaryIO:
-            return io.BytesIO(unfenced(data)) if len(data) <= MAX_BYTES else path.open("rb")
+        @contextmanager
+        def whole() -> Iterator[BinaryIO]:
+            file = io.BytesIO(unfenced(data)) if len(data) <= MAX_BYTES else path.open("rb")
+            with file, unzipping(file, path.name) as stream:
+                yield stream
 
         found = _from_log(whole, path.name, wanted) or _from_file(data, path.name, None, _in_folder(path))
         imported = _chosen(found, wanted, path.name)
@@ -188,6 +199,5 @@ def load_battery(path: Path | str) -> Battery:
 
 def load_run(battery: Battery, path: Path | str) -> Run:
     """Read a recording with no memory of its wording, as suits one that has fingerprints."""
-    path = Path(path)
-    with reading(path), path.open("rb", buffering=2**18) as stream:
+    with open_log(Path(path)) as stream:
         return read_recording(battery, undecoded_lines(stream))

@@ -1,10 +1,13 @@
 """Users' JSON and code as text. JSON is always Unicode, and its first bytes say which form."""
 
+import gzip
 import io
 import json
 import math
 import re
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
 from batteries.base.errors import BadInput
@@ -12,6 +15,8 @@ from batteries.base.ids import repeated
 from batteries.base.jsontext import to_json
 
 MAX_DEPTH = 100
+GZIP = ".gz"
+_MAX_UNZIPPED = 2**30
 _FENCED = re.compile(rb"(\s*)```\w*[ \t]*(\r?\n(?:.*\n)?)[ \t]*```\s*", re.DOTALL)
 
 
@@ -19,6 +24,29 @@ def unfenced(data: bytes) -> bytes:
     """Remove the Markdown fence that comes along from a chat or a page. Lines keep their numbers."""
     found = _FENCED.fullmatch(data)
     return found[1] + found[2] if found and b"\n```" not in found[2] else data
+
+
+@contextmanager
+def unzipping(stream: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    """Read a log through gzip if its name says so, as that of a rotated one does."""
+    if not name.lower().endswith(GZIP):
+        yield stream
+        return
+    try:
+        yield cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb"))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise BadInput("The file is not a whole gzip file.") from None
+
+
+def unzipped(data: bytes, name: str) -> bytes:
+    """Give an uploaded log's own bytes, as `unzipping` does a file's."""
+    if not name.lower().endswith(GZIP):
+        return data
+    with unzipping(io.BytesIO(data), name) as stream:
+        data = stream.read(_MAX_UNZIPPED + 1)
+    if len(data) > _MAX_UNZIPPED:
+        raise BadInput(f"Unpacked, the file holds more than {_MAX_UNZIPPED >> 30} GB, which is the limit. Split it.")
+    return data
 
 
 def json_lines(stream: BinaryIO) -> io.TextIOWrapper:

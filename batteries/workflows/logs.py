@@ -1,7 +1,7 @@
 """Starting from a log that holds its requests, which gives a battery, its records and a run.
 
 imported, *other_wordings = read_batteries(data, "capture.jsonl")
-logged = read_log(data, imported)
+logged = read_log(data, "capture.jsonl", imported)
 saved = add_log(workspace, imported.battery, "capture.jsonl", logged.run)
 """
 
@@ -16,17 +16,18 @@ from batteries.engine.leaks import find_leaks
 from batteries.formats.recording import read_recording
 from batteries.formats.recording.joining import Joined, labelled_run
 from batteries.formats.recording.wordings import in_wording
-from batteries.formats.text import undecoded_lines, unfenced
+from batteries.formats.text import undecoded_lines, unfenced, unzipped
 from batteries.store.versions import Saved
 from batteries.store.workspace import Workspace
 from batteries.workflows.adding import add_battery
 from batteries.workflows.records import read_records
 
 
-def read_log(data: bytes, imported: Imported, records: tuple[bytes, str] | None = None) -> Joined:
+def read_log(data: bytes, name: str, imported: Imported, records: tuple[bytes, str] | None = None) -> Joined:
     """Read the requests in one of a log's wordings as a run. `records` is a file, with its name, that has labels."""
     battery, notes = imported.battery, list[str]()
-    run = read_recording(battery, in_wording(undecoded_lines(io.BytesIO(unfenced(data))), imported.identifier))
+    lines = undecoded_lines(io.BytesIO(unfenced(unzipped(data, name))))
+    run = read_recording(battery, in_wording(lines, imported.identifier))
     if records:
         read = read_records(*records, battery)
         run, unmatched = labelled_run(run, read.records)

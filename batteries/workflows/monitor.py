@@ -4,8 +4,6 @@ added = add_file(workspace, reference_of(workspace, fingerprint), Path("today.js
 verdict = judge(workspace, fingerprint)
 """
 
-import gzip
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +21,7 @@ from batteries.formats.recording.lines import NOT_UNICODE
 from batteries.formats.recording.reading import NO_LINES
 from batteries.formats.recording.shapes import Hints
 from batteries.formats.tail import Bookmark, Tail, garbled
+from batteries.formats.text import unzipping
 from batteries.review import periods as counts
 from batteries.review.arrivals import Arrival, Identifier, in_batches
 from batteries.review.counting import MAX_BEHIND, Kept, count_batch, tag
@@ -91,21 +90,18 @@ def add(
     added, fingerprint = Added(name), reference.fingerprint
     identifier = Identifier.for_file(reference, name, now())
     try:
-        tail = Tail(
-            cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb")) if name.lower().endswith(".gz") else stream
-        )
-        if stored := monitors.bookmark(workspace, fingerprint, tail.opening):
-            mark, context, lines = msgspec.json.decode(stored, type=tuple[Bookmark, bytes, int])
-            if tail.resume(mark):
-                identifier.context, added.known = context, lines
-        for number, batch in enumerate(in_batches(_readable(tail, Hints.of(reference.battery), added))):
-            if progress and number:
-                progress(added)
-            _add_batch(workspace, reference, identifier.arrivals(batch), added)
+        with unzipping(stream, name) as plain:
+            tail = Tail(plain)
+            if stored := monitors.bookmark(workspace, fingerprint, tail.opening):
+                mark, context, lines = msgspec.json.decode(stored, type=tuple[Bookmark, bytes, int])
+                if tail.resume(mark):
+                    identifier.context, added.known = context, lines
+            for number, batch in enumerate(in_batches(_readable(tail, Hints.of(reference.battery), added))):
+                if progress and number:
+                    progress(added)
+                _add_batch(workspace, reference, identifier.arrivals(batch), added)
     except UnicodeDecodeError:
         raise BadInput(NOT_UNICODE) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise BadInput("The file is not a whole gzip file.") from None
     lines = added.new + added.known + added.left_out
     if tail.lines and not lines:
         raise BadInput(added.fault or NO_LINES)

@@ -21,13 +21,13 @@ from batteries.data.answers import Run
 from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.design.battery import Battery
-from batteries.formats.load import file_and_name, reading
+from batteries.formats.load import file_and_name, open_log
 from batteries.formats.recording import Line, LineReader, Ties, log_lines, read_recording, recording_lines
 from batteries.formats.recording.joining import labelled_run
 from batteries.formats.recording.shapes import Hints
 from batteries.formats.recording.ties import Wording, without_stale
 from batteries.formats.recording.wordings import in_wording
-from batteries.formats.text import json_lines, undecoded_lines
+from batteries.formats.text import GZIP, json_lines, undecoded_lines, unzipped
 
 if TYPE_CHECKING:
     from batteries.store.versions import Saved
@@ -89,7 +89,8 @@ def load_script(battery: Battery, path: Path | str, *, same_wording: bool = Fals
     file = Path(path)
     with open_recording(battery, file, same_wording=same_wording, times=False) as (texts, ties):
         # A pipe can be read only once, and a file with a wording's number after its name is no file either.
-        script = Script(FileLines(lambda: file.open("rb")) if file.is_file() else texts, ties)
+        is_plain = file.is_file() and file.suffix.lower() != GZIP
+        script = Script(FileLines(lambda: file.open("rb")) if is_plain else texts, ties)
         script.read(battery.questions)
     return script
 
@@ -131,6 +132,7 @@ def save_script(workspace: "Workspace", saved: "Saved", name: str, data: bytes, 
     """Store an uploaded recording as a script, tied to its wording as in `read_upload`, and give its id."""
     from batteries.store import scripts
 
+    data = unzipped(data, name)
     memory = _Memory(saved.battery, data[:_OPENING_BYTES], False, workspace, saved)
     script = Script(FileLines(lambda: io.BytesIO(data)), memory.ties)
     script_id = scripts.save(workspace, saved, name, script, record_set)
@@ -210,7 +212,7 @@ def open_recording(
     `ids` are those of the records that it may refer to, and `times` is as in `recording_lines`.
     """
     path, number = file_and_name(place)
-    with reading(path), path.open("rb", buffering=2**18) as file:
+    with open_log(path) as file:
         memory = _Memory(battery, opening := file.read(_OPENING_BYTES), same_wording)
         stream: BinaryIO = file
         if file.seekable():

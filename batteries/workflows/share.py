@@ -16,7 +16,7 @@ from batteries.design.battery import Battery
 from batteries.engine.pattern import level_named, levels_of, matching_level
 from batteries.engine.study import Study
 from batteries.formats import saving
-from batteries.formats.load import reading
+from batteries.formats.load import open_log
 from batteries.formats.text import json_lines
 from batteries.review import files
 from batteries.review.experiment import Baseline, Experiment, Include
@@ -114,7 +114,7 @@ def check_destination(out: Path, battery: Battery | None = None, recording: Path
         raise BadInput(f"{out}: the name ends in .html for a page, .json for an experiment or .md for a summary.")
     # A level has rows of its own, and a pipe can be read only once.
     if _is_page(out) and battery and levels_of(battery)[0].battery is battery and recording and recording.is_file():
-        with reading(recording), recording.open("rb") as stream:
+        with open_log(recording) as stream:
             lines = json_lines(stream)
             lines.reconfigure(errors="replace")
             files.check_page_records(sum(1 for _ in islice(filter(str.strip, lines), files.MAX_PAGE_RECORDS + 1)))

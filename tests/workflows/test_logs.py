@@ -1,6 +1,8 @@
 """Logs wherever a recording or a battery is taken."""
 
+import gzip
 import json
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ from batteries.store import record_sets, runs, scripts, versions
 from batteries.store.run_status import status
 from batteries.workflows import logs
 from batteries.workflows.adding import Addition, Recording
+from batteries.workflows.capture import replay_of
 from batteries.workflows.recordings import save_script
 from batteries.workflows.records import preview, read_source
 from tests.support.logs import KEY, NOTES, ROUTED, SHAPES, exchange, lines_of, request, response
@@ -129,10 +132,29 @@ def test_a_record_that_one_line_answers_is_neither_failed_nor_stale(cli, write):
     assert "Left out: 6 lines" in error
 
 
+@pytest.mark.parametrize("shape", ["pairs", "har"])
+def test_a_gzipped_log_reads_as_the_plain_one(cli, write, workspace, shape):
+    plain, zipped = write("log.1", SHAPES[shape]()), Path("log.1.gz")
+    zipped.write_bytes(data := gzip.compress(Path(plain).read_bytes()))
+    for battery in [], ["battery.json"]:
+        expected = report(cli, *battery, plain, "--records", "labels.csv")[:2]
+        assert report(cli, *battery, zipped, "--records", "labels.csv")[:2] == expected
+    run = batteries.run(BATTERY, batteries.load_records("labels.csv", BATTERY), script=zipped)
+    assert run.columns["late"].value[1:3].tolist() == [0.97, 0.45]
+    replay_of(zipped)
+    [imported] = read_batteries(data, zipped.name)
+    assert logs.read_log(data, zipped.name, imported).run.counts.answered == 3
+    saved = versions.create(workspace, BATTERY)
+    assert scripts.size(workspace, save_script(workspace, saved, zipped.name, data, None)) == 3
+    zipped.write_bytes(data[:-20])
+    for battery in [], ["battery.json"]:
+        assert "not a whole gzip file" in cli("report", *battery, zipped)[2]
+
+
 def test_a_log_gives_a_battery_its_records_and_a_run(workspace):
     data = SHAPES["pairs"]().encode()
     [imported] = read_batteries(data, "log.jsonl")
-    run, _ = logs.read_log(data, imported, (LABELS.encode(), "labels.csv"))
+    run, _ = logs.read_log(data, "log.jsonl", imported, (LABELS.encode(), "labels.csv"))
     saved = logs.add_log(workspace, imported.battery.replace(name="Buses"), "log.jsonl", run)
     [info] = runs.listing(workspace, saved.id).values()
     records = record_sets.load(workspace, record_sets.listing(workspace)[info.record_set])
@@ -160,3 +182,17 @@ def test_a_recording_with_more_keys_keeps_its_columns_and_lines_up_with_its_run(
     first, _ = record_sets.load(workspace, added.record_set)
     assert first.meta == {"channel": "app", "outcome": "auto", "logged outcome (outcome)": "auto"}
     assert status(workspace, added.run_id).answered == 1
+
+
+def test_a_script_answers_from_the_line_that_can(write):
+    run = batteries.run(
+        BATTERY, batteries.load_records("labels.csv", BATTERY), script=write("log.jsonl", asked_three_times())
+    )
+    assert (run.columns["late"].value[1:3].tolist(), run.errors) == ([0.97, 0.45], {})
+
+
+def test_tune_never_writes_over_the_log_that_is_its_battery(cli, write):
+    write("log.json", SHAPES["har"]())
+    code, _, error = cli("tune", "log.json", "log.json", "--max-error", "0.5", "--out", "log.json")
+    assert (code, Path("log.json").read_text()) == (2, SHAPES["har"]())
+    assert "would overwrite a log" in error

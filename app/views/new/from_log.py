@@ -29,7 +29,7 @@ def offer(found: list[Imported], data: bytes, file_name: str, key: str) -> None:
     records = (upload.getvalue(), upload.name) if upload else None
     key = fingerprint([key, upload and upload.file_id])
     try:
-        run, notes = _read(key, data, imported, records)
+        run, notes = _read(key, data, file_name, imported, records)
     except BadInput as error:
         problem(error)
         return
@@ -51,5 +51,5 @@ def offer(found: list[Imported], data: bytes, file_name: str, key: str) -> None:
 
 
 @memory.kept(entries=1, doing="Reading the answers…")
-def _read(key: str, _data: bytes, _imported: Imported, _records: tuple[bytes, str] | None) -> Joined:
-    return logs.read_log(_data, _imported, _records)
+def _read(key: str, _data: bytes, name: str, _imported: Imported, _records: tuple[bytes, str] | None) -> Joined:
+    return logs.read_log(_data, name, _imported, _records)

@@ -18,7 +18,7 @@ from batteries.backends.endpoint import environment_url
 from batteries.backends.replay import Replay
 from batteries.base.errors import BadInput
 from batteries.formats.capture_file import CaptureFile
-from batteries.formats.load import file_and_name, reading
+from batteries.formats.load import file_and_name, open_log
 from batteries.formats.recording import log_lines
 from batteries.formats.recording.wordings import in_wording
 from batteries.formats.text import undecoded_lines
@@ -37,7 +37,7 @@ T = TypeVar("T")
 def replay_of(script: Path) -> Replay:
     """Make a backend that answers from a recording, a log or an earlier capture, or from LOG:NUMBER."""
     path, number = file_and_name(script)
-    with reading(path), path.open("rb") as stream:
+    with open_log(path) as stream:
         texts = undecoded_lines(stream)
         return Replay(line for _, _, line in log_lines(in_wording(texts, number) if number else texts))
 
