@@ -15,6 +15,7 @@ from batteries.base.arrays import Rows
 from batteries.base.errors import BadInput
 from batteries.base.jsontext import to_json
 from batteries.data.answers import BY_HAND, SCRIPTED, Column, Reply, Run, RunBuilder, Source, width
+from batteries.data.counts import Result
 from batteries.data.logged import NO_STATE
 from batteries.data.records import Records
 from batteries.data.request import MAIN_STAGE, Request
@@ -46,10 +47,16 @@ class _Recorded:
         #: A line that has further stages has a source even without answers of its own.
         self.answered = np.any([column.answered for column in self.run.columns.values()], axis=0)
         self.failed = np.isin(np.arange(len(self.run)), list(self.run.errors))
-        self._indexes = [np.unique(each, return_index=True) for each in hashes]
+        # A capture may hold a state several times: failed, in other wording, and answered.
+        order = np.argsort(self.run.results() != Result.ANSWERED, kind="stable")
+        indexes = (np.unique(each[order], return_index=True) for each in hashes)
+        self._indexes = [(known, order[first]) for known, first in indexes]
 
     def find(self, hashes: Rows) -> Rows:
-        """Find the first line with each record's state and id, or else its state, or else its id and no text, or -1."""
+        """Find a line with each record's state and id, or else its state, or else its id and no text, or -1.
+
+        Of several it is the first that answers every question, or else the first.
+        """
         lines = np.full(hashes.shape[1], -1)
         without_text = hashes[1] + 3 * (hash(NO_STATE) - hashes[0])
         for wanted, (known, first) in zip((without_text, *hashes), (self._indexes[1], *self._indexes), strict=True):

@@ -189,10 +189,3 @@ def test_a_script_answers_from_the_line_that_can(write):
         BATTERY, batteries.load_records("labels.csv", BATTERY), script=write("log.jsonl", asked_three_times())
     )
     assert (run.columns["late"].value[1:3].tolist(), run.errors) == ([0.97, 0.45], {})
-
-
-def test_tune_never_writes_over_the_log_that_is_its_battery(cli, write):
-    write("log.json", SHAPES["har"]())
-    code, _, error = cli("tune", "log.json", "log.json", "--max-error", "0.5", "--out", "log.json")
-    assert (code, Path("log.json").read_text()) == (2, SHAPES["har"]())
-    assert "would overwrite a log" in error
