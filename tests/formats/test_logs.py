@@ -91,6 +91,14 @@ def test_an_error_loses_its_key(error):
     assert KEY not in error_text(error)
 
 
+def test_a_programs_other_output_is_passed_over():
+    first, second = (json.dumps(exchange(*each)) for each in (("a", 0.1), ("b", 0.9)))
+    text = f"{{\n  port: 3000,\n  env: 'prod'\n}}\n{first} took 3 ms\n[\n  'a', 'b'\n]\n{second}\n"
+    assert values(read_recording(BATTERY, text.splitlines(keepends=True))) == [0.1, 0.9]
+    with pytest.raises(BadInput, match="Line 1 is not a line"):
+        read_recording(BATTERY, [f"{first}{second}\n"])
+
+
 def test_an_unfinished_last_line_is_left_out_but_a_broken_one_before_it_is_named(caplog):
     lines = lines_of(exchange(*each) for each in NOTES.items())
     assert len(read_recording(BATTERY, [*lines, lines[0][:90]])) == 3

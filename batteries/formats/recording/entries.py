@@ -19,6 +19,7 @@ _OBJECT = re.compile(r'\{\s*"')
 #: JSON as Python shows bytes, which is how the SDK's debug log has each body.
 _QUOTED = re.compile(r"""\bb'\{"(?:[^'\\]++|\\.)*+'""")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?")
+_JSON_KEY = re.compile(r'"\s*:')
 _ANSWERS = re.compile(r'"(answers|questions)"\s*:\s*\{')
 
 
@@ -32,9 +33,21 @@ def entries(texts: Iterable[str | bytes]) -> Iterator[tuple[int, Any]]:
             elif text.rstrip().endswith(("{", "[", ",")):
                 yield number, _spread(text, lines)
             else:
-                yield number, decode(_ANY, text)
+                yield number, _one_line(text)
         except (msgspec.DecodeError, RecursionError) as error:
             raise BadInput(f"Line {number} is not a line of a recording or a log: {error}.") from None
+
+
+def _one_line(text: str) -> Any:
+    """Read a line that begins with JSON. Words may follow it, but no more JSON, which shows a lost line end."""
+    try:
+        return decode(_ANY, text)
+    except msgspec.DecodeError:
+        with suppress(ValueError):
+            _, end = _PART.raw_decode(text := text.lstrip())
+            if '"' not in text[end:]:
+                return decode(_ANY, text[:end])
+        raise
 
 
 def _among_words(text: str) -> dict[str, Any] | None:
@@ -56,7 +69,8 @@ def _spread(first: str, lines: Iterator[tuple[int, str]]) -> Any:
         parts.append(text)
         if text.strip() in ("}", "]") and not text[0].isspace():
             break
-    return _ANY.decode_lines("\n".join(parts))
+    # Node's console.log spreads an object too, with no quotes around its keys.
+    return _ANY.decode_lines("\n".join(parts)) if any(map(_JSON_KEY.search, parts)) else None
 
 
 def objects_in(text: str) -> dict[str, Any] | None:
