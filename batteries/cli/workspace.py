@@ -97,7 +97,10 @@ def _delete(workspace: Workspace, options: Namespace) -> None:
         tell(note)
     if not options.yes:
         runs = counted(contents.run_counts(workspace).get(found, 0), "run")
-        raise BadInput(f"This would delete “{options.name}” and its {runs} for good. Add --yes to do so.")
+        raise BadInput(
+            f"This would delete “{options.name}” and its {runs} for good, with any certificates, experiments, "
+            "production logs and audits. Add --yes to do so."
+        )
     deleted = f"Deleted “{options.name}”. {_ERASED_LATER}"
     interrupts.report_change(lambda: found in _names(workspace, options.kind), deleted, "Nothing was deleted.")
     (deletion.delete_records if options.kind == "records" else deletion.delete_battery)(workspace, found)

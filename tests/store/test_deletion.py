@@ -89,7 +89,7 @@ def test_the_commands(workspace, cli):
     assert "Forgot 60 cached answers" in cli("workspace", "clear-cache")[2] and not contents.cached_answers(workspace)
 
     code, _, err = cli("workspace", "delete", "records", "It's mine")
-    assert code == 2 and "--yes" in err and record_sets.listing(workspace)
+    assert code == 2 and "--yes" in err and "production logs and audits" in err and record_sets.listing(workspace)
     assert cli("workspace", "delete", "records", "It's mine", "--yes")[0] == 0 and not record_sets.listing(workspace)
 
     twin = versions.create(workspace, battery_called("Post"))

@@ -17,6 +17,7 @@ from ui.text import plain, when
 from views.workspace import actions
 
 _SHOWN = 8
+_MONITORS_TOO = "So do those experiments' production logs and audits."
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ _RECORDS = _Kind(
     "Records",
     contents.rename_records,
     deletion.delete_records,
-    "Their labels, runs, cached answers, certificates, experiments and lines in scripts go too, for every battery.",
+    "Their labels, runs, cached answers, certificates, experiments and lines in scripts go too, for every battery. "
+    + _MONITORS_TOO,
     examples_left_behind,
 )
 _BATTERIES = _Kind(
     "Batteries",
     contents.rename_battery,
     deletion.delete_battery,
-    "Its history, runs, scripts, certificates and experiments go too. Records and their labels stay.",
+    f"Its history, runs, scripts, certificates and experiments go too. {_MONITORS_TOO} Records and their labels stay.",
 )
 
 
