@@ -132,7 +132,7 @@ class Queue:
 
 @dataclass(frozen=True)
 class Progress:
-    """Counts of records. One with labels of several kinds counts as the first of picked, corrected, random, given."""
+    """Counts of records. One of several kinds counts as the first of picked, sealed, corrected, random, given."""
 
     size: int
     given: int
@@ -142,18 +142,22 @@ class Progress:
     fair: int
     #: Given or random, and then changed beside the model's answer.
     corrected: int = 0
+    #: These are not told apart: whether one counts as corrected would show whether it equalled a guess.
+    sealed: int = 0
 
     @property
     def labelled(self) -> int:
-        return self.given + self.random + self.picked + self.corrected
+        return self.given + self.random + self.picked + self.corrected + self.sealed
 
     @classmethod
     def of(cls, battery: Battery, records: Records) -> "Progress":
         """Count a set's labelled records."""
         labelled, now = provenance.labelled(records), provenance.design(battery)
         picked = labelled & provenance.chosen_as(records, "picked")
-        corrected = labelled & ~picked & provenance.chosen_as(records, "corrected")
-        drawn = labelled & ~picked & ~corrected & provenance.chosen_as(records, "random")
+        sealed = labelled & ~picked & provenance.sealed(records)
+        in_view = labelled & ~picked & ~sealed
+        corrected = in_view & provenance.chosen_as(records, "corrected")
+        drawn = in_view & ~corrected & provenance.chosen_as(records, "random")
         fair = labelled & ~picked & ~provenance.where(records, lambda each: each.spent(now))
-        kinds = (labelled & ~picked & ~corrected & ~drawn, drawn, picked, fair, corrected)
+        kinds = (in_view & ~corrected & ~drawn, drawn, picked, fair, corrected, sealed)
         return cls(len(records), *(int(np.count_nonzero(kind)) for kind in kinds))

@@ -208,7 +208,8 @@ def test_random_labels_are_sealed_by_the_split_and_picked_ones_never_certify(wor
     bench.label(order[12:16], "picked")
     assert set(np.flatnonzero(bench.sealed)) == {row for row in order[:12] if bench.held_out[row]} != set()
     assert set(np.flatnonzero(bench.eligible)) == set(order[:12])
-    assert queues.Progress.of(BATTERY, bench.records) == queues.Progress(200, 0, 12, 4, 12)
+    sealed = bench.sealed.sum()
+    assert queues.Progress.of(BATTERY, bench.records) == queues.Progress(200, 0, 12 - sealed, 4, 12, sealed=sealed)
     # The random queue does not pass over the picked records.
     assert bench.queue([SPAM]).lacking[SPAM.id][order[12:]].all()
     bench.label(order[12:14], "random")
@@ -408,8 +409,10 @@ def test_a_label_changed_beside_the_answer_is_corrected_and_cannot_be_removed(wo
         label(row, SPAM, None)
     bench.undo(edit)
     assert chosen(row) == {"team": "picked"}
+    counts = queues.Progress.of(BATTERY, bench.records)
     label(hidden, SPAM, str(hidden % 3 != 0).lower())
     assert bench.sealed[hidden] and chosen(hidden) == {"spam": "corrected"}
+    assert queues.Progress.of(BATTERY, bench.records) == counts  # or a guess could be tried against a sealed label
 
 
 def test_a_picked_label_does_not_unseal_its_copies(workspace):
