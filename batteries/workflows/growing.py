@@ -173,7 +173,7 @@ def added_since(workspace: Workspace, info: RunInfo, size: int) -> int:
 
 def can_continue(workspace: Workspace, info: RunInfo, saved: Saved, backend_name: str) -> bool:
     """Tell whether a run of a whole set has today's wording and model, and goes with this backend's answers."""
-    then, now = versions.load(workspace, info.battery, info.version).battery, saved.battery
+    then, now = info.asking(versions.load(workspace, info.battery, info.version).battery), saved.battery
     models = [then.model, *run_status.status(workspace, info.id).models]
     is_alike = then.wording_fingerprint == now.wording_fingerprint and then.questions == now.questions
     is_imported = info.place is None and (backend_name == SCRIPTED or info.backend == RECORDED)
@@ -192,9 +192,9 @@ def ask_added(workspace: Workspace, saved: Saved, info: RunInfo, records: Record
     """
     if is_elsewhere(info, backend):
         raise BadInput(f"The run's answers came from {info.place}. Choose that again, or ask about all the records.")
-    asked = versions.load(workspace, info.battery, info.version)
+    asked = info.asking(versions.load(workspace, info.battery, info.version).battery)
     # A live run that began without a model's name would now ask for the newest, not for the one that was pinned.
-    is_pinned_since = backend.name == LIVE and asked.battery.model != saved.battery.model
+    is_pinned_since = backend.name == LIVE and asked.model != saved.battery.model
     if (backend.name, backend.place) == (info.backend, info.place) and not is_pinned_since:
         return jobs.resume(workspace, info, records, backend, retry=True)
     with workspace.writing():

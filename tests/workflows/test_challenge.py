@@ -9,7 +9,7 @@ from batteries.base.errors import BadInput
 from batteries.design.edits import set_thresholds
 from batteries.formats.recording import write_recording
 from batteries.store import bindings, certificates, record_sets, runs, versions
-from batteries.workflows import certify, challenge, jobs, standing
+from batteries.workflows import certify, challenge, growing, jobs, standing
 from batteries.workflows.certify import Goal, Place
 from batteries.workflows.editing import Editor
 from batteries.workflows.stored_study import StudyLoader
@@ -101,6 +101,16 @@ def test_a_challenger_that_is_not_certified_leaves_the_battery_and_its_certifica
     challenge.promote(Editor(workspace, moved), info, whole.at(info.asking(moved.battery)), None)
     assert versions.load(workspace, saved.id).battery == moved.battery.replace(model=NEW)
     assert standing_models(workspace, saved, tickets) == []
+
+
+def test_a_promoted_run_is_continued_only_for_its_own_model(standin, workspace):
+    run = data.run(5, questions=1)
+    saved = versions.create(workspace, run.battery.replace(model=OLD))
+    answer_as(standin, run, right=True)
+    info, whole = challenger(workspace, saved, record_sets.save(workspace, "Tickets", run.records), run)
+    challenge.promote(Editor(workspace, saved), info, whole, None)
+    assert growing.can_continue(workspace, info, versions.load(workspace, saved.id), "live")
+    assert not growing.can_continue(workspace, info, saved, "live")
 
 
 def test_a_challenger_does_not_pin_a_battery_that_names_no_model(standin, workspace):
