@@ -137,8 +137,16 @@ def tagged(workspace: Workspace, experiment: str, tag: str, first: str, last: st
 
 
 def sample(workspace: Workspace, experiment: str, latest: int, size: int) -> list[Kept]:
-    """Read a random sample of the latest periods."""
-    query = f"{_KEPT.replace('?', '$1')} AND sampled AND {_latest(latest)} ORDER BY lot LIMIT $2"
+    """Read a random sample of the latest periods, beyond the audit's.
+
+    The audit takes automated records only, so leaving out just those would leave too many of the others.
+    """
+    query = f"""
+        {_KEPT.replace("?", "$1")} AND sampled AND {_latest(latest)}
+        QUALIFY coalesce(lot > max(lot) FILTER (draw IS NOT NULL) OVER (PARTITION BY period), true)
+            AND count(draw) OVER (PARTITION BY line) = 0
+        ORDER BY lot LIMIT $2
+    """
     return [Kept(*row) for row in workspace.rows(query, experiment, size)]
 
 

@@ -112,11 +112,14 @@ def add_to_set(workspace: Workspace, reference: Reference) -> tuple[str, str]:
 
 
 def save_sample(workspace: Workspace, reference: Reference) -> tuple[str, str]:
-    """Make a set and a run of a random sample of recent production, to label and certify on. Gives their ids."""
+    """Make a set and a run of a random sample of recent production, to label and certify on. Gives their ids.
+
+    It has none of the audit's records, since the wording may have been mended to suit those.
+    """
     by_line = {each.line: each for each in monitors.sample(workspace, reference.fingerprint, _RECENT, SAMPLE)}
     run = run_of(reference, by_line.values()) if by_line else None
     if not run or not (rows := [row for row, state in enumerate(run.records.states) if state != NO_STATE]):
-        raise BadInput("The latest logs have no records with text.")
+        raise BadInput("The latest logs have no records with text beyond the audit's. Add a newer log.")
     run = _with_distinct_ids(run.take(np.array(rows)))
     with workspace.writing():
         info = experiments.listing(workspace)[reference.fingerprint]
