@@ -244,7 +244,15 @@ def test_the_way_on_is_picked_records_to_learn_from_and_a_sample_to_certify_on(w
         assert grown.tallies["route"].wrong == provenance.outside_sample(grown.run.records).sum() == labelled
         assert len(grown) == 3000 + labelled and grown.columns["team"].answered.all()
     sample = opened(watched, *audit.save_sample(watched.workspace, watched.reference))
-    assert len(sample) == 300 and sample.tallies["route"].outcomes["review"] and not sample.tallies["route"].scored
+    assert sample.tallies["route"].outcomes["review"] and not sample.tallies["route"].scored
+    assert 250 < len(sample) < 275 and not set(sample.run.records.ids) & set(watched.audit.records.ids)
+
+
+def test_requests_that_fail_together_all_count_in_a_log_without_text(watched, tmp_path):
+    with loaded(export(production.ROUTER, "sdk").text, tmp_path) as module:
+        for _ in range(200):
+            module.AnswerLog(tmp_path / "log.jsonl").append(module.LogEntry("Hello", error="CancelledError"))
+    assert monitor.add_file(watched.workspace, watched.reference, tmp_path / "log.jsonl").new == 200
 
 
 @pytest.mark.slow

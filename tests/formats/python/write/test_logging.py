@@ -107,6 +107,14 @@ def test_the_logs_of_generated_batteries_route_as_they_say_without_their_text(ta
     check()
 
 
+def test_a_wording_with_very_small_and_large_numbers_is_logged_under_its_own_fingerprint(server, tmp_path):
+    numbers = [sign * digits * 10.0**power for sign in (1, -1) for digits in (1, 1.25) for power in range(-12, 24)]
+    question = Noul(key="rude", instructions={'Is "1e-05" \\': "1e+16", "limits": numbers})
+    with loaded(export(BATTERY.replace(questions=[question]), "sdk").text, tmp_path) as module:
+        module.ask_b("Hello", meta=META, log_to=module.AnswerLog(tmp_path / "log.jsonl"))
+    assert lines_of(tmp_path / "log.jsonl")[0]["fingerprints"] == {"rude": question.fingerprint}
+
+
 @pytest.mark.parametrize("value", [1, "1", "yes", " 120 ", "gold", SECRET, "", float("nan"), [1]])
 def test_a_field_that_rules_read_in_several_ways_keeps_each_reading(value, server, tmp_path):
     field, path = Field(path="x"), tmp_path / "log.jsonl"

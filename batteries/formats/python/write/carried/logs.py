@@ -64,7 +64,8 @@ class LogEntry:
         return response
 
     def line(self, *, text: bool) -> dict[str, Any]:
-        line = {"time": datetime.now().astimezone().isoformat(timespec="milliseconds"), **LOG_ORIGIN}
+        # Only the time tells apart the lines of requests that failed together.
+        line = {"time": datetime.now().astimezone().isoformat(timespec="microseconds"), **LOG_ORIGIN}
         endpoint = re.sub(r"(?<=//)[^/]*@|[?#].*", "", os.environ.get("TYPESAFE_BASE_URL", "")).strip().rstrip("/")
         if endpoint not in ("", "https://api.typesafe.ai"):
             line.setdefault("endpoint", endpoint)
@@ -106,4 +107,14 @@ def wording_hash(question: Any) -> str:
     """Hash a question as it was sent, so that its answers are never taken for those to another wording."""
     parts = dict(question)
     body = {name: parts[name] for name in ("type", "instructions", "criteria") if parts.get(name) is not None}
-    return hashlib.sha256(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()[:16]
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    text = re.sub(r'"(?:\\.|[^"\\])*"|([\d.]+)e([-+]\d+)', plain_exponent, text)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def plain_exponent(found: re.Match[str]) -> str:
+    """Spell a number as fingerprints do: 0.00001, 1e-6 and 1e16. A string stays as it is."""
+    digits, power = found.groups()
+    if digits is None:
+        return found[0]
+    return "0.0000" + digits.replace(".", "") if power == "-05" else f"{digits}e{int(power)}"
