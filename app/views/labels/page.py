@@ -41,6 +41,7 @@ def progress(records: Records) -> None:
         "randomly chosen": done.random,
         "not random": done.picked,
         "corrected": done.corrected,
+        "sealed": done.sealed,
     }
     parts = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
     st.markdown(f"**{done.labelled:,} of {counted(done.size, 'record')} labelled**", width="content")
