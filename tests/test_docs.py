@@ -17,7 +17,6 @@ from batteries.base.jsontext import to_json
 from batteries.formats.battery_json import from_document
 from batteries.formats.text import parse_json
 from batteries.review.files import load_experiment
-from tests.support.stored import TEAM, battery_called
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -31,6 +30,8 @@ def blocks(page, *languages):
 
 
 def examples(page):
+    if page.name == "tutorial.md":  # its examples need the app's downloads, so tests/app/test_newcomer.py runs them
+        return []
     runnable = blocks(page, "sh", "python")
     return [(kind, text) for kind, text in runnable if kind == "python" or re.search("^batteries ", text, re.MULTILINE)]
 
@@ -51,8 +52,6 @@ def folder(tmp_path, monkeypatch):
     shutil.copy(samples / "support/records.csv", tmp_path)
     shutil.copy(samples / "dispatch/tools.py", tmp_path)
     (tmp_path / "tickets.csv").write_text("subject,body,category\nBrakes,They squeal,x\nBill,Charged twice,y\n")
-    mine = battery_called("My battery").replace(questions=[TEAM.replace(instructions="Which team?")])
-    (tmp_path / "my_battery.py").write_text(batteries.export(mine), encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     yield tmp_path
