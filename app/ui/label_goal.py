@@ -57,7 +57,8 @@ def draw() -> Narrowing:
     goal = certify.goal_of(session.workspace(), here.battery)
     if not (run and goal and goal.limits):
         needed = "choose an error limit" if run else "run the battery and choose an error limit"
-        page.next_step("tune", f"To see how many labels a certificate takes, {needed}")
+        if now.battery.policy.decisions:  # without a rule there is no limit to choose
+            page.next_step("tune", f"To see how many labels a certificate takes, {needed}")
         return Narrowing()
     assert now.records is not None and now.record_set
     labelled = int(np.count_nonzero(provenance.labelled(now.records)))

@@ -58,7 +58,7 @@ def distribution(study: Study, operand: Answer | Sum) -> Distribution:
     group = np.where(unseen, 2, ~first).astype(np.int16)
     bars = len(names) if names else BINS
     counts = np.bincount((bar + 1) * 3 + group, minlength=(bars + 1) * 3).reshape(-1, 3)[1:].T
-    return Distribution(names, bottom, top, (*groups, "not known"), counts, bar, group)
+    return Distribution(names, bottom, top, (*groups, "not checked"), counts, bar, group)
 
 
 #: The names of two groups, the records of the first, and the records of neither.

@@ -43,7 +43,7 @@ class Alarm:
         return self.last.name if self.first is self.last else f"{self.first.name} to {self.last.name}"
 
     def __str__(self) -> str:
-        return f"{self.finding}. Seen in {self.when}{f'; p {p_value(self.p)}' if self.p else ''}."
+        return f"{self.finding}. Seen: {self.when}{f'; p {p_value(self.p)}' if self.p else ''}."
 
 
 class _Test(NamedTuple):

@@ -65,13 +65,15 @@ def test_the_tutorial_goes_from_unlabelled_tickets_to_an_audit(app, tmp_path):
     app.click("Run 240 records")
     expect(app.main.get_by_text("Finished: 240 of 240 records.")).to_be_visible(timeout=120_000)
 
-    app.go("Labels")
+    follow(app, "See the results", "Results")
+    follow(app, "Label some records", "Labels")
+    expect(page.get_by_text("Pasted options into team")).to_have_count(0)  # its Undo would pass for the labels' own
     app.type(keys_for(tickets.read_text(encoding="utf-8").splitlines()), delay=20)
     app.sees("150 of 240 records labelled")
     app.go("Questions")
     app.click("Improve")
     app.click("Open Improved 1")
-    app.sees(re.compile(r"(5[5-9]|6[0-4])\.\d% (right )?to [89]\d\.\d%"))
+    app.sees(re.compile(r"(5[5-9]|6[0-4])\.\d% to [89]\d\.\d%"))
     app.click("Keep")
     app.click("Ask the kept wording on 240 records")
     app.sees("Write the rules")
