@@ -64,6 +64,7 @@ def test_the_tutorial_goes_from_unlabelled_tickets_to_an_audit(app, tmp_path):
     follow(app, "Run the battery", "Run")
     app.click("Run 240 records")
     expect(app.main.get_by_text("Finished: 240 of 240 records.")).to_be_visible(timeout=120_000)
+    app.settle()
 
     follow(app, "See the results", "Results")
     follow(app, "Label some records", "Labels")
