@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from batteries.cli import main
 from batteries.store.workspace import Workspace
@@ -13,6 +14,8 @@ NO_SHARED = "../shared is absent"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules that are loaded, so examples would depend on earlier tests.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)

@@ -89,7 +89,7 @@ def run_python(text, names, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=named)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=named)
 def test_a_pages_examples_run_in_order(page, folder, cli, standin, workspace):
     names = {"TOOLS": defaultdict(lambda: dict)}
     for language, text in examples(page):

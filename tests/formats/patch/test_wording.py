@@ -215,6 +215,8 @@ def test_every_shared_input_that_imports_takes_every_change(shared, tmp_path, mo
         monkeypatch.syspath_prepend(folder)
         monkeypatch.setenv("TYPESAFE_API_KEY", "none")
         names = vars(execute(patch.after.text, folder))
+        for name in patch.after.beside:
+            sys.modules.pop(name.removesuffix(".py"), None)  # or other tests would import the patched one
         asked = names[patch.before.identifier]
         sent = sent_by_plugin(asked) if isinstance(asked, type) else sent_by_sdk(asked() if callable(asked) else asked)
         assert in_order(sent) == in_order(sent_by_us(wanted)), path.name

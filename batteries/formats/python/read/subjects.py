@@ -63,7 +63,7 @@ class Outline:
 
     def answer_parameters(self, found: Found) -> set[str]:
         """List the parameters that are named after a question, and read as its answer."""
-        names = found.asked.keys() & {each.arg for each in self.parameters}
+        names = found.asked.keys() & {each.arg for each in self.parameters if each.arg not in OWN}
         return {name for name in names if not self._taken_from[name].isdisjoint(ANSWER_NAMES)}
 
     def answers_parameter(self, found: Found, all_found: list[Found]) -> str | None:

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 
 from batteries.design.battery import Battery
-from batteries.design.questions import Noul
+from batteries.design.questions import Choice, Noul, Option
 from batteries.formats.battery_json import write_json
 from batteries.formats.load import load_battery, read_batteries
 from batteries.formats.python.write import write_module
@@ -28,6 +28,11 @@ def test_an_exported_module_imports_as_the_same_battery(battery):
 @settings(max_examples=40)
 @given(batteries(for_plugin=False))
 def test_a_module_exported_for_the_sdk_imports_as_the_same_battery(battery):
+    assert_comes_back(battery, sdk_module(battery).text())
+
+
+def test_a_question_called_self_does_not_make_methods_decisions():
+    battery = Battery(name="B", questions=[Choice(key="self", options=[Option(name="A"), Option(name="B")])])
     assert_comes_back(battery, sdk_module(battery).text())
 
 
