@@ -16,7 +16,7 @@ from batteries.base.ids import new_id, unused_name
 from batteries.data.answers import Run
 from batteries.data.labels import plain_label
 from batteries.data.logged import NO_STATE
-from batteries.data.records import Records
+from batteries.data.records import Record, Records
 from batteries.data.split import twins_of
 from batteries.design.subjects import member_ids, subject_name
 from batteries.engine.pattern import labels_of
@@ -90,7 +90,7 @@ def add_to_set(workspace: Workspace, reference: Reference) -> tuple[str, str]:
     audit = load(workspace, reference)
     if not audit or not (rows := [row for row in audit.firsts.tolist() if audit.records.expect[row] != "{}"]):
         raise BadInput("No audited record has a label yet.")
-    audited = _with_distinct_ids(audit.study.whole_run.take(np.array(rows)))
+    audited = _with_distinct_ids(_one_per_line(audit, rows))
     with workspace.writing():
         info = experiments.listing(workspace)[reference.fingerprint]
         head, name = versions.load(workspace, info.battery), f"With the audit of {reference.name}"
@@ -109,6 +109,18 @@ def add_to_set(workspace: Workspace, reference: Reference) -> tuple[str, str]:
             new = audited.take(np.array([by_twin[twin] for twin in twins_of(plan.records).tolist()]))
             runs.add_columns(workspace, run_id, new, plan.record_set.size + np.arange(len(new)))
     return info.record_set, run_id
+
+
+def _one_per_line(audit: Audit, rows: Sequence[int]) -> Run:
+    """Take some draws' records. Items that were drawn from one list give one record, with the labels of all."""
+    firsts, merged = dict[str, int](), dict[int, Record]()
+    for row in rows:
+        record = audit.records[row]
+        expect = merged.setdefault(firsts.setdefault(audit.draws[row].line, row), record).expect
+        for name, typed in record.expect.items():
+            expect[name] = expect.get(name, {}) | typed if isinstance(typed, dict) else typed
+    records = replace(Records.of(merged.values()), fields=audit.records.fields)
+    return replace(audit.study.whole_run.take(np.array(list(merged))), records=records)
 
 
 def save_sample(workspace: Workspace, reference: Reference) -> tuple[str, str]:

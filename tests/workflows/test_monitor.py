@@ -335,6 +335,18 @@ def test_each_level_of_each_sample_is_monitored_and_audited(workspace, name):
         assert len(opened(watched, *audit.add_to_set(workspace, watched.reference))) == len(whole)  # it has them all
 
 
+@pytest.mark.slow
+def test_audited_items_of_one_list_join_the_set_as_one_record(workspace):
+    saved, recording = samples.install_sample(workspace, "sift"), shipped("sample_data") / "sift/recording.jsonl"
+    [run], whole = runs.listing(workspace, saved.id).values(), whole_study(saved.battery, recording)
+    watched = Monitor(workspace, keep(workspace, whole.level("Items"), saved, run, "Items"))
+    watched.add(b"".join(recording.read_bytes().splitlines(keepends=True)[:5]))
+    drawn, [subject] = audit.draw(workspace, watched.key), watched.audit.queue.asked
+    for number in range(drawn):
+        audit.label(workspace, watched.key, Edit(number, subject.id, member_ids(subject)[0]))
+    assert drawn > 5 and len(opened(watched, *audit.add_to_set(workspace, watched.reference))) == len(whole)
+
+
 def test_the_samples_log_holds_for_three_days_and_then_drifts(tmp_path):
     folder = samples.sample_log().parent
     share.save(
