@@ -6,6 +6,7 @@ verdict = judge(workspace, fingerprint)
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -31,6 +32,9 @@ from batteries.review.verdict import State, Verdict
 from batteries.store import backup, experiments, monitors, versions
 from batteries.store.workspace import Workspace, now
 from batteries.workflows import audit
+
+#: How far ahead a line may be dated, as by a local time that is taken for UTC.
+_CLOCK_SKEW = timedelta(days=1)
 
 
 def reference_of(workspace: Workspace, fingerprint: str) -> Reference:
@@ -125,10 +129,13 @@ def _readable(tail: Tail, hints: Hints, added: Added) -> Iterator[tuple[str, Lin
                 pass_over(f"Line {tail.lines} is not JSON.")
             yield BLANK if is_garbled else text
 
-    start = tail.lines + 1
+    start, latest = tail.lines + 1, datetime.now(UTC) + _CLOCK_SKEW
     for number, given in enumerate(recording_lines(whole(), hints), start):
         try:
-            yield from ((text, line) for _, text, line in parse_lines([given], number))
+            for _, text, line in parse_lines([given], number):
+                if (moment := line.moment) and moment > latest:  # its period would be the latest until then
+                    raise BadInput(f"Line {number} is dated {moment.date()}, which is in the future.")
+                yield text, line
         except BadInput as error:
             pass_over(str(error))
 

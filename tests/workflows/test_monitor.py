@@ -355,3 +355,10 @@ def test_the_samples_log_holds_for_three_days_and_then_drifts(tmp_path):
     verdict = check(tmp_path / "e.json", recording=samples.sample_log()).verdict
     assert verdict.reason.startswith("“intent” has drifted: UNLOCK")
     assert min(alarm.last.id for alarm in verdict.history) >= verdict.periods[3].id
+
+
+def test_a_line_dated_in_the_future_does_not_end_a_present_alarm(watched):
+    stray = day(0, 1, seed=1)[0] | {"time": "2099-01-01T00:00:00Z"}
+    added = watched.add([*day(0, first=0.4), stray])
+    assert (added.new, added.unreadable) == (500, 1) and "Line 501 is dated 2099-01-01" in str(added)
+    assert watched.verdict.state == "drifted"
