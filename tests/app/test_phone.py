@@ -69,6 +69,7 @@ def test_on_a_phone_the_result_comes_first_and_the_counts_stay_in_sight(browser,
         assert names[0] != names[1] == names[2]
 
 
+@pytest.mark.slow
 def test_in_firefox_the_page_counts_alike_and_saves_a_reply(shared_page, tmp_path):
     if firefox_path() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Firefox is not on PATH")

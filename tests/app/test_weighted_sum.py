@@ -13,7 +13,6 @@ def test_a_weighted_sum_is_built_in_the_rule_editor(app, stored):
     app.box("Weight 2", rule).fill("-3")
     app.fill("Divisor 2", "2", rule)
     app.fill("Threshold", "-1.5", rule)
-    app.page.screenshot(path="/tmp/exports_sum.png", full_page=True)
     battery = stored()
     reads = condition_words(battery, battery.policy.decisions[0].rules[2].when)
     assert reads == "0.5 × (1 - angry) - 3 × harm position ÷ 2 ≥ sum_cutoff (-1.5)"

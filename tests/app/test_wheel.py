@@ -28,6 +28,7 @@ def installed(tmp_path_factory):
     return wheel, folder / "env/bin", packages / "batteries"
 
 
+@pytest.mark.slow
 def test_the_wheel_has_one_top_level_name(installed):
     with zipfile.ZipFile(installed[0]) as wheel:
         names = wheel.namelist()
@@ -36,6 +37,7 @@ def test_the_wheel_has_one_top_level_name(installed):
     assert not [name for name in names if "__pycache__" in name]
 
 
+@pytest.mark.slow
 def test_the_command_does_the_main_job(installed, tmp_path):
     _, scripts, package = installed
     sample = package / "sample_data/support"

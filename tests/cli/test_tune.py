@@ -31,6 +31,7 @@ def test_the_written_battery_is_the_certified_one(cli, files, tmp_path, name):
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])
+@pytest.mark.slow
 def test_a_closed_pipe_loses_neither_the_file_nor_the_failure(files, tmp_path, form):
     def tune(limit, unbuffered):
         reading, writing = os.pipe()

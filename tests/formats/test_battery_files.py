@@ -33,6 +33,7 @@ RULES = [{"id": "hot", "condition": {"question": "hot", "comparator": "is", "val
 
 @settings(max_examples=30)
 @given(batteries(for_plugin=False))
+@pytest.mark.slow
 def test_our_json_reads_back_as_written(battery):
     [imported] = read_batteries(write_json(battery).encode(), "b.json")
     assert write_json(imported.battery) == write_json(battery)

@@ -151,6 +151,7 @@ def test_what_changes_no_request_or_outcome_is_no_departure():
 
 @settings(max_examples=30)
 @given(st.data())
+@pytest.mark.slow
 def test_an_exported_module_matches_its_experiment(draw):
     battery = draw.draw(with_rules)
     experiment = freeze(Study.of(battery, draw.draw(strategies.runs(battery, 2))), "Any")

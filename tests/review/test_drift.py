@@ -34,6 +34,7 @@ def test_a_pick_that_doubles_is_caught_within_two_periods(reference):
 
 
 @pytest.mark.parametrize("frozen", [3000, 150])
+@pytest.mark.slow
 def test_steady_periods_raise_no_alarm_even_against_a_small_sample(reference, frozen):
     random = np.random.default_rng(1)
     assert not any(alarms(reference, random, frozen, [0.08] * 52) for _ in range(15))

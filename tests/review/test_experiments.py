@@ -43,6 +43,7 @@ def test_packing_keeps_every_bit(size):
 
 @settings(max_examples=100)
 @given(st.data())
+@pytest.mark.slow
 def test_an_experiment_without_fields_routes_and_judges_as_its_study_does(draw):
     battery = draw.draw(with_rules)
     study = labelled_at_random(battery, draw.draw(strategies.runs(battery, 16)))

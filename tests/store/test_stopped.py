@@ -62,6 +62,7 @@ def test_a_killed_compaction_leaves_no_copy_of_what_is_deleted_later(full, cli):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_the_next_command_finishes_erasing(full, number):
     ended = stopped("drafts", "copy", "before", number, "delete", "records", "quokka set", "--yes")
     assert number == signal.SIGKILL or ended.stderr.startswith("batteries: interrupted. Deleted “quokka set”. The next")
@@ -80,6 +81,7 @@ def test_a_draft_in_use_and_a_folder_of_the_users_are_left_alone(full):
 
 
 @pytest.mark.parametrize(("when", "names"), [("before", ["Parcels", "Later"]), ("after", ["Parcels"])])
+@pytest.mark.slow
 def test_a_killed_restore_leaves_the_old_workspace_or_the_new(full, tmp_path, when, names):
     backup.back_up(full, tmp_path / "backup")
     filled(full, "Later", "wombat")

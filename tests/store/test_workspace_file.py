@@ -166,6 +166,7 @@ def test_the_files_are_private(tmp_path):
         assert path.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_compacting_loses_no_write_of_another_thread_or_process(workspace):
     writes = """
 from batteries.store.workspace import Workspace
@@ -220,6 +221,7 @@ if sys.argv[3:]:
         "backup.restore(workspace, workspace.path.with_name('good'))",
     ],
 )
+@pytest.mark.slow
 def test_a_full_disk_gets_a_sentence_and_loses_nothing(full, sound, action, tmp_path):
     (tmp_path / "good").write_bytes(sound[0])
     out, err = child(LIMITED, action, 100_000).communicate()
@@ -237,6 +239,7 @@ def test_a_change_that_fits_only_in_the_log_is_kept(full):
 
 @posix
 @pytest.mark.parametrize("limit", [0, 100_000])
+@pytest.mark.slow
 def test_work_goes_on_once_there_is_room_even_after_a_failed_start(workspace, limit):
     out, err = child(LIMITED, "add(2000)", limit, "then free some space").communicate()
     assert "no room on the disk" in out and err == ""

@@ -93,6 +93,7 @@ def test_it_stops_between_groups():
     assert 0 < answered < 1000
 
 
+@pytest.mark.slow
 def test_bare_names_are_accurate_and_calibrated_on_banking77(shared):
     with (shared / "datasets/banking77.csv").open(encoding="utf-8", newline="") as stream:
         rows = list(csv.DictReader(stream))[::5]

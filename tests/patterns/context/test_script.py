@@ -89,6 +89,7 @@ def edited():
     return set_thresholds(battery, {"intent_confidence": 0.2, "open_intent_from": 0.8})
 
 
+@pytest.mark.slow
 def test_the_sample_and_an_edited_battery_give_the_apps_results(server, tmp_path):
     server.script(SAMPLES / "context/recording.jsonl")
     records = [{"state": {"request": f"request {n}"}, "meta": {"size": n}} for n in range(40)]
@@ -227,6 +228,7 @@ def test_a_reply_that_the_sdk_lets_through_gives_no_class(key, change, script, s
     assert_invents_nothing(script.classify(STATE, tmp_path, 100))
 
 
+@pytest.mark.slow
 def test_a_silent_server_cannot_hold_it(server, tmp_path):
     server.fault = lambda _: HANG
     code, advice, errors = run(tmp_path, SECRET.encode(), "--budget", "2")
@@ -234,6 +236,7 @@ def test_a_silent_server_cannot_hold_it(server, tmp_path):
     assert_invents_nothing(advice)
 
 
+@pytest.mark.slow
 def test_nor_can_a_server_that_dribbles_for_ever(server, tmp_path):
     done = threading.Event()
 

@@ -245,6 +245,7 @@ def edited():
     return battery.replace(fields=("command", "turn"), policy=policy)
 
 
+@pytest.mark.slow
 def test_the_export_follows_the_battery_and_passes_ruff_and_mypy(standin, tmp_path):
     texts = []
     for made in (start("dispatch", AWKWARD).battery, edited()):

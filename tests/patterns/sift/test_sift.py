@@ -78,6 +78,7 @@ def scripted():
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.7, 0.72, 0.85])
+@pytest.mark.slow
 def test_results_follow_the_recording(threshold):
     battery, run = sample()
     for line, result in zip(LINES, results(keeping(battery, threshold), run), strict=True):
@@ -125,6 +126,7 @@ def test_a_changed_shortlist_is_unanswered_until_it_is_asked(standin, workspace)
     assert not unanswered(Study.of(lower, second)) and not unanswered(Study.of(battery, second))
 
 
+@pytest.mark.slow
 def test_a_recording_keeps_every_stage_and_replays(standin):
     battery, run = sample()
     asked = ask(battery, run.records, live())

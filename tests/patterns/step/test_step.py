@@ -177,6 +177,7 @@ def edited():
     return set_thresholds(battery.replace(name="Turn", fields=("tier", "history")), {"hostile_from": 0.99})
 
 
+@pytest.mark.slow
 def test_the_sample_and_an_edited_battery_give_the_apps_results(server, tmp_path):
     server.script(SAMPLES / "step/recording.jsonl")
     records = [{"state": {"tier": "gold", "history": [n]}, "meta": {"step": n % 3, "spent": n}} for n in range(60)]

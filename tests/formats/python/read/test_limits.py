@@ -50,6 +50,7 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
+@pytest.mark.slow
 def test_a_hostile_module_is_refused(name):
     with pytest.raises(BadInput):
         read_batteries(source(HOSTILE[name]).encode(), "hostile.py")
@@ -67,12 +68,14 @@ def test_a_hostile_module_is_refused(name):
     ],
     ids=["or", "min", "max", "cases", "branches", "not"],
 )
+@pytest.mark.slow
 def test_rules_that_would_be_huge_are_left_out(body):
     found = imported(source(TICKET, "def route(t: Ticket):\n    " + body.replace("\n", "\n    ")))
     assert not found.battery.policy.decisions
     assert found.notes[0].startswith("route() at line")
 
 
+@pytest.mark.slow
 def test_a_large_real_module_is_read():
     members = "".join(f'    OPTION_{n} = {n}\n    """Description {n}"""\n' for n in range(255))
     nouls = "".join(f"    q{n}: Noul = field(metadata={{'question': 'Is it {n}?'}})\n" for n in range(400))

@@ -1,5 +1,6 @@
 """Export then import gives the same battery."""
 
+import pytest
 from hypothesis import given, settings
 
 from batteries.design.battery import Battery
@@ -21,12 +22,14 @@ def assert_comes_back(battery, text):
 
 @settings(max_examples=80)
 @given(batteries())
+@pytest.mark.slow
 def test_an_exported_module_imports_as_the_same_battery(battery):
     assert_comes_back(battery, write_module(battery))
 
 
 @settings(max_examples=40)
 @given(batteries(for_plugin=False))
+@pytest.mark.slow
 def test_a_module_exported_for_the_sdk_imports_as_the_same_battery(battery):
     assert_comes_back(battery, sdk_module(battery).text())
 

@@ -70,6 +70,7 @@ def test_the_recorded_triage_keeps_its_outcomes(target, server, tmp_path, shared
 
 
 @both
+@pytest.mark.slow
 def test_the_sample_keeps_its_outcomes(target, server, tmp_path, sample):
     assert len(assert_ships_what_was_measured(sample, target, server, tmp_path)) == len(sample)
 
@@ -94,6 +95,7 @@ def awkward_battery():
 
 
 @both
+@pytest.mark.slow
 def test_every_awkward_name_and_text_is_sent_as_written(target, server, tmp_path):
     battery = awkward_battery()
     state = dict.fromkeys(battery.fields, "x")
