@@ -16,7 +16,7 @@ def test_a_log_gives_a_battery_whose_rules_are_compared_with_the_programs(app, w
     app.upload(labels, app.page.locator(".st-key-new-log-records"))
     app.sees("It comes with 3 records and a run. Labelled: 2.")
     app.double_click("Create battery")
-    expect(app.page.locator("h1")).to_have_text("Questions")
+    expect(app.page.locator("h1")).to_have_text("Results")
     app.sees("Was the bus late?")
     [battery_id] = [each for each, name in versions.names(workspace).items() if name == "buses"]
     saved = versions.load(workspace, battery_id)
